@@ -1,0 +1,65 @@
+// Bundles the four programs and the two libraries into dist/. With --no-types it skips the declarations.
+import { execFileSync } from 'node:child_process';
+import { chmod, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+
+const programs = {
+  webhook: 'webhook/src/node/main.ts',
+  controller: 'controller/src/main.ts',
+  mover: 'mover/src/main.ts',
+  cli: 'cli/src/main.ts',
+};
+const common = { bundle: true, format: 'esm', splitting: true, target: 'node20', logLevel: 'warning' };
+
+/** Each program gets chunks of its own, so that what it imports lazily is not even parsed at start. */
+async function bundleProgram([name, entry]) {
+  await build({
+    ...common,
+    entryPoints: { [name]: entry },
+    outdir: 'dist',
+    chunkNames: `chunks/${name}-[hash]`,
+    platform: 'node',
+    minify: true,
+    keepNames: true,
+    // Bundled CommonJS dependencies still call require() for Node's own modules.
+    banner: {
+      js: "import { createRequire as __require } from 'node:module'; const require = __require(import.meta.url);",
+    },
+  });
+  await chmod(`dist/${name}.js`, 0o755);
+}
+
+function bundleLibraries() {
+  return build({
+    ...common,
+    entryPoints: { shared: 'shared/src/index.ts', webhook: 'webhook/src/index.ts' },
+    outdir: 'dist/lib',
+    platform: 'neutral',
+    mainFields: ['module', 'main'],
+    external: ['hono', 'valibot'],
+  });
+}
+
+/** The workspace name `@kopiur/shared` does not exist in an installed package, so declarations use paths. */
+async function emitTypes() {
+  execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], {
+    stdio: 'inherit',
+  });
+  const files = await readdir('dist/types', { recursive: true });
+  for (const file of files.filter((name) => name.endsWith('.d.ts')).map((name) => path.join('dist/types', name))) {
+    const shared = path.posix.relative(path.dirname(file), 'dist/types/shared/src') || '.';
+    const text = (await readFile(file, 'utf8'))
+      .replace(/(['"])@kopiur\/shared(\/api)?\1/g, (_, quote, api = '') => `${quote}${shared}${api}/index.js${quote}`)
+      .replace(/(['"])@kopiur\/shared\/([^'"]+)\1/g, `$1${shared}/$2.js$1`)
+      .replace(/(['"])(\.[^'"]*)\.ts\1/g, '$1$2.js$1');
+    await writeFile(file, text);
+  }
+}
+
+await rm('dist', { recursive: true, force: true });
+await Promise.all([...Object.entries(programs).map(bundleProgram), bundleLibraries()]);
+if (!process.argv.includes('--no-types')) await emitTypes();

@@ -1,0 +1,73 @@
+import { isResourceKind, type ResourceKind, resources } from './resources.ts';
+
+export interface OwnerReference {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  uid: string;
+  controller?: boolean;
+  blockOwnerDeletion?: boolean;
+}
+
+export interface ObjectMeta {
+  name: string;
+  namespace?: string;
+  uid?: string;
+  resourceVersion?: string;
+  generation?: number;
+  creationTimestamp?: string;
+  deletionTimestamp?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  finalizers?: string[];
+  ownerReferences?: OwnerReference[];
+}
+
+/** An object as it came from the API server or a file. Only its metadata can be relied on. */
+export interface KubeObject {
+  apiVersion: string;
+  kind: string;
+  metadata: ObjectMeta;
+  spec?: unknown;
+  status?: unknown;
+}
+
+/**
+ * Read-only access to other objects. "Not found" is `undefined` or an empty list; a lookup that failed rejects,
+ * so that it can never be mistaken for absence.
+ */
+export interface ClusterReader {
+  get(kind: ResourceKind, name: string, namespace?: string): Promise<KubeObject | undefined>;
+  /** Without a namespace, lists the whole cluster. */
+  list(kind: ResourceKind, namespace?: string): Promise<readonly KubeObject[]>;
+}
+
+/**
+ * A reader over a fixed set of objects, which it takes for the whole cluster.
+ *
+ * @example
+ * await memoryReader([repository]).get('Repository', 'nas', 'media');
+ */
+export function memoryReader(objects: Iterable<KubeObject>): ClusterReader {
+  const byKind = new Map<string, Map<string, KubeObject>>();
+  const key = (kind: string, name: string, namespace = ''): string =>
+    isResourceKind(kind) && !resources[kind].namespaced ? name : `${namespace}/${name}`;
+  for (const object of objects) {
+    const { kind, apiVersion, metadata } = object;
+    // Other operators have kinds called Snapshot, Restore and Repository too.
+    if (!isResourceKind(kind) || groupOf(apiVersion) !== groupOf(resources[kind].apiVersion)) continue;
+    const ofKind = byKind.get(kind) ?? new Map<string, KubeObject>();
+    byKind.set(kind, ofKind.set(key(kind, metadata.name, metadata.namespace), object));
+  }
+  return {
+    get: async (kind, name, namespace) => byKind.get(kind)?.get(key(kind, name, namespace)),
+    list: async (kind, namespace) => {
+      const all = [...(byKind.get(kind)?.values() ?? [])];
+      return namespace === undefined ? all : all.filter((object) => object.metadata.namespace === namespace);
+    },
+  };
+}
+
+function groupOf(apiVersion: string): string {
+  return apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';
+}
