@@ -1,0 +1,71 @@
+import type { KubeObject } from '@kopiur/shared/reader';
+import type { ResourceKind } from '@kopiur/shared/resources';
+
+export interface Address {
+  kind: ResourceKind;
+  name: string;
+  namespace?: string | undefined;
+}
+
+export interface ListOptions {
+  namespace?: string | undefined;
+  labelSelector?: string | undefined;
+  fieldSelector?: string | undefined;
+}
+
+export interface Preconditions {
+  uid?: string | undefined;
+  resourceVersion?: string | undefined;
+}
+
+/** All that a pass asks of the API server. Every call rejects with an `ApiError` when it fails. */
+export interface Api {
+  /** `undefined` if there is no such object. */
+  get(address: Address): Promise<KubeObject | undefined>;
+  /** One consistent list, page by page. It rejects if any page fails. */
+  pages(kind: ResourceKind, options?: ListOptions): AsyncIterable<KubeObject[]>;
+  create(object: KubeObject): Promise<KubeObject>;
+  /** A JSON merge patch. */
+  patch(address: Address, patch: object, subresource?: 'status'): Promise<KubeObject>;
+  /** Deletes dependents in the background. Returns the object if a finalizer still holds it. */
+  delete(address: Address, preconditions?: Preconditions): Promise<KubeObject | undefined>;
+  logs(namespace: string, pod: string, options?: { tailLines?: number }): Promise<string>;
+}
+
+export class ApiError extends Error {
+  /** The HTTP status, or 0 if no answer came. */
+  readonly code: number;
+  /** Kubernetes' own word, such as `AlreadyExists`. */
+  readonly reason: string | undefined;
+
+  constructor(code: number, message: string, reason?: string) {
+    super(message);
+    this.code = code;
+    this.reason = reason;
+  }
+
+  /** Nothing is wrong with the request itself: the same one may work later. */
+  get transient(): boolean {
+    return this.code === 0 || this.code === 410 || this.code === 429 || this.code >= 500;
+  }
+}
+
+export function hasStatus(error: unknown, ...codes: number[]): error is ApiError {
+  return error instanceof ApiError && codes.includes(error.code);
+}
+
+export async function listAll(api: Api, kind: ResourceKind, options?: ListOptions): Promise<KubeObject[]> {
+  const objects: KubeObject[] = [];
+  for await (const page of api.pages(kind, options)) objects.push(...page);
+  return objects;
+}
+
+export function addressOf({ kind, metadata }: Pick<KubeObject, 'kind' | 'metadata'>): Address {
+  // Objects reach us only through `resources`, so their kind is one of its keys.
+  return { kind: kind as ResourceKind, name: metadata.name, namespace: metadata.namespace };
+}
+
+/** `Kind/namespace/name`, or `Kind/name` for a cluster-scoped object. */
+export function describe({ kind, namespace, name }: Address): string {
+  return namespace ? `${kind}/${namespace}/${name}` : `${kind}/${name}`;
+}

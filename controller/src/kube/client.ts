@@ -1,0 +1,59 @@
+import type { KubeObject } from '@kopiur/shared/reader';
+import { resourcePath, resources } from '@kopiur/shared/resources';
+import { type Address, type Api, addressOf, hasStatus } from './api.ts';
+import type { Request, Transport } from './transport.ts';
+
+const PAGE_SIZE = 1000;
+
+interface Page {
+  items: KubeObject[] | null;
+  metadata: { continue?: string };
+}
+
+/** The `Api` of a real API server. */
+export function createApi(transport: Transport): Api {
+  // The API server guarantees the envelope (kind, metadata, items). What lies inside is parsed by its reader.
+  const call = <T = KubeObject>(request: Request): Promise<T> => transport.json(request) as Promise<T>;
+  const pathOf = ({ kind, namespace, name }: Address): string => resourcePath(kind, namespace, name);
+
+  return {
+    async get(address) {
+      try {
+        return await call({ path: pathOf(address) });
+      } catch (error) {
+        if (hasStatus(error, 404)) return undefined;
+        throw error;
+      }
+    },
+
+    async *pages(kind, { namespace, labelSelector, fieldSelector } = {}) {
+      const { apiVersion } = resources[kind];
+      let next: string | undefined;
+      do {
+        const query = { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: next };
+        const page = await call<Page>({ path: resourcePath(kind, namespace), query });
+        // Lists of built-in kinds leave kind and apiVersion out of their items.
+        yield (page.items ?? []).map((item) => Object.assign(item, { kind, apiVersion }));
+        next = page.metadata.continue || undefined;
+      } while (next);
+    },
+
+    create(object) {
+      const { kind, namespace } = addressOf(object);
+      return call({ method: 'POST', path: resourcePath(kind, namespace), body: object });
+    },
+
+    patch(address, patch, subresource) {
+      const path = subresource ? `${pathOf(address)}/${subresource}` : pathOf(address);
+      return call({ method: 'PATCH', path, body: patch, contentType: 'application/merge-patch+json' });
+    },
+
+    async delete(address, preconditions) {
+      const body = { propagationPolicy: 'Background', preconditions };
+      const answer = await call({ method: 'DELETE', path: pathOf(address), body });
+      return answer.kind === address.kind && answer.metadata.finalizers?.length ? answer : undefined;
+    },
+
+    logs: (namespace, pod, query = {}) => transport.text({ path: `${resourcePath('Pod', namespace, pod)}/log`, query }),
+  };
+}

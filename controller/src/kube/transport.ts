@@ -1,0 +1,119 @@
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+// The package's index would also load its informers, exec and WebSocket code.
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import * as v from 'valibot';
+import { ApiError } from './api.ts';
+
+export interface Request {
+  method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  path: string;
+  query?: Record<string, string | number | boolean | undefined>;
+  body?: unknown;
+  contentType?: string;
+  /** Covers the whole exchange. 0 means no limit, for a log that is followed. */
+  timeoutMs?: number;
+}
+
+/** Plain JSON over one keep-alive agent, with client-node supplying the address and the credentials. */
+export interface Transport {
+  config: KubeConfig;
+  /** The response to a request that succeeded, still unread. */
+  open(request: Request): Promise<IncomingMessage>;
+  text(request: Request): Promise<string>;
+  json(request: Request): Promise<unknown>;
+  /** How many requests were sent so far. */
+  readonly requests: number;
+  close(): void;
+}
+
+const TIMEOUT_MS = 15_000;
+const THROTTLED_TRIES = 3;
+const Status = v.pipe(v.string(), v.parseJson(), v.object({ message: v.string(), reason: v.optional(v.string()) }));
+
+/** Reads the named kubeconfig, else `KUBECONFIG`, else the home folder's, else the pod's ServiceAccount. */
+export function loadConfig(
+  options: { kubeconfig?: string | undefined; context?: string | undefined } = {},
+): KubeConfig {
+  const config = new KubeConfig();
+  if (options.kubeconfig) config.loadFromFile(options.kubeconfig);
+  else config.loadFromDefault();
+  if (options.context) {
+    if (!config.getContextObject(options.context))
+      throw new Error(`The kubeconfig has no context "${options.context}".`);
+    config.setCurrentContext(options.context);
+  }
+  return config;
+}
+
+export async function openTransport(config: KubeConfig, userAgent: string): Promise<Transport> {
+  const cluster = config.getCurrentCluster();
+  if (!cluster) throw new Error('The kubeconfig names no current cluster. Choose a context.');
+  const server = cluster.server.replace(/\/$/, '');
+  const protocol = server.startsWith('https:') ? https : http;
+  const credentials: https.RequestOptions = {};
+  await config.applyToHTTPSOptions(credentials);
+  // client-node's own agent opens a connection for each request. It is needed only to go through a proxy.
+  const agent = cluster.proxyUrl ? credentials.agent : new protocol.Agent({ keepAlive: true, maxSockets: 16 });
+  let requests = 0;
+
+  function send({ method = 'GET', path, query = {}, body, contentType, timeoutMs }: Request): Promise<IncomingMessage> {
+    const url = new URL(server + path);
+    for (const [key, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(key, String(value));
+    const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
+    const headers = {
+      ...credentials.headers,
+      accept: 'application/json, */*',
+      'user-agent': userAgent,
+      ...(payload && { 'content-type': contentType ?? 'application/json', 'content-length': payload.length }),
+    };
+    const signal = timeoutMs === 0 ? undefined : AbortSignal.timeout(timeoutMs ?? TIMEOUT_MS);
+    requests += 1;
+    return new Promise((resolve, reject) => {
+      protocol
+        .request(url, { ...credentials, agent, method, headers, signal }, resolve)
+        .on('error', reject)
+        .end(payload);
+    });
+  }
+
+  async function open(request: Request, tries = THROTTLED_TRIES): Promise<IncomingMessage> {
+    const response = await answered(request, send(request));
+    const code = response.statusCode ?? 0;
+    if (code >= 200 && code < 300) return response;
+    const status = v.safeParse(Status, await answered(request, text(response)));
+    if (code === 429 && tries > 1) {
+      await sleep(1000);
+      return open(request, tries - 1);
+    }
+    throw status.success
+      ? new ApiError(code, status.output.message, status.output.reason)
+      : new ApiError(code, `${request.method ?? 'GET'} ${request.path} was answered with HTTP ${code}`);
+  }
+
+  const readText = async (request: Request): Promise<string> => answered(request, text(await open(request)));
+
+  return {
+    config,
+    open: (request) => open(request),
+    text: readText,
+    json: async (request) => JSON.parse(await readText(request)),
+    get requests() {
+      return requests;
+    },
+    close: () => {
+      if (typeof agent === 'object') agent.destroy();
+    },
+  };
+}
+
+async function answered<T>({ method = 'GET', path }: Request, exchange: Promise<T>): Promise<T> {
+  try {
+    return await exchange;
+  } catch (error) {
+    const cause = error instanceof Error && error.name !== 'AbortError' ? error.message : 'timed out';
+    throw new ApiError(0, `The API server did not answer ${method} ${path}: ${cause}`);
+  }
+}
