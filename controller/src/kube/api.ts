@@ -21,7 +21,7 @@ export interface Preconditions {
 /** All that a pass asks of the API server. Every call rejects with an `ApiError` when it fails. */
 export interface Api {
   /** `undefined` if there is no such object. */
-  get(address: Address): Promise<KubeObject | undefined>;
+  get(address: Address, options?: { metadataOnly?: boolean }): Promise<KubeObject | undefined>;
   /** One consistent list, page by page. It rejects if any page fails. */
   pages(kind: ResourceKind, options?: ListOptions): AsyncIterable<KubeObject[]>;
   create(object: KubeObject): Promise<KubeObject>;

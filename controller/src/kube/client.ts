@@ -4,6 +4,7 @@ import { type Address, type Api, addressOf, hasStatus } from './api.ts';
 import type { Request, Transport } from './transport.ts';
 
 const PAGE_SIZE = 1000;
+const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
 
 interface Page {
   items: KubeObject[] | null;
@@ -17,9 +18,9 @@ export function createApi(transport: Transport): Api {
   const pathOf = ({ kind, namespace, name }: Address): string => resourcePath(kind, namespace, name);
 
   return {
-    async get(address) {
+    async get(address, { metadataOnly } = {}) {
       try {
-        return await call({ path: pathOf(address) });
+        return await call({ path: pathOf(address), accept: metadataOnly ? METADATA_ONLY : undefined });
       } catch (error) {
         if (hasStatus(error, 404)) return undefined;
         throw error;

@@ -13,6 +13,7 @@ export interface Request {
   query?: Record<string, string | number | boolean | undefined>;
   body?: unknown;
   contentType?: string;
+  accept?: string;
   /** Covers the whole exchange. 0 means no limit, for a log that is followed. */
   timeoutMs?: number;
 }
@@ -59,13 +60,14 @@ export async function openTransport(config: KubeConfig, userAgent: string): Prom
   const agent = cluster.proxyUrl ? credentials.agent : new protocol.Agent({ keepAlive: true, maxSockets: 16 });
   let requests = 0;
 
-  function send({ method = 'GET', path, query = {}, body, contentType, timeoutMs }: Request): Promise<IncomingMessage> {
+  function send(request: Request): Promise<IncomingMessage> {
+ const { method = 'GET', path, query = {}, body, contentType, accept, timeoutMs } = request;
     const url = new URL(server + path);
     for (const [key, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(key, String(value));
     const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
     const headers = {
       ...credentials.headers,
-      accept: 'application/json, */*',
+      accept: accept ?? 'application/json, */*',
       'user-agent': userAgent,
       ...(payload && { 'content-type': contentType ?? 'application/json', 'content-length': payload.length }),
     };

@@ -1,0 +1,14 @@
+export * from './backend.ts';
+export { type Variant, variantOf } from './build.ts';
+export * from './common.ts';
+export * from './kinds.ts';
+export * from './kubernetes.ts';
+export * from './maintenance.ts';
+export * from './mover.ts';
+export * from './policy.ts';
+export * from './replication.ts';
+export * from './repository.ts';
+export * from './repository-status.ts';
+export * from './restore.ts';
+export * from './schedule.ts';
+export * from './snapshot.ts';

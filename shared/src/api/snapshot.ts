@@ -1,0 +1,114 @@
+import {
+  bool,
+  exactlyOne,
+  type Infer,
+  int,
+  int32,
+  list,
+  map,
+  nameOf,
+  object,
+  openEnum,
+  optional,
+  optionals,
+  required,
+  string,
+  text,
+  uint,
+} from './build.ts';
+import {
+  Cascade,
+  CredentialProjection,
+  DeletionPolicy,
+  Failure,
+  objectRef,
+  RepositoryRef,
+  ResolvedIdentity,
+  ResolvedSource,
+  statusFields,
+} from './common.ts';
+import { FailurePolicy, MoverSpec } from './mover.ts';
+
+export const ORIGINS = ['scheduled', 'manual', 'discovered', 'adopted', 'replicated'] as const;
+export type Origin = (typeof ORIGINS)[number];
+
+const SnapshotSource = object({
+  sourceIndex: required(uint, "The position in the policy's sources."),
+  target: exactlyOne({ pvc: object({ namespace: string, name: nameOf('PersistentVolumeClaim') }) }),
+  group: optional(object({ namespace: string, volumeGroupSnapshotName: string })),
+});
+export type SnapshotSource = Infer<typeof SnapshotSource>;
+
+export const SnapshotSpec = object({
+  policyRef: optional(objectRef('SnapshotPolicy'), "The policy to run. It must be in the Snapshot's namespace."),
+  repository: optional(RepositoryRef, 'Needed if the policy has several.'),
+  source: optional(SnapshotSource, "Which of the policy's volumes. Needed if it has a pvcSelector."),
+  tags: optional(map(string), 'Up to 10, stored with the kopia snapshot.'),
+  description: optional(text(1024)),
+  pin: optional(bool, 'Keep it whatever the retention says.'),
+  deletionPolicy: optional(
+    DeletionPolicy,
+    "What deleting this object does to the kopia snapshot. Default: the policy's.",
+  ),
+  onScheduleDelete: optional(Cascade, 'Whether deleting its schedule may erase the kopia snapshot. Default: Retain.'),
+  failurePolicy: optional(FailurePolicy),
+  mover: optional(MoverSpec, "Laid over the policy's mover."),
+});
+export type SnapshotSpec = Infer<typeof SnapshotSpec>;
+
+export const Recorded = object({
+  schema: int,
+  src: openEnum('inherited', 'explicit', 'defaults', 'unknown'),
+  ...optionals(int, 'uid', 'gid', 'fsGroup'),
+});
+export type Recorded = Infer<typeof Recorded>;
+
+export const SnapshotStatus = object({
+  ...statusFields,
+  phase: optional(openEnum('Pending', 'Running', 'Succeeded', 'Failed', 'Deleting', 'Discovered', 'Unchanged')),
+  origin: optional(openEnum(...ORIGINS)),
+  snapshot: optional(
+    object({ kopiaSnapshotID: string, identity: ResolvedIdentity, description: optional(string) }),
+    'The kopia snapshot that this object owns.',
+  ),
+  timing: optional(object({ ...optionals(string, 'startTime', 'endTime'), durationSeconds: optional(int) })),
+  stats: optional(
+    object(optionals(int, 'sizeBytes', 'bytesNew', 'filesNew', 'filesModified', 'filesUnchanged', 'filesFailed')),
+    'filesNew counts every file; filesFailed, the entries left out.',
+  ),
+  job: optional(object({ ...optionals(string, 'name', 'namespace'), attempts: optional(int32) })),
+  resolved: optional(
+    object({
+      repository: optional(RepositoryRef),
+      sources: optional(list(ResolvedSource)),
+      credentialProjection: optional(CredentialProjection),
+      cache: optional(
+        object({ capacity: optional(string), ...optionals(int, 'contentCacheSizeMb', 'metadataCacheSizeMb') }),
+      ),
+    }),
+    'Fixed at launch, so that deletion works without the policy.',
+  ),
+  staged: optional(
+    object({
+      ...optionals(
+        string,
+        'copyMethod',
+        'volumeSnapshotName',
+        'volumeGroupSnapshotName',
+        'pvcName',
+        'storageClassName',
+      ),
+      stagingTimeoutSeconds: optional(int),
+      ready: optional(bool),
+    }),
+  ),
+  recorded: optional(Recorded, 'Who the mover ran as.'),
+  copiedFrom: optional(object({ repository: RepositoryRef, sourceManifestId: string, startTime: string })),
+  hooks: optional(object(optionals(string, 'preCompletedAt', 'postCompletedAt'))),
+  pinned: optional(bool, 'Whether the kopia snapshot carries the pin.'),
+  preflightSince: optional(string),
+  cleanup: optional(object({ credsReapedAt: optional(string) })),
+  failure: optional(Failure),
+  logTail: optional(string),
+});
+export type SnapshotStatus = Infer<typeof SnapshotStatus>;

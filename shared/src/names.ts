@@ -1,0 +1,50 @@
+// The labels, annotations and finalizers of the API. The Rust operator reads and writes the same ones.
+import { GROUP } from './resources.ts';
+
+export const finalizers = {
+  snapshotCleanup: `${GROUP}/snapshot-cleanup`,
+  policyCleanup: `${GROUP}/policy-cleanup`,
+  serverCleanup: `${GROUP}/server-cleanup`,
+} as const;
+
+export const annotations = {
+  skipSnapshotCleanup: `${GROUP}/skip-snapshot-cleanup`,
+  allowIdentityChange: `${GROUP}/allow-identity-change`,
+  allowMassDeletion: `${GROUP}/allow-mass-deletion`,
+  allowReinitialize: `${GROUP}/allow-reinitialize`,
+  runRequested: `${GROUP}/run-requested`,
+  runMode: `${GROUP}/run-mode`,
+  catalogScanRequestedAt: `${GROUP}/catalog-scan-requested-at`,
+  privilegedMovers: `${GROUP}/privileged-movers`,
+  reverifyRequestedAt: `${GROUP}/reverify-requested-at`,
+  prunedBy: `${GROUP}/pruned-by`,
+  projectedFrom: `${GROUP}/projected-from`,
+  projectedAt: `${GROUP}/projected-at`,
+  deleteMembers: `${GROUP}/delete-members`,
+  webhookCertNotAfter: `${GROUP}/webhook-cert-not-after`,
+  originalReclaimPolicy: `${GROUP}/populator-original-reclaim-policy`,
+  /** On the Lease: when a pass last ran to its end, and how many of its tasks failed. */
+  lastGoodPass: `${GROUP}/last-good-pass`,
+  lastPassFaults: `${GROUP}/last-pass-faults`,
+  /** On a Job: the TTL that it gets once its result is recorded, and the limits that the pass enforces. */
+  ttlSeconds: `${GROUP}/ttl-seconds`,
+  startupDeadlineSeconds: `${GROUP}/startup-deadline-seconds`,
+} as const;
+
+export const labels = {
+  origin: `${GROUP}/origin`,
+  config: `${GROUP}/config`,
+  schedule: `${GROUP}/schedule`,
+  snapshotId: `${GROUP}/snapshot-id`,
+  snapshotUid: `${GROUP}/snapshot-uid`,
+  repositoryUid: `${GROUP}/repository-uid`,
+  group: `${GROUP}/group`,
+  op: `${GROUP}/op`,
+  repository: `${GROUP}/repository`,
+  repoPool: `${GROUP}/repo-pool`,
+  deleteRepo: `${GROUP}/delete-repo`,
+  component: `${GROUP}/component`,
+  credsScope: `${GROUP}/creds-scope`,
+  managedBy: 'app.kubernetes.io/managed-by',
+  appComponent: 'app.kubernetes.io/component',
+} as const;

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+
+	"github.com/container-storage-interface/spec/lib/go/csi"
+)
+
+func (d *driver) path(id string) string { return filepath.Join(d.root, filepath.Base(id)) }
+
+// copyFolder makes the copy appear whole or not at all, so that a repeated call is harmless.
+func (d *driver) copyFolder(from, to string) error {
+	if _, err := os.Stat(d.path(to)); err == nil {
+		return nil
+	}
+	partial := d.path(to) + ".partial"
+	os.RemoveAll(partial)
+	if output, err := exec.Command("cp", "-a", d.path(from), partial).CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, output)
+	}
+	return os.Rename(partial, d.path(to))
+}
+
+func (d *driver) ControllerGetCapabilities(context.Context, *csi.ControllerGetCapabilitiesRequest) (*csi.ControllerGetCapabilitiesResponse, error) {
+	response := &csi.ControllerGetCapabilitiesResponse{}
+	for _, rpc := range []csi.ControllerServiceCapability_RPC_Type{
+		csi.ControllerServiceCapability_RPC_CREATE_DELETE_VOLUME,
+		csi.ControllerServiceCapability_RPC_CREATE_DELETE_SNAPSHOT,
+		csi.ControllerServiceCapability_RPC_CLONE_VOLUME,
+	} {
+		response.Capabilities = append(response.Capabilities, &csi.ControllerServiceCapability{
+			Type: &csi.ControllerServiceCapability_Rpc{Rpc: &csi.ControllerServiceCapability_RPC{Type: rpc}},
+		})
+	}
+	return response, nil
+}
+
+// A class with the parameter `sized: "true"` gets a tmpfs of the size asked for, so that a volume can fill up.
+func (d *driver) CreateVolume(_ context.Context, request *csi.CreateVolumeRequest) (*csi.CreateVolumeResponse, error) {
+	id, source, size := request.Name, request.VolumeContentSource, request.CapacityRange.GetRequiredBytes()
+	var err error
+	if from := source.GetSnapshot().GetSnapshotId() + source.GetVolume().GetVolumeId(); from != "" {
+		err = d.copyFolder(from, id)
+	} else if err = os.MkdirAll(d.path(id), 0o755); err == nil && request.Parameters["sized"] == "true" {
+		err = syscall.Mount("tmpfs", d.path(id), "tmpfs", 0, fmt.Sprintf("size=%d,mode=755", size))
+	}
+	return &csi.CreateVolumeResponse{Volume: &csi.Volume{VolumeId: id, CapacityBytes: size, ContentSource: source}}, err
+}
+
+func (d *driver) DeleteVolume(_ context.Context, request *csi.DeleteVolumeRequest) (*csi.DeleteVolumeResponse, error) {
+	syscall.Unmount(d.path(request.VolumeId), 0)
+	return &csi.DeleteVolumeResponse{}, os.RemoveAll(d.path(request.VolumeId))
+}
+
+func (d *driver) NodeGetInfo(context.Context, *csi.NodeGetInfoRequest) (*csi.NodeGetInfoResponse, error) {
+	name, err := os.Hostname()
+	return &csi.NodeGetInfoResponse{NodeId: name}, err
+}
+
+func (d *driver) NodeGetCapabilities(context.Context, *csi.NodeGetCapabilitiesRequest) (*csi.NodeGetCapabilitiesResponse, error) {
+	return &csi.NodeGetCapabilitiesResponse{}, nil
+}
+
+func (d *driver) NodePublishVolume(_ context.Context, request *csi.NodePublishVolumeRequest) (*csi.NodePublishVolumeResponse, error) {
+	target := request.TargetPath
+	syscall.Unmount(target, 0)
+	err := os.MkdirAll(target, 0o750)
+	if err == nil {
+		err = syscall.Mount(d.path(request.VolumeId), target, "", syscall.MS_BIND, "")
+	}
+	if err == nil && request.Readonly {
+		err = syscall.Mount("", target, "", syscall.MS_BIND|syscall.MS_REMOUNT|syscall.MS_RDONLY, "")
+	}
+	return &csi.NodePublishVolumeResponse{}, err
+}
+
+func (d *driver) NodeUnpublishVolume(_ context.Context, request *csi.NodeUnpublishVolumeRequest) (*csi.NodeUnpublishVolumeResponse, error) {
+	syscall.Unmount(request.TargetPath, 0)
+	if err := os.Remove(request.TargetPath); err != nil && !os.IsNotExist(err) {
+		return nil, err
+	}
+	return &csi.NodeUnpublishVolumeResponse{}, nil
+}
