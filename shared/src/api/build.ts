@@ -11,12 +11,19 @@ export interface Reference {
   fieldPath: string;
 }
 
+/** A check that the API server makes, in CEL. */
+export interface CrdRule {
+  rule: string;
+  message: string;
+  /** Where a failure is reported, from the object that has the rule. */
+  fieldPath?: string;
+}
+
 /** What a schema says about itself beyond its checks. The generators and the CLI read it. */
 export interface Traits {
   /** Keywords that go into the CRD as they are. */
   openApi?: Record<string, unknown>;
-  /** CEL rules for the API server. */
-  rules?: { rule: string; message: string }[];
+  rules?: CrdRule[];
   exactlyOne?: string[];
   /** The values that users may write. A stored object may hold another, from a newer release. */
   known?: readonly string[];
@@ -169,7 +176,17 @@ export function variantOf<Union extends object>(union: Union): Variant<Union> {
 }
 
 /** The CRD rule for an object of which exactly one key must be set. */
-export function exactlyOneRule(keys: readonly string[]): { rule: string; message: string } {
+export function exactlyOneRule(keys: readonly string[]): CrdRule {
   const rule = `${keys.map((key) => `(has(self.${key})?1:0)`).join('+')}==1`;
   return { rule, message: `${NOT_EXACTLY_ONE} ${keys.join(', ')}` };
+}
+
+/** The same for two keys among others, reported at the paths that the webhook would name. */
+export function eitherRules(first: string, second: string): CrdRule[] {
+  const [one, other] = [`has(self.${first})`, `has(self.${second})`];
+  const message = `${NOT_EXACTLY_ONE} ${first}, ${second}`;
+  return [
+    { rule: `${one} || ${other}`, message, fieldPath: `.${first}` },
+    { rule: `!(${one} && ${other})`, message, fieldPath: `.${second}` },
+  ];
 }

@@ -1,6 +1,7 @@
 import {
   bool,
   defaulted,
+  eitherRules,
   exactlyOne,
   exactlyOneRule,
   freeForm,
@@ -196,7 +197,7 @@ export const SnapshotPolicySpec = object(
     credentialProjection: optional(CredentialProjection),
     suspend: optional(bool, 'Stop scheduled backups, retention, adoption and verification.'),
   },
-  { rules: [exactlyOneRule(['repository', 'repositories'])] },
+  { rules: eitherRules('repository', 'repositories') },
 );
 export type SnapshotPolicySpec = Infer<typeof SnapshotPolicySpec>;
 

@@ -191,7 +191,8 @@ const formatIsFixed: Traits = {
     const [now, before] = [`self.create.${field}`, `oldSelf.create.${field}`];
     return {
       rule: `!has(self.create) || !has(oldSelf.create) || (has(${now}) ? has(${before}) && ${now} == ${before} : !has(${before}))`,
-      message: `spec.create.${field} cannot change`,
+      message: `spec.create.${field} cannot change, as it is part of the repository's format. Put the old value back, or make a new repository`,
+      fieldPath: `.create.${field}`,
     };
   }),
 };

@@ -1,7 +1,7 @@
 import {
   bool,
   defaulted,
-  exactlyOneRule,
+  eitherRules,
   type Infer,
   int,
   object,
@@ -36,7 +36,7 @@ export const SnapshotScheduleSpec = object(
       }),
     ),
   },
-  { rules: [exactlyOneRule(['policyRef', 'policySelector'])] },
+  { rules: eitherRules('policyRef', 'policySelector') },
 );
 export type SnapshotScheduleSpec = Infer<typeof SnapshotScheduleSpec>;
 

@@ -1,0 +1,71 @@
+import { type KopiurKind, kinds } from '@kopiur/shared/api';
+import { exactlyOneRule } from '@kopiur/shared/api/build';
+import { REVISION_ANNOTATION, SCHEMA_REVISION } from '@kopiur/shared/api/revision';
+import { type Shape, shapeOf } from '@kopiur/shared/api/shape';
+import { GROUP, resources } from '@kopiur/shared/resources';
+import { catalog, VERSION } from './catalog.ts';
+import { convert, isFreeForm, type Node } from './json-schema.ts';
+
+export function crdOf(kind: KopiurKind): object {
+  const { plural, namespaced } = resources[kind];
+  const { shortName, columns, selectableFields } = catalog[kind];
+  return {
+    apiVersion: 'apiextensions.k8s.io/v1',
+    kind: 'CustomResourceDefinition',
+    metadata: { name: `${plural}.${GROUP}`, annotations: { [REVISION_ANNOTATION]: String(SCHEMA_REVISION) } },
+    spec: {
+      group: GROUP,
+      scope: namespaced ? 'Namespaced' : 'Cluster',
+      names: { kind, plural, singular: kind.toLowerCase(), shortNames: [shortName], categories: ['kopiur'] },
+      versions: [
+        {
+          name: VERSION,
+          served: true,
+          storage: true,
+          subresources: { status: {} },
+          additionalPrinterColumns: columns,
+          selectableFields: selectableFields?.map((jsonPath) => ({ jsonPath })),
+          schema: { openAPIV3Schema: rootSchema(kind) },
+        },
+      ],
+    },
+  };
+}
+
+function rootSchema(kind: KopiurKind): Node {
+  const { spec, status } = kinds[kind];
+  return {
+    description: catalog[kind].description,
+    type: 'object',
+    required: ['spec'],
+    properties: {
+      apiVersion: { type: 'string' },
+      kind: { type: 'string' },
+      metadata: { type: 'object' },
+      spec: convert(spec, shapeOf(spec), specNode),
+      status: { nullable: true, ...convert(status, shapeOf(status), statusNode) },
+    },
+  };
+}
+
+function specNode(node: Node, shape: Shape, parent?: Shape): Node {
+  return { ...structural(node, shape, parent), ...(shape.known && { enum: shape.known }) };
+}
+
+/** An open enum stays open in a status, so that the CRDs of one release can store the phases of the next. */
+function statusNode(node: Node, shape: Shape, parent?: Shape): Node {
+  const description = shape.known && `${node.description ?? ''} One of: ${shape.known.join(', ')}.`.trim();
+  return { ...structural(node, shape, parent), ...(description && { description }) };
+}
+
+function structural(node: Node, shape: Shape, parent?: Shape): Node {
+  const rules = [...(shape.exactlyOne ? [exactlyOneRule(shape.exactlyOne)] : []), ...(shape.rules ?? [])];
+  // The API server drops a null that is not nullable, and then fills in the default or sees no variant.
+  const nullable = shape.optional && shape.default === undefined && !parent?.exactlyOne;
+  return {
+    ...(nullable && { nullable }),
+    ...node,
+    ...(isFreeForm(shape) && { 'x-kubernetes-preserve-unknown-fields': true }),
+    ...(rules.length > 0 && { 'x-kubernetes-validations': rules }),
+  };
+}

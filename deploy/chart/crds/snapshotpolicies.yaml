@@ -1,0 +1,1404 @@
+# Generated from shared/src/api by `npm run generate`. Do not edit.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: snapshotpolicies.kopiur.home-operations.com
+  annotations:
+    kopiur.home-operations.com/schema-revision: "1"
+spec:
+  group: kopiur.home-operations.com
+  scope: Namespaced
+  names:
+    kind: SnapshotPolicy
+    plural: snapshotpolicies
+    singular: snapshotpolicy
+    shortNames:
+      - kopiasp
+    categories:
+      - kopiur
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Repository
+          type: string
+          jsonPath: .spec.repository.name
+        - name: Repositories
+          type: string
+          jsonPath: .status.repositorySummary
+        - name: Last-Snapshot
+          type: date
+          jsonPath: .status.lastSuccessfulSnapshot
+        - name: Last-Verified
+          type: date
+          jsonPath: .status.lastVerified
+        - name: Suspended
+          type: boolean
+          jsonPath: .spec.suspend
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          description: Which volumes to back up, where to, and how long to keep them. Schedules and Snapshots run it.
+          type: object
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              type: object
+              properties:
+                repository:
+                  nullable: true
+                  description: Set this or repositories.
+                  type: object
+                  required:
+                    - name
+                  properties:
+                    name:
+                      description: Names a Repository.
+                      type: string
+                    kind:
+                      enum:
+                        - Repository
+                        - ClusterRepository
+                      type: string
+                      default: Repository
+                    namespace:
+                      nullable: true
+                      description: "Names a Namespace. Default: the referring object's own. Leave it out for a ClusterRepository."
+                      type: string
+                repositories:
+                  nullable: true
+                  description: A backup of its own goes into each.
+                  type: array
+                  minItems: 1
+                  maxItems: 8
+                  items:
+                    type: object
+                    required:
+                      - name
+                    properties:
+                      name:
+                        description: Names a Repository.
+                        type: string
+                      kind:
+                        enum:
+                          - Repository
+                          - ClusterRepository
+                        type: string
+                        default: Repository
+                      namespace:
+                        nullable: true
+                        description: "Names a Namespace. Default: the referring object's own. Leave it out for a ClusterRepository."
+                        type: string
+                identity:
+                  nullable: true
+                  description: "Default: the policy's name and namespace."
+                  type: object
+                  properties:
+                    username:
+                      nullable: true
+                      type: string
+                    hostname:
+                      nullable: true
+                      type: string
+                sources:
+                  nullable: true
+                  description: What to back up. Each sets one of pvc, pvcSelector and nfs.
+                  type: array
+                  maxItems: 100
+                  items:
+                    type: object
+                    properties:
+                      pvc:
+                        nullable: true
+                        description: A claim in the policy's namespace.
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: Names a PersistentVolumeClaim.
+                            type: string
+                      pvcSelector:
+                        nullable: true
+                        description: One Snapshot for each claim that matches.
+                        type: object
+                        properties:
+                          labelSelector:
+                            nullable: true
+                            type: object
+                            properties:
+                              matchLabels:
+                                nullable: true
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              matchExpressions:
+                                nullable: true
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - key
+                                    - operator
+                                  properties:
+                                    key:
+                                      type: string
+                                    operator:
+                                      type: string
+                                    values:
+                                      nullable: true
+                                      type: array
+                                      items:
+                                        type: string
+                          namespaceSelector:
+                            nullable: true
+                            type: object
+                            properties:
+                              matchNames:
+                                nullable: true
+                                description: Only the policy's own is supported.
+                                type: array
+                                items:
+                                  type: string
+                      nfs:
+                        nullable: true
+                        type: object
+                        required:
+                          - server
+                          - path
+                        properties:
+                          server:
+                            description: Host name or address.
+                            type: string
+                          path:
+                            description: The absolute path of the export.
+                            type: string
+                      stream:
+                        nullable: true
+                        description: Not supported yet.
+                        type: object
+                        required:
+                          - fileName
+                          - workloadExec
+                        properties:
+                          fileName:
+                            type: string
+                            maxLength: 255
+                            minLength: 1
+                          workloadExec:
+                            type: object
+                            required:
+                              - podSelector
+                              - command
+                            properties:
+                              podSelector:
+                                type: object
+                                properties:
+                                  matchLabels:
+                                    nullable: true
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                                  matchExpressions:
+                                    nullable: true
+                                    type: array
+                                    items:
+                                      type: object
+                                      required:
+                                        - key
+                                        - operator
+                                      properties:
+                                        key:
+                                          type: string
+                                        operator:
+                                          type: string
+                                        values:
+                                          nullable: true
+                                          type: array
+                                          items:
+                                            type: string
+                              command:
+                                type: array
+                                minItems: 1
+                                items:
+                                  type: string
+                              container:
+                                nullable: true
+                                type: string
+                              timeout:
+                                type: string
+                                default: 1h
+                      sourcePathOverride:
+                        nullable: true
+                        description: "The path under which kopia files it. Default: /pvc/<name>, or the NFS path."
+                        type: string
+                        maxLength: 4096
+                      sourcePathStrategy:
+                        description: For pvcSelector.
+                        enum:
+                          - PvcName
+                          - PvcNamespacedName
+                        type: string
+                        default: PvcName
+                      readOnly:
+                        description: false lets the kubelet apply the mover's fsGroup to the volume.
+                        type: boolean
+                        default: true
+                      acknowledgeLiveMutation:
+                        nullable: true
+                        description: "Needed for readOnly: false with copyMethod: Direct."
+                        type: boolean
+                    x-kubernetes-validations:
+                      - rule: (has(self.pvc)?1:0)+(has(self.pvcSelector)?1:0)+(has(self.nfs)?1:0)+(has(self.stream)?1:0)==1
+                        message: must set exactly one of pvc, pvcSelector, nfs, stream
+                copyMethod:
+                  description: Read a CSI snapshot, a clone or the live volume.
+                  enum:
+                    - Snapshot
+                    - Clone
+                    - Direct
+                  type: string
+                  default: Snapshot
+                volumeSnapshotClassName:
+                  nullable: true
+                  description: "Names a VolumeSnapshotClass. Default: the driver's only or default class."
+                  type: string
+                groupBy:
+                  description: Capture a selector's claims at one instant.
+                  enum:
+                    - VolumeGroupSnapshot
+                    - None
+                  type: string
+                  default: VolumeGroupSnapshot
+                staging:
+                  nullable: true
+                  description: The temporary claim that Snapshot and Clone read.
+                  type: object
+                  properties:
+                    timeout:
+                      nullable: true
+                      description: "For the snapshot, and again for the claim. Default: 10m. 0 waits for ever."
+                      type: string
+                    storageClassName:
+                      nullable: true
+                      description: "Names a StorageClass. Default: the source's."
+                      type: string
+                    accessModes:
+                      nullable: true
+                      description: "Default: the source's."
+                      type: array
+                      items:
+                        type: string
+                        enum:
+                          - ReadWriteOnce
+                          - ReadOnlyMany
+                          - ReadWriteMany
+                          - ReadWriteOncePod
+                retention:
+                  nullable: true
+                  description: Counted for each volume and repository. Without it nothing is pruned.
+                  type: object
+                  properties:
+                    keepLatest:
+                      nullable: true
+                      description: Keep this many of the newest.
+                      type: integer
+                      minimum: 0
+                      maximum: 4294967295
+                    keepHourly:
+                      nullable: true
+                      description: Keep the newest of each UTC hour, for this many hours that have one.
+                      type: integer
+                      minimum: 0
+                      maximum: 4294967295
+                    keepDaily:
+                      nullable: true
+                      description: The same, by day.
+                      type: integer
+                      minimum: 0
+                      maximum: 4294967295
+                    keepWeekly:
+                      nullable: true
+                      description: The same, by ISO week.
+                      type: integer
+                      minimum: 0
+                      maximum: 4294967295
+                    keepMonthly:
+                      nullable: true
+                      description: The same, by month.
+                      type: integer
+                      minimum: 0
+                      maximum: 4294967295
+                    keepAnnual:
+                      nullable: true
+                      description: The same, by year.
+                      type: integer
+                      minimum: 0
+                      maximum: 4294967295
+                defaultDeletionPolicy:
+                  description: For this policy's Snapshots.
+                  enum:
+                    - Delete
+                    - Retain
+                    - Orphan
+                  type: string
+                  default: Delete
+                deletion:
+                  nullable: true
+                  type: object
+                  properties:
+                    onPolicyDelete:
+                      description: Whether deleting the policy may erase its kopia snapshots.
+                      enum:
+                        - Retain
+                        - Delete
+                      type: string
+                      default: Retain
+                adoption:
+                  nullable: true
+                  description: "Default: the repository's catalog.adoption."
+                  enum:
+                    - Adopt
+                    - Ignore
+                  type: string
+                compression:
+                  nullable: true
+                  type: object
+                  properties:
+                    compressor:
+                      nullable: true
+                      description: kopia's name for it, such as zstd.
+                      type: string
+                    neverCompress:
+                      nullable: true
+                      type: array
+                      items:
+                        type: string
+                files:
+                  nullable: true
+                  type: object
+                  properties:
+                    ignoreRules:
+                      description: A list replaces the default. [] ignores nothing.
+                      type: array
+                      default:
+                        - /lost+found
+                        - System Volume Information
+                        - $RECYCLE.BIN
+                        - "@eaDir"
+                        - .snapshot
+                      items:
+                        type: string
+                    ignoreCacheDirs:
+                      nullable: true
+                      description: Skip folders that hold a CACHEDIR.TAG.
+                      type: boolean
+                    ignoreIdenticalSnapshots:
+                      nullable: true
+                      description: If nothing changed, end Unchanged and keep no snapshot.
+                      type: boolean
+                errorHandling:
+                  nullable: true
+                  type: object
+                  properties:
+                    ignoreFileErrors:
+                      nullable: true
+                      type: boolean
+                    ignoreDirErrors:
+                      nullable: true
+                      type: boolean
+                    ignoreUnknownTypes:
+                      nullable: true
+                      type: boolean
+                    failFast:
+                      nullable: true
+                      type: boolean
+                upload:
+                  nullable: true
+                  type: object
+                  properties:
+                    maxParallelSnapshots:
+                      nullable: true
+                      type: integer
+                      format: int64
+                    maxParallelFileReads:
+                      nullable: true
+                      type: integer
+                      format: int64
+                    limitMb:
+                      nullable: true
+                      description: Fail a backup that uploads more than this.
+                      type: integer
+                      format: int64
+                    forceHashPercent:
+                      nullable: true
+                      description: The share of files to read although they look unchanged.
+                      type: integer
+                      minimum: 0
+                      maximum: 100
+                extraArgs:
+                  nullable: true
+                  description: More flags for `kopia policy set`.
+                  type: array
+                  items:
+                    type: string
+                kopiaArgs:
+                  nullable: true
+                  description: Not supported yet.
+                  type: object
+                  properties:
+                    policySet:
+                      nullable: true
+                      type: array
+                      items:
+                        type: string
+                    snapshotCreate:
+                      nullable: true
+                      type: array
+                      items:
+                        type: string
+                verification:
+                  nullable: true
+                  type: object
+                  properties:
+                    quick:
+                      nullable: true
+                      description: Check that the data of each snapshot is there.
+                      type: object
+                      properties:
+                        schedule:
+                          nullable: true
+                          type: object
+                          required:
+                            - cron
+                          properties:
+                            cron:
+                              description: Five fields, or a macro such as @daily. A field that is just H gets a stable value of its own.
+                              type: string
+                            jitter:
+                              nullable: true
+                              description: "A stable delay of up to this duration, at most 24h. Default: the repository's scheduleDefaults."
+                              type: string
+                            timezone:
+                              nullable: true
+                              description: "An IANA zone name. Default: the repository's scheduleDefaults, else UTC."
+                              type: string
+                        parallel:
+                          nullable: true
+                          type: integer
+                          minimum: 0
+                          maximum: 4294967295
+                        fileParallelism:
+                          nullable: true
+                          type: integer
+                          minimum: 0
+                          maximum: 4294967295
+                        fileQueueLength:
+                          nullable: true
+                          type: integer
+                          minimum: 0
+                          maximum: 4294967295
+                        maxErrors:
+                          nullable: true
+                          type: integer
+                          minimum: 0
+                          maximum: 4294967295
+                    deep:
+                      nullable: true
+                      description: Restore the newest snapshot to a scratch volume.
+                      type: object
+                      required:
+                        - schedule
+                      properties:
+                        schedule:
+                          type: object
+                          required:
+                            - cron
+                          properties:
+                            cron:
+                              description: Five fields, or a macro such as @daily. A field that is just H gets a stable value of its own.
+                              type: string
+                            jitter:
+                              nullable: true
+                              description: "A stable delay of up to this duration, at most 24h. Default: the repository's scheduleDefaults."
+                              type: string
+                            timezone:
+                              nullable: true
+                              description: "An IANA zone name. Default: the repository's scheduleDefaults, else UTC."
+                              type: string
+                        capacity:
+                          nullable: true
+                          description: "The scratch volume's size. Default: the repository's moverDefaults.scratch."
+                          type: string
+                        storageClassName:
+                          nullable: true
+                          description: Names a StorageClass.
+                          type: string
+                        parallel:
+                          nullable: true
+                          type: integer
+                          minimum: 0
+                          maximum: 4294967295
+                    verifyFilesPercent:
+                      nullable: true
+                      description: The share of files that a quick run reads in full.
+                      type: integer
+                      minimum: 0
+                      maximum: 255
+                    successExpr:
+                      nullable: true
+                      description: CEL over stats, snapshot and restored. false fails the run.
+                      type: string
+                preflight:
+                  nullable: true
+                  description: Conditions to meet before a backup starts.
+                  type: object
+                  properties:
+                    checks:
+                      nullable: true
+                      type: array
+                      maxItems: 50
+                      items:
+                        type: object
+                        required:
+                          - name
+                          - expr
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 63
+                            minLength: 1
+                          expr:
+                            description: CEL over repository and maintenance.
+                            type: string
+                          message:
+                            nullable: true
+                            type: string
+                    timeout:
+                      nullable: true
+                      description: "How long a backup waits for its checks. Default: 10m. 0 waits for ever."
+                      type: string
+                hooks:
+                  nullable: true
+                  description: Each list runs in order.
+                  type: object
+                  properties:
+                    beforeSnapshot:
+                      nullable: true
+                      type: array
+                      items:
+                        description: "Set exactly one of: workloadExec, runJob, httpRequest."
+                        type: object
+                        properties:
+                          workloadExec:
+                            type: object
+                            required:
+                              - podSelector
+                            properties:
+                              podSelector:
+                                type: object
+                                properties:
+                                  matchLabels:
+                                    nullable: true
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                                  matchExpressions:
+                                    nullable: true
+                                    type: array
+                                    items:
+                                      type: object
+                                      required:
+                                        - key
+                                        - operator
+                                      properties:
+                                        key:
+                                          type: string
+                                        operator:
+                                          type: string
+                                        values:
+                                          nullable: true
+                                          type: array
+                                          items:
+                                            type: string
+                              container:
+                                nullable: true
+                                description: "Default: the first container."
+                                type: string
+                              command:
+                                nullable: true
+                                description: Run without a shell.
+                                type: array
+                                items:
+                                  type: string
+                              timeout:
+                                nullable: true
+                                description: "Default: 5m."
+                                type: string
+                              continueOnFailure:
+                                nullable: true
+                                description: Go on with the backup if this hook fails.
+                                type: boolean
+                          runJob:
+                            type: object
+                            required:
+                              - jobSpec
+                            properties:
+                              jobSpec:
+                                description: A Job's spec.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              timeout:
+                                nullable: true
+                                description: "Default: 5m."
+                                type: string
+                              continueOnFailure:
+                                nullable: true
+                                description: Go on with the backup if this hook fails.
+                                type: boolean
+                          httpRequest:
+                            type: object
+                            required:
+                              - url
+                            properties:
+                              url:
+                                type: string
+                              method:
+                                nullable: true
+                                description: "Default: POST."
+                                type: string
+                              body:
+                                nullable: true
+                                type: string
+                              headers:
+                                nullable: true
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - name
+                                    - value
+                                  properties:
+                                    name:
+                                      type: string
+                                    value:
+                                      type: string
+                              timeout:
+                                nullable: true
+                                description: "Default: 5m."
+                                type: string
+                              continueOnFailure:
+                                nullable: true
+                                description: Go on with the backup if this hook fails.
+                                type: boolean
+                        x-kubernetes-validations:
+                          - rule: (has(self.workloadExec)?1:0)+(has(self.runJob)?1:0)+(has(self.httpRequest)?1:0)==1
+                            message: must set exactly one of workloadExec, runJob, httpRequest
+                    afterSnapshot:
+                      nullable: true
+                      type: array
+                      items:
+                        description: "Set exactly one of: workloadExec, runJob, httpRequest."
+                        type: object
+                        properties:
+                          workloadExec:
+                            type: object
+                            required:
+                              - podSelector
+                            properties:
+                              podSelector:
+                                type: object
+                                properties:
+                                  matchLabels:
+                                    nullable: true
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                                  matchExpressions:
+                                    nullable: true
+                                    type: array
+                                    items:
+                                      type: object
+                                      required:
+                                        - key
+                                        - operator
+                                      properties:
+                                        key:
+                                          type: string
+                                        operator:
+                                          type: string
+                                        values:
+                                          nullable: true
+                                          type: array
+                                          items:
+                                            type: string
+                              container:
+                                nullable: true
+                                description: "Default: the first container."
+                                type: string
+                              command:
+                                nullable: true
+                                description: Run without a shell.
+                                type: array
+                                items:
+                                  type: string
+                              timeout:
+                                nullable: true
+                                description: "Default: 5m."
+                                type: string
+                              continueOnFailure:
+                                nullable: true
+                                description: Go on with the backup if this hook fails.
+                                type: boolean
+                          runJob:
+                            type: object
+                            required:
+                              - jobSpec
+                            properties:
+                              jobSpec:
+                                description: A Job's spec.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              timeout:
+                                nullable: true
+                                description: "Default: 5m."
+                                type: string
+                              continueOnFailure:
+                                nullable: true
+                                description: Go on with the backup if this hook fails.
+                                type: boolean
+                          httpRequest:
+                            type: object
+                            required:
+                              - url
+                            properties:
+                              url:
+                                type: string
+                              method:
+                                nullable: true
+                                description: "Default: POST."
+                                type: string
+                              body:
+                                nullable: true
+                                type: string
+                              headers:
+                                nullable: true
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - name
+                                    - value
+                                  properties:
+                                    name:
+                                      type: string
+                                    value:
+                                      type: string
+                              timeout:
+                                nullable: true
+                                description: "Default: 5m."
+                                type: string
+                              continueOnFailure:
+                                nullable: true
+                                description: Go on with the backup if this hook fails.
+                                type: boolean
+                        x-kubernetes-validations:
+                          - rule: (has(self.workloadExec)?1:0)+(has(self.runJob)?1:0)+(has(self.httpRequest)?1:0)==1
+                            message: must set exactly one of workloadExec, runJob, httpRequest
+                mover:
+                  nullable: true
+                  type: object
+                  properties:
+                    securityContext:
+                      nullable: true
+                      description: Merged field by field over the hardened default.
+                      type: object
+                      properties:
+                        runAsUser:
+                          nullable: true
+                          type: integer
+                          format: int64
+                        runAsGroup:
+                          nullable: true
+                          type: integer
+                          format: int64
+                        runAsNonRoot:
+                          nullable: true
+                          type: boolean
+                        seccompProfile:
+                          nullable: true
+                          type: object
+                          required:
+                            - type
+                          properties:
+                            type:
+                              type: string
+                            localhostProfile:
+                              nullable: true
+                              type: string
+                        appArmorProfile:
+                          nullable: true
+                          type: object
+                          required:
+                            - type
+                          properties:
+                            type:
+                              type: string
+                            localhostProfile:
+                              nullable: true
+                              type: string
+                        seLinuxOptions:
+                          nullable: true
+                          type: object
+                          properties:
+                            level:
+                              nullable: true
+                              type: string
+                            role:
+                              nullable: true
+                              type: string
+                            type:
+                              nullable: true
+                              type: string
+                            user:
+                              nullable: true
+                              type: string
+                        windowsOptions:
+                          nullable: true
+                          type: object
+                          properties:
+                            gmsaCredentialSpec:
+                              nullable: true
+                              type: string
+                            gmsaCredentialSpecName:
+                              nullable: true
+                              type: string
+                            runAsUserName:
+                              nullable: true
+                              type: string
+                            hostProcess:
+                              nullable: true
+                              type: boolean
+                        allowPrivilegeEscalation:
+                          nullable: true
+                          type: boolean
+                        privileged:
+                          nullable: true
+                          type: boolean
+                        readOnlyRootFilesystem:
+                          nullable: true
+                          type: boolean
+                        capabilities:
+                          nullable: true
+                          type: object
+                          properties:
+                            add:
+                              nullable: true
+                              type: array
+                              items:
+                                type: string
+                            drop:
+                              nullable: true
+                              type: array
+                              items:
+                                type: string
+                        procMount:
+                          nullable: true
+                          type: string
+                    podSecurityContext:
+                      nullable: true
+                      description: Merged field by field over the hardened default.
+                      type: object
+                      properties:
+                        runAsUser:
+                          nullable: true
+                          type: integer
+                          format: int64
+                        runAsGroup:
+                          nullable: true
+                          type: integer
+                          format: int64
+                        runAsNonRoot:
+                          nullable: true
+                          type: boolean
+                        seccompProfile:
+                          nullable: true
+                          type: object
+                          required:
+                            - type
+                          properties:
+                            type:
+                              type: string
+                            localhostProfile:
+                              nullable: true
+                              type: string
+                        appArmorProfile:
+                          nullable: true
+                          type: object
+                          required:
+                            - type
+                          properties:
+                            type:
+                              type: string
+                            localhostProfile:
+                              nullable: true
+                              type: string
+                        seLinuxOptions:
+                          nullable: true
+                          type: object
+                          properties:
+                            level:
+                              nullable: true
+                              type: string
+                            role:
+                              nullable: true
+                              type: string
+                            type:
+                              nullable: true
+                              type: string
+                            user:
+                              nullable: true
+                              type: string
+                        windowsOptions:
+                          nullable: true
+                          type: object
+                          properties:
+                            gmsaCredentialSpec:
+                              nullable: true
+                              type: string
+                            gmsaCredentialSpecName:
+                              nullable: true
+                              type: string
+                            runAsUserName:
+                              nullable: true
+                              type: string
+                            hostProcess:
+                              nullable: true
+                              type: boolean
+                        fsGroup:
+                          nullable: true
+                          type: integer
+                          format: int64
+                        supplementalGroups:
+                          nullable: true
+                          type: array
+                          items:
+                            type: integer
+                            format: int64
+                        fsGroupChangePolicy:
+                          nullable: true
+                          type: string
+                        seLinuxChangePolicy:
+                          nullable: true
+                          type: string
+                        supplementalGroupsPolicy:
+                          nullable: true
+                          type: string
+                        sysctls:
+                          nullable: true
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - name
+                              - value
+                            properties:
+                              name:
+                                type: string
+                              value:
+                                type: string
+                    resources:
+                      nullable: true
+                      type: object
+                      properties:
+                        requests:
+                          nullable: true
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-int-or-string: true
+                        limits:
+                          nullable: true
+                          type: object
+                          additionalProperties:
+                            x-kubernetes-int-or-string: true
+                        claims:
+                          nullable: true
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - name
+                            properties:
+                              name:
+                                type: string
+                              request:
+                                nullable: true
+                                type: string
+                    cache:
+                      nullable: true
+                      type: object
+                      properties:
+                        mode:
+                          nullable: true
+                          description: "Persistent keeps a policy's cache claim between backups. Default: Ephemeral."
+                          enum:
+                            - Ephemeral
+                            - Persistent
+                          type: string
+                        capacity:
+                          nullable: true
+                          description: "The size of the cache volume. Default: an emptyDir."
+                          type: string
+                        storageClassName:
+                          nullable: true
+                          description: Names a StorageClass.
+                          type: string
+                        contentCacheSizeMb:
+                          nullable: true
+                          description: kopia's content cache, in MiB.
+                          type: integer
+                          format: int64
+                        metadataCacheSizeMb:
+                          nullable: true
+                          description: kopia's metadata cache, in MiB.
+                          type: integer
+                          format: int64
+                        contentCacheSize:
+                          nullable: true
+                          description: "In place of contentCacheSizeMb. Default: 60% of the capacity. Set exactly one of: percent, size."
+                          type: object
+                          properties:
+                            percent:
+                              description: A share of the capacity, 1 to 100.
+                              type: integer
+                              minimum: 0
+                              maximum: 4294967295
+                            size:
+                              type: string
+                          x-kubernetes-validations:
+                            - rule: (has(self.percent)?1:0)+(has(self.size)?1:0)==1
+                              message: must set exactly one of percent, size
+                        metadataCacheSize:
+                          nullable: true
+                          description: "In place of metadataCacheSizeMb. Default: 15% of the capacity. Set exactly one of: percent, size."
+                          type: object
+                          properties:
+                            percent:
+                              description: A share of the capacity, 1 to 100.
+                              type: integer
+                              minimum: 0
+                              maximum: 4294967295
+                            size:
+                              type: string
+                          x-kubernetes-validations:
+                            - rule: (has(self.percent)?1:0)+(has(self.size)?1:0)==1
+                              message: must set exactly one of percent, size
+                    ttlSecondsAfterFinished:
+                      nullable: true
+                      description: "How long a finished Job stays, for its log. Default: 3600."
+                      type: integer
+                      format: int64
+                    privilegedMode:
+                      nullable: true
+                      description: Gives a root mover the capabilities to read and own every file. The namespace must opt in.
+                      type: boolean
+                    inheritSecurityContextFrom:
+                      nullable: true
+                      description: "Set exactly one of: workloadSelector, pvcConsumer, snapshot."
+                      type: object
+                      properties:
+                        workloadSelector:
+                          description: From a pod chosen by label.
+                          type: object
+                          required:
+                            - podSelector
+                          properties:
+                            podSelector:
+                              type: object
+                              properties:
+                                matchLabels:
+                                  nullable: true
+                                  type: object
+                                  additionalProperties:
+                                    type: string
+                                matchExpressions:
+                                  nullable: true
+                                  type: array
+                                  items:
+                                    type: object
+                                    required:
+                                      - key
+                                      - operator
+                                    properties:
+                                      key:
+                                        type: string
+                                      operator:
+                                        type: string
+                                      values:
+                                        nullable: true
+                                        type: array
+                                        items:
+                                          type: string
+                            container:
+                              nullable: true
+                              description: "Default: the first container."
+                              type: string
+                        pvcConsumer:
+                          description: From the pod that mounts the source. Backups only.
+                          type: object
+                          properties:
+                            container:
+                              nullable: true
+                              description: "Default: the first container."
+                              type: string
+                        snapshot:
+                          description: From what the backup recorded. Restores only.
+                          type: object
+                      x-kubernetes-validations:
+                        - rule: (has(self.workloadSelector)?1:0)+(has(self.pvcConsumer)?1:0)+(has(self.snapshot)?1:0)==1
+                          message: must set exactly one of workloadSelector, pvcConsumer, snapshot
+                credentialProjection:
+                  nullable: true
+                  type: object
+                  properties:
+                    enabled:
+                      description: Copy the repository's Secrets into the mover's namespace for each run.
+                      type: boolean
+                      default: false
+                suspend:
+                  nullable: true
+                  description: Stop scheduled backups, retention, adoption and verification.
+                  type: boolean
+              x-kubernetes-validations:
+                - rule: has(self.repository) || has(self.repositories)
+                  message: must set exactly one of repository, repositories
+                  fieldPath: .repository
+                - rule: "!(has(self.repository) && has(self.repositories))"
+                  message: must set exactly one of repository, repositories
+                  fieldPath: .repositories
+            status:
+              nullable: true
+              type: object
+              properties:
+                observedGeneration:
+                  nullable: true
+                  description: The metadata.generation that this status describes.
+                  type: integer
+                  format: int64
+                conditions:
+                  nullable: true
+                  description: Exactly one of Ready, Reconciling and Stalled is True.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                        type: string
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      lastTransitionTime:
+                        type: string
+                      observedGeneration:
+                        nullable: true
+                        type: integer
+                        format: int64
+                pass:
+                  nullable: true
+                  description: What the controller must remember from one pass to the next. Not for users.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                resolved:
+                  nullable: true
+                  description: The identity that the next backup gets.
+                  type: object
+                  properties:
+                    identity:
+                      nullable: true
+                      type: object
+                      required:
+                        - username
+                        - hostname
+                      properties:
+                        username:
+                          type: string
+                        hostname:
+                          type: string
+                        sourcePath:
+                          nullable: true
+                          type: string
+                    sources:
+                      nullable: true
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          pvc:
+                            nullable: true
+                            description: namespace/name
+                            type: string
+                          sourcePath:
+                            nullable: true
+                            type: string
+                    repositories:
+                      nullable: true
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - repository
+                        properties:
+                          repository:
+                            type: object
+                            required:
+                              - name
+                            properties:
+                              name:
+                                description: Names a Repository.
+                                type: string
+                              kind:
+                                enum:
+                                  - Repository
+                                  - ClusterRepository
+                                type: string
+                                default: Repository
+                              namespace:
+                                nullable: true
+                                description: "Names a Namespace. Default: the referring object's own. Leave it out for a ClusterRepository."
+                                type: string
+                          identity:
+                            nullable: true
+                            type: object
+                            required:
+                              - username
+                              - hostname
+                            properties:
+                              username:
+                                type: string
+                              hostname:
+                                type: string
+                              sourcePath:
+                                nullable: true
+                                type: string
+                repositorySummary:
+                  nullable: true
+                  type: string
+                lastSuccessfulSnapshot:
+                  nullable: true
+                  type: string
+                lastVerified:
+                  nullable: true
+                  type: string
+                verification:
+                  nullable: true
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - repository
+                    properties:
+                      repository:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: Names a Repository.
+                            type: string
+                          kind:
+                            enum:
+                              - Repository
+                              - ClusterRepository
+                            type: string
+                            default: Repository
+                          namespace:
+                            nullable: true
+                            description: "Names a Namespace. Default: the referring object's own. Leave it out for a ClusterRepository."
+                            type: string
+                      lastVerified:
+                        nullable: true
+                        type: string
+                verificationStamps:
+                  nullable: true
+                  type: object
+                  additionalProperties:
+                    type: string
+                retention:
+                  nullable: true
+                  type: object
+                  properties:
+                    activeSnapshotCount:
+                      nullable: true
+                      type: integer
+                      format: int64
+                    lastPruneDeleted:
+                      nullable: true
+                      type: integer
+                      format: int64
+                    lastPruneAt:
+                      nullable: true
+                      type: string
+                adoption:
+                  nullable: true
+                  type: object
+                  properties:
+                    lastAdoptionAt:
+                      nullable: true
+                      type: string
+                    scanRequestedAt:
+                      nullable: true
+                      type: string
+                    scanRequestedIdentity:
+                      nullable: true
+                      type: string
+                    lastAdoptedCount:
+                      nullable: true
+                      type: integer
+                      minimum: 0
+                      maximum: 4294967295
+                    totalAdopted:
+                      nullable: true
+                      type: integer
+                      minimum: 0
+                      maximum: 4294967295
+                    skippedByRetention:
+                      nullable: true
+                      type: integer
+                      minimum: 0
+                      maximum: 4294967295
+                    lastScanMatched:
+                      nullable: true
+                      type: integer
+                      minimum: 0
+                      maximum: 4294967295
+                    lastScanUnmatched:
+                      nullable: true
+                      type: integer
+                      minimum: 0
+                      maximum: 4294967295
