@@ -1,0 +1,35 @@
+// Erase a batch of snapshots. One member that cannot be erased does not hold up the others.
+import * as v from 'valibot';
+import { ResolvedIdentity } from '../api/common.ts';
+import { Connection } from './connection.ts';
+
+/** Give `id`, or `snapshotUid`, or both. Nothing outside `identity` is ever erased. */
+export const DeleteMember = v.object({
+  /** Comes back in the result: the Snapshot's UID. */
+  key: v.string(),
+  identity: ResolvedIdentity,
+  id: v.optional(v.string()),
+  /** Exactly as it was reported. It finds the snapshot if `id` is stale. */
+  startTime: v.optional(v.string()),
+  /** Also erase whatever the backup of this Snapshot wrote, complete or not: for a run that was cancelled midway. */
+  snapshotUid: v.optional(v.string()),
+});
+export type DeleteMember = v.InferOutput<typeof DeleteMember>;
+
+export const DeleteOrder = v.object({
+  op: v.literal('delete'),
+  repository: Connection,
+  members: v.array(DeleteMember),
+  /** Ids that other Snapshots own and that a member's `startTime` or `snapshotUid` might lead to. They are kept. */
+  keep: v.optional(v.array(v.string())),
+});
+
+export const DeleteOutcome = v.variant('outcome', [
+  /** The member may be released: its snapshot was erased, was already gone, or is in `keep`. */
+  v.object({ key: v.string(), outcome: v.picklist(['deleted', 'absent', 'kept']) }),
+  /** Nothing was erased: the id has another identity, or the listing cannot prove that it is gone. */
+  v.object({ key: v.string(), outcome: v.literal('refused'), message: v.string() }),
+]);
+export type DeleteOutcome = v.InferOutput<typeof DeleteOutcome>;
+
+export const DeleteResult = v.object({ members: v.array(DeleteOutcome) });

@@ -1,0 +1,17 @@
+// Add or remove the operator's pin on one snapshot.
+import * as v from 'valibot';
+import { Connection } from './connection.ts';
+import { SnapshotLocator, StoredSnapshot } from './stored.ts';
+
+export const PinOrder = v.object({
+  op: v.literal('pin'),
+  repository: Connection,
+  /** Give its `startTime`: a repeat has nothing else to find it by. */
+  snapshot: SnapshotLocator,
+  pin: v.boolean(),
+});
+
+export const PinResult = v.object({
+  /** As it is now: record its `id`, which a change of pins replaces, and `pinned`. */
+  snapshot: StoredSnapshot,
+});

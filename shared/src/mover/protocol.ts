@@ -1,0 +1,141 @@
+// What passes between the controller and a mover: an order in the Job's environment, and a result in the pod's
+// termination message. To add an operation, write its schema file and add it to `Order` and `results` here.
+import * as v from 'valibot';
+import { Failure } from '../api/common.ts';
+import { BackupOrder, BackupResult } from './backup.ts';
+import { BootstrapOrder, BootstrapResult } from './bootstrap.ts';
+import { DeleteOrder, DeleteResult } from './delete.ts';
+import { ExecHookOrder, HookResult, HttpHookOrder } from './hooks.ts';
+import { PinOrder, PinResult } from './pin.ts';
+import { ResolveOrder, ResolveResult } from './resolve.ts';
+import { RestoreOrder, RestoreResult } from './restore.ts';
+
+export const Order = v.variant('op', [
+  BootstrapOrder,
+  BackupOrder,
+  RestoreOrder,
+  ResolveOrder,
+  DeleteOrder,
+  PinOrder,
+  ExecHookOrder,
+  HttpHookOrder,
+]);
+
+const results = {
+  bootstrap: BootstrapResult,
+  backup: BackupResult,
+  restore: RestoreResult,
+  resolve: ResolveResult,
+  delete: DeleteResult,
+  pin: PinResult,
+  execHook: HookResult,
+  httpHook: HookResult,
+} satisfies Record<Operation, v.GenericSchema>;
+
+export type Order = v.InferOutput<typeof Order>;
+export type Operation = Order['op'];
+export type OrderOf<Op extends Operation> = Extract<Order, { op: Op }>;
+export type SuccessOf<Op extends Operation> = v.InferOutput<(typeof results)[Op]>;
+/** `failure.kopiaErrorClass` is an `ErrorClass` of failure.ts. */
+export type ResultOf<Op extends Operation> = ({ ok: true } & SuccessOf<Op>) | { ok: false; failure: Failure };
+
+export const ORDER_ENV = 'KOPIUR_ORDER';
+/** Raised when an older mover would misread an order. */
+export const ORDER_VERSION = 1;
+/** Linux allows 128 KiB for one variable, its name included. */
+export const MAX_ORDER_BYTES = 128 * 1024 - ORDER_ENV.length - 2;
+const MAX_MESSAGE_BYTES = 4096;
+
+const encoder = new TextEncoder();
+
+export class OrderTooLarge extends Error {}
+
+/**
+ * The value of `ORDER_ENV`: JSON without a `$`, which the kubelet would rewrite.
+ *
+ * @throws OrderTooLarge above `MAX_ORDER_BYTES`; cut the batch.
+ */
+export function encodeOrder(order: Order): string {
+  const text = JSON.stringify({ version: ORDER_VERSION, ...v.parse(Order, order) }).replaceAll('$', '\\u0024');
+  const size = encoder.encode(text).length;
+  if (size > MAX_ORDER_BYTES) {
+    throw new OrderTooLarge(`The mover's order takes ${size} bytes, and only ${MAX_ORDER_BYTES} fit into a Job.`);
+  }
+  return text;
+}
+
+/** @throws if the text is no order of this version. The error never quotes it, since a hook's may hold a token. */
+export function decodeOrder(text: string): Order {
+  const json = parseJson(text);
+  if (!v.is(v.object({ version: v.literal(ORDER_VERSION) }), json)) {
+    throw new Error(`${ORDER_ENV} holds no order of version ${ORDER_VERSION}. Run the controller's own image.`);
+  }
+  const parsed = v.safeParse(Order, json);
+  if (!parsed.success) throw new Error(`${ORDER_ENV} is wrong at ${v.getDotPath(parsed.issues[0])}.`);
+  return parsed.output;
+}
+
+const RESULT_LINE = '{"kopiurResult":';
+const Envelope = v.object({ kopiurResult: v.looseObject({ ok: v.boolean() }) });
+const Pointer = v.object({ sha256: v.string() });
+const Failed = v.object({ failure: Failure });
+
+/** The termination message and, if the result does not fit there, the line for the log that it vouches for. */
+export async function encodeResult(result: ResultOf<Operation>): Promise<{ message: string; logLine?: string }> {
+  const line = JSON.stringify({ kopiurResult: result });
+  if (encoder.encode(line).length <= MAX_MESSAGE_BYTES) return { message: line };
+  return { message: JSON.stringify({ sha256: await sha256(line) }), logLine: line };
+}
+
+/**
+ * A pod's result, or undefined if it left none or a damaged one: that says nothing about what the mover did.
+ * `readLog` is called only for a large result, which is the log's last line. What it throws is passed on.
+ */
+export async function decodeResult<Op extends Operation>(
+  op: Op,
+  terminationMessage: string | undefined,
+  readLog: () => Promise<string>,
+): Promise<ResultOf<Op> | undefined> {
+  const message = parseJson(terminationMessage);
+  const envelope = v.is(Pointer, message) ? await findInLog(await readLog(), message.sha256) : message;
+  if (!v.is(Envelope, envelope)) return undefined;
+  const { ok } = envelope.kopiurResult;
+  const parsed = v.safeParse(ok ? results[op] : Failed, envelope.kopiurResult);
+  // The compiler cannot tie the schema that `ok` and `op` chose to the result's type.
+  return parsed.success ? ({ ok, ...parsed.output } as ResultOf<Op>) : undefined;
+}
+
+async function findInLog(log: string, checksum: string): Promise<unknown> {
+  const line = log.split('\n').findLast((candidate) => candidate.startsWith(RESULT_LINE));
+  return line && (await sha256(line)) === checksum ? parseJson(line) : undefined;
+}
+
+/** What a backup has read or a restore has written so far. kopia rounds the bytes. */
+const Progress = v.object({ bytes: v.number(), files: v.number(), totalBytes: v.optional(v.number()) });
+export type Progress = v.InferOutput<typeof Progress>;
+const ProgressLine = v.object({ kopiurProgress: Progress });
+
+export function encodeProgress(progress: Progress): string {
+  return JSON.stringify({ kopiurProgress: progress });
+}
+
+/** The latest progress in the last few lines of a running mover's log. */
+export function parseProgress(logTail: string): Progress | undefined {
+  return logTail
+    .split('\n')
+    .map(parseJson)
+    .findLast((line) => v.is(ProgressLine, line))?.kopiurProgress;
+}
+
+function parseJson(text: string | undefined): unknown {
+  try {
+    return JSON.parse(text ?? '');
+  } catch {
+    return undefined;
+  }
+}
+
+async function sha256(text: string): Promise<string> {
+  const digest = new Uint8Array(await crypto.subtle.digest('SHA-256', encoder.encode(text)));
+  return Array.from(digest, (byte) => byte.toString(16).padStart(2, '0')).join('');
+}

@@ -1,0 +1,44 @@
+// A kopia snapshot, as orders name it and results describe it.
+import * as v from 'valibot';
+import { ResolvedIdentity } from '../api/common.ts';
+import { Recorded } from '../api/snapshot.ts';
+
+export const FullIdentity = v.object({ username: v.string(), hostname: v.string(), sourcePath: v.string() });
+export type FullIdentity = v.InferOutput<typeof FullIdentity>;
+
+/** Always complete and without fatal errors: results never describe any other. */
+export const StoredSnapshot = v.object({
+  id: v.string(),
+  identity: FullIdentity,
+  /** RFC 3339, to the nanosecond. Keep `startTime` as it is: it finds the snapshot again when its id changes. */
+  startTime: v.string(),
+  endTime: v.string(),
+  sizeBytes: v.number(),
+  files: v.number(),
+  /** Entries that could not be read and were left out, under `errorHandling`. */
+  filesFailed: v.number(),
+  /** Whether it has the operator's pin. */
+  pinned: v.boolean(),
+  /** At most 1024 bytes. Like the two fields below, it was written by whoever can write to the repository. */
+  description: v.optional(v.string()),
+  recorded: v.optional(Recorded),
+  /** The UID of the Snapshot object whose backup wrote it. */
+  snapshotUid: v.optional(v.string()),
+});
+export type StoredSnapshot = v.InferOutput<typeof StoredSnapshot>;
+
+/**
+ * Names one snapshot. An id under another identity is refused. Pinning changes ids, so an id that is not there is
+ * looked up by identity and exact `startTime`.
+ */
+export const SnapshotLocator = v.object({
+  id: v.string(),
+  /** Without `sourcePath`, any path of that user and host. */
+  identity: ResolvedIdentity,
+  startTime: v.optional(v.string()),
+});
+export type SnapshotLocator = v.InferOutput<typeof SnapshotLocator>;
+
+/** Something that went wrong without failing the run. `reason` suits an Event. */
+export const Warning = v.object({ reason: v.string(), message: v.string() });
+export type Warning = v.InferOutput<typeof Warning>;
