@@ -1,0 +1,76 @@
+{{- define "kopiur.periodSeconds" -}}
+{{- $schedule := regexSplit "\\s+" (trim .Values.pass.schedule) -1 | join " " -}}
+{{- if .Values.pass.periodSeconds -}}
+{{ int .Values.pass.periodSeconds }}
+{{- else if regexMatch "^\\*(/[1-9][0-9]?)? \\* \\* \\* \\*$" $schedule -}}
+{{ regexFind "[0-9]+" $schedule | default "1" | atoi | mul 60 }}
+{{- else -}}
+{{ fail (printf "pass.schedule is %q, whose period the chart cannot tell. Set pass.periodSeconds to the longest time between two ticks." $schedule) }}
+{{- end -}}
+{{- end -}}
+
+{{- define "kopiur.deadlineSeconds" -}}
+{{- $deadline := .Values.pass.deadlineSeconds | default (add .Values.pass.budgetSeconds 250) | int -}}
+{{- if le $deadline (int .Values.pass.budgetSeconds) -}}
+{{ fail "pass.deadlineSeconds must be above pass.budgetSeconds, or every busy pass would be killed. Raise it, or leave it 0." }}
+{{- end -}}
+{{ $deadline }}
+{{- end -}}
+
+{{/* What controller/src/settings.ts reads. */}}
+{{- define "kopiur.settings" -}}
+{{- $name := include "kopiur.fullname" . -}}
+namespace: {{ .Release.Namespace | quote }}
+scope: {{ .Values.installScope }}
+leaseName: {{ $name }}-controller
+budgetSeconds: {{ int .Values.pass.budgetSeconds }}
+periodSeconds: {{ include "kopiur.periodSeconds" . }}
+mover:
+  image: {{ include "kopiur.image" (list . .Values.mover.image) | quote }}
+  imagePullPolicy: {{ (.Values.mover.image).pullPolicy | default .Values.image.pullPolicy }}
+  imagePullSecrets: {{ include "kopiur.imagePullSecrets" . }}
+  extraVolumes: {{ .Values.mover.extraVolumes | default list | toJson }}
+  extraVolumeMounts: {{ .Values.mover.extraVolumeMounts | default list | toJson }}
+hookServiceAccount: {{ $name }}-hook
+features:
+  credentialProjection: {{ .Values.features.credentialProjection.enabled }}
+  kopiaUi: {{ .Values.features.kopiaUi.enabled }}
+maxConcurrentJobs: {{ int .Values.maxConcurrentJobs }}
+maxConcurrentDeleteJobs: {{ int .Values.maxConcurrentDeleteJobs }}
+logging: {{ toJson .Values.logging }}
+{{- if eq (include "kopiur.tlsMode" .) "self" }}
+webhookCertificate:
+  secretName: {{ include "kopiur.tlsSecretName" . | quote }}
+  configurationName: {{ include "kopiur.clusterName" . }}-validating
+  dnsNames: {{ include "kopiur.webhookDnsNames" . }}
+{{- end }}
+metrics:
+  configMapName: {{ $name }}-metrics
+  {{- with .Values.metrics.pushUrl }}
+  pushUrl: {{ quote . }}
+  {{- end }}
+{{- end -}}
+
+{{/* The pod of one pass. */}}
+{{- define "kopiur.passPod" -}}
+metadata: {{- include "kopiur.podMetadata" (list . "controller" .Values) | nindent 2 }}
+spec:
+  restartPolicy: Never
+  serviceAccountName: {{ include "kopiur.serviceAccountName" . }}
+  enableServiceLinks: false
+  securityContext: {{- toYaml .Values.podSecurityContext | nindent 4 }}
+  {{- with include "kopiur.placement" (list . .Values) }}{{ nindent 2 . }}{{ end }}
+  containers:
+    - name: controller
+      image: {{ include "kopiur.image" (list . dict) | quote }}
+      imagePullPolicy: {{ .Values.image.pullPolicy }}
+      command: [node, /app/dist/controller.js]
+      terminationMessagePolicy: FallbackToLogsOnError
+      env:
+        {{- /* The kubelet rewrites $(X) and $$ in a value, so the JSON spells the dollar sign as an escape. */}}
+        - name: KOPIUR_SETTINGS
+          value: {{ include "kopiur.settings" . | fromYaml | toJson | replace "$" "\\u0024" | quote }}
+        {{- with .Values.extraEnv }}{{ toYaml . | nindent 8 }}{{ end }}
+      resources: {{- toYaml .Values.resources | nindent 8 }}
+      securityContext: {{- toYaml .Values.securityContext | nindent 8 }}
+{{- end -}}

@@ -1,0 +1,41 @@
+{{/* Takes (list $ overrides). The root's digest names one image, so it is not inherited by another. */}}
+{{- define "kopiur.image" -}}
+{{- $ := first . -}}
+{{- $own := last . | default dict -}}
+{{- $repository := $own.repository | default $.Values.image.repository | required "image.repository is empty. Name your copy of the image." -}}
+{{- $digest := $own.digest | default (and (not $own.repository) (not $own.tag) $.Values.image.digest) -}}
+{{- if $digest -}}
+{{ $repository }}@{{ $digest }}
+{{- else -}}
+{{- $tag := $own.tag | default $.Values.image.tag | default $.Chart.AppVersion -}}
+{{ $repository }}:{{ kindIs "string" $tag | ternary $tag (int64 $tag) }}
+{{- end -}}
+{{- end -}}
+
+{{- define "kopiur.imagePullSecrets" -}}
+{{- .Values.imagePullSecrets | default .Values.global.imagePullSecrets | default list | toJson -}}
+{{- end -}}
+
+{{/* Takes (list $ component values). The chart's own labels win, since selectors depend on them. */}}
+{{- define "kopiur.podMetadata" -}}
+{{- $global := (first .).Values.global -}}
+{{- $own := last . -}}
+labels:
+  {{- merge (include "kopiur.labels" (initial .) | fromYaml) ($own.podLabels | default dict) ($global.podLabels | default dict) | toYaml | nindent 2 }}
+{{- with merge dict ($own.podAnnotations | default dict) ($global.podAnnotations | default dict) }}
+annotations: {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end -}}
+
+{{/* Takes (list $ values): where a pod may run, and how it pulls. */}}
+{{- define "kopiur.placement" -}}
+{{- $ := first . -}}
+{{- $own := last . -}}
+{{- $fields := dict -}}
+{{- range list "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" "priorityClassName" -}}
+{{- $value := get $own . | default (get $.Values.global .) -}}
+{{- if $value }}{{ $_ := set $fields . $value }}{{ end -}}
+{{- end -}}
+{{- with include "kopiur.imagePullSecrets" $ | fromJsonArray }}{{ $_ := set $fields "imagePullSecrets" . }}{{ end -}}
+{{- with $fields }}{{ toYaml . }}{{ end -}}
+{{- end -}}

@@ -1,0 +1,31 @@
+{{- $name := include "kopiur.fullname" . -}}
+{{- $pod := include "kopiur.passPod" . -}}
+{{- $deadline := include "kopiur.deadlineSeconds" . -}}
+apiVersion: batch/v1
+kind: CronJob
+metadata: {{- include "kopiur.metadata" (list . "controller" (printf "%s-controller" $name)) | nindent 2 }}
+spec:
+  schedule: {{ quote .Values.pass.schedule }}
+  suspend: {{ .Values.pass.suspend }}
+  concurrencyPolicy: Forbid
+  successfulJobsHistoryLimit: 1
+  failedJobsHistoryLimit: 2
+  jobTemplate:
+    metadata:
+      labels: {{- include "kopiur.labels" (list . "controller") | nindent 8 }}
+    spec:
+      # The next tick is the retry. Under Forbid, a pass that hung would stop every backup, hence the deadline.
+      backoffLimit: 0
+      activeDeadlineSeconds: {{ $deadline }}
+      template: {{- $pod | nindent 8 }}
+---
+# The first pass issues the webhook's certificate. As a post-install hook it would deadlock `helm install --wait`.
+# A Job cannot be changed, and `helm template` always says revision 1, so the name also has a digest of the spec.
+apiVersion: batch/v1
+kind: Job
+{{- $first := printf "%s-first-pass-%d-%s" $name .Release.Revision (cat $pod $deadline | sha256sum | trunc 4) }}
+metadata: {{- include "kopiur.metadata" (list . "controller" $first) | nindent 2 }}
+spec:
+  backoffLimit: 4
+  activeDeadlineSeconds: {{ $deadline }}
+  template: {{- $pod | nindent 4 }}

@@ -1,0 +1,184 @@
+# Keys at the root configure the controller's pods. The webhook and the movers have sections of their own.
+
+# cluster: manage every namespace. namespaced: manage only the release's, and read no cluster-scoped kind.
+installScope: cluster
+
+nameOverride: ''
+fullnameOverride: ''
+
+# One image holds the controller, the webhook and the mover. Build deploy/Dockerfile and name your copy here.
+image:
+  repository: localhost/kopiur-ts
+  # Defaults to the chart's appVersion.
+  tag: ''
+  # Wins over the tag.
+  digest: ''
+  pullPolicy: IfNotPresent
+
+# Movers use these too, so each Secret must also exist wherever a mover runs.
+imagePullSecrets: []
+
+pass:
+  # When the CronJob starts a pass.
+  schedule: '* * * * *'
+  # The time between two ticks. Needed only if the schedule is not "* * * * *" or "*/N * * * *".
+  periodSeconds: 0
+  # How long a pass lingers for work in flight. An idle pass exits at once.
+  budgetSeconds: 50
+  # Kubernetes ends a pass that is older than this. 0 means the budget plus 250 seconds.
+  deadlineSeconds: 0
+  # Stops the ticks, and with them every schedule.
+  suspend: false
+
+# Caps on Jobs across the cluster. 0 means no cap.
+maxConcurrentJobs: 0
+maxConcurrentDeleteJobs: 0
+
+# For the controller, the webhook and the movers.
+logging:
+  level: info
+  # text or json
+  format: text
+
+# Each of these lets the controller write Secrets.
+features:
+  credentialProjection:
+    enabled: false
+  kopiaUi:
+    enabled: false
+
+rbac:
+  # An unbound role, <release>-browse, with what `kopiur ls`, `cat`, `download` and `browse` need.
+  browseRole: false
+
+serviceAccount:
+  create: true
+  name: ''
+  annotations: {}
+
+resources:
+  requests:
+    cpu: 50m
+    memory: 96Mi
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+nodeSelector: {}
+tolerations: []
+affinity: {}
+topologySpreadConstraints: []
+priorityClassName: ''
+podLabels: {}
+podAnnotations: {}
+extraEnv: []
+
+mover:
+  # Keys left out come from `image`.
+  image: {}
+  # Mounted in every mover. A `filesystem` backend without a `volume` needs its path mounted here.
+  extraVolumes: []
+  extraVolumeMounts: []
+
+webhook:
+  # Without the webhook, the controller still validates every object before it acts.
+  enabled: true
+  # standalone: a Deployment. knative: a Knative Service that scales to zero. external: you host it.
+  hosting: standalone
+  # For knative and external: the https:// address of /validate, as the API server reaches it.
+  url: ''
+  # The base64 of the CA's PEM. For tls.mode manual, and for a url that no public CA vouches for.
+  caBundle: ''
+  failurePolicy: Fail
+  timeoutSeconds: 10
+  port: 8443
+  replicaCount: 1
+  tls:
+    # For standalone hosting. self: the controller issues and renews it. Or cert-manager, or manual.
+    mode: self
+    # Defaults to <release>-webhook-tls.
+    secretName: ''
+  certManager:
+    # Left empty, the chart adds a self-signed Issuer.
+    issuerRef: {}
+  # Requires this token of every caller. The API server must be set up to send it.
+  bearerToken:
+    secretName: ''
+    key: token
+  knative:
+    minScale: 0
+    maxScale: 3
+  serviceMonitor:
+    enabled: false
+  podDisruptionBudget:
+    enabled: false
+    maxUnavailable: 1
+  # Keys left out come from `image`.
+  image: {}
+  resources:
+    requests:
+      cpu: 10m
+      memory: 48Mi
+  podSecurityContext:
+    runAsNonRoot: true
+    runAsUser: 65532
+    runAsGroup: 65532
+    seccompProfile:
+      type: RuntimeDefault
+  securityContext:
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    capabilities:
+      drop: [ALL]
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  topologySpreadConstraints: []
+  priorityClassName: ''
+  podLabels: {}
+  podAnnotations: {}
+  extraEnv: []
+
+metrics:
+  # The standalone webhook serves the last pass's metrics here.
+  port: 8081
+  # A Pushgateway-style URL that each pass pushes to, for installs with no resident webhook.
+  pushUrl: ''
+
+monitoring:
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    scrapeTimeout: ''
+    labels: {}
+    relabelings: []
+    metricRelabelings: []
+  prometheusRule:
+    enabled: false
+    labels: {}
+    backupStaleAfterSeconds: 172800
+  dashboards:
+    enabled: false
+    # The label by which Grafana's sidecar finds the ConfigMap.
+    label: grafana_dashboard
+    labelValue: '1'
+    labels: {}
+    annotations: {}
+    folderAnnotation: ''
+    folder: ''
+    grafanaOperator:
+      enabled: false
+      folder: ''
+      matchLabels: {}
+      allowCrossNamespaceImport: true
+
+# Fallbacks for the controller and the webhook: imagePullSecrets, nodeSelector, tolerations, affinity,
+# topologySpreadConstraints, priorityClassName, podLabels and podAnnotations. commonLabels go on every object.
+global: {}
