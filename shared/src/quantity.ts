@@ -1,0 +1,46 @@
+const QUANTITY = /^([+-]?)(?=\.?\d)(\d{0,40})(?:\.(\d{0,40}))?(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?\d{1,2}))?$/;
+const POWERS_OF_TEN: Record<string, number> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
+
+export const MIB = 2 ** 20;
+
+/** `digits` times ten to the `exponent`. */
+interface Exact {
+  digits: bigint;
+  exponent: number;
+}
+
+function parseExact(quantity: string | number): Exact | undefined {
+  const match = QUANTITY.exec(String(quantity));
+  if (!match) return undefined;
+  const [, sign, whole, fraction = '', binary, decimal = '', exponent = '0'] = match;
+  const scale = binary ? 1024n ** BigInt('KMGTPE'.indexOf(binary) + 1) : 1n;
+  return {
+    digits: BigInt(`${sign}${whole}${fraction}`) * scale,
+    exponent: (POWERS_OF_TEN[decimal] ?? Number(exponent)) - fraction.length,
+  };
+}
+
+/**
+ * The value of a Kubernetes quantity, in bytes for a size.
+ *
+ * @example
+ * parseQuantity('1.5Ki'); // 1536
+ */
+export function parseQuantity(quantity: string | number): number | undefined {
+  const exact = parseExact(quantity);
+  return exact && Number(`${exact.digits}e${exact.exponent}`);
+}
+
+/**
+ * Whether one quantity is larger than another, without rounding. False if either does not parse.
+ *
+ * @example
+ * quantityExceeds('1Gi', '1G'); // true
+ */
+export function quantityExceeds(quantity: string | number, limit: string | number): boolean {
+  const [left, right] = [parseExact(quantity), parseExact(limit)];
+  if (!left || !right) return false;
+  const unit = Math.min(left.exponent, right.exponent);
+  const scaled = ({ digits, exponent }: Exact): bigint => digits * 10n ** BigInt(exponent - unit);
+  return scaled(left) > scaled(right);
+}

@@ -1,0 +1,17 @@
+// The measures that the rules apply to users' text.
+
+const encoder = new TextEncoder();
+
+/** Limits are in UTF-8 bytes. */
+export function byteLength(text: string): number {
+  return encoder.encode(text).length;
+}
+
+export function isBlank(text: string | undefined): boolean {
+  return text === undefined || text.trim() === '';
+}
+
+/** U+0000 to U+001F, and U+007F. */
+export function hasAsciiControl(text: string): boolean {
+  return /[^ -~\u0080-\uffff]/.test(text);
+}
