@@ -1,2 +1,10 @@
 #!/usr/bin/env node
-export {};
+import { run } from './program.ts';
+
+// A reader such as `head` may close the pipe before the output ends.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+  process.exit();
+});
+
+await run(process.argv.slice(2), process);

@@ -1,0 +1,77 @@
+import { hasStatus, listAll } from '@kopiur/controller/kube/api';
+import type { Job, ObjectOfKind } from '@kopiur/controller/kube/objects';
+import { parseSettings, SETTINGS_ENV, type Settings } from '@kopiur/controller/settings';
+import { escapeControls } from '@kopiur/shared/log';
+import { type Io, messageOf } from '../io.ts';
+import type { Cluster } from './connect.ts';
+
+export type CronJob = ObjectOfKind<'CronJob'>;
+
+const CONTROLLER_LABELS = 'app.kubernetes.io/name=kopiur,app.kubernetes.io/component=controller';
+const PASS_TTL_SECONDS = 300;
+
+/** The CronJob that runs the passes. With one install in each namespace, that of the current namespace. */
+export async function findController(cluster: Cluster): Promise<CronJob> {
+  const found = await listControllers(cluster);
+  const chosen = found.length === 1 ? found[0] : found.find(({ metadata }) => metadata.namespace === cluster.namespace);
+  if (chosen) return chosen;
+  throw new Error(
+    found.length === 0
+      ? `No CronJob has the labels ${CONTROLLER_LABELS}. Install the operator, or pass --operator-namespace.`
+      : "Several CronJobs have the controller's labels. Choose one with --operator-namespace.",
+  );
+}
+
+async function listControllers({ api, namespace, operatorNamespace }: Cluster): Promise<CronJob[]> {
+  // The API server has validated them.
+  const list = (where: string | undefined): Promise<CronJob[]> =>
+    listAll(api, 'CronJob', { namespace: where, labelSelector: CONTROLLER_LABELS }) as Promise<CronJob[]>;
+  try {
+    return await list(operatorNamespace);
+  } catch (error) {
+    // Someone who may not list the whole cluster can still have an install of their own.
+    const own = hasStatus(error, 403) && !operatorNamespace ? await list(namespace) : [];
+    if (own.length > 0) return own;
+    throw error;
+  }
+}
+
+/** What the install decided, as a pass reads it. */
+export function settingsOf(controller: CronJob): Settings {
+  const env = controller.spec?.jobTemplate.spec?.template.spec?.containers.flatMap((each) => each.env ?? []);
+  return parseSettings(env?.find(({ name }) => name === SETTINGS_ENV)?.value);
+}
+
+/** A copy of the CronJob's template. It has no owner, so the CronJob neither waits for it nor prunes it. */
+export function passJob({ metadata, spec }: CronJob): Job {
+  const template = spec?.jobTemplate;
+  if (!template?.spec) throw new Error(`CronJob ${metadata.name} has no Job template.`);
+  const suffix = crypto.randomUUID().slice(0, 8);
+  return {
+    apiVersion: 'batch/v1',
+    kind: 'Job',
+    metadata: {
+      name: `${metadata.name.slice(0, 50)}-now-${suffix}`,
+      namespace: metadata.namespace,
+      labels: template.metadata?.labels,
+      annotations: template.metadata?.annotations,
+    },
+    spec: { ...template.spec, ttlSecondsAfterFinished: PASS_TTL_SECONDS },
+  };
+}
+
+/**
+ * Starts a pass, so that new work need not wait for a tick, and returns its Job as `namespace/name`.
+ * The work is stored either way, so a pass that cannot be started is only noted on stderr.
+ */
+export async function startPass(cluster: Cluster, io: Io): Promise<string | undefined> {
+  try {
+    const controller = await findController(cluster);
+    if (controller.spec?.suspend) throw new Error(`CronJob ${controller.metadata.name} is suspended.`);
+    const { metadata } = await cluster.api.create(passJob(controller));
+    return `${metadata.namespace}/${metadata.name}`;
+  } catch (error) {
+    io.stderr.write(`note: no pass was started, so this waits for the next one: ${escapeControls(messageOf(error))}\n`);
+    return undefined;
+  }
+}
