@@ -12,6 +12,16 @@ const text = v.optional(v.string());
 const count = v.optional(v.number());
 const lock = v.optional(v.object({ period: v.string() }));
 
+export const Scan = v.object({
+  /** Do not describe snapshots whose hostname has a dot and, after the first one, anything but this. */
+  cluster: text,
+  /** Do not describe these: Snapshot objects hold them. Give as many as fit the order. */
+  skipIds: v.optional(v.array(v.string())),
+  /** Give the scan up this long after the mover started, and report the rest. Keep it short of the pod's deadline. */
+  giveUpAfterSeconds: count,
+});
+export type Scan = v.InferOutput<typeof Scan>;
+
 export const BootstrapOrder = v.object({
   op: v.literal('bootstrap'),
   repository: Connection,
@@ -57,16 +67,16 @@ export const BootstrapOrder = v.object({
     }),
   ),
   /** List the snapshots too. This alone takes longer as the repository grows. */
-  scan: v.optional(v.boolean()),
+  scan: v.optional(Scan),
 });
 
 /** Covers complete snapshots without fatal errors, and no others. */
 export const Catalog = v.object({
-  /** `Complete`: `snapshots` has them all. `Capped`: `ids` does. `Partial`: absence proves nothing. */
+  /** `Complete`: `snapshots` has all that were asked for. `Capped`: only `ids` does. `Partial`: absence proves nothing. */
   coverage: v.picklist(['Complete', 'Capped', 'Partial']),
   /** Newest first. Beyond the limit they are picked from each identity in turn. */
   snapshots: v.array(StoredSnapshot),
-  /** Every id. Absent when the coverage is `Partial`. */
+  /** Every id, described or not. Absent when the coverage is `Partial`. */
   ids: v.optional(v.array(v.string())),
   snapshotCount: v.number(),
   /** The sum over each identity's newest snapshot. */
