@@ -54,6 +54,7 @@ spec:
                 - ownership
               properties:
                 repository:
+                  description: The repository to maintain.
                   type: object
                   required:
                     - name
@@ -139,6 +140,7 @@ spec:
                       default: Never
                 mover:
                   nullable: true
+                  description: Laid over the repository's moverDefaults.
                   type: object
                   properties:
                     securityContext:
@@ -341,6 +343,7 @@ spec:
                                 type: string
                     resources:
                       nullable: true
+                      description: The container's requests and limits.
                       type: object
                       properties:
                         requests:
@@ -368,6 +371,7 @@ spec:
                                 type: string
                     cache:
                       nullable: true
+                      description: kopia's local cache.
                       type: object
                       properties:
                         mode:
@@ -383,7 +387,7 @@ spec:
                           type: string
                         storageClassName:
                           nullable: true
-                          description: Names a StorageClass.
+                          description: "Names a StorageClass. Used only with a capacity. Default: the cluster's."
                           type: string
                         contentCacheSizeMb:
                           nullable: true
@@ -491,6 +495,7 @@ spec:
                           message: must set exactly one of workloadSelector, pvcConsumer, snapshot
                 failurePolicy:
                   nullable: true
+                  description: Retries and deadlines of the Job.
                   type: object
                   properties:
                     backoffLimit:
@@ -510,6 +515,7 @@ spec:
                       format: int64
                 credentialProjection:
                   nullable: true
+                  description: For a repository whose Secrets are in another namespace.
                   type: object
                   properties:
                     enabled:
@@ -567,50 +573,64 @@ spec:
                   properties:
                     owner:
                       nullable: true
+                      description: Who holds the lease.
                       type: string
                     claimedAt:
                       nullable: true
+                      description: Since when.
                       type: string
                 quick:
                   nullable: true
+                  description: The record of quick maintenance.
                   type: object
                   properties:
                     lastRunAt:
                       nullable: true
+                      description: When it last ran.
                       type: string
                     nextScheduledAt:
                       nullable: true
+                      description: When it is due.
                       type: string
                     lastHandledAt:
                       nullable: true
+                      description: When a slot was last served, even if the run only yielded the lease.
                       type: string
                     consecutiveFailures:
                       nullable: true
+                      description: Failed runs since the last success.
                       type: integer
                       format: int64
                     lastContentReclaimedBytes:
                       nullable: true
+                      description: The storage that the last run freed, if measured.
                       type: integer
                       format: int64
                 full:
                   nullable: true
+                  description: The record of full maintenance.
                   type: object
                   properties:
                     lastRunAt:
                       nullable: true
+                      description: When it last ran.
                       type: string
                     nextScheduledAt:
                       nullable: true
+                      description: When it is due.
                       type: string
                     lastHandledAt:
                       nullable: true
+                      description: When a slot was last served, even if the run only yielded the lease.
                       type: string
                     consecutiveFailures:
                       nullable: true
+                      description: Failed runs since the last success.
                       type: integer
                       format: int64
                     lastContentReclaimedBytes:
                       nullable: true
+                      description: The storage that the last run freed, if measured.
                       type: integer
                       format: int64
                 manualRun:
@@ -620,9 +640,11 @@ spec:
                   properties:
                     requestedAt:
                       nullable: true
+                      description: The annotation's value.
                       type: string
                     completedAt:
                       nullable: true
+                      description: When that run ended.
                       type: string
                     mode:
                       nullable: true

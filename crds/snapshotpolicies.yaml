@@ -104,14 +104,16 @@ spec:
                         type: string
                 identity:
                   nullable: true
-                  description: "Default: the policy's name and namespace."
+                  description: The username@hostname under which kopia files the backups.
                   type: object
                   properties:
                     username:
                       nullable: true
+                      description: "Default: the repository's usernameExpr, else the policy's name."
                       type: string
                     hostname:
                       nullable: true
+                      description: "Default: the repository's hostnameExpr, else the namespace, followed by the cluster's name if it has one."
                       type: string
                 sources:
                   nullable: true
@@ -138,6 +140,7 @@ spec:
                         properties:
                           labelSelector:
                             nullable: true
+                            description: "Default: every claim."
                             type: object
                             properties:
                               matchLabels:
@@ -175,6 +178,7 @@ spec:
                                   type: string
                       nfs:
                         nullable: true
+                        description: An NFS export, mounted directly.
                         type: object
                         required:
                           - server
@@ -384,6 +388,7 @@ spec:
                       type: string
                     neverCompress:
                       nullable: true
+                      description: Patterns of files to store uncompressed.
                       type: array
                       items:
                         type: string
@@ -416,15 +421,19 @@ spec:
                   properties:
                     ignoreFileErrors:
                       nullable: true
+                      description: Leave out a file that cannot be read, and still succeed.
                       type: boolean
                     ignoreDirErrors:
                       nullable: true
+                      description: The same for a folder.
                       type: boolean
                     ignoreUnknownTypes:
                       nullable: true
+                      description: The same for a socket, a device or a pipe.
                       type: boolean
                     failFast:
                       nullable: true
+                      description: Stop at the first error.
                       type: boolean
                 upload:
                   nullable: true
@@ -432,10 +441,12 @@ spec:
                   properties:
                     maxParallelSnapshots:
                       nullable: true
+                      description: How many sources kopia uploads at once.
                       type: integer
                       format: int64
                     maxParallelFileReads:
                       nullable: true
+                      description: How many files kopia reads at once.
                       type: integer
                       format: int64
                     limitMb:
@@ -472,6 +483,7 @@ spec:
                         type: string
                 verification:
                   nullable: true
+                  description: Regular checks that the backups can be read.
                   type: object
                   properties:
                     quick:
@@ -481,6 +493,7 @@ spec:
                       properties:
                         schedule:
                           nullable: true
+                          description: Required.
                           type: object
                           required:
                             - cron
@@ -498,21 +511,25 @@ spec:
                               type: string
                         parallel:
                           nullable: true
+                          description: "Parallel workers. Default: 8."
                           type: integer
                           minimum: 0
                           maximum: 4294967295
                         fileParallelism:
                           nullable: true
+                          description: How many files are read at once.
                           type: integer
                           minimum: 0
                           maximum: 4294967295
                         fileQueueLength:
                           nullable: true
+                          description: "How many files may wait to be read. Default: 20000."
                           type: integer
                           minimum: 0
                           maximum: 4294967295
                         maxErrors:
                           nullable: true
+                          description: "Stop after this many errors. Default: 0, at the first."
                           type: integer
                           minimum: 0
                           maximum: 4294967295
@@ -545,10 +562,11 @@ spec:
                           type: string
                         storageClassName:
                           nullable: true
-                          description: Names a StorageClass.
+                          description: "Names a StorageClass. Default: the repository's moverDefaults.scratch."
                           type: string
                         parallel:
                           nullable: true
+                          description: Parallel workers of the restore.
                           type: integer
                           minimum: 0
                           maximum: 4294967295
@@ -586,6 +604,7 @@ spec:
                             type: string
                           message:
                             nullable: true
+                            description: Shown while the check is false.
                             type: string
                     timeout:
                       nullable: true
@@ -598,6 +617,7 @@ spec:
                   properties:
                     beforeSnapshot:
                       nullable: true
+                      description: Run before the volume is captured.
                       type: array
                       items:
                         description: "Set exactly one of: workloadExec, runJob, httpRequest."
@@ -682,6 +702,7 @@ spec:
                                 type: string
                               body:
                                 nullable: true
+                                description: Sent as it is, with no Content-Type unless headers has one.
                                 type: string
                               headers:
                                 nullable: true
@@ -709,6 +730,7 @@ spec:
                             message: must set exactly one of workloadExec, runJob, httpRequest
                     afterSnapshot:
                       nullable: true
+                      description: Run afterwards, even if the backup failed.
                       type: array
                       items:
                         description: "Set exactly one of: workloadExec, runJob, httpRequest."
@@ -793,6 +815,7 @@ spec:
                                 type: string
                               body:
                                 nullable: true
+                                description: Sent as it is, with no Content-Type unless headers has one.
                                 type: string
                               headers:
                                 nullable: true
@@ -820,6 +843,7 @@ spec:
                             message: must set exactly one of workloadExec, runJob, httpRequest
                 mover:
                   nullable: true
+                  description: Laid over the repository's moverDefaults.
                   type: object
                   properties:
                     securityContext:
@@ -1022,6 +1046,7 @@ spec:
                                 type: string
                     resources:
                       nullable: true
+                      description: The container's requests and limits.
                       type: object
                       properties:
                         requests:
@@ -1049,6 +1074,7 @@ spec:
                                 type: string
                     cache:
                       nullable: true
+                      description: kopia's local cache.
                       type: object
                       properties:
                         mode:
@@ -1064,7 +1090,7 @@ spec:
                           type: string
                         storageClassName:
                           nullable: true
-                          description: Names a StorageClass.
+                          description: "Names a StorageClass. Used only with a capacity. Default: the cluster's."
                           type: string
                         contentCacheSizeMb:
                           nullable: true
@@ -1172,6 +1198,7 @@ spec:
                           message: must set exactly one of workloadSelector, pvcConsumer, snapshot
                 credentialProjection:
                   nullable: true
+                  description: For a repository whose Secrets are in another namespace.
                   type: object
                   properties:
                     enabled:
@@ -1252,6 +1279,7 @@ spec:
                           type: string
                         sourcePath:
                           nullable: true
+                          description: The path under which kopia files the volume.
                           type: string
                     sources:
                       nullable: true
@@ -1265,6 +1293,7 @@ spec:
                             type: string
                           sourcePath:
                             nullable: true
+                            description: The path under which kopia files the volume.
                             type: string
                     repositories:
                       nullable: true
@@ -1305,15 +1334,19 @@ spec:
                                 type: string
                               sourcePath:
                                 nullable: true
+                                description: The path under which kopia files the volume.
                                 type: string
                 repositorySummary:
                   nullable: true
+                  description: The names of its repositories.
                   type: string
                 lastSuccessfulSnapshot:
                   nullable: true
+                  description: When it last succeeded.
                   type: string
                 lastVerified:
                   nullable: true
+                  description: When it was last verified. With several repositories, the oldest of those times.
                   type: string
                 verification:
                   nullable: true
@@ -1346,6 +1379,7 @@ spec:
                         type: string
                 verificationStamps:
                   nullable: true
+                  description: When each repository and volume was last verified.
                   type: object
                   additionalProperties:
                     type: string
@@ -1355,14 +1389,17 @@ spec:
                   properties:
                     activeSnapshotCount:
                       nullable: true
+                      description: How many Snapshots retention keeps.
                       type: integer
                       format: int64
                     lastPruneDeleted:
                       nullable: true
+                      description: How many the last prune deleted.
                       type: integer
                       format: int64
                     lastPruneAt:
                       nullable: true
+                      description: When it last pruned.
                       type: string
                 adoption:
                   nullable: true
@@ -1370,35 +1407,43 @@ spec:
                   properties:
                     lastAdoptionAt:
                       nullable: true
+                      description: When it last adopted a Snapshot.
                       type: string
                     scanRequestedAt:
                       nullable: true
+                      description: The catalog scan that it waits for.
                       type: string
                     scanRequestedIdentity:
                       nullable: true
+                      description: The identity that it asked that scan for.
                       type: string
                     lastAdoptedCount:
                       nullable: true
+                      description: How many it adopted then.
                       type: integer
                       minimum: 0
                       maximum: 4294967295
                     totalAdopted:
                       nullable: true
+                      description: How many it has adopted in all.
                       type: integer
                       minimum: 0
                       maximum: 4294967295
                     skippedByRetention:
                       nullable: true
+                      description: Not adopted, as retention would prune them at once.
                       type: integer
                       minimum: 0
                       maximum: 4294967295
                     lastScanMatched:
                       nullable: true
+                      description: Discovered Snapshots of its identity.
                       type: integer
                       minimum: 0
                       maximum: 4294967295
                     lastScanUnmatched:
                       nullable: true
+                      description: Discovered Snapshots of other identities.
                       type: integer
                       minimum: 0
                       maximum: 4294967295

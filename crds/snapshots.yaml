@@ -142,6 +142,7 @@ spec:
                     type: string
                 description:
                   nullable: true
+                  description: Stored with the kopia snapshot.
                   type: string
                   maxLength: 1024
                 pin:
@@ -165,6 +166,7 @@ spec:
                   type: string
                 failurePolicy:
                   nullable: true
+                  description: Retries and deadlines of the Job.
                   type: object
                   properties:
                     backoffLimit:
@@ -387,6 +389,7 @@ spec:
                                 type: string
                     resources:
                       nullable: true
+                      description: The container's requests and limits.
                       type: object
                       properties:
                         requests:
@@ -414,6 +417,7 @@ spec:
                                 type: string
                     cache:
                       nullable: true
+                      description: kopia's local cache.
                       type: object
                       properties:
                         mode:
@@ -429,7 +433,7 @@ spec:
                           type: string
                         storageClassName:
                           nullable: true
-                          description: Names a StorageClass.
+                          description: "Names a StorageClass. Used only with a capacity. Default: the cluster's."
                           type: string
                         contentCacheSizeMb:
                           nullable: true
@@ -610,9 +614,11 @@ spec:
                           type: string
                         sourcePath:
                           nullable: true
+                          description: The path under which kopia files the volume.
                           type: string
                     description:
                       nullable: true
+                      description: Stored with the kopia snapshot.
                       type: string
                 timing:
                   nullable: true
@@ -620,9 +626,11 @@ spec:
                   properties:
                     startTime:
                       nullable: true
+                      description: When the backup began.
                       type: string
                     endTime:
                       nullable: true
+                      description: When it ended.
                       type: string
                     durationSeconds:
                       nullable: true
@@ -630,31 +638,36 @@ spec:
                       format: int64
                 stats:
                   nullable: true
-                  description: filesNew counts every file; filesFailed, the entries left out.
                   type: object
                   properties:
                     sizeBytes:
                       nullable: true
+                      description: The size of the files, before deduplication.
                       type: integer
                       format: int64
                     bytesNew:
                       nullable: true
+                      description: What this run uploaded, if known.
                       type: integer
                       format: int64
                     filesNew:
                       nullable: true
+                      description: Every file in the snapshot, despite the name.
                       type: integer
                       format: int64
                     filesModified:
                       nullable: true
+                      description: Changed since the last snapshot, if known.
                       type: integer
                       format: int64
                     filesUnchanged:
                       nullable: true
+                      description: The same as in the last snapshot, if known.
                       type: integer
                       format: int64
                     filesFailed:
                       nullable: true
+                      description: Entries that could not be read, and were left out.
                       type: integer
                       format: int64
                 job:
@@ -707,6 +720,7 @@ spec:
                             type: string
                           sourcePath:
                             nullable: true
+                            description: The path under which kopia files the volume.
                             type: string
                     credentialProjection:
                       nullable: true
@@ -819,9 +833,11 @@ spec:
                   properties:
                     preCompletedAt:
                       nullable: true
+                      description: When the beforeSnapshot hooks ended.
                       type: string
                     postCompletedAt:
                       nullable: true
+                      description: When the afterSnapshot hooks ended.
                       type: string
                 pinned:
                   nullable: true
@@ -829,6 +845,7 @@ spec:
                   type: boolean
                 preflightSince:
                   nullable: true
+                  description: The preflight timeout counts from here.
                   type: string
                 cleanup:
                   nullable: true
@@ -836,9 +853,11 @@ spec:
                   properties:
                     credsReapedAt:
                       nullable: true
+                      description: When the projected Secrets were removed.
                       type: string
                 failure:
                   nullable: true
+                  description: Why it failed.
                   type: object
                   required:
                     - kopiaErrorClass
@@ -854,6 +873,7 @@ spec:
                       type: boolean
                     exitCode:
                       nullable: true
+                      description: kopia's exit code.
                       type: integer
                       format: int32
                     op:
@@ -866,4 +886,5 @@ spec:
                       type: string
                 logTail:
                   nullable: true
+                  description: The end of the mover's log.
                   type: string

@@ -118,6 +118,7 @@ spec:
                       default: false
                     suspend:
                       nullable: true
+                      description: Create no Snapshots.
                       type: boolean
                     concurrencyPolicy:
                       description: "If an earlier run is still going: wait for it, run beside it, or cancel it."
@@ -203,22 +204,28 @@ spec:
                   x-kubernetes-preserve-unknown-fields: true
                 lastSchedule:
                   nullable: true
+                  description: The slot that fired last.
                   type: object
                   properties:
                     at:
                       nullable: true
+                      description: When the slot fires, jitter included.
                       type: string
                     scheduledAt:
                       nullable: true
+                      description: An older name of at.
                       type: string
                     timezone:
                       nullable: true
+                      description: The zone that the slot was worked out in.
                       type: string
                     jitter:
                       nullable: true
+                      description: The jitter that it was worked out with.
                       type: string
                     cron:
                       nullable: true
+                      description: The cron that it was worked out from.
                       type: string
                     snapshotRef:
                       nullable: true
@@ -230,22 +237,28 @@ spec:
                           type: string
                 nextSchedule:
                   nullable: true
+                  description: The slot that fires next.
                   type: object
                   properties:
                     at:
                       nullable: true
+                      description: When the slot fires, jitter included.
                       type: string
                     scheduledAt:
                       nullable: true
+                      description: An older name of at.
                       type: string
                     timezone:
                       nullable: true
+                      description: The zone that the slot was worked out in.
                       type: string
                     jitter:
                       nullable: true
+                      description: The jitter that it was worked out with.
                       type: string
                     cron:
                       nullable: true
+                      description: The cron that it was worked out from.
                       type: string
                     snapshotRef:
                       nullable: true
@@ -257,22 +270,28 @@ spec:
                           type: string
                 lastSuccessfulSchedule:
                   nullable: true
+                  description: The last slot that succeeded.
                   type: object
                   properties:
                     at:
                       nullable: true
+                      description: When the slot fires, jitter included.
                       type: string
                     scheduledAt:
                       nullable: true
+                      description: An older name of at.
                       type: string
                     timezone:
                       nullable: true
+                      description: The zone that the slot was worked out in.
                       type: string
                     jitter:
                       nullable: true
+                      description: The jitter that it was worked out with.
                       type: string
                     cron:
                       nullable: true
+                      description: The cron that it was worked out from.
                       type: string
                     snapshotRef:
                       nullable: true
@@ -284,5 +303,6 @@ spec:
                           type: string
                 consecutiveFailures:
                   nullable: true
+                  description: Failed runs since the last success.
                   type: integer
                   format: int64

@@ -1,5 +1,5 @@
 import { type KopiurKind, kinds } from '@kopiur/shared/api';
-import { exactlyOneRule } from '@kopiur/shared/api/build';
+import { type CrdRule, NOT_EXACTLY_ONE } from '@kopiur/shared/api/build';
 import { REVISION_ANNOTATION, SCHEMA_REVISION } from '@kopiur/shared/api/revision';
 import { type Shape, shapeOf } from '@kopiur/shared/api/shape';
 import { GROUP, resources } from '@kopiur/shared/resources';
@@ -59,7 +59,7 @@ function statusNode(node: Node, shape: Shape, parent?: Shape): Node {
 }
 
 function structural(node: Node, shape: Shape, parent?: Shape): Node {
-  const rules = [...(shape.exactlyOne ? [exactlyOneRule(shape.exactlyOne)] : []), ...(shape.rules ?? [])];
+  const rules = [...choiceRules(shape), ...(shape.rules ?? [])];
   // The API server drops a null that is not nullable, and then fills in the default or sees no variant.
   const nullable = shape.optional && shape.default === undefined && !parent?.exactlyOne;
   return {
@@ -68,4 +68,20 @@ function structural(node: Node, shape: Shape, parent?: Shape): Node {
     ...(isFreeForm(shape) && { 'x-kubernetes-preserve-unknown-fields': true }),
     ...(rules.length > 0 && { 'x-kubernetes-validations': rules }),
   };
+}
+
+function choiceRules({ exactlyOne, alternatives }: Shape): CrdRule[] {
+  const keys = exactlyOne ?? alternatives;
+  if (!keys) return [];
+  const message = `${NOT_EXACTLY_ONE} ${keys.join(', ')}`;
+  const isSet = keys.map((key) => `has(self.${key})`);
+  // The API server answers before the webhook does, so it reports "neither" and "both" at the webhook's paths.
+  if (alternatives?.length === 2) {
+    return [
+      { rule: isSet.join(' || '), message, fieldPath: `.${keys[0]}` },
+      { rule: `!(${isSet.join(' && ')})`, message, fieldPath: `.${keys[1]}` },
+    ];
+  }
+  // A sum is cheap enough for the API server to allow it in a list of any length.
+  return [{ rule: `${isSet.map((test) => `(${test}?1:0)`).join('+')}==1`, message }];
 }

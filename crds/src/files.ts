@@ -1,7 +1,10 @@
 import { KOPIUR_KINDS } from '@kopiur/shared/api';
 import { resources } from '@kopiur/shared/resources';
 import { stringify } from 'yaml';
+import { VERSION } from './catalog.ts';
 import { crdOf } from './crd.ts';
+import { editorSchema, unrenderedSchema } from './editor.ts';
+import { fieldReference } from './field-reference.ts';
 
 const NOTICE = 'Generated from shared/src/api by `npm run generate`. Do not edit.';
 
@@ -15,6 +18,14 @@ export function generatedFiles(): Map<string, string> {
     for (const folder of ['crds', 'deploy/chart/crds']) {
       files.set(`${folder}/${resources[kind].plural}.yaml`, `# ${NOTICE}\n---\n${yaml}`);
     }
+    const name = `${kind.toLowerCase()}_${VERSION}.json`;
+    files.set(`crds/schemas/${name}`, json(editorSchema(kind)));
+    files.set(`crds/schemas/unrendered/${name}`, json(unrenderedSchema(kind)));
   }
-  return files;
+  return files.set('docs/fields.md', `<!-- ${NOTICE} -->\n\n${fieldReference()}`);
+}
+
+/** On one line: only programs read these, and a change is reviewed in the CRDs. */
+function json(schema: object): string {
+  return `${JSON.stringify({ $comment: NOTICE, ...schema })}\n`;
 }

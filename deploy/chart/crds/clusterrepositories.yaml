@@ -84,6 +84,7 @@ spec:
                           type: string
                         region:
                           nullable: true
+                          description: The bucket's region.
                           type: string
                         auth:
                           nullable: true
@@ -115,6 +116,7 @@ spec:
                                   type: string
                         tls:
                           nullable: true
+                          description: "Default: HTTPS, checked against the public authorities."
                           type: object
                           properties:
                             caBundleRef:
@@ -151,6 +153,7 @@ spec:
                           type: string
                         storageAccount:
                           nullable: true
+                          description: Needed with workloadIdentity.
                           type: string
                         auth:
                           nullable: true
@@ -302,6 +305,7 @@ spec:
                           maximum: 65535
                         username:
                           nullable: true
+                          description: The user to log in as.
                           type: string
                         auth:
                           nullable: true
@@ -420,6 +424,7 @@ spec:
                           type: string
                 create:
                   nullable: true
+                  description: How a new repository is made.
                   type: object
                   properties:
                     enabled:
@@ -445,9 +450,11 @@ spec:
                       properties:
                         algorithm:
                           nullable: true
+                          description: Such as REED-SOLOMON-CRC32.
                           type: string
                         overheadPercent:
                           nullable: true
+                          description: The extra space that it may take.
                           type: integer
                           format: int64
                 mode:
@@ -697,6 +704,7 @@ spec:
                                 type: string
                     resources:
                       nullable: true
+                      description: The container's requests and limits.
                       type: object
                       properties:
                         requests:
@@ -724,6 +732,7 @@ spec:
                                 type: string
                     cache:
                       nullable: true
+                      description: kopia's local cache.
                       type: object
                       properties:
                         mode:
@@ -739,7 +748,7 @@ spec:
                           type: string
                         storageClassName:
                           nullable: true
-                          description: Names a StorageClass.
+                          description: "Names a StorageClass. Used only with a capacity. Default: the cluster's."
                           type: string
                         contentCacheSizeMb:
                           nullable: true
@@ -793,18 +802,21 @@ spec:
                       properties:
                         capacity:
                           nullable: true
+                          description: The size of the volume.
                           type: string
                         storageClassName:
                           nullable: true
-                          description: Names a StorageClass.
+                          description: "Names a StorageClass. Used only with a capacity. Default: the cluster's."
                           type: string
                     nodeSelector:
                       nullable: true
+                      description: A pod's nodeSelector.
                       type: object
                       additionalProperties:
                         type: string
                     tolerations:
                       nullable: true
+                      description: A pod's tolerations.
                       type: array
                       items:
                         type: object
@@ -862,18 +874,22 @@ spec:
                       properties:
                         uploadBytesPerSecond:
                           nullable: true
+                          description: "Default: no limit."
                           type: integer
                           format: int64
                         downloadBytesPerSecond:
                           nullable: true
+                          description: "Default: no limit."
                           type: integer
                           format: int64
                         readOpsPerSecond:
                           nullable: true
+                          description: "Default: no limit."
                           type: integer
                           format: int64
                         writeOpsPerSecond:
                           nullable: true
+                          description: "Default: no limit."
                           type: integer
                           format: int64
                 scheduleDefaults:
@@ -883,9 +899,11 @@ spec:
                   properties:
                     timezone:
                       nullable: true
+                      description: "An IANA zone name. Default: UTC."
                       type: string
                     jitter:
                       nullable: true
+                      description: "A duration, at most 24h. Default: none."
                       type: string
                 identityDefaults:
                   nullable: true
@@ -955,6 +973,7 @@ spec:
                           format: int64
                         maxAgeDays:
                           nullable: true
+                          description: Only those younger than this.
                           type: integer
                           format: int64
                     adoption:
@@ -977,6 +996,7 @@ spec:
                       type: string
                 health:
                   nullable: true
+                  description: Checks of the backend and of the index.
                   type: object
                   properties:
                     indexBlobWarnThreshold:
@@ -1019,24 +1039,30 @@ spec:
                       properties:
                         minDuration:
                           nullable: true
+                          description: "The shortest life of an epoch. kopia's default: 24h."
                           type: string
                         refreshFrequency:
                           nullable: true
+                          description: "How often clients look for a new one. kopia's default: 20m."
                           type: string
                         advanceOnCount:
                           nullable: true
+                          description: "Start a new one at this many index blobs. kopia's default: 20."
                           type: integer
                           format: int64
                         advanceOnSizeMiB:
                           nullable: true
+                          description: "Or at this size of them. kopia's default: 10."
                           type: integer
                           format: int64
                         checkpointFrequency:
                           nullable: true
+                          description: "Epochs between full checkpoints. kopia's default: 7."
                           type: integer
                           format: int64
                         deleteParallelism:
                           nullable: true
+                          description: "Parallel deletions in clean-up. kopia's default: 4."
                           type: integer
                           format: int64
                     blobRetention:
@@ -1121,6 +1147,7 @@ spec:
                           type: string
                     mover:
                       nullable: true
+                      description: Laid over the repository's moverDefaults.
                       type: object
                       properties:
                         securityContext:
@@ -1323,6 +1350,7 @@ spec:
                                     type: string
                         resources:
                           nullable: true
+                          description: The container's requests and limits.
                           type: object
                           properties:
                             requests:
@@ -1350,6 +1378,7 @@ spec:
                                     type: string
                         cache:
                           nullable: true
+                          description: kopia's local cache.
                           type: object
                           properties:
                             mode:
@@ -1365,7 +1394,7 @@ spec:
                               type: string
                             storageClassName:
                               nullable: true
-                              description: Names a StorageClass.
+                              description: "Names a StorageClass. Used only with a capacity. Default: the cluster's."
                               type: string
                             contentCacheSizeMb:
                               nullable: true
@@ -1473,6 +1502,7 @@ spec:
                               message: must set exactly one of workloadSelector, pvcConsumer, snapshot
                     failurePolicy:
                       nullable: true
+                      description: Retries and deadlines of the Job.
                       type: object
                       properties:
                         backoffLimit:
@@ -1534,6 +1564,7 @@ spec:
                                   type: string
                                 region:
                                   nullable: true
+                                  description: The bucket's region.
                                   type: string
                                 auth:
                                   nullable: true
@@ -1565,6 +1596,7 @@ spec:
                                           type: string
                                 tls:
                                   nullable: true
+                                  description: "Default: HTTPS, checked against the public authorities."
                                   type: object
                                   properties:
                                     caBundleRef:
@@ -1601,6 +1633,7 @@ spec:
                                   type: string
                                 storageAccount:
                                   nullable: true
+                                  description: Needed with workloadIdentity.
                                   type: string
                                 auth:
                                   nullable: true
@@ -1752,6 +1785,7 @@ spec:
                                   maximum: 65535
                                 username:
                                   nullable: true
+                                  description: The user to log in as.
                                   type: string
                                 auth:
                                   nullable: true
@@ -1870,6 +1904,7 @@ spec:
                           message: must set exactly one of backend, repository
                     allowEmptySource:
                       nullable: true
+                      description: Accept a source that has no snapshots.
                       type: boolean
                     sync:
                       nullable: true
@@ -1884,10 +1919,12 @@ spec:
                           maximum: 4294967295
                         maxDownloadSpeedBytesPerSecond:
                           nullable: true
+                          description: "Default: no limit."
                           type: integer
                           format: int64
                         maxUploadSpeedBytesPerSecond:
                           nullable: true
+                          description: "Default: no limit."
                           type: integer
                           format: int64
                     migrate:
@@ -1916,49 +1953,61 @@ spec:
                           properties:
                             source:
                               nullable: true
+                              description: For the repository that is read.
                               type: object
                               properties:
                                 uploadBytesPerSecond:
                                   nullable: true
+                                  description: "Default: no limit."
                                   type: integer
                                   format: int64
                                 downloadBytesPerSecond:
                                   nullable: true
+                                  description: "Default: no limit."
                                   type: integer
                                   format: int64
                                 readOpsPerSecond:
                                   nullable: true
+                                  description: "Default: no limit."
                                   type: integer
                                   format: int64
                                 writeOpsPerSecond:
                                   nullable: true
+                                  description: "Default: no limit."
                                   type: integer
                                   format: int64
                             destination:
                               nullable: true
+                              description: For the repository that is written.
                               type: object
                               properties:
                                 uploadBytesPerSecond:
                                   nullable: true
+                                  description: "Default: no limit."
                                   type: integer
                                   format: int64
                                 downloadBytesPerSecond:
                                   nullable: true
+                                  description: "Default: no limit."
                                   type: integer
                                   format: int64
                                 readOpsPerSecond:
                                   nullable: true
+                                  description: "Default: no limit."
                                   type: integer
                                   format: int64
                                 writeOpsPerSecond:
                                   nullable: true
+                                  description: "Default: no limit."
                                   type: integer
                                   format: int64
                         latestOnly:
                           nullable: true
+                          description: Only the newest snapshot of each identity.
                           type: boolean
                     credentialProjection:
                       nullable: true
+                      description: For the source's Secrets. Only with from.repository.
                       type: object
                       properties:
                         enabled:
@@ -2077,6 +2126,7 @@ spec:
                           message: must set exactly one of generate, secretRef, insecure
                     readOnly:
                       nullable: true
+                      description: Forbid changes through the UI. It is always so in mode ReadOnly.
                       type: boolean
                     service:
                       nullable: true
@@ -2096,6 +2146,7 @@ spec:
                           default: 51515
                         annotations:
                           nullable: true
+                          description: Put on the Service.
                           type: object
                           additionalProperties:
                             type: string
@@ -2299,6 +2350,7 @@ spec:
                                 type: string
                     resources:
                       nullable: true
+                      description: The container's requests and limits.
                       type: object
                       properties:
                         requests:
@@ -2403,6 +2455,7 @@ spec:
                   description: "One of: Pending, Initializing, Ready, Degraded, Failed."
                 backend:
                   nullable: true
+                  description: The kind of storage.
                   type: string
                 uniqueId:
                   nullable: true
@@ -2423,24 +2476,30 @@ spec:
                   properties:
                     snapshotCount:
                       nullable: true
+                      description: How many snapshots it holds.
                       type: integer
                       format: int64
                     totalSizeBytes:
                       nullable: true
+                      description: In bytes.
                       type: integer
                       format: int64
                     indexBlobCount:
                       nullable: true
+                      description: Grows if maintenance does not run.
                       type: integer
                       format: int64
                     totalSize:
                       nullable: true
+                      description: The same size, for people.
                       type: string
                     lastObservedAt:
                       nullable: true
+                      description: When these were measured.
                       type: string
                     indexBlobCountAt:
                       nullable: true
+                      description: When the index blobs were counted.
                       type: string
                 catalog:
                   nullable: true
@@ -2448,20 +2507,25 @@ spec:
                   properties:
                     discoveredBackupCount:
                       nullable: true
+                      description: Snapshots that the scan discovered.
                       type: integer
                       format: int64
                     foreignSnapshotCount:
                       nullable: true
+                      description: Snapshots of other clusters.
                       type: integer
                       format: int64
                     lastRefreshAt:
                       nullable: true
+                      description: When the last scan ended.
                       type: string
                     scanRequestHonored:
                       nullable: true
+                      description: The last catalog-scan-requested-at value that was served.
                       type: string
                     scanRequestAttemptAt:
                       nullable: true
+                      description: When a requested scan was last tried.
                       type: string
                     coverage:
                       nullable: true
@@ -2473,18 +2537,23 @@ spec:
                   properties:
                     lastProbeAt:
                       nullable: true
+                      description: When the last probe ended.
                       type: string
                     probeAttemptAt:
                       nullable: true
+                      description: When the running probe began.
                       type: string
                     lastHealthyAt:
                       nullable: true
+                      description: When the backend last answered.
                       type: string
                     firstFailureAt:
                       nullable: true
+                      description: When the present run of failures began.
                       type: string
                     consecutiveProbeFailures:
                       nullable: true
+                      description: Failed probes since the last success.
                       type: integer
                       format: int64
                 parameters:
@@ -2549,19 +2618,24 @@ spec:
                       description: "One of: blob, migrate."
                     source:
                       nullable: true
+                      description: What was copied.
                       type: string
                     startedAt:
                       nullable: true
+                      description: When the copy began.
                       type: string
                     seededAt:
                       nullable: true
+                      description: When it was complete.
                       type: string
                     snapshotCount:
                       nullable: true
+                      description: How many snapshots the source held.
                       type: integer
                       format: int64
                     snapshotsCopied:
                       nullable: true
+                      description: Over all attempts.
                       type: integer
                       format: int64
                 server:
@@ -2570,18 +2644,23 @@ spec:
                   properties:
                     endpoint:
                       nullable: true
+                      description: The Service's host and port.
                       type: string
                     namespace:
                       nullable: true
+                      description: Where the UI runs.
                       type: string
                     authMode:
                       nullable: true
+                      description: Generate, SecretRef or Insecure.
                       type: string
                     readOnly:
                       nullable: true
+                      description: Whether the UI forbids changes.
                       type: boolean
                     generatedSecretRef:
                       nullable: true
+                      description: The Secret with the generated username and password.
                       type: object
                       required:
                         - name
@@ -2595,5 +2674,6 @@ spec:
                           type: string
                 allowedNamespaceCount:
                   nullable: true
+                  description: How many namespaces may use it.
                   type: integer
                   format: int64

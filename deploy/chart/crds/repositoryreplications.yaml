@@ -60,6 +60,7 @@ spec:
                 - destination
               properties:
                 sourceRef:
+                  description: The repository to copy from.
                   type: object
                   required:
                     - name
@@ -78,6 +79,7 @@ spec:
                       description: "Names a Namespace. Default: the referring object's own. Leave it out for a ClusterRepository."
                       type: string
                 schedule:
+                  description: When to copy.
                   type: object
                   required:
                     - cron
@@ -95,6 +97,7 @@ spec:
                       type: string
                 mover:
                   nullable: true
+                  description: Laid over the repository's moverDefaults.
                   type: object
                   properties:
                     securityContext:
@@ -297,6 +300,7 @@ spec:
                                 type: string
                     resources:
                       nullable: true
+                      description: The container's requests and limits.
                       type: object
                       properties:
                         requests:
@@ -324,6 +328,7 @@ spec:
                                 type: string
                     cache:
                       nullable: true
+                      description: kopia's local cache.
                       type: object
                       properties:
                         mode:
@@ -339,7 +344,7 @@ spec:
                           type: string
                         storageClassName:
                           nullable: true
-                          description: Names a StorageClass.
+                          description: "Names a StorageClass. Used only with a capacity. Default: the cluster's."
                           type: string
                         contentCacheSizeMb:
                           nullable: true
@@ -447,6 +452,7 @@ spec:
                           message: must set exactly one of workloadSelector, pvcConsumer, snapshot
                 suspend:
                   nullable: true
+                  description: Start no runs.
                   type: boolean
                 destination:
                   description: "Where the mirror goes. It has the source's format and password. Set exactly one of: s3, azure, gcs, b2, filesystem, sftp, webDav, rclone, gdrive."
@@ -469,6 +475,7 @@ spec:
                           type: string
                         region:
                           nullable: true
+                          description: The bucket's region.
                           type: string
                         auth:
                           nullable: true
@@ -500,6 +507,7 @@ spec:
                                   type: string
                         tls:
                           nullable: true
+                          description: "Default: HTTPS, checked against the public authorities."
                           type: object
                           properties:
                             caBundleRef:
@@ -536,6 +544,7 @@ spec:
                           type: string
                         storageAccount:
                           nullable: true
+                          description: Needed with workloadIdentity.
                           type: string
                         auth:
                           nullable: true
@@ -687,6 +696,7 @@ spec:
                           maximum: 65535
                         username:
                           nullable: true
+                          description: The user to log in as.
                           type: string
                         auth:
                           nullable: true
@@ -793,10 +803,12 @@ spec:
                       maximum: 4294967295
                     maxDownloadSpeedBytesPerSecond:
                       nullable: true
+                      description: "Default: no limit."
                       type: integer
                       format: int64
                     maxUploadSpeedBytesPerSecond:
                       nullable: true
+                      description: "Default: no limit."
                       type: integer
                       format: int64
                     deleteExtra:
@@ -875,9 +887,11 @@ spec:
                   properties:
                     requestedAt:
                       nullable: true
+                      description: The annotation's value.
                       type: string
                     completedAt:
                       nullable: true
+                      description: When that run ended.
                       type: string
                     phase:
                       nullable: true
@@ -885,15 +899,19 @@ spec:
                       description: "One of: Pending, Running, Succeeded, Failed."
                 destinationBackend:
                   nullable: true
+                  description: The kind of storage.
                   type: string
                 nextScheduledAt:
                   nullable: true
+                  description: When the next run is due.
                   type: string
                 lastReplicatedBytes:
                   nullable: true
+                  description: Copied by the last run, if known.
                   type: integer
                   format: int64
                 lastReplicatedBlobs:
                   nullable: true
+                  description: Copied by the last run, if known.
                   type: integer
                   format: int64

@@ -53,7 +53,7 @@ spec:
                 - target
               properties:
                 source:
-                  description: "Set exactly one of: snapshotRef, fromPolicy, identity."
+                  description: "Which snapshot to restore. Set exactly one of: snapshotRef, fromPolicy, identity."
                   type: object
                   properties:
                     snapshotRef:
@@ -128,7 +128,7 @@ spec:
                     - rule: (has(self.snapshotRef)?1:0)+(has(self.fromPolicy)?1:0)+(has(self.identity)?1:0)==1
                       message: must set exactly one of snapshotRef, fromPolicy, identity
                 target:
-                  description: "Set exactly one of: pvc, pvcRef, populator, streamExec."
+                  description: "Where its files go. Set exactly one of: pvc, pvcRef, populator, streamExec."
                   type: object
                   properties:
                     pvc:
@@ -145,7 +145,7 @@ spec:
                           type: string
                         storageClassName:
                           nullable: true
-                          description: Names a StorageClass.
+                          description: "Names a StorageClass. Default: the cluster's."
                           type: string
                         accessModes:
                           nullable: true
@@ -266,6 +266,7 @@ spec:
                         type: string
                 options:
                   nullable: true
+                  description: How the files are written.
                   type: object
                   properties:
                     enableFileDeletion:
@@ -274,36 +275,47 @@ spec:
                       type: boolean
                     ignorePermissionErrors:
                       nullable: true
+                      description: "Go on if an owner or a mode cannot be set. Default: true."
                       type: boolean
                     writeFilesAtomically:
                       nullable: true
+                      description: Write each file under another name, then rename it.
                       type: boolean
                     writeSparseFiles:
                       nullable: true
+                      description: Leave holes for runs of zeros.
                       type: boolean
                     ignoreErrors:
                       nullable: true
+                      description: Go on after any error.
                       type: boolean
                     overwriteFiles:
                       nullable: true
+                      description: "Default: true."
                       type: boolean
                     overwriteDirectories:
                       nullable: true
+                      description: "Default: true."
                       type: boolean
                     overwriteSymlinks:
                       nullable: true
+                      description: "Default: true."
                       type: boolean
                     skipExisting:
                       nullable: true
+                      description: Leave alone a file that exists already.
                       type: boolean
                     skipOwners:
                       nullable: true
+                      description: Do not set owners.
                       type: boolean
                     skipPermissions:
                       nullable: true
+                      description: Do not set modes.
                       type: boolean
                     skipTimes:
                       nullable: true
+                      description: Do not set modification times.
                       type: boolean
                     parallel:
                       nullable: true
@@ -328,6 +340,7 @@ spec:
                       type: string
                 mover:
                   nullable: true
+                  description: Laid over the repository's moverDefaults.
                   type: object
                   properties:
                     securityContext:
@@ -530,6 +543,7 @@ spec:
                                 type: string
                     resources:
                       nullable: true
+                      description: The container's requests and limits.
                       type: object
                       properties:
                         requests:
@@ -557,6 +571,7 @@ spec:
                                 type: string
                     cache:
                       nullable: true
+                      description: kopia's local cache.
                       type: object
                       properties:
                         mode:
@@ -572,7 +587,7 @@ spec:
                           type: string
                         storageClassName:
                           nullable: true
-                          description: Names a StorageClass.
+                          description: "Names a StorageClass. Used only with a capacity. Default: the cluster's."
                           type: string
                         contentCacheSizeMb:
                           nullable: true
@@ -680,6 +695,7 @@ spec:
                           message: must set exactly one of workloadSelector, pvcConsumer, snapshot
                 failurePolicy:
                   nullable: true
+                  description: Retries and deadlines of the Job.
                   type: object
                   properties:
                     backoffLimit:
@@ -699,6 +715,7 @@ spec:
                       format: int64
                 credentialProjection:
                   nullable: true
+                  description: For a repository whose Secrets are in another namespace.
                   type: object
                   properties:
                     enabled:
@@ -756,6 +773,7 @@ spec:
                   description: "One of: Pending, Resolving, Restoring, Completed, Failed."
                 sourceKind:
                   nullable: true
+                  description: SnapshotRef, FromPolicy or Identity.
                   type: string
                 resolved:
                   nullable: true
@@ -768,9 +786,11 @@ spec:
                       description: "One of: Snapshot, NoSnapshot."
                     kopiaSnapshotID:
                       nullable: true
+                      description: The chosen kopia snapshot.
                       type: string
                     pinnedAt:
                       nullable: true
+                      description: When it was chosen.
                       type: string
                     snapshotRef:
                       nullable: true
@@ -817,6 +837,7 @@ spec:
                           type: string
                         sourcePath:
                           nullable: true
+                          description: The path under which kopia files the volume.
                           type: string
                 target:
                   nullable: true
@@ -837,6 +858,7 @@ spec:
                           type: string
                     pvcPrime:
                       nullable: true
+                      description: The temporary claim that a populator fills.
                       type: string
                 timing:
                   nullable: true
@@ -862,15 +884,19 @@ spec:
                       format: int64
                 waitStartedAt:
                   nullable: true
+                  description: waitTimeout counts from here.
                   type: string
                 waitPausedAt:
                   nullable: true
+                  description: Since when the wait is paused for a suspended repository.
                   type: string
                 logTail:
                   nullable: true
+                  description: The end of the mover's log.
                   type: string
                 failure:
                   nullable: true
+                  description: Why it failed.
                   type: object
                   required:
                     - kopiaErrorClass
@@ -886,6 +912,7 @@ spec:
                       type: boolean
                     exitCode:
                       nullable: true
+                      description: kopia's exit code.
                       type: integer
                       format: int32
                     op:
@@ -909,30 +936,39 @@ spec:
                         description: "One of: Pending, Populating, Rebinding, Populated, AlreadyBound, Failed."
                       uid:
                         nullable: true
+                        description: The claim's. A claim with a new UID starts over.
                         type: string
                       reason:
                         nullable: true
+                        description: One word for its state.
                         type: string
                       message:
                         nullable: true
+                        description: The same, for people.
                         type: string
                       sourcePath:
                         nullable: true
+                        description: The kopia path that it is filled from.
                         type: string
                       pvcPrime:
                         nullable: true
+                        description: The temporary claim that a populator fills.
                         type: string
                       job:
                         nullable: true
+                        description: The mover's Job.
                         type: string
                       waitStartedAt:
                         nullable: true
+                        description: waitTimeout counts from here.
                         type: string
                       observedAt:
                         nullable: true
+                        description: When this record was written.
                         type: string
                       logTail:
                         nullable: true
+                        description: The end of the mover's log.
                         type: string
                       resolved:
                         nullable: true
@@ -944,9 +980,11 @@ spec:
                             description: "One of: Snapshot, NoSnapshot."
                           kopiaSnapshotID:
                             nullable: true
+                            description: The chosen kopia snapshot.
                             type: string
                           pinnedAt:
                             nullable: true
+                            description: When it was chosen.
                             type: string
                           snapshotRef:
                             nullable: true
@@ -993,9 +1031,11 @@ spec:
                                 type: string
                               sourcePath:
                                 nullable: true
+                                description: The path under which kopia files the volume.
                                 type: string
                       failure:
                         nullable: true
+                        description: Why it failed.
                         type: object
                         required:
                           - kopiaErrorClass
@@ -1011,6 +1051,7 @@ spec:
                             type: boolean
                           exitCode:
                             nullable: true
+                            description: kopia's exit code.
                             type: integer
                             format: int32
                           op:

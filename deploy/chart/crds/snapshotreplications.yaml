@@ -63,6 +63,7 @@ spec:
                 - destinationRef
               properties:
                 sourceRef:
+                  description: The repository to copy from.
                   type: object
                   required:
                     - name
@@ -81,6 +82,7 @@ spec:
                       description: "Names a Namespace. Default: the referring object's own. Leave it out for a ClusterRepository."
                       type: string
                 schedule:
+                  description: When to copy.
                   type: object
                   required:
                     - cron
@@ -98,6 +100,7 @@ spec:
                       type: string
                 mover:
                   nullable: true
+                  description: Laid over the repository's moverDefaults.
                   type: object
                   properties:
                     securityContext:
@@ -300,6 +303,7 @@ spec:
                                 type: string
                     resources:
                       nullable: true
+                      description: The container's requests and limits.
                       type: object
                       properties:
                         requests:
@@ -327,6 +331,7 @@ spec:
                                 type: string
                     cache:
                       nullable: true
+                      description: kopia's local cache.
                       type: object
                       properties:
                         mode:
@@ -342,7 +347,7 @@ spec:
                           type: string
                         storageClassName:
                           nullable: true
-                          description: Names a StorageClass.
+                          description: "Names a StorageClass. Used only with a capacity. Default: the cluster's."
                           type: string
                         contentCacheSizeMb:
                           nullable: true
@@ -450,8 +455,10 @@ spec:
                           message: must set exactly one of workloadSelector, pvcConsumer, snapshot
                 suspend:
                   nullable: true
+                  description: Start no runs.
                   type: boolean
                 destinationRef:
+                  description: The repository to copy to. It must be on other storage.
                   type: object
                   required:
                     - name
@@ -471,6 +478,7 @@ spec:
                       type: string
                 selection:
                   nullable: true
+                  description: "Which snapshots to copy. Default: all."
                   type: object
                   properties:
                     identities:
@@ -486,12 +494,15 @@ spec:
                             properties:
                               username:
                                 nullable: true
+                                description: A pattern for the whole username.
                                 type: string
                               hostname:
                                 nullable: true
+                                description: A pattern for the whole hostname.
                                 type: string
                               sourcePath:
                                 nullable: true
+                                description: A pattern for the whole path. * also matches slashes.
                                 type: string
                         exclude:
                           nullable: true
@@ -502,12 +513,15 @@ spec:
                             properties:
                               username:
                                 nullable: true
+                                description: A pattern for the whole username.
                                 type: string
                               hostname:
                                 nullable: true
+                                description: A pattern for the whole hostname.
                                 type: string
                               sourcePath:
                                 nullable: true
+                                description: A pattern for the whole path. * also matches slashes.
                                 type: string
                     latestOnly:
                       nullable: true
@@ -515,6 +529,7 @@ spec:
                       type: boolean
                 migrate:
                   nullable: true
+                  description: How they are copied.
                   type: object
                   properties:
                     parallel:
@@ -538,42 +553,52 @@ spec:
                       properties:
                         source:
                           nullable: true
+                          description: For the repository that is read.
                           type: object
                           properties:
                             uploadBytesPerSecond:
                               nullable: true
+                              description: "Default: no limit."
                               type: integer
                               format: int64
                             downloadBytesPerSecond:
                               nullable: true
+                              description: "Default: no limit."
                               type: integer
                               format: int64
                             readOpsPerSecond:
                               nullable: true
+                              description: "Default: no limit."
                               type: integer
                               format: int64
                             writeOpsPerSecond:
                               nullable: true
+                              description: "Default: no limit."
                               type: integer
                               format: int64
                         destination:
                           nullable: true
+                          description: For the repository that is written.
                           type: object
                           properties:
                             uploadBytesPerSecond:
                               nullable: true
+                              description: "Default: no limit."
                               type: integer
                               format: int64
                             downloadBytesPerSecond:
                               nullable: true
+                              description: "Default: no limit."
                               type: integer
                               format: int64
                             readOpsPerSecond:
                               nullable: true
+                              description: "Default: no limit."
                               type: integer
                               format: int64
                             writeOpsPerSecond:
                               nullable: true
+                              description: "Default: no limit."
                               type: integer
                               format: int64
                 pruning:
@@ -630,6 +655,7 @@ spec:
                       message: must set exactly one of none, mirrorSource, retention
                 credentialProjection:
                   nullable: true
+                  description: For the Secrets of both repositories.
                   type: object
                   properties:
                     enabled:
@@ -696,9 +722,11 @@ spec:
                   properties:
                     requestedAt:
                       nullable: true
+                      description: The annotation's value.
                       type: string
                     completedAt:
                       nullable: true
+                      description: When that run ended.
                       type: string
                     phase:
                       nullable: true
@@ -710,31 +738,37 @@ spec:
                   properties:
                     identitiesSelected:
                       nullable: true
+                      description: How many identities matched.
                       type: integer
                       minimum: 0
                       maximum: 4294967295
                     snapshotsCopied:
                       nullable: true
+                      description: Copied by this run.
                       type: integer
                       minimum: 0
                       maximum: 4294967295
                     alreadyPresent:
                       nullable: true
+                      description: Found at the destination.
                       type: integer
                       minimum: 0
                       maximum: 4294967295
                     failed:
                       nullable: true
+                      description: Could not be copied.
                       type: integer
                       minimum: 0
                       maximum: 4294967295
                     pruned:
                       nullable: true
+                      description: Copies that pruning deleted.
                       type: integer
                       minimum: 0
                       maximum: 4294967295
                     incompleteSkipped:
                       nullable: true
+                      description: Left out, as their backup never finished.
                       type: integer
                       minimum: 0
                       maximum: 4294967295

@@ -24,7 +24,10 @@ export interface Traits {
   /** Keywords that go into the CRD as they are. */
   openApi?: Record<string, unknown>;
   rules?: CrdRule[];
+  /** The keys of a union. */
   exactlyOne?: string[];
+  /** Keys, among others, of which exactly one must be set. A validation rule reports that, so parsing lets it pass. */
+  alternatives?: readonly string[];
   /** The values that users may write. A stored object may hold another, from a newer release. */
   known?: readonly string[];
   reference?: Reference;
@@ -136,6 +139,18 @@ export function optionals<Output, const Keys extends string[]>(
   return v.entriesFromList(keys, v.optional(schema));
 }
 
+/** Several optional fields of one type, each with its description. */
+export function documented<Output, Key extends string>(
+  schema: Schema<Output>,
+  descriptions: Record<Key, string>,
+): Record<Key, v.OptionalSchema<Schema<Output>, undefined>> {
+  const entries = Object.entries<string>(descriptions).map(([key, description]) => [
+    key,
+    optional(schema, description),
+  ]);
+  return Object.fromEntries(entries);
+}
+
 /** A string that names another object. Its `kind`, `namespace` and `key` siblings, if any, refine it. */
 export function nameOf(kind: ResourceKind): Schema<string> {
   return withTraits(string, { reference: { kind, fieldPath: 'metadata.name' } });
@@ -173,20 +188,4 @@ export type Variant<Union> = Union extends unknown ? { type: keyof Union; value:
 export function variantOf<Union extends object>(union: Union): Variant<Union> {
   const [type, value] = Object.entries(union)[0] ?? [];
   return { type, value } as Variant<Union>;
-}
-
-/** The CRD rule for an object of which exactly one key must be set. */
-export function exactlyOneRule(keys: readonly string[]): CrdRule {
-  const rule = `${keys.map((key) => `(has(self.${key})?1:0)`).join('+')}==1`;
-  return { rule, message: `${NOT_EXACTLY_ONE} ${keys.join(', ')}` };
-}
-
-/** The same for two keys among others, reported at the paths that the webhook would name. */
-export function eitherRules(first: string, second: string): CrdRule[] {
-  const [one, other] = [`has(self.${first})`, `has(self.${second})`];
-  const message = `${NOT_EXACTLY_ONE} ${first}, ${second}`;
-  return [
-    { rule: `${one} || ${other}`, message, fieldPath: `.${first}` },
-    { rule: `!(${one} && ${other})`, message, fieldPath: `.${second}` },
-  ];
 }

@@ -2,6 +2,7 @@
 import {
   bool,
   defaulted,
+  documented,
   freeForm,
   type Infer,
   int,
@@ -12,7 +13,6 @@ import {
   oneOf,
   openEnum,
   optional,
-  optionals,
   required,
   type Schema,
   string,
@@ -98,23 +98,33 @@ export const CredentialProjection = object({
   enabled: defaulted(bool, false, "Copy the repository's Secrets into the mover's namespace for each run."),
 });
 
-export const ResolvedIdentity = object({ username: string, hostname: string, sourcePath: optional(string) });
+export const ResolvedIdentity = object({
+  username: string,
+  hostname: string,
+  sourcePath: optional(string, 'The path under which kopia files the volume.'),
+});
 export type ResolvedIdentity = Infer<typeof ResolvedIdentity>;
 
-export const ResolvedSource = object({ pvc: optional(string, 'namespace/name'), sourcePath: optional(string) });
+export const ResolvedSource = object({
+  pvc: optional(string, 'namespace/name'),
+  sourcePath: optional(string, 'The path under which kopia files the volume.'),
+});
 
 export const Failure = object({
   kopiaErrorClass: required(string, 'Such as AuthFailure, RepositoryUnavailable or PermissionDenied.'),
   message: string,
   retryRecommended: bool,
-  exitCode: optional(int32),
+  exitCode: optional(int32, "kopia's exit code."),
   op: optional(string, 'The step that failed.'),
   stderrTail: optional(string, "The end of kopia's messages."),
 });
 export type Failure = Infer<typeof Failure>;
 
 export const ReplicationManualRun = object({
-  ...optionals(string, 'requestedAt', 'completedAt'),
+  ...documented(string, {
+    requestedAt: "The annotation's value.",
+    completedAt: 'When that run ended.',
+  }),
   phase: optional(openEnum('Pending', 'Running', 'Succeeded', 'Failed')),
 });
 

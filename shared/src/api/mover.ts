@@ -1,5 +1,6 @@
 import {
   bool,
+  documented,
   exactlyOne,
   freeForm,
   type Infer,
@@ -11,7 +12,6 @@ import {
   object,
   oneOf,
   optional,
-  optionals,
   required,
   string,
   uint,
@@ -27,7 +27,7 @@ export const Cache = object({
     "Persistent keeps a policy's cache claim between backups. Default: Ephemeral.",
   ),
   capacity: optional(string, 'The size of the cache volume. Default: an emptyDir.'),
-  storageClassName: optional(nameOf('StorageClass')),
+  storageClassName: optional(nameOf('StorageClass'), "Used only with a capacity. Default: the cluster's."),
   contentCacheSizeMb: optional(int, "kopia's content cache, in MiB."),
   metadataCacheSizeMb: optional(int, "kopia's metadata cache, in MiB."),
   contentCacheSize: optional(CacheBudget, 'In place of contentCacheSizeMb. Default: 60% of the capacity.'),
@@ -36,11 +36,21 @@ export const Cache = object({
 export type Cache = Infer<typeof Cache>;
 
 export const Throttle = object(
-  optionals(int, 'uploadBytesPerSecond', 'downloadBytesPerSecond', 'readOpsPerSecond', 'writeOpsPerSecond'),
+  documented(int, {
+    uploadBytesPerSecond: 'Default: no limit.',
+    downloadBytesPerSecond: 'Default: no limit.',
+    readOpsPerSecond: 'Default: no limit.',
+    writeOpsPerSecond: 'Default: no limit.',
+  }),
 );
 export type Throttle = Infer<typeof Throttle>;
 
-export const MigrateThrottle = object(optionals(Throttle, 'source', 'destination'));
+export const MigrateThrottle = object(
+  documented(Throttle, {
+    source: 'For the repository that is read.',
+    destination: 'For the repository that is written.',
+  }),
+);
 export type MigrateThrottle = Infer<typeof MigrateThrottle>;
 
 export const FailurePolicy = object({
@@ -53,23 +63,26 @@ export type FailurePolicy = Infer<typeof FailurePolicy>;
 export const podFields = {
   securityContext: optional(SecurityContext, 'Merged field by field over the hardened default.'),
   podSecurityContext: optional(PodSecurityContext, 'Merged field by field over the hardened default.'),
-  resources: optional(ResourceRequirements),
+  resources: optional(ResourceRequirements, "The container's requests and limits."),
 };
 
 const moverFields = {
   ...podFields,
-  cache: optional(Cache),
+  cache: optional(Cache, "kopia's local cache."),
   ttlSecondsAfterFinished: optional(int, 'How long a finished Job stays, for its log. Default: 3600.'),
 };
 
 export const MoverDefaults = object({
   ...moverFields,
   scratch: optional(
-    object({ capacity: optional(string), storageClassName: optional(nameOf('StorageClass')) }),
+    object({
+      capacity: optional(string, 'The size of the volume.'),
+      storageClassName: optional(nameOf('StorageClass'), "Used only with a capacity. Default: the cluster's."),
+    }),
     'The volume that deep verification restores into. Default: an emptyDir.',
   ),
-  nodeSelector: optional(map(string)),
-  tolerations: optional(list(Toleration)),
+  nodeSelector: optional(map(string), "A pod's nodeSelector."),
+  tolerations: optional(list(Toleration), "A pod's tolerations."),
   affinity: optional(freeForm, "A pod's affinity."),
   podLabels: optional(map(string), 'Put on the Job and its pod.'),
   podAnnotations: optional(map(string), 'Put on the pod.'),

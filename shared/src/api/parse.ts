@@ -27,7 +27,7 @@ const Metadata = object({
 const manifests = new Map<KopiurKind, Schema<{ metadata: { name?: string | undefined } }>>();
 
 /** The schema of a manifest as a user writes it. Its status is read apart, and leniently. */
-function manifestSchema(kind: KopiurKind): Schema<{ metadata: { name?: string | undefined } }> {
+export function manifestSchema(kind: KopiurKind): Schema<{ metadata: { name?: string | undefined } }> {
   const fields = {
     apiVersion: string,
     kind: string,
@@ -77,11 +77,21 @@ export function parseInput(value: unknown): ParsedInput {
   const issues = (parsed.issues ?? []).slice(0, 200).map((issue) => toFinding(issue));
   const all = [...findings, ...issues];
   if (!parsed.typed || issues.some(({ code }) => code === 'schema-exactly-one')) return { findings: all };
-  const status = v.safeParse(kinds[kind].status, tidy(shapeOf(kinds[kind].status), value.status));
   const metadata = { ...parsed.output.metadata, name: parsed.output.metadata.name ?? '' };
-  const result = { ...parsed.output, metadata, status: status.success ? status.output : undefined };
+  const result = { ...parsed.output, metadata, status: readableStatus(kind, value.status) };
   // It was parsed with the schemas of its own kind.
   return { object: result as KopiurObject, findings: all };
+}
+
+/** Leaves out only the fields that do not decode, so that one odd condition cannot hide an origin or a history. */
+function readableStatus(kind: KopiurKind, value: unknown): unknown {
+  const schema: Schema<unknown> = kinds[kind].status;
+  const status = tidy(shapeOf(schema), value);
+  if (!isRecord(status)) return undefined;
+  const whole = v.safeParse(schema, status);
+  if (whole.success) return whole.output;
+  const broken = new Set(whole.issues.map(({ path }) => path?.[0].key));
+  return v.parse(schema, Object.fromEntries(Object.entries(status).filter(([key]) => !broken.has(key))));
 }
 
 function unknownKind(kind: unknown): Finding {

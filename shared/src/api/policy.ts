@@ -1,9 +1,8 @@
 import {
   bool,
   defaulted,
-  eitherRules,
+  documented,
   exactlyOne,
-  exactlyOneRule,
   freeForm,
   type Infer,
   int,
@@ -45,14 +44,14 @@ const Source = object(
     pvc: optional(object({ name: nameOf('PersistentVolumeClaim') }), "A claim in the policy's namespace."),
     pvcSelector: optional(
       object({
-        labelSelector: optional(LabelSelector),
+        labelSelector: optional(LabelSelector, 'Default: every claim.'),
         namespaceSelector: optional(
           object({ matchNames: optional(list(string), "Only the policy's own is supported.") }),
         ),
       }),
       'One Snapshot for each claim that matches.',
     ),
-    nfs: optional(NfsVolume),
+    nfs: optional(NfsVolume, 'An NFS export, mounted directly.'),
     stream: optional(StreamExec, 'Not supported yet.'),
     sourcePathOverride: optional(
       text(4096),
@@ -62,7 +61,7 @@ const Source = object(
     readOnly: defaulted(bool, true, "false lets the kubelet apply the mover's fsGroup to the volume."),
     acknowledgeLiveMutation: optional(bool, 'Needed for readOnly: false with copyMethod: Direct.'),
   },
-  { rules: [exactlyOneRule(SOURCE_KINDS)] },
+  { alternatives: SOURCE_KINDS },
 );
 export type Source = Infer<typeof Source>;
 
@@ -82,7 +81,7 @@ export const Hook = exactlyOne({
   httpRequest: object({
     url: string,
     method: optional(string, 'Default: POST.'),
-    body: optional(string),
+    body: optional(string, 'Sent as it is, with no Content-Type unless headers has one.'),
     headers: optional(list(object({ name: string, value: string }))),
     ...hookFields,
   }),
@@ -93,8 +92,13 @@ const Verification = object({
   quick: optional(
     object(
       {
-        schedule: optional(CronSpec),
-        ...optionals(uint, 'parallel', 'fileParallelism', 'fileQueueLength', 'maxErrors'),
+        schedule: optional(CronSpec, 'Required.'),
+        ...documented(uint, {
+          parallel: 'Parallel workers. Default: 8.',
+          fileParallelism: 'How many files are read at once.',
+          fileQueueLength: 'How many files may wait to be read. Default: 20000.',
+          maxErrors: 'Stop after this many errors. Default: 0, at the first.',
+        }),
       },
       { retired: { cron: 'schedule.cron', jitter: 'schedule.jitter', timezone: 'schedule.timezone' } },
     ),
@@ -104,8 +108,8 @@ const Verification = object({
     object({
       schedule: CronSpec,
       capacity: optional(string, "The scratch volume's size. Default: the repository's moverDefaults.scratch."),
-      storageClassName: optional(nameOf('StorageClass')),
-      parallel: optional(uint),
+      storageClassName: optional(nameOf('StorageClass'), "Default: the repository's moverDefaults.scratch."),
+      parallel: optional(uint, 'Parallel workers of the restore.'),
     }),
     'Restore the newest snapshot to a scratch volume.',
   ),
@@ -119,7 +123,7 @@ const Preflight = object({
       object({
         name: text(63, 1),
         expr: required(string, 'CEL over repository and maintenance.'),
-        message: optional(string),
+        message: optional(string, 'Shown while the check is false.'),
       }),
       { max: 50 },
     ),
@@ -132,7 +136,7 @@ export const kopiaPolicyFields = {
   compression: optional(
     object({
       compressor: optional(string, "kopia's name for it, such as zstd."),
-      neverCompress: optional(list(string)),
+      neverCompress: optional(list(string), 'Patterns of files to store uncompressed.'),
     }),
   ),
   files: optional(
@@ -143,11 +147,21 @@ export const kopiaPolicyFields = {
     }),
   ),
   errorHandling: optional(
-    object(optionals(bool, 'ignoreFileErrors', 'ignoreDirErrors', 'ignoreUnknownTypes', 'failFast')),
+    object(
+      documented(bool, {
+        ignoreFileErrors: 'Leave out a file that cannot be read, and still succeed.',
+        ignoreDirErrors: 'The same for a folder.',
+        ignoreUnknownTypes: 'The same for a socket, a device or a pipe.',
+        failFast: 'Stop at the first error.',
+      }),
+    ),
   ),
   upload: optional(
     object({
-      ...optionals(int, 'maxParallelSnapshots', 'maxParallelFileReads'),
+      ...documented(int, {
+        maxParallelSnapshots: 'How many sources kopia uploads at once.',
+        maxParallelFileReads: 'How many files kopia reads at once.',
+      }),
       limitMb: optional(int, 'Fail a backup that uploads more than this.'),
       forceHashPercent: optional(uintUpTo(100), 'The share of files to read although they look unchanged.'),
     }),
@@ -159,7 +173,16 @@ export const SnapshotPolicySpec = object(
   {
     repository: optional(RepositoryRef, 'Set this or repositories.'),
     repositories: optional(list(RepositoryRef, { min: 1, max: 8 }), 'A backup of its own goes into each.'),
-    identity: optional(object(optionals(string, 'username', 'hostname')), "Default: the policy's name and namespace."),
+    identity: optional(
+      object(
+        documented(string, {
+          username: "Default: the repository's usernameExpr, else the policy's name.",
+          hostname:
+            "Default: the repository's hostnameExpr, else the namespace, followed by the cluster's name if it has one.",
+        }),
+      ),
+      'The username@hostname under which kopia files the backups.',
+    ),
     sources: optional(list(Source, { max: 100 }), 'What to back up. Each sets one of pvc, pvcSelector and nfs.'),
     copyMethod: defaulted(
       oneOf('Snapshot', 'Clone', 'Direct'),
@@ -190,14 +213,22 @@ export const SnapshotPolicySpec = object(
     adoption: optional(Adoption, "Default: the repository's catalog.adoption."),
     ...kopiaPolicyFields,
     kopiaArgs: optional(object(optionals(list(string), 'policySet', 'snapshotCreate')), 'Not supported yet.'),
-    verification: optional(Verification),
+    verification: optional(Verification, 'Regular checks that the backups can be read.'),
     preflight: optional(Preflight, 'Conditions to meet before a backup starts.'),
-    hooks: optional(object(optionals(list(Hook), 'beforeSnapshot', 'afterSnapshot')), 'Each list runs in order.'),
-    mover: optional(MoverSpec),
-    credentialProjection: optional(CredentialProjection),
+    hooks: optional(
+      object(
+        documented(list(Hook), {
+          beforeSnapshot: 'Run before the volume is captured.',
+          afterSnapshot: 'Run afterwards, even if the backup failed.',
+        }),
+      ),
+      'Each list runs in order.',
+    ),
+    mover: optional(MoverSpec, "Laid over the repository's moverDefaults."),
+    credentialProjection: optional(CredentialProjection, 'For a repository whose Secrets are in another namespace.'),
     suspend: optional(bool, 'Stop scheduled backups, retention, adoption and verification.'),
   },
-  { rules: eitherRules('repository', 'repositories') },
+  { alternatives: ['repository', 'repositories'] },
 );
 export type SnapshotPolicySpec = Infer<typeof SnapshotPolicySpec>;
 
@@ -211,23 +242,43 @@ export const SnapshotPolicyStatus = object({
     }),
     'The identity that the next backup gets.',
   ),
-  ...optionals(string, 'repositorySummary', 'lastSuccessfulSnapshot', 'lastVerified'),
-  verification: optional(list(object({ repository: RepositoryRef, lastVerified: optional(string) }))),
-  verificationStamps: optional(map(string)),
+  ...documented(string, {
+    repositorySummary: 'The names of its repositories.',
+    lastSuccessfulSnapshot: 'When it last succeeded.',
+    lastVerified: 'When it was last verified. With several repositories, the oldest of those times.',
+  }),
+  verification: optional(
+    list(
+      object({
+        repository: RepositoryRef,
+        lastVerified: optional(string),
+      }),
+    ),
+  ),
+  verificationStamps: optional(map(string), 'When each repository and volume was last verified.'),
   retention: optional(
-    object({ ...optionals(int, 'activeSnapshotCount', 'lastPruneDeleted'), lastPruneAt: optional(string) }),
+    object({
+      ...documented(int, {
+        activeSnapshotCount: 'How many Snapshots retention keeps.',
+        lastPruneDeleted: 'How many the last prune deleted.',
+      }),
+      lastPruneAt: optional(string, 'When it last pruned.'),
+    }),
   ),
   adoption: optional(
     object({
-      ...optionals(string, 'lastAdoptionAt', 'scanRequestedAt', 'scanRequestedIdentity'),
-      ...optionals(
-        uint,
-        'lastAdoptedCount',
-        'totalAdopted',
-        'skippedByRetention',
-        'lastScanMatched',
-        'lastScanUnmatched',
-      ),
+      ...documented(string, {
+        lastAdoptionAt: 'When it last adopted a Snapshot.',
+        scanRequestedAt: 'The catalog scan that it waits for.',
+        scanRequestedIdentity: 'The identity that it asked that scan for.',
+      }),
+      ...documented(uint, {
+        lastAdoptedCount: 'How many it adopted then.',
+        totalAdopted: 'How many it has adopted in all.',
+        skippedByRetention: 'Not adopted, as retention would prune them at once.',
+        lastScanMatched: 'Discovered Snapshots of its identity.',
+        lastScanUnmatched: 'Discovered Snapshots of other identities.',
+      }),
     }),
   ),
 });

@@ -1,6 +1,7 @@
 import { Backend } from './backend.ts';
 import {
   bool,
+  documented,
   exactlyOne,
   type Infer,
   int,
@@ -8,7 +9,6 @@ import {
   object,
   openEnum,
   optional,
-  optionals,
   required,
   string,
   uint,
@@ -25,10 +25,10 @@ import { MoverSpec } from './mover.ts';
 import { migrateFields, syncFields } from './repository.ts';
 
 const specFields = {
-  sourceRef: RepositoryRef,
-  schedule: CronSpec,
-  mover: optional(MoverSpec),
-  suspend: optional(bool),
+  sourceRef: required(RepositoryRef, 'The repository to copy from.'),
+  schedule: required(CronSpec, 'When to copy.'),
+  mover: optional(MoverSpec, "Laid over the repository's moverDefaults."),
+  suspend: optional(bool, 'Start no runs.'),
 };
 
 const replicationStatus = {
@@ -58,11 +58,23 @@ export type RepositoryReplicationSpec = Infer<typeof RepositoryReplicationSpec>;
 
 export const RepositoryReplicationStatus = object({
   ...replicationStatus,
-  ...optionals(string, 'destinationBackend', 'nextScheduledAt'),
-  ...optionals(int, 'lastReplicatedBytes', 'lastReplicatedBlobs'),
+  ...documented(string, {
+    destinationBackend: 'The kind of storage.',
+    nextScheduledAt: 'When the next run is due.',
+  }),
+  ...documented(int, {
+    lastReplicatedBytes: 'Copied by the last run, if known.',
+    lastReplicatedBlobs: 'Copied by the last run, if known.',
+  }),
 });
 
-export const IdentityMatcher = object(optionals(string, 'username', 'hostname', 'sourcePath'));
+export const IdentityMatcher = object(
+  documented(string, {
+    username: 'A pattern for the whole username.',
+    hostname: 'A pattern for the whole hostname.',
+    sourcePath: 'A pattern for the whole path. * also matches slashes.',
+  }),
+);
 export type IdentityMatcher = Infer<typeof IdentityMatcher>;
 
 export const ReplicationSelection = object({
@@ -78,9 +90,9 @@ export type ReplicationSelection = Infer<typeof ReplicationSelection>;
 
 export const SnapshotReplicationSpec = object({
   ...specFields,
-  destinationRef: RepositoryRef,
-  selection: optional(ReplicationSelection),
-  migrate: optional(object(migrateFields)),
+  destinationRef: required(RepositoryRef, 'The repository to copy to. It must be on other storage.'),
+  selection: optional(ReplicationSelection, 'Which snapshots to copy. Default: all.'),
+  migrate: optional(object(migrateFields), 'How they are copied.'),
   pruning: optional(
     exactlyOne({
       none: object({}),
@@ -89,7 +101,7 @@ export const SnapshotReplicationSpec = object({
     }),
     'Which of its own copies this object deletes. Default: none.',
   ),
-  credentialProjection: optional(CredentialProjection),
+  credentialProjection: optional(CredentialProjection, 'For the Secrets of both repositories.'),
 });
 export type SnapshotReplicationSpec = Infer<typeof SnapshotReplicationSpec>;
 
@@ -97,15 +109,14 @@ export const SnapshotReplicationStatus = object({
   ...replicationStatus,
   lastRun: optional(
     object(
-      optionals(
-        uint,
-        'identitiesSelected',
-        'snapshotsCopied',
-        'alreadyPresent',
-        'failed',
-        'pruned',
-        'incompleteSkipped',
-      ),
+      documented(uint, {
+        identitiesSelected: 'How many identities matched.',
+        snapshotsCopied: 'Copied by this run.',
+        alreadyPresent: 'Found at the destination.',
+        failed: 'Could not be copied.',
+        pruned: 'Copies that pruning deleted.',
+        incompleteSkipped: 'Left out, as their backup never finished.',
+      }),
     ),
   ),
 });

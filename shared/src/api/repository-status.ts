@@ -1,4 +1,4 @@
-import { bool, type Infer, int, object, openEnum, optional, optionals, string } from './build.ts';
+import { bool, documented, type Infer, int, object, openEnum, optional, string } from './build.ts';
 import { SecretRef, statusFields } from './common.ts';
 
 export const ObservedParameters = object({
@@ -21,21 +21,36 @@ export type ObservedParameters = Infer<typeof ObservedParameters>;
 const fields = {
   ...statusFields,
   phase: optional(openEnum('Pending', 'Initializing', 'Ready', 'Degraded', 'Failed')),
-  backend: optional(string),
+  backend: optional(string, 'The kind of storage.'),
   uniqueId: optional(string, "kopia's id of the repository. Once it is set, the repository is never created again."),
   resolvedCredentialVersion: optional(string, 'The resourceVersion of the password Secret at the last connect.'),
   lastReverifyAt: optional(string, 'The last reverify-requested-at value that was acted on.'),
   storageStats: optional(
     object({
-      ...optionals(int, 'snapshotCount', 'totalSizeBytes', 'indexBlobCount'),
-      ...optionals(string, 'totalSize', 'lastObservedAt', 'indexBlobCountAt'),
+      ...documented(int, {
+        snapshotCount: 'How many snapshots it holds.',
+        totalSizeBytes: 'In bytes.',
+        indexBlobCount: 'Grows if maintenance does not run.',
+      }),
+      ...documented(string, {
+        totalSize: 'The same size, for people.',
+        lastObservedAt: 'When these were measured.',
+        indexBlobCountAt: 'When the index blobs were counted.',
+      }),
     }),
     "The size is the sum of each source's newest snapshot, before deduplication.",
   ),
   catalog: optional(
     object({
-      ...optionals(int, 'discoveredBackupCount', 'foreignSnapshotCount'),
-      ...optionals(string, 'lastRefreshAt', 'scanRequestHonored', 'scanRequestAttemptAt'),
+      ...documented(int, {
+        discoveredBackupCount: 'Snapshots that the scan discovered.',
+        foreignSnapshotCount: 'Snapshots of other clusters.',
+      }),
+      ...documented(string, {
+        lastRefreshAt: 'When the last scan ended.',
+        scanRequestHonored: 'The last catalog-scan-requested-at value that was served.',
+        scanRequestAttemptAt: 'When a requested scan was last tried.',
+      }),
       coverage: optional(
         openEnum('Complete', 'Capped', 'Partial'),
         'How much of the repository the last scan covered.',
@@ -44,23 +59,39 @@ const fields = {
   ),
   health: optional(
     object({
-      ...optionals(string, 'lastProbeAt', 'probeAttemptAt', 'lastHealthyAt', 'firstFailureAt'),
-      consecutiveProbeFailures: optional(int),
+      ...documented(string, {
+        lastProbeAt: 'When the last probe ended.',
+        probeAttemptAt: 'When the running probe began.',
+        lastHealthyAt: 'When the backend last answered.',
+        firstFailureAt: 'When the present run of failures began.',
+      }),
+      consecutiveProbeFailures: optional(int, 'Failed probes since the last success.'),
     }),
   ),
   parameters: optional(ObservedParameters, 'As kopia reports them.'),
   seed: optional(
     object({
       mode: optional(openEnum('blob', 'migrate')),
-      ...optionals(string, 'source', 'startedAt', 'seededAt'),
-      ...optionals(int, 'snapshotCount', 'snapshotsCopied'),
+      ...documented(string, {
+        source: 'What was copied.',
+        startedAt: 'When the copy began.',
+        seededAt: 'When it was complete.',
+      }),
+      ...documented(int, {
+        snapshotCount: 'How many snapshots the source held.',
+        snapshotsCopied: 'Over all attempts.',
+      }),
     }),
   ),
   server: optional(
     object({
-      ...optionals(string, 'endpoint', 'namespace', 'authMode'),
-      readOnly: optional(bool),
-      generatedSecretRef: optional(SecretRef),
+      ...documented(string, {
+        endpoint: "The Service's host and port.",
+        namespace: 'Where the UI runs.',
+        authMode: 'Generate, SecretRef or Insecure.',
+      }),
+      readOnly: optional(bool, 'Whether the UI forbids changes.'),
+      generatedSecretRef: optional(SecretRef, 'The Secret with the generated username and password.'),
     }),
   ),
 };
@@ -68,5 +99,8 @@ const fields = {
 export const RepositoryStatus = object(fields);
 export type RepositoryStatus = Infer<typeof RepositoryStatus>;
 
-export const ClusterRepositoryStatus = object({ ...fields, allowedNamespaceCount: optional(int) });
+export const ClusterRepositoryStatus = object({
+  ...fields,
+  allowedNamespaceCount: optional(int, 'How many namespaces may use it.'),
+});
 export type ClusterRepositoryStatus = Infer<typeof ClusterRepositoryStatus>;

@@ -2,6 +2,7 @@ import { Backend } from './backend.ts';
 import {
   bool,
   defaulted,
+  documented,
   exactlyOne,
   type Infer,
   int,
@@ -11,7 +12,6 @@ import {
   object,
   oneOf,
   optional,
-  optionals,
   required,
   string,
   type Traits,
@@ -39,7 +39,10 @@ const Create = object({
   hash: optional(string, "kopia's hash. Cannot change."),
   splitter: optional(string, "kopia's splitter. Cannot change."),
   ecc: optional(
-    object({ algorithm: optional(string), overheadPercent: optional(int) }),
+    object({
+      algorithm: optional(string, 'Such as REED-SOLOMON-CRC32.'),
+      overheadPercent: optional(int, 'The extra space that it may take.'),
+    }),
     'Error correction. Cannot change.',
   ),
 });
@@ -59,7 +62,10 @@ const Catalog = object({
   periodicRefresh: optional(bool, 'Scan on a timer too, not only after a change of spec and on request.'),
   refreshInterval: defaulted(string, '1h', 'At least 30s.'),
   retain: optional(
-    object({ perIdentity: optional(int, 'The newest this many.'), maxAgeDays: optional(int) }),
+    object({
+      perIdentity: optional(int, 'The newest this many.'),
+      maxAgeDays: optional(int, 'Only those younger than this.'),
+    }),
     'Limits the discovered Snapshot objects. It never deletes data.',
   ),
   adoption: optional(Adoption, 'Whether a policy takes over discovered snapshots of its identity. Default: Adopt.'),
@@ -90,8 +96,16 @@ const lock = object({ period: required(string, 'At least 24h.') });
 const Parameters = object({
   epoch: optional(
     object({
-      ...optionals(string, 'minDuration', 'refreshFrequency'),
-      ...optionals(int, 'advanceOnCount', 'advanceOnSizeMiB', 'checkpointFrequency', 'deleteParallelism'),
+      ...documented(string, {
+        minDuration: "The shortest life of an epoch. kopia's default: 24h.",
+        refreshFrequency: "How often clients look for a new one. kopia's default: 20m.",
+      }),
+      ...documented(int, {
+        advanceOnCount: "Start a new one at this many index blobs. kopia's default: 20.",
+        advanceOnSizeMiB: "Or at this size of them. kopia's default: 10.",
+        checkpointFrequency: "Epochs between full checkpoints. kopia's default: 7.",
+        deleteParallelism: "Parallel deletions in clean-up. kopia's default: 4.",
+      }),
     }),
     "kopia's index epochs.",
   ),
@@ -101,7 +115,10 @@ export type Parameters = Infer<typeof Parameters>;
 
 export const syncFields = {
   parallel: optional(uint, 'Default: 1.'),
-  ...optionals(int, 'maxDownloadSpeedBytesPerSecond', 'maxUploadSpeedBytesPerSecond'),
+  ...documented(int, {
+    maxDownloadSpeedBytesPerSecond: 'Default: no limit.',
+    maxUploadSpeedBytesPerSecond: 'Default: no limit.',
+  }),
 };
 
 export const migrateFields = {
@@ -115,10 +132,13 @@ const Seed = object({
     backend: required(Backend, 'A mirror, copied blob by blob. It brings its format and password.'),
     repository: required(RepositoryRef, 'Another repository, copied snapshot by snapshot.'),
   }),
-  allowEmptySource: optional(bool),
+  allowEmptySource: optional(bool, 'Accept a source that has no snapshots.'),
   sync: optional(object(syncFields), 'Only with from.backend.'),
-  migrate: optional(object({ ...migrateFields, latestOnly: optional(bool) }), 'Only with from.repository.'),
-  credentialProjection: optional(CredentialProjection),
+  migrate: optional(
+    object({ ...migrateFields, latestOnly: optional(bool, 'Only the newest snapshot of each identity.') }),
+    'Only with from.repository.',
+  ),
+  credentialProjection: optional(CredentialProjection, "For the source's Secrets. Only with from.repository."),
   failurePolicy: optional(FailurePolicy, 'The deadline defaults to 24 hours.'),
 });
 export type Seed = Infer<typeof Seed>;
@@ -132,12 +152,12 @@ const serverFields = {
     }),
     'Default: a generated password.',
   ),
-  readOnly: optional(bool),
+  readOnly: optional(bool, 'Forbid changes through the UI. It is always so in mode ReadOnly.'),
   service: optional(
     object({
       type: defaulted(oneOf('ClusterIP', 'NodePort', 'LoadBalancer'), 'ClusterIP'),
       port: defaulted(uintUpTo(65535), 51515),
-      annotations: optional(map(string)),
+      annotations: optional(map(string), 'Put on the Service.'),
     }),
   ),
   ...podFields,
@@ -146,7 +166,7 @@ const serverFields = {
 const specFields = {
   backend: required(Backend, 'Where the repository is stored.'),
   encryption: object({ passwordSecretRef: required(SecretKeyRef, "The repository's password.") }),
-  create: optional(Create),
+  create: optional(Create, 'How a new repository is made.'),
   mode: defaulted(oneOf('ReadWrite', 'ReadOnly'), 'ReadWrite', 'ReadOnly serves restores and discovery only.'),
   suspend: optional(bool, 'Start no new work on this repository. Deletions go on.'),
   onNamespaceDelete: defaulted(
@@ -156,7 +176,15 @@ const specFields = {
   ),
   bootstrap: optional(object({ failurePolicy: optional(FailurePolicy, 'The deadline defaults to 120 seconds.') })),
   moverDefaults: optional(MoverDefaults, 'For every mover of this repository.'),
-  scheduleDefaults: optional(object(optionals(string, 'timezone', 'jitter')), 'For every cron that targets it.'),
+  scheduleDefaults: optional(
+    object(
+      documented(string, {
+        timezone: 'An IANA zone name. Default: UTC.',
+        jitter: 'A duration, at most 24h. Default: none.',
+      }),
+    ),
+    'For every cron that targets it.',
+  ),
   identityDefaults: optional(IdentityDefaults, 'How policies name their snapshots in kopia.'),
   concurrency: optional(
     object({
@@ -170,14 +198,14 @@ const specFields = {
     }),
   ),
   catalog: optional(Catalog, 'How kopia snapshots without a Snapshot object are discovered.'),
-  health: optional(Health),
+  health: optional(Health, 'Checks of the backend and of the index.'),
   parameters: optional(Parameters, "kopia's repository-wide settings. What is left out stays as it is."),
   maintenance: optional(
     object({
       enabled: defaulted(bool, true),
       schedule: optional(MaintenanceSchedule, 'Default: quick every six hours, full daily at 03:00.'),
-      mover: optional(MoverSpec),
-      failurePolicy: optional(FailurePolicy),
+      mover: optional(MoverSpec, "Laid over the repository's moverDefaults."),
+      failurePolicy: optional(FailurePolicy, 'Retries and deadlines of the Job.'),
       takeoverPolicy: optional(TakeoverPolicy, 'Default: Never.'),
       namespace: optional(nameOf('Namespace'), "ClusterRepository only. Default: the operator's."),
     }),

@@ -1,6 +1,7 @@
 import {
   bool,
   defaulted,
+  documented,
   exactlyOne,
   type Infer,
   int,
@@ -65,7 +66,7 @@ const RestoreTarget = exactlyOne({
     object({
       name: string,
       capacity: optional(string, 'Required.'),
-      storageClassName: optional(nameOf('StorageClass')),
+      storageClassName: optional(nameOf('StorageClass'), "Default: the cluster's."),
       accessModes: optional(list(AccessMode), 'Default: ReadWriteOnce.'),
     }),
     'A claim to create. It outlives the Restore.',
@@ -77,19 +78,33 @@ const RestoreTarget = exactlyOne({
 
 export const RestoreOptions = object({
   enableFileDeletion: optional(bool, 'Remove whatever the snapshot does not hold.'),
-  ...optionals(bool, 'ignorePermissionErrors', 'writeFilesAtomically', 'writeSparseFiles', 'ignoreErrors'),
-  ...optionals(bool, 'overwriteFiles', 'overwriteDirectories', 'overwriteSymlinks'),
-  ...optionals(bool, 'skipExisting', 'skipOwners', 'skipPermissions', 'skipTimes'),
+  ...documented(bool, {
+    ignorePermissionErrors: 'Go on if an owner or a mode cannot be set. Default: true.',
+    writeFilesAtomically: 'Write each file under another name, then rename it.',
+    writeSparseFiles: 'Leave holes for runs of zeros.',
+    ignoreErrors: 'Go on after any error.',
+  }),
+  ...documented(bool, {
+    overwriteFiles: 'Default: true.',
+    overwriteDirectories: 'Default: true.',
+    overwriteSymlinks: 'Default: true.',
+  }),
+  ...documented(bool, {
+    skipExisting: 'Leave alone a file that exists already.',
+    skipOwners: 'Do not set owners.',
+    skipPermissions: 'Do not set modes.',
+    skipTimes: 'Do not set modification times.',
+  }),
   parallel: optional(uint, 'Default: 8.'),
 });
 export type RestoreOptions = Infer<typeof RestoreOptions>;
 
 export const RestoreSpec = object({
-  source: RestoreSource,
-  target: RestoreTarget,
+  source: required(RestoreSource, 'Which snapshot to restore.'),
+  target: required(RestoreTarget, 'Where its files go.'),
   repository: optional(RepositoryRef, "Default: the source's."),
   selection: optional(object({ paths: list(string, { min: 1, max: 64 }) }), 'Restore only these relative paths.'),
-  options: optional(RestoreOptions),
+  options: optional(RestoreOptions, 'How the files are written.'),
   policy: optional(
     object({
       onMissingSnapshot: optional(
@@ -99,15 +114,18 @@ export const RestoreSpec = object({
       waitTimeout: optional(string, 'How long to wait for a snapshot to appear.'),
     }),
   ),
-  mover: optional(MoverSpec),
-  failurePolicy: optional(FailurePolicy),
-  credentialProjection: optional(CredentialProjection),
+  mover: optional(MoverSpec, "Laid over the repository's moverDefaults."),
+  failurePolicy: optional(FailurePolicy, 'Retries and deadlines of the Job.'),
+  credentialProjection: optional(CredentialProjection, 'For a repository whose Secrets are in another namespace.'),
 });
 export type RestoreSpec = Infer<typeof RestoreSpec>;
 
 const ResolvedRestore = object({
   resolution: optional(openEnum('Snapshot', 'NoSnapshot')),
-  ...optionals(string, 'kopiaSnapshotID', 'pinnedAt'),
+  ...documented(string, {
+    kopiaSnapshotID: 'The chosen kopia snapshot.',
+    pinnedAt: 'When it was chosen.',
+  }),
   snapshotRef: optional(objectRef('Snapshot')),
   repository: optional(RepositoryRef),
   identity: optional(ResolvedIdentity),
@@ -116,33 +134,41 @@ export type ResolvedRestore = Infer<typeof ResolvedRestore>;
 
 const RestoreClaim = object({
   phase: optional(openEnum('Pending', 'Populating', 'Rebinding', 'Populated', 'AlreadyBound', 'Failed')),
-  ...optionals(
-    string,
-    'uid',
-    'reason',
-    'message',
-    'sourcePath',
-    'pvcPrime',
-    'job',
-    'waitStartedAt',
-    'observedAt',
-    'logTail',
-  ),
+  ...documented(string, {
+    uid: "The claim's. A claim with a new UID starts over.",
+    reason: 'One word for its state.',
+    message: 'The same, for people.',
+    sourcePath: 'The kopia path that it is filled from.',
+    pvcPrime: 'The temporary claim that a populator fills.',
+    job: "The mover's Job.",
+    waitStartedAt: 'waitTimeout counts from here.',
+    observedAt: 'When this record was written.',
+    logTail: "The end of the mover's log.",
+  }),
   resolved: optional(ResolvedRestore),
-  failure: optional(Failure),
+  failure: optional(Failure, 'Why it failed.'),
 });
 export type RestoreClaim = Infer<typeof RestoreClaim>;
 
 export const RestoreStatus = object({
   ...statusFields,
   phase: optional(openEnum('Pending', 'Resolving', 'Restoring', 'Completed', 'Failed')),
-  sourceKind: optional(string),
+  sourceKind: optional(string, 'SnapshotRef, FromPolicy or Identity.'),
   resolved: optional(ResolvedRestore, 'The choice of snapshot, made once and before anything is written.'),
-  target: optional(object({ pvcRef: optional(objectRef('PersistentVolumeClaim')), pvcPrime: optional(string) })),
+  target: optional(
+    object({
+      pvcRef: optional(objectRef('PersistentVolumeClaim')),
+      pvcPrime: optional(string, 'The temporary claim that a populator fills.'),
+    }),
+  ),
   timing: optional(object(optionals(string, 'startTime', 'endTime'))),
   progress: optional(object(optionals(int, 'bytesRestored', 'filesRestored'))),
-  ...optionals(string, 'waitStartedAt', 'waitPausedAt', 'logTail'),
-  failure: optional(Failure),
+  ...documented(string, {
+    waitStartedAt: 'waitTimeout counts from here.',
+    waitPausedAt: 'Since when the wait is paused for a suspended repository.',
+    logTail: "The end of the mover's log.",
+  }),
+  failure: optional(Failure, 'Why it failed.'),
   claims: optional(map(RestoreClaim), "A populator's record of each claim, by name."),
 });
 export type RestoreStatus = Infer<typeof RestoreStatus>;

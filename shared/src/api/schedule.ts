@@ -1,16 +1,4 @@
-import {
-  bool,
-  defaulted,
-  eitherRules,
-  type Infer,
-  int,
-  object,
-  oneOf,
-  optional,
-  optionals,
-  string,
-  uint,
-} from './build.ts';
+import { bool, defaulted, documented, type Infer, int, object, oneOf, optional, string, uint } from './build.ts';
 import { Cascade, cronFields, objectRef, statusFields } from './common.ts';
 import { LabelSelector } from './kubernetes.ts';
 
@@ -21,7 +9,7 @@ export const SnapshotScheduleSpec = object(
     schedule: object({
       ...cronFields,
       runOnCreate: defaulted(bool, false, 'Also fire once when the schedule is created.'),
-      suspend: optional(bool),
+      suspend: optional(bool, 'Create no Snapshots.'),
       concurrencyPolicy: defaulted(
         oneOf('Forbid', 'Allow', 'Replace'),
         'Forbid',
@@ -36,19 +24,29 @@ export const SnapshotScheduleSpec = object(
       }),
     ),
   },
-  { rules: eitherRules('policyRef', 'policySelector') },
+  { alternatives: ['policyRef', 'policySelector'] },
 );
 export type SnapshotScheduleSpec = Infer<typeof SnapshotScheduleSpec>;
 
 const Slot = object({
-  ...optionals(string, 'at', 'scheduledAt', 'timezone', 'jitter', 'cron'),
+  ...documented(string, {
+    at: 'When the slot fires, jitter included.',
+    scheduledAt: 'An older name of at.',
+    timezone: 'The zone that the slot was worked out in.',
+    jitter: 'The jitter that it was worked out with.',
+    cron: 'The cron that it was worked out from.',
+  }),
   snapshotRef: optional(object({ name: string })),
 });
 export type Slot = Infer<typeof Slot>;
 
 export const SnapshotScheduleStatus = object({
   ...statusFields,
-  ...optionals(Slot, 'lastSchedule', 'nextSchedule', 'lastSuccessfulSchedule'),
-  consecutiveFailures: optional(int),
+  ...documented(Slot, {
+    lastSchedule: 'The slot that fired last.',
+    nextSchedule: 'The slot that fires next.',
+    lastSuccessfulSchedule: 'The last slot that succeeded.',
+  }),
+  consecutiveFailures: optional(int, 'Failed runs since the last success.'),
 });
 export type SnapshotScheduleStatus = Infer<typeof SnapshotScheduleStatus>;

@@ -28,23 +28,33 @@ interface Parts {
 const shapes = new WeakMap<v.GenericSchema, Shape>();
 
 export function shapeOf(schema: v.GenericSchema & Parts): Shape {
-  const shape = shapes.get(schema) ?? describe(schema);
+  const known = shapes.get(schema);
+  if (known) return known;
+  const shape = describe(schema);
   shapes.set(schema, shape);
   return shape;
 }
 
-function describe(schema: v.GenericSchema & Parts): Shape {
-  if (schema.wrapped) return { ...shapeOf(schema.wrapped), optional: true, default: schema.default };
-  const traits: Traits = v.getMetadata(schema);
+function describe(outer: v.GenericSchema & Parts): Shape {
+  const schema: v.GenericSchema & Parts = outer.wrapped ?? outer;
+  const { openApi, rules, exactlyOne, alternatives, known, reference, retired }: Traits = v.getMetadata(schema);
   const item = schema.item ?? schema.value;
   const entries = schema.entries && Object.entries(schema.entries);
+  // Every shape has every property: walking objects of one layout is several times faster.
   return {
-    ...traits,
     type: schema.type,
-    optional: false,
+    optional: schema !== outer,
+    default: outer.default,
     description: v.getDescription(schema),
-    options: schema.options ?? traits.known,
-    ...(entries && { fields: new Map(entries.map(([key, entry]) => [key, shapeOf(entry)])) }),
-    ...(item && { item: shapeOf(item) }),
-  };
+    options: schema.options ?? known,
+    fields: entries && new Map(entries.map(([key, entry]) => [key, shapeOf(entry)])),
+    item: item && shapeOf(item),
+    openApi,
+    rules,
+    exactlyOne,
+    alternatives,
+    known,
+    reference,
+    retired,
+  } satisfies Record<keyof Shape, unknown>;
 }

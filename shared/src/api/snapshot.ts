@@ -1,5 +1,6 @@
 import {
   bool,
+  documented,
   exactlyOne,
   type Infer,
   int,
@@ -44,14 +45,14 @@ export const SnapshotSpec = object({
   repository: optional(RepositoryRef, 'Needed if the policy has several.'),
   source: optional(SnapshotSource, "Which of the policy's volumes. Needed if it has a pvcSelector."),
   tags: optional(map(string), 'Up to 10, stored with the kopia snapshot.'),
-  description: optional(text(1024)),
+  description: optional(text(1024), 'Stored with the kopia snapshot.'),
   pin: optional(bool, 'Keep it whatever the retention says.'),
   deletionPolicy: optional(
     DeletionPolicy,
     "What deleting this object does to the kopia snapshot. Default: the policy's.",
   ),
   onScheduleDelete: optional(Cascade, 'Whether deleting its schedule may erase the kopia snapshot. Default: Retain.'),
-  failurePolicy: optional(FailurePolicy),
+  failurePolicy: optional(FailurePolicy, 'Retries and deadlines of the Job.'),
   mover: optional(MoverSpec, "Laid over the policy's mover."),
 });
 export type SnapshotSpec = Infer<typeof SnapshotSpec>;
@@ -68,13 +69,33 @@ export const SnapshotStatus = object({
   phase: optional(openEnum('Pending', 'Running', 'Succeeded', 'Failed', 'Deleting', 'Discovered', 'Unchanged')),
   origin: optional(openEnum(...ORIGINS)),
   snapshot: optional(
-    object({ kopiaSnapshotID: string, identity: ResolvedIdentity, description: optional(string) }),
+    object({
+      kopiaSnapshotID: string,
+      identity: ResolvedIdentity,
+      description: optional(string, 'Stored with the kopia snapshot.'),
+    }),
     'The kopia snapshot that this object owns.',
   ),
-  timing: optional(object({ ...optionals(string, 'startTime', 'endTime'), durationSeconds: optional(int) })),
+  timing: optional(
+    object({
+      ...documented(string, {
+        startTime: 'When the backup began.',
+        endTime: 'When it ended.',
+      }),
+      durationSeconds: optional(int),
+    }),
+  ),
   stats: optional(
-    object(optionals(int, 'sizeBytes', 'bytesNew', 'filesNew', 'filesModified', 'filesUnchanged', 'filesFailed')),
-    'filesNew counts every file; filesFailed, the entries left out.',
+    object(
+      documented(int, {
+        sizeBytes: 'The size of the files, before deduplication.',
+        bytesNew: 'What this run uploaded, if known.',
+        filesNew: 'Every file in the snapshot, despite the name.',
+        filesModified: 'Changed since the last snapshot, if known.',
+        filesUnchanged: 'The same as in the last snapshot, if known.',
+        filesFailed: 'Entries that could not be read, and were left out.',
+      }),
+    ),
   ),
   job: optional(object({ ...optionals(string, 'name', 'namespace'), attempts: optional(int32) })),
   resolved: optional(
@@ -104,11 +125,18 @@ export const SnapshotStatus = object({
   ),
   recorded: optional(Recorded, 'Who the mover ran as.'),
   copiedFrom: optional(object({ repository: RepositoryRef, sourceManifestId: string, startTime: string })),
-  hooks: optional(object(optionals(string, 'preCompletedAt', 'postCompletedAt'))),
+  hooks: optional(
+    object(
+      documented(string, {
+        preCompletedAt: 'When the beforeSnapshot hooks ended.',
+        postCompletedAt: 'When the afterSnapshot hooks ended.',
+      }),
+    ),
+  ),
   pinned: optional(bool, 'Whether the kopia snapshot carries the pin.'),
-  preflightSince: optional(string),
-  cleanup: optional(object({ credsReapedAt: optional(string) })),
-  failure: optional(Failure),
-  logTail: optional(string),
+  preflightSince: optional(string, 'The preflight timeout counts from here.'),
+  cleanup: optional(object({ credsReapedAt: optional(string, 'When the projected Secrets were removed.') })),
+  failure: optional(Failure, 'Why it failed.'),
+  logTail: optional(string, "The end of the mover's log."),
 });
 export type SnapshotStatus = Infer<typeof SnapshotStatus>;
