@@ -1,2 +1,105 @@
 #!/usr/bin/env node
-export {};
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
+import { parseArgs } from 'node:util';
+import { parseDuration } from '@kopiur/shared/duration';
+import { createLogger, escapeControls, type Logger } from '@kopiur/shared/log';
+import { createApi } from './kube/client.ts';
+import { loadConfig, openTransport } from './kube/transport.ts';
+import { describeAction } from './pass/actions.ts';
+import { systemClock } from './pass/clock.ts';
+import { dryRun, type Pass, runPass } from './pass/pass.ts';
+import { planners } from './planners.ts';
+import { parseSettings, SETTINGS_ENV, type Settings } from './settings.ts';
+
+const USAGE = `Usage: kopiur-controller [options]
+
+Runs one reconcile pass and exits. The install's settings come from ${SETTINGS_ENV}, as JSON.
+
+  --dry-run          print what the first round would do, and write nothing
+  --budget DURATION  how long to linger for work in flight (default: the install's, 50s)
+  --kubeconfig FILE  default: KUBECONFIG, then ~/.kube/config, then the pod's ServiceAccount
+  --context NAME     the kubeconfig context to use
+  -h, --help         show this text`;
+
+interface Invocation {
+  flags: { 'dry-run'?: boolean; kubeconfig?: string; context?: string; help?: boolean };
+  settings: Settings;
+}
+
+function readInvocation(): Invocation {
+  const { values: flags } = parseArgs({
+    options: {
+      'dry-run': { type: 'boolean' },
+      budget: { type: 'string' },
+      kubeconfig: { type: 'string' },
+      context: { type: 'string' },
+      help: { type: 'boolean', short: 'h' },
+    },
+  });
+  const settings = parseSettings(process.env[SETTINGS_ENV]);
+  const budgetSeconds = flags.budget === undefined ? settings.budgetSeconds : parseDuration(flags.budget);
+  if (budgetSeconds === undefined) throw new Error('--budget must be a duration such as 50s.');
+  if (!settings.mover.image && !flags['dry-run'] && !flags.help) {
+    throw new Error(`${SETTINGS_ENV} names no mover.image, so no Job could run. Set it, or use --dry-run.`);
+  }
+  return { flags, settings: { ...settings, budgetSeconds: Number(budgetSeconds) } };
+}
+
+async function printDryRun(pass: Pass): Promise<number> {
+  const results = await dryRun(pass);
+  const lines = results.flatMap((result) =>
+    'error' in result ? [`error ${result.task.name}: ${result.error}`] : result.planned.actions.map(describeAction),
+  );
+  console.log(lines.length > 0 ? lines.map(escapeControls).join('\n') : 'nothing to do');
+  return results.some((result) => 'error' in result) ? 1 : 0;
+}
+
+async function run({ flags, settings }: Invocation, log: Logger): Promise<number> {
+  const transport = await openTransport(loadConfig(flags), 'kopiur-controller');
+  const stop = new AbortController();
+  for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stop.abort());
+  const pass = {
+    api: createApi(transport),
+    clock: systemClock,
+    log,
+    settings,
+    planners,
+    instance: `${hostname()}_${randomUUID().slice(0, 8)}`,
+    signal: stop.signal,
+  };
+  try {
+    if (flags['dry-run']) return await printDryRun(pass);
+    const report = await runPass(pass);
+    if (!report) log.info('another pass holds the Lease, and does the work');
+    else {
+      const { rounds, applied, faults, seconds } = report;
+      const counts = { rounds, requests: transport.requests, writes: applied.length, faults: faults.length };
+      log.info('pass finished', { ...counts, seconds: Number(seconds.toFixed(2)) });
+    }
+    return 0;
+  } finally {
+    transport.close();
+  }
+}
+
+async function main(): Promise<number> {
+  let invocation: Invocation;
+  try {
+    invocation = readInvocation();
+  } catch (error) {
+    console.error(`${error instanceof Error ? error.message : error}\n\n${USAGE}`);
+    return 2;
+  }
+  if (invocation.flags.help) {
+    console.log(USAGE);
+    return 0;
+  }
+  const log = createLogger({ ...invocation.settings.logging, write: console.error });
+  return run(invocation, log).catch((error: unknown) => {
+    log.error('pass failed', { error: error instanceof Error ? error.message : String(error) });
+    return 1;
+  });
+}
+
+process.exitCode = await main();

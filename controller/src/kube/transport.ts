@@ -61,7 +61,7 @@ export async function openTransport(config: KubeConfig, userAgent: string): Prom
   let requests = 0;
 
   function send(request: Request): Promise<IncomingMessage> {
- const { method = 'GET', path, query = {}, body, contentType, accept, timeoutMs } = request;
+    const { method = 'GET', path, query = {}, body, contentType, accept, timeoutMs } = request;
     const url = new URL(server + path);
     for (const [key, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(key, String(value));
     const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));

@@ -1,0 +1,103 @@
+import type { AnyRepository, Cache, CacheBudget, SnapshotPolicy } from '@kopiur/shared/api';
+import { cap, h8 } from '@kopiur/shared/hash';
+import { type CacheVolume, mounts } from '@kopiur/shared/mover/connection';
+import { labels } from '@kopiur/shared/names';
+import { MIB, parseQuantity } from '@kopiur/shared/quantity';
+import { addressOf, describe } from '../kube/api.ts';
+import type { PersistentVolumeClaim, Volume } from '../kube/objects.ts';
+import { isOwnedBy, managedObject, type Plan } from '../pass/plan.ts';
+import { perRound } from '../pass/round.ts';
+import { MANAGED_BY } from '../pass/view.ts';
+import { overlay } from './security.ts';
+import { hasFinished } from './state.ts';
+
+/** Field by field, except that a budget in either spelling replaces a lower layer's in both. */
+export function mergeCache(layers: readonly (Cache | undefined)[]): Cache {
+  const content = layers.findLast((layer) => (layer?.contentCacheSize ?? layer?.contentCacheSizeMb) !== undefined);
+  const metadata = layers.findLast((layer) => (layer?.metadataCacheSize ?? layer?.metadataCacheSizeMb) !== undefined);
+  return {
+    ...overlay(layers),
+    contentCacheSize: content?.contentCacheSize,
+    contentCacheSizeMb: content?.contentCacheSizeMb,
+    metadataCacheSize: metadata?.metadataCacheSize,
+    metadataCacheSizeMb: metadata?.metadataCacheSizeMb,
+  };
+}
+
+/** The cache as the order describes it. The mover picks what is left open, and shrinks what does not fit. */
+export function cacheOrder(cache: Cache): CacheVolume {
+  const capacityBytes = cache.capacity === undefined ? undefined : parseQuantity(cache.capacity);
+  const bytes = (budget: CacheBudget | undefined, megabytes: number | undefined): number | undefined => {
+    if (!budget) return megabytes === undefined ? undefined : Math.max(0, megabytes) * MIB;
+    const exact =
+      'size' in budget ? parseQuantity(budget.size) : capacityBytes && (capacityBytes * budget.percent) / 100;
+    return exact === undefined ? undefined : Math.floor(exact / MIB) * MIB;
+  };
+  return {
+    directory: mounts.cache,
+    capacityBytes,
+    budgets: {
+      contentBytes: bytes(cache.contentCacheSize, cache.contentCacheSizeMb),
+      metadataBytes: bytes(cache.metadataCacheSize, cache.metadataCacheSizeMb),
+    },
+  };
+}
+
+interface VolumeSize {
+  capacity?: string | undefined;
+  storageClassName?: string | undefined;
+}
+
+/** A volume that lives and dies with its pod: a claim if it has a capacity, else an emptyDir. */
+export function throwawayVolume(size: VolumeSize): Omit<Volume, 'name'> {
+  if (!size.capacity) return { emptyDir: {} };
+  return { ephemeral: { volumeClaimTemplate: { metadata: { labels: MANAGED_BY }, spec: claimSpec(size) } } };
+}
+
+function claimSpec({ capacity = '', storageClassName }: VolumeSize): NonNullable<PersistentVolumeClaim['spec']> {
+  return { accessModes: ['ReadWriteOnce'], storageClassName, resources: { requests: { storage: capacity } } };
+}
+
+/** `namespace/name` of each claim that a live Job mounts, or one planned earlier in this round. */
+const claimsInUse = perRound(
+  ({ view }): Set<string> =>
+    new Set(
+      view
+        .jobs()
+        .filter((job) => !hasFinished(job))
+        .flatMap(({ metadata, spec }) =>
+          (spec?.template.spec?.volumes ?? []).map(
+            (volume) => `${metadata.namespace}/${volume.persistentVolumeClaim?.claimName}`,
+          ),
+        ),
+    ),
+);
+
+/**
+ * The policy's persistent cache claim for `launchJob`, created if need be. There is none if the cache is ephemeral,
+ * or if the claim is in use or unusable: two pods never share a cache, and no cache stops a backup.
+ */
+export async function persistentCache(
+  plan: Plan,
+  cache: Cache,
+  policy: SnapshotPolicy,
+  repository: AnyRepository,
+): Promise<string | undefined> {
+  if (cache.mode !== 'Persistent' || !cache.capacity) return undefined;
+  const { namespace } = policy.metadata;
+  const suffix = `-${repository.metadata.name}-${h8(describe(addressOf(repository))).slice(0, 6)}`;
+  const name = cap(`kopiur-cache-${policy.metadata.name}${policy.spec.repositories ? suffix : ''}`);
+  const existing = await plan.round.view.get('PersistentVolumeClaim', name, namespace);
+  if (
+    existing &&
+    (existing.metadata.deletionTimestamp || existing.status?.phase === 'Lost' || !isOwnedBy(existing, policy))
+  ) {
+    return undefined;
+  }
+  const inUse = claimsInUse(plan.round);
+  if (inUse.has(`${namespace}/${name}`)) return undefined;
+  inUse.add(`${namespace}/${name}`);
+  const metadata = { name, namespace, labels: { [labels.component]: 'mover-cache' } };
+  if (!existing) plan.create({ ...managedObject('PersistentVolumeClaim', metadata, policy), spec: claimSpec(cache) });
+  return name;
+}

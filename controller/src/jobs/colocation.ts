@@ -1,0 +1,75 @@
+// A ReadWriteOnce volume is attached to one node, so a mover that mounts it must run there.
+import type { Affinity, PersistentVolumeClaim, Toleration } from '../kube/objects.ts';
+import { type Outcome, stalled, waiting } from '../pass/conditions.ts';
+import type { Round } from '../pass/round.ts';
+import type { Mover } from './mover.ts';
+import { mountsClaim, workloads } from './workloads.ts';
+
+export interface Placement {
+  node?: string | undefined;
+  /** Those of the pod that holds the volume, which got onto that node with them. */
+  tolerations?: Toleration[] | undefined;
+}
+
+const HOSTNAME = 'kubernetes.io/hostname';
+
+/** Where a mover that mounts `claim` must run, or why it cannot. */
+export async function colocate(
+  round: Round,
+  { defaults }: Mover,
+  claim: PersistentVolumeClaim,
+): Promise<Placement | Outcome> {
+  const mode = defaults.sourceColocation?.mode ?? 'Auto';
+  const modes = claim.status?.accessModes ?? claim.spec?.accessModes ?? [];
+  if (mode === 'Disabled' || modes.includes('ReadWriteMany') || modes.includes('ReadOnlyMany')) return {};
+  const { name, namespace = '' } = claim.metadata;
+  const holder = (await workloads(round.view, namespace)).find((pod) => pod.spec?.nodeName && mountsClaim(pod, name));
+  if (modes.includes('ReadWriteOncePod')) {
+    if (!holder) return {};
+    return stalled(
+      'ClaimInUse',
+      `Claim ${name} is ReadWriteOncePod and pod ${holder.metadata.name} has it, so no mover can mount it. ` +
+        'Scale the workload down or, for backups, use copyMethod: Snapshot.',
+    );
+  }
+  if (holder) return { node: holder.spec?.nodeName, tolerations: holder.spec?.tolerations };
+  const node = await nodeOfVolume(round, claim.spec?.volumeName);
+  if (node || mode === 'Auto') return { node };
+  return waiting(
+    'SourceNodeUnknown',
+    `sourceColocation is Required, but no pod, volume or attachment shows the node of claim ${name}. Start its workload, or use Auto.`,
+    { event: 'Warning' },
+  );
+}
+
+async function nodeOfVolume({ view, settings }: Round, volumeName: string | undefined): Promise<string | undefined> {
+  if (!volumeName || settings.scope === 'namespaced') return undefined;
+  const volume = await view.get('PersistentVolume', volumeName);
+  const terms = volume?.spec?.nodeAffinity?.required?.nodeSelectorTerms ?? [];
+  const hosts = terms.flatMap(({ matchExpressions = [] }) =>
+    matchExpressions.flatMap(({ key, operator, values = [] }) => (key === HOSTNAME && operator === 'In' ? values : [])),
+  );
+  if (hosts.length === 1) return hosts[0];
+  const attachments = await view.list('VolumeAttachment');
+  return attachments.find(({ spec, status }) => status?.attached && spec.source.persistentVolumeName === volumeName)
+    ?.spec.nodeName;
+}
+
+/** Requires `node` on top of whatever the affinity requires already. */
+export function pinToNode(affinity: Affinity | undefined, node: string | undefined): Affinity | undefined {
+  if (!node) return affinity;
+  const configured = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
+  // Terms are alternatives, so each gets the match. A node's name and its hostname label can differ: either will do.
+  const nodeSelectorTerms = (configured?.length ? configured : [{}]).flatMap((term) => [
+    {
+      ...term,
+      matchExpressions: [...(term.matchExpressions ?? []), { key: HOSTNAME, operator: 'In', values: [node] }],
+    },
+    { ...term, matchFields: [...(term.matchFields ?? []), { key: 'metadata.name', operator: 'In', values: [node] }] },
+  ]);
+  const nodeAffinity = {
+    ...affinity?.nodeAffinity,
+    requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms },
+  };
+  return { ...affinity, nodeAffinity };
+}

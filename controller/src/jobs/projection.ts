@@ -1,0 +1,67 @@
+// Copies of a repository's Secrets in a mover's namespace. A copy lives as long as its Job, not as long as its owner.
+import { annotations, labels } from '@kopiur/shared/names';
+import type { Job, Secret } from '../kube/objects.ts';
+import type { Target } from '../pass/actions.ts';
+import { mergePatch } from '../pass/merge-patch.ts';
+import { managedObject, type Plan } from '../pass/plan.ts';
+import { once, type Planner } from '../pass/planner.ts';
+import { hasFinished } from './state.ts';
+
+export interface Copy {
+  name: string;
+  namespace: string;
+  source: Secret;
+  owner: Target;
+  /** The copy of an earlier run, if it is still there. */
+  existing: Secret | undefined;
+}
+
+/** On each copy, and on each Job that loads one. */
+export const PROJECTED = { [labels.credsScope]: 'cr' };
+
+/** How long a copy may wait for a Job that was never created, because the pass died between the two. */
+const UNCLAIMED_MS = 2 * 60_000;
+
+export function project(plan: Plan, { name, namespace, source, owner, existing }: Copy): void {
+  const stamps = {
+    [annotations.projectedFrom]: `${source.metadata.namespace}/${source.metadata.name}`,
+    // It always changes, so a sweep that planned to delete the old copy loses its precondition.
+    [annotations.projectedAt]: new Date(plan.round.now).toISOString(),
+  };
+  if (existing) {
+    const data = mergePatch(existing.data ?? {}, source.data ?? {}) ?? {};
+    plan.patch(existing, { metadata: { annotations: stamps }, data });
+    return;
+  }
+  const metadata = {
+    name,
+    namespace,
+    annotations: stamps,
+    labels: { ...PROJECTED, [labels.appComponent]: 'credentials' },
+  };
+  const copy: Secret = { ...managedObject('Secret', metadata, owner), type: source.type, data: source.data };
+  plan.create(copy);
+}
+
+/** Deletes each copy that no Job can still load. It looks only while a Job that used one is around. */
+export const planProjectedSecrets: Planner = once('projected Secrets', async (plan) => {
+  const { view, now, settings } = plan.round;
+  if (!settings.features.credentialProjection) return;
+  if (!view.jobs().some(({ metadata }) => metadata.labels?.[labels.credsScope])) return;
+  for (const copy of await view.list('Secret', { labelSelector: `${labels.credsScope}=cr` })) {
+    const projectedAt = Date.parse(copy.metadata.annotations?.[annotations.projectedAt] ?? '');
+    if (Number.isNaN(projectedAt)) continue;
+    const users = view.jobs().filter((job) => loads(job, copy));
+    const spent = users.length > 0 ? users.every(hasFinished) : now - projectedAt > UNCLAIMED_MS;
+    if (spent) plan.delete(copy);
+  }
+});
+
+function loads(job: Job, { metadata: { name, namespace } }: Secret): boolean {
+  if (job.metadata.namespace !== namespace) return false;
+  return (job.spec?.template.spec?.containers ?? []).some(
+    ({ env = [], envFrom = [] }) =>
+      env.some(({ valueFrom }) => valueFrom?.secretKeyRef?.name === name) ||
+      envFrom.some(({ secretRef }) => secretRef?.name === name),
+  );
+}

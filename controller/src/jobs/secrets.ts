@@ -1,0 +1,11 @@
+import type { AnyRepository } from '@kopiur/shared/api';
+import type { Secret } from '../kube/objects.ts';
+
+export function passwordKey(repository: AnyRepository): string {
+  return repository.spec.encryption.passwordSecretRef.key || 'KOPIA_PASSWORD';
+}
+
+export function secretValue(secret: Secret | undefined, key: string): string | undefined {
+  const encoded = secret?.data && Object.hasOwn(secret.data, key) ? secret.data[key] : undefined;
+  return encoded === undefined ? undefined : Buffer.from(encoded, 'base64').toString();
+}

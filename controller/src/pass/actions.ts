@@ -1,0 +1,51 @@
+import { isRecord } from '@kopiur/shared/api/build';
+import type { KubeObject } from '@kopiur/shared/reader';
+import { addressOf, describe } from '../kube/api.ts';
+
+/** An object as a planner saw it. Its UID and resourceVersion become the preconditions of the write. */
+export type Target = Pick<KubeObject, 'apiVersion' | 'kind' | 'metadata'>;
+
+export interface EventAction {
+  type: 'event';
+  target: Target;
+  severity: 'Normal' | 'Warning';
+  reason: string;
+  note: string;
+}
+
+/** Every write that a pass can make. `patch` holds a JSON merge patch. */
+export type Action =
+  | { type: 'create'; target: KubeObject; status?: object | undefined }
+  | { type: 'patch'; target: Target; patch: object }
+  | { type: 'status'; target: Target; patch: object }
+  | { type: 'delete'; target: Target }
+  | EventAction;
+
+/** One line for a log or a dry run. It never holds a Secret's data or an object's spec. */
+export function describeAction(action: Action): string {
+  const subject = describe(addressOf(action.target));
+  switch (action.type) {
+    case 'create':
+    case 'delete':
+      return `${action.type} ${subject}`;
+    case 'patch':
+      return `patch ${subject}: ${changedFields(action.patch).join(', ')}`;
+    case 'status':
+      return `status ${subject}: ${describeStatus(action.patch)}`;
+    case 'event':
+      return `event ${subject}: ${action.severity} ${action.reason}: ${action.note}`;
+  }
+}
+
+function changedFields(patch: object): string[] {
+  return Object.entries(patch).flatMap(([key, value]) =>
+    isRecord(value) ? Object.keys(value).map((inner) => `${key}.${inner}`) : [key],
+  );
+}
+
+function describeStatus(patch: { phase?: unknown; conditions?: unknown }): string {
+  const ready = Array.isArray(patch.conditions) && patch.conditions.find(({ type }) => type === 'Ready');
+  const headline = [patch.phase && `phase=${patch.phase}`, ready && `Ready=${ready.status}/${ready.reason}`];
+  const others = Object.keys(patch).filter((key) => key !== 'phase' && key !== 'conditions');
+  return [...headline.filter(Boolean), ...others].join(', ') || 'conditions';
+}

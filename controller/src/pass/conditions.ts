@@ -1,0 +1,71 @@
+import type { Condition } from '@kopiur/shared/api';
+import { timestamp } from './round.ts';
+
+/** Where an object stands after planning. It becomes `Ready`, `Reconciling` and `Stalled`, of which one is true. */
+export interface Outcome {
+  state: 'ready' | 'reconciling' | 'stalled';
+  reason: string;
+  /** Stable text: a message that changes with the clock would be written again in every pass. */
+  message: string;
+  /** The Event to send when the object enters this reason. */
+  event?: 'Normal' | 'Warning' | undefined;
+  /** A further condition that is `False` for the same reason. Whoever sets it calls `clear` when the cause is gone. */
+  blocks?: string | undefined;
+}
+
+type Extra = Pick<Outcome, 'event' | 'blocks'>;
+
+export function ready(reason: string, message: string, extra?: Extra): Outcome {
+  return { state: 'ready', reason, message, ...extra };
+}
+
+/** In progress, or held by something that can pass unaided. */
+export function waiting(reason: string, message: string, extra?: Extra): Outcome {
+  return { state: 'reconciling', reason, message, ...extra };
+}
+
+/** Nothing more happens until a person acts. It warns on entry unless told otherwise. */
+export function stalled(reason: string, message: string, extra?: Extra): Outcome {
+  return { state: 'stalled', reason, message, event: 'Warning', ...extra };
+}
+
+export function conditionOf(
+  object: { status?: { conditions?: Condition[] | undefined } | undefined },
+  type: string,
+): Condition | undefined {
+  return object.status?.conditions?.find((condition) => condition.type === type);
+}
+
+export type ConditionChange = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
+
+export interface Observation {
+  now: number;
+  generation: number | undefined;
+}
+
+const MAX_MESSAGE_LENGTH = 4096;
+
+/** Keeps every other condition, and moves `lastTransitionTime` only with the status. */
+export function withCondition(conditions: Condition[] = [], change: ConditionChange, seen: Observation): Condition[] {
+  const old = conditions.find(({ type }) => type === change.type);
+  const next = {
+    ...change,
+    message: change.message.slice(0, MAX_MESSAGE_LENGTH).replace(/\p{Surrogate}/gu, '?'),
+    observedGeneration: seen.generation,
+    lastTransitionTime: old?.status === change.status ? old.lastTransitionTime : timestamp(seen.now),
+  };
+  return old ? conditions.map((condition) => (condition === old ? next : condition)) : [...conditions, next];
+}
+
+export function withOutcome(conditions: Condition[] | undefined, outcome: Outcome, seen: Observation): Condition[] {
+  const { state, reason, message, blocks } = outcome;
+  const flag = (type: string, on: boolean, otherwise: string): ConditionChange =>
+    on ? { type, status: 'True', reason, message } : { type, status: 'False', reason: otherwise, message: '' };
+  const changes: ConditionChange[] = [
+    { type: 'Ready', status: state === 'ready' ? 'True' : 'False', reason, message },
+    flag('Reconciling', state === 'reconciling', 'Settled'),
+    flag('Stalled', state === 'stalled', 'NotStalled'),
+  ];
+  if (blocks) changes.push({ type: blocks, status: 'False', reason, message });
+  return changes.reduce((all, change) => withCondition(all, change, seen), conditions ?? []);
+}

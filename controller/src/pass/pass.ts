@@ -1,0 +1,117 @@
+import type { Logger } from '@kopiur/shared/log';
+import { annotations } from '@kopiur/shared/names';
+import type { Api } from '../kube/api.ts';
+import type { Settings } from '../settings.ts';
+import type { Action } from './actions.ts';
+import type { Writer } from './apply.ts';
+import type { Clock } from './clock.ts';
+import { requireCurrentCrds } from './crds.ts';
+import type { Fault } from './faults.ts';
+import { takeLease } from './lease.ts';
+import type { Planner } from './planner.ts';
+import { timestamp } from './round.ts';
+import { actionsOf, applyRound, planRound, type Setbacks, type TaskResult } from './rounds.ts';
+import { View } from './view.ts';
+
+export interface Pass {
+  api: Api;
+  clock: Clock;
+  log: Logger;
+  settings: Settings;
+  planners: readonly Planner[];
+  /** Names this pass on the Lease and in Events. */
+  instance: string;
+  /** Runs after the last round, while the Lease is still held. */
+  publish?(report: Report, writer: Writer): Promise<void>;
+  /** Asks the pass to end after the writes that are under way. */
+  signal?: AbortSignal;
+}
+
+export interface Report {
+  rounds: number;
+  applied: Action[];
+  faults: Fault[];
+  seconds: number;
+}
+
+/**
+ * One pass: take the Lease, then read, plan and apply until a round writes nothing and no work in flight is due
+ * within the budget. Returns `undefined` if another pass kept the Lease.
+ */
+export async function runPass(pass: Pass): Promise<Report | undefined> {
+  const { api, clock, log, settings, instance } = pass;
+  const started = clock.elapsed();
+  const remaining = (): number =>
+    pass.signal?.aborted ? 0 : started + settings.budgetSeconds * 1000 - clock.elapsed();
+
+  await requireCurrentCrds(api, settings);
+  const address = { kind: 'Lease', name: settings.leaseName, namespace: settings.namespace } as const;
+  const lease = await takeLease({ api, clock, address, holder: instance, giveUp: () => remaining() <= 0 });
+  if (!lease) return undefined;
+
+  const applied: Action[] = [];
+  const view = new View(api, settings);
+  const writer = { api, view, lease, clock, log, instance, onApplied: (action: Action) => applied.push(action) };
+  const setbacks: Setbacks = { faults: new Map(), stalePlans: new Map() };
+  let rounds: number;
+  try {
+    rounds = await runRounds(pass, writer, setbacks, remaining);
+  } catch (error) {
+    // Released without a record, so that the time of the last good pass grows old and alerts fire.
+    await lease.release({}).catch(() => undefined);
+    throw error;
+  }
+  const report = {
+    rounds,
+    applied,
+    faults: [...setbacks.faults.values()],
+    seconds: (clock.elapsed() - started) / 1000,
+  };
+  await pass.publish?.(report, writer).catch((error: unknown) => log.error('metrics failed', { error: String(error) }));
+  await lease.release({
+    [annotations.lastGoodPass]: timestamp(clock.now()),
+    [annotations.lastPassFaults]: String(report.faults.length),
+  });
+  return report;
+}
+
+async function runRounds(pass: Pass, writer: Writer, setbacks: Setbacks, remaining: () => number): Promise<number> {
+  const { clock, settings, planners } = pass;
+  const { view, lease } = writer;
+  // The budget ends lingering. A round that is under way gets a period more, and the rest waits for the next pass.
+  const mustStop = (): boolean => pass.signal?.aborted || remaining() < -settings.periodSeconds * 1000;
+  let wantsHistory = true;
+  for (let rounds = 1; ; rounds += 1) {
+    const round = { view, now: clock.now(), settings };
+    await view.read(wantsHistory ? 'everything' : 'unfinished');
+    const results = await planRound(round, planners, (task) => setbacks.faults.has(task.name));
+    await applyRound(writer, results, setbacks, mustStop);
+
+    const plans = results.filter((result) => 'planned' in result);
+    wantsHistory = plans.some(({ planned }) => planned.wantsHistory);
+    const wrote = plans.some((result) => actionsOf(result).some(({ type }) => type !== 'event'));
+    const wait = wrote || wantsHistory ? 0 : Math.max(0, firstRecheck(results) - clock.now());
+    if (wait >= remaining()) return rounds;
+    await lease.keep();
+    await clock.sleep(Math.min(wait, MAX_SLEEP_MS));
+  }
+}
+
+/** A pass started by hand waits for the Lease, so the one that holds it must notice new work soon. */
+const MAX_SLEEP_MS = 4000;
+
+function firstRecheck(results: readonly TaskResult[]): number {
+  return results.reduce(
+    (first, result) => Math.min(first, ('planned' in result && result.planned.recheckAt) || Number.POSITIVE_INFINITY),
+    Number.POSITIVE_INFINITY,
+  );
+}
+
+/** The first round of a pass, without the Lease and without a write. */
+export async function dryRun(pass: Pick<Pass, 'api' | 'clock' | 'settings' | 'planners'>): Promise<TaskResult[]> {
+  const { api, clock, settings, planners } = pass;
+  await requireCurrentCrds(api, settings);
+  const round = { view: new View(api, settings), now: clock.now(), settings };
+  await round.view.read('everything');
+  return planRound(round, planners);
+}

@@ -1,0 +1,121 @@
+import type { KubeObject, ObjectMeta, OwnerReference } from '@kopiur/shared/reader';
+import { type ResourceKind, resources } from '@kopiur/shared/resources';
+import type { Action, EventAction, Target } from './actions.ts';
+import { mergePatch } from './merge-patch.ts';
+import type { Round } from './round.ts';
+import { MANAGED_BY } from './view.ts';
+
+export interface Planned {
+  actions: Action[];
+  /** When to plan again, if the pass lasts that long. */
+  recheckAt?: number | undefined;
+  /** The next round must read the finished Snapshots again. */
+  wantsHistory?: boolean;
+}
+
+/** Work older than this is no longer short: the next tick is soon enough for it. */
+const LINGER_FOR_MS = 5 * 60_000;
+
+/**
+ * Collects the writes of one planner. They are applied in the order of the calls, and stop at the first failure.
+ * Events go last, so that one is sent only for what really happened.
+ */
+export class Plan {
+  readonly round: Round;
+  readonly #writes: Action[] = [];
+  readonly #events: EventAction[] = [];
+  #recheckAt: number | undefined;
+  #wantsHistory = false;
+
+  constructor(round: Round) {
+    this.round = round;
+  }
+
+  /** A name that is taken stops the plan, and the next round plans from what is there. */
+  create(object: KubeObject, status?: object): void {
+    this.write({ type: 'create', target: object, status });
+  }
+
+  /** A JSON merge patch, refused if the object has changed since it was read. `null` removes a field. */
+  patch(target: Target, patch: object): void {
+    this.write({ type: 'patch', target, patch });
+  }
+
+  /** Replaces the status of an object other than the planner's own, if it differs. */
+  setStatus(target: Target & { status?: object | undefined }, status: object): void {
+    const patch = mergePatch(target.status ?? {}, status);
+    if (patch) this.write({ type: 'status', target, patch });
+  }
+
+  /** Refused if the object has changed since it was read. One that is gone or going counts as deleted. */
+  delete(target: Target): void {
+    if (!target.metadata.deletionTimestamp) this.write({ type: 'delete', target });
+  }
+
+  addFinalizer(target: Target, finalizer: string): void {
+    const { finalizers = [], deletionTimestamp } = target.metadata;
+    if (deletionTimestamp || finalizers.includes(finalizer)) return;
+    this.patch(target, { metadata: { finalizers: [...finalizers, finalizer] } });
+  }
+
+  removeFinalizer(target: Target, finalizer: string): void {
+    const { finalizers = [] } = target.metadata;
+    if (!finalizers.includes(finalizer)) return;
+    this.patch(target, { metadata: { finalizers: finalizers.filter((name) => name !== finalizer) } });
+  }
+
+  eventOn(target: Target, severity: EventAction['severity'], reason: string, note: string): void {
+    this.#events.push({ type: 'event', target, severity, reason, note });
+  }
+
+  /** Keeps the pass alive for something short that began at `since`, looking less often as it ages. */
+  lingerFor(since: string | number | undefined): void {
+    const { now } = this.round;
+    const age = now - (typeof since === 'string' ? Date.parse(since) : (since ?? now));
+    if (age < LINGER_FOR_MS) this.recheckAt(now + Math.min(Math.max(age / 10, 500), 4000));
+  }
+
+  /** Only for work in flight. What is merely due later waits for its tick, so that an idle pass exits at once. */
+  recheckAt(time: number): void {
+    this.#recheckAt = Math.min(time, this.#recheckAt ?? time);
+  }
+
+  /** Whether this round read all of the history. If not, the next one does. */
+  requireFreshHistory(): boolean {
+    this.#wantsHistory ||= !this.round.view.historyIsFresh;
+    return this.round.view.historyIsFresh;
+  }
+
+  finish(): Planned {
+    return {
+      actions: [...this.#writes, ...this.#events],
+      recheckAt: this.#recheckAt,
+      wantsHistory: this.#wantsHistory,
+    };
+  }
+
+  protected write(action: Action): void {
+    this.#writes.push(action);
+  }
+}
+
+/** The envelope of an object that the operator creates: its label, and `owner` as its controller if given. */
+export function managedObject(kind: ResourceKind, metadata: ObjectMeta, owner?: Target): KubeObject {
+  return {
+    apiVersion: resources[kind].apiVersion,
+    kind,
+    metadata: {
+      ...metadata,
+      labels: { ...metadata.labels, ...MANAGED_BY },
+      ...(owner && { ownerReferences: [controllerReference(owner)] }),
+    },
+  };
+}
+
+export function controllerReference({ apiVersion, kind, metadata }: Target): OwnerReference {
+  return { apiVersion, kind, name: metadata.name, uid: metadata.uid ?? '', controller: true };
+}
+
+export function isOwnedBy(object: Target, owner: Target): boolean {
+  return object.metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid) ?? false;
+}

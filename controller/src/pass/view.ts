@@ -1,0 +1,216 @@
+import {
+  type AnyRepository,
+  isKopiurKind,
+  type KopiurKind,
+  type KopiurObject,
+  type ObjectOf,
+  type RepositoryRef,
+} from '@kopiur/shared/api';
+import { parseStored } from '@kopiur/shared/api/parse';
+import { labels } from '@kopiur/shared/names';
+import type { ClusterReader, KubeObject } from '@kopiur/shared/reader';
+import { type ResourceKind, resources } from '@kopiur/shared/resources';
+import { type Address, type Api, addressOf, describe, hasStatus, type ListOptions, listAll } from '../kube/api.ts';
+import type { Job, ObjectOfKind } from '../kube/objects.ts';
+import type { Settings } from '../settings.ts';
+
+/** A stored object that does not fit its schema. It is never deleted, and never counted as absent. */
+export interface Unreadable {
+  object: KubeObject;
+  problem: string;
+}
+
+type Entry = { object: KopiurObject; problem?: undefined } | Unreadable;
+type Shelf = Map<string, Entry>;
+
+const OWNER_KINDS = [
+  'Repository',
+  'ClusterRepository',
+  'SnapshotPolicy',
+  'SnapshotSchedule',
+  'Restore',
+  'Maintenance',
+  'RepositoryReplication',
+  'SnapshotReplication',
+] as const satisfies KopiurKind[];
+
+/** Snapshots in these phases are history. After the first round they are read again only on request. */
+const FINISHED = ['Succeeded', 'Failed', 'Discovered', 'Unchanged'];
+const UNFINISHED = FINISHED.map((phase) => `status.phase!=${phase}`).join(',');
+
+export const MANAGED_BY = { [labels.managedBy]: 'kopiur' };
+export const MANAGED_SELECTOR = `${labels.managedBy}=kopiur`;
+
+/**
+ * The cluster as one round sees it. The Kopiur kinds and our Jobs are read up front; anything else is fetched when
+ * a planner asks, once a round. Objects are shared between planners and must not be changed.
+ */
+export class View {
+  /** Whether this round listed the finished Snapshots too, and did not carry them over from an earlier one. */
+  historyIsFresh = false;
+
+  readonly #api: Api;
+  readonly #settings: Settings;
+  readonly #shelves = new Map<KopiurKind, Shelf>();
+  #jobs = new Map<string, Job>();
+  #memo = new Map<string, unknown>();
+
+  constructor(api: Api, settings: Settings) {
+    this.#api = api;
+    this.#settings = settings;
+  }
+
+  /** Starts a round. It rejects if any list fails, so nothing is ever planned from half a list. */
+  async read(extent: 'everything' | 'unfinished'): Promise<void> {
+    this.#memo = new Map();
+    this.historyIsFresh = extent === 'everything';
+    // Snapshots go first. Garbage collection deletes them after their owner, so the owner must not be the older read.
+    const snapshots = await this.#listShelf('Snapshot', this.historyIsFresh ? undefined : UNFINISHED);
+    if (!this.historyIsFresh) {
+      for (const [key, entry] of this.#shelf('Snapshot')) {
+        if (!snapshots.has(key) && isHistory(entry)) snapshots.set(key, entry);
+      }
+    }
+    this.#shelves.set('Snapshot', snapshots);
+    const [jobs] = await Promise.all([
+      this.list('Job', { labelSelector: MANAGED_SELECTOR }),
+      ...OWNER_KINDS.map(async (kind) => this.#shelves.set(kind, await this.#listShelf(kind))),
+    ]);
+    this.#jobs = new Map(jobs.map((job) => [keyOf(addressOf(job)), job]));
+  }
+
+  /** Every readable object of a kind. */
+  all<Kind extends KopiurKind>(kind: Kind): readonly ObjectOf<Kind>[] {
+    return this.#once(`all ${kind}`, () =>
+      // A shelf holds only what parsed as its kind.
+      [...this.#shelf(kind).values()].flatMap((entry) => (entry.problem ? [] : [entry.object as ObjectOf<Kind>])),
+    );
+  }
+
+  unreadable(kind: KopiurKind): readonly Unreadable[] {
+    return this.#once(`unreadable ${kind}`, () =>
+      [...this.#shelf(kind).values()].filter((entry): entry is Unreadable => entry.problem !== undefined),
+    );
+  }
+
+  /** `undefined` only if the object is known not to exist. It throws for one that cannot be read. */
+  find<Kind extends KopiurKind>(kind: Kind, name: string, namespace?: string): ObjectOf<Kind> | undefined {
+    const entry = this.#shelf(kind).get(keyOf({ kind, name, namespace }));
+    if (entry?.problem) throw new Error(`${describe(addressOf(entry.object))} cannot be read: ${entry.problem}`);
+    return entry?.object as ObjectOf<Kind> | undefined;
+  }
+
+  repositories(): readonly AnyRepository[] {
+    return this.#once('repositories', () => [...this.all('Repository'), ...this.all('ClusterRepository')]);
+  }
+
+  /** The repository that `ref` means when an object in `namespace` holds it. */
+  repository(ref: RepositoryRef, namespace: string | undefined): AnyRepository | undefined {
+    return this.find(ref.kind, ref.name, ref.namespace || namespace);
+  }
+
+  /** Every Job that carries the operator's label. */
+  jobs(): readonly Job[] {
+    return this.#once('jobs', () => [...this.#jobs.values()]);
+  }
+
+  job(name: string, namespace: string): Job | undefined {
+    return this.#jobs.get(keyOf({ kind: 'Job', name, namespace }));
+  }
+
+  /** Fetches one object of another kind. */
+  get<Kind extends ResourceKind>(
+    kind: Kind,
+    name: string,
+    namespace?: string,
+  ): Promise<ObjectOfKind<Kind> | undefined> {
+    const address = { kind, name, namespace };
+    return this.#once(`get ${describe(address)}`, () => this.#api.get(address) as Promise<ObjectOfKind<Kind>>);
+  }
+
+  /** Lists another kind; without a namespace, across all that the install manages. A missing API rejects with 404. */
+  list<Kind extends ResourceKind>(kind: Kind, options: ListOptions = {}): Promise<readonly ObjectOfKind<Kind>[]> {
+    const scoped = { ...options, namespace: options.namespace ?? this.#namespace };
+    return this.#once(
+      `list ${kind} ${JSON.stringify(scoped)}`,
+      () => listAll(this.#api, kind, scoped) as Promise<ObjectOfKind<Kind>[]>,
+    );
+  }
+
+  /** A pod's log, or nothing if the pod or its log is gone. */
+  async logs(namespace: string, pod: string, tailLines?: number): Promise<string> {
+    try {
+      return await this.#once(`logs ${namespace}/${pod} ${tailLines}`, () =>
+        this.#api.logs(namespace, pod, { tailLines }),
+      );
+    } catch (error) {
+      if (hasStatus(error, 400, 404)) return '';
+      throw error;
+    }
+  }
+
+  /** The view as the shared rules read it. */
+  get reader(): ClusterReader {
+    return this.#once('reader', () => ({
+      get: async (kind, name, namespace) =>
+        isKopiurKind(kind) ? this.find(kind, name, namespace) : this.get(kind, name, namespace),
+      list: async (kind, namespace) =>
+        isKopiurKind(kind)
+          ? this.all(kind).filter(({ metadata }) => namespace === undefined || metadata.namespace === namespace)
+          : this.list(kind, { namespace }),
+    }));
+  }
+
+  /** Takes in the answer to a write. Only Snapshots need it, as all else is listed again in each round. */
+  absorb(address: Address, object: KubeObject | undefined): void {
+    if (address.kind !== 'Snapshot') return;
+    const gone = !object || (object.metadata.deletionTimestamp && !object.metadata.finalizers?.length);
+    if (gone) this.#shelf('Snapshot').delete(keyOf(address));
+    else this.#shelf('Snapshot').set(keyOf(address), toEntry('Snapshot', object));
+    this.#memo.delete('all Snapshot');
+  }
+
+  get #namespace(): string | undefined {
+    return this.#settings.scope === 'namespaced' ? this.#settings.namespace : undefined;
+  }
+
+  #shelf(kind: KopiurKind): Shelf {
+    return this.#shelves.get(kind) ?? new Map();
+  }
+
+  async #listShelf(kind: KopiurKind, fieldSelector?: string): Promise<Shelf> {
+    const shelf: Shelf = new Map();
+    if (this.#namespace && !resources[kind].namespaced) return shelf;
+    const known = this.#shelf(kind);
+    for await (const page of this.#api.pages(kind, { namespace: this.#namespace, fieldSelector })) {
+      for (const object of page) {
+        const key = keyOf(addressOf(object));
+        const earlier = known.get(key);
+        // An unchanged object keeps its identity, so whatever is cached on it lasts for the pass.
+        const unchanged = earlier && earlier.object.metadata.resourceVersion === object.metadata.resourceVersion;
+        shelf.set(key, unchanged ? earlier : toEntry(kind, object));
+      }
+    }
+    return shelf;
+  }
+
+  #once<T>(key: string, compute: () => T): T {
+    if (!this.#memo.has(key)) this.#memo.set(key, compute());
+    return this.#memo.get(key) as T;
+  }
+}
+
+function toEntry(kind: KopiurKind, object: KubeObject): Entry {
+  // Often half of an object's size, and of no use here.
+  Object.assign(object.metadata, { managedFields: undefined });
+  const parsed = parseStored(kind, object);
+  return 'problem' in parsed ? { object, problem: parsed.problem } : parsed;
+}
+
+function isHistory({ object: { status } }: Entry): boolean {
+  return typeof status === 'object' && status !== null && 'phase' in status && FINISHED.includes(String(status.phase));
+}
+
+function keyOf({ kind, name, namespace }: Address): string {
+  return resources[kind].namespaced ? `${namespace}/${name}` : name;
+}

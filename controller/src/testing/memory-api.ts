@@ -1,0 +1,146 @@
+// Objects in memory behind the Api interface, for unit tests and the simulation. It keeps the API server's rules
+// that planners rely on: preconditions, generations, the status subresource and finalizers.
+import { resources } from '@kopiur/shared/resources';
+import { ApiError, addressOf, describe } from '../kube/api.ts';
+import { timestamp } from '../pass/round.ts';
+
+const isRecord = (value) => typeof value === 'object' && value !== null && !Array.isArray(value);
+const copy = (value) => (value === undefined ? undefined : JSON.parse(JSON.stringify(value)));
+
+export function applyMergePatch(target, patch) {
+  if (!isRecord(patch)) return patch;
+  const result = isRecord(target) ? { ...target } : {};
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) delete result[key];
+    else if (value !== undefined) result[key] = applyMergePatch(result[key], value);
+  }
+  return result;
+}
+
+function selects(selector, read) {
+  return (selector ?? '')
+    .split(',')
+    .filter(Boolean)
+    .every((term) => {
+      const [, key, operator, value] = /^([^!=]+)(!?=)?(.*)$/.exec(term);
+      if (!operator) return read(key) !== undefined;
+      return (read(key) === value) === (operator === '=');
+    });
+}
+
+export class MemoryApi {
+  /** Each request, as `verb Kind/namespace/name`. */
+  requests = [];
+  /** Pod logs, by `namespace/name`. */
+  podLogs = new Map();
+  /** Called with each request before it is served. It may throw. */
+  intercept = (_verb, _address) => {};
+  #objects = new Map();
+  #version = 0;
+  #now;
+
+  constructor(now) {
+    this.#now = now;
+  }
+
+  /** Stores an object as it is, status included, filling in what the API server would. */
+  put(object) {
+    const { kind } = object;
+    const old = this.read(kind, object.metadata.name, object.metadata.namespace);
+    this.#version += 1;
+    const specChanged = old && JSON.stringify(old.spec) !== JSON.stringify(object.spec);
+    const metadata = {
+      uid: old?.metadata.uid ?? `00000000-0000-0000-0000-${String(this.#version).padStart(12, '0')}`,
+      creationTimestamp: old?.metadata.creationTimestamp ?? timestamp(this.#now()),
+      ...object.metadata,
+      generation: (old?.metadata.generation ?? object.metadata.generation ?? 1) + (specChanged ? 1 : 0),
+      resourceVersion: String(this.#version),
+    };
+    const stored = copy({ apiVersion: resources[kind].apiVersion, ...object, metadata });
+    if (metadata.deletionTimestamp && !metadata.finalizers?.length) this.#objects.delete(keyOf(addressOf(stored)));
+    else this.#objects.set(keyOf(addressOf(stored)), stored);
+    return copy(stored);
+  }
+
+  read(kind, name, namespace) {
+    return copy(this.#objects.get(keyOf({ kind, name, namespace })));
+  }
+
+  readAll(kind) {
+    return [...this.#objects.values()].filter((object) => kind === undefined || object.kind === kind).map(copy);
+  }
+
+  /** A merge patch by a user or another controller. */
+  edit(object, patch) {
+    return this.put(applyMergePatch(this.#require(addressOf(object)), patch));
+  }
+
+  /** A deletion by a user or the garbage collector. */
+  remove(object) {
+    const stored = this.#require(addressOf(object));
+    const left = this.edit(stored, {
+      metadata: { deletionTimestamp: stored.metadata.deletionTimestamp ?? timestamp(this.#now()) },
+    });
+    return left.metadata.finalizers?.length ? left : undefined;
+  }
+
+  async get(address) {
+    this.#request('get', address);
+    return this.read(address.kind, address.name, address.namespace);
+  }
+
+  async *pages(kind, { namespace, labelSelector, fieldSelector } = {}) {
+    this.#request('list', { kind, name: '', namespace });
+    yield [...this.#objects.values()]
+      .filter(
+        (object) =>
+          object.kind === kind &&
+          (!namespace || !resources[kind].namespaced || object.metadata.namespace === namespace) &&
+          selects(labelSelector, (key) => object.metadata.labels?.[key]) &&
+          selects(fieldSelector, (path) => path.split('.').reduce((value, key) => value?.[key], object)),
+      )
+      .map(copy);
+  }
+
+  async create(object) {
+    const address = addressOf(object);
+    this.#request('create', address);
+    if (this.#objects.has(keyOf(address)))
+      throw new ApiError(409, `${describe(address)} already exists`, 'AlreadyExists');
+    return this.put({ ...object, status: undefined });
+  }
+
+  async patch(address, patch, subresource) {
+    this.#request(subresource ?? 'patch', address);
+    const stored = this.#require(address, patch.metadata);
+    return this.edit(stored, subresource ? { status: patch.status } : { ...patch, status: undefined });
+  }
+
+  async delete(address, preconditions) {
+    this.#request('delete', address);
+    return this.remove(this.#require(address, preconditions));
+  }
+
+  async logs(namespace, name) {
+    this.#request('logs', { kind: 'Pod', namespace, name });
+    return this.podLogs.get(`${namespace}/${name}`) ?? '';
+  }
+
+  #request(verb, address) {
+    this.intercept(verb, address);
+    this.requests.push(`${verb} ${describe(address)}`);
+  }
+
+  #require(address, preconditions = {}) {
+    const stored = this.#objects.get(keyOf(address));
+    if (!stored) throw new ApiError(404, `${describe(address)} not found`, 'NotFound');
+    if (['uid', 'resourceVersion'].some((key) => preconditions[key] && preconditions[key] !== stored.metadata[key])) {
+      throw new ApiError(409, `${describe(address)} has been modified`, 'Conflict');
+    }
+    return stored;
+  }
+}
+
+function keyOf(address) {
+  return describe(resources[address.kind].namespaced ? address : { ...address, namespace: undefined });
+}
