@@ -19,22 +19,19 @@ const MAX_FINDINGS = 200;
 
 /** A copy of `value` as the API server reads it: without null fields and without unknown keys. */
 export function tidy(shape: Shape, value: unknown, audit?: Audit): unknown {
-  const { fields, item, known } = shape;
+  const { fields, item } = shape;
   if (fields) {
     if (Array.isArray(value)) return MISPLACED_LIST;
     return isRecord(value) ? tidyObject(shape, fields, value, audit) : value;
   }
   if (item && shape.type === 'array' && Array.isArray(value)) {
-    return value.map((each, index) => tidy(item, each, audit && { ...audit, at: audit.at.index(index) }));
+    return value.map((each, index) => tidy(item, each, audit && movedTo(audit.at.index(index), audit)));
   }
   if (item && item.type !== 'unknown' && shape.type === 'record' && isRecord(value)) {
     const entries = Object.entries(value).filter(([, each]) => each !== null);
     return Object.fromEntries(
-      entries.map(([key, each]) => [key, tidy(item, each, audit && { ...audit, at: audit.at.entry(key) })]),
+      entries.map(([key, each]) => [key, tidy(item, each, audit && movedTo(audit.at.entry(key), audit))]),
     );
-  }
-  if (audit && known && typeof value === 'string' && !known.includes(value)) {
-    audit.findings.push(error('schema-enum', audit.at, notAnOption(value, known)));
   }
   return value;
 }
@@ -42,15 +39,21 @@ export function tidy(shape: Shape, value: unknown, audit?: Audit): unknown {
 function tidyObject(shape: Shape, fields: Map<string, Shape>, value: Record<string, unknown>, audit?: Audit): object {
   const copy: Record<string, unknown> = {};
   for (const key of Object.keys(value)) {
-    const [field, each] = [fields.get(key), value[key]];
-    if (field) {
-      if (each !== null && each !== undefined)
-        copy[key] = tidy(field, each, audit && { ...audit, at: audit.at.key(key) });
-    } else if (audit && audit.findings.length < MAX_FINDINGS) {
-      audit.findings.push(unknownKey(shape, key, audit));
+    const field = fields.get(key);
+    const each = value[key];
+    if (!field) {
+      if (audit && audit.findings.length < MAX_FINDINGS) audit.findings.push(unknownKey(shape, key, audit));
+    } else if (typeof each === 'object') {
+      if (each !== null) copy[key] = tidy(field, each, audit && movedTo(audit.at.key(key), audit));
+    } else if (each !== undefined) {
+      copy[key] = each;
     }
   }
   return copy;
+}
+
+function movedTo(at: Path, { findings, root }: Audit): Audit {
+  return { at, findings, root };
 }
 
 function unknownKey(shape: Shape, key: string, { at, root }: Audit): Finding {
