@@ -1,6 +1,7 @@
+import { planWebhookCertificate } from './certificate/plan.ts';
 import { planProjectedSecrets } from './jobs/projection.ts';
 import { planUnreadable } from './pass/faults.ts';
 import type { Planner } from './pass/planner.ts';
 
 /** Everything that a pass plans. All planners see the same view, so their order does not matter. */
-export const planners: readonly Planner[] = [planUnreadable, planProjectedSecrets];
+export const planners: readonly Planner[] = [planUnreadable, planProjectedSecrets, planWebhookCertificate];
