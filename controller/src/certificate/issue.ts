@@ -40,7 +40,7 @@ export async function issueServing(authority: KeyPair, dnsNames: string[], now: 
       new x509.BasicConstraintsExtension(false, undefined, true),
       new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
       new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage.serverAuth]),
-      new x509.SubjectAlternativeNameExtension(dnsNames.map((value) => ({ type: x509.DNS, value }))),
+      new x509.SubjectAlternativeNameExtension(dnsNames.map((value): x509.JsonGeneralName => ({ type: 'dns', value }))),
       ...(issuerKeyId ? [new x509.AuthorityKeyIdentifierExtension(issuerKeyId)] : []),
     ],
   });
