@@ -15,7 +15,7 @@ export interface EventAction {
 
 /** Every write that a pass can make. `patch` holds a JSON merge patch. */
 export type Action =
-  | { type: 'create'; target: KubeObject; status?: object | undefined }
+  | { type: 'create'; target: KubeObject; status?: object | undefined; skipIfRefused?: true }
   | { type: 'patch'; target: Target; patch: object }
   | { type: 'status'; target: Target; patch: object }
   | { type: 'delete'; target: Target }

@@ -39,6 +39,10 @@ export async function applyActions(writer: Writer, actions: readonly Action[]): 
       if (written) latest.set(describe(address), written.metadata);
       writer.view.absorb(address, written);
     } catch (error) {
+      if (action.type === 'create' && action.skipIfRefused && hasStatus(error, 400, 403, 404, 413, 422)) {
+        writer.log.warn(`${describeAction(action)} was refused`, { error: error.message });
+        continue;
+      }
       if (!hasStatus(error, 409) && (action.type === 'create' || !hasStatus(error, 404))) throw error;
       // A finished Snapshot is not listed again, so the view would stay wrong for the rest of the pass.
       if (address.kind === 'Snapshot') writer.view.absorb(address, await writer.api.get(address));

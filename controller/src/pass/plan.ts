@@ -36,9 +36,20 @@ export class Plan {
     this.write({ type: 'create', target: object, status });
   }
 
+  /** For one object of many. If the API server refuses it, say for a quota, that is logged and the plan goes on. */
+  createIfAccepted(object: KubeObject, status?: object): void {
+    this.write({ type: 'create', target: object, status, skipIfRefused: true });
+  }
+
   /** A JSON merge patch, refused if the object has changed since it was read. `null` removes a field. */
   patch(target: Target, patch: object): void {
     this.write({ type: 'patch', target, patch });
+  }
+
+  /** Sets a request that holds whatever else has changed, so it has no precondition and loses no race. */
+  annotate(target: Target, key: string, value: string): void {
+    const { resourceVersion: _, ...metadata } = target.metadata;
+    this.patch({ ...target, metadata }, { metadata: { annotations: { [key]: value } } });
   }
 
   /** Replaces the status of an object other than the planner's own, if it differs. */

@@ -1,0 +1,45 @@
+// In which namespace a discovered snapshot appears.
+import type { AnyRepository } from '@kopiur/shared/api';
+import type { KubeObject } from '@kopiur/shared/reader';
+import { admitsNamespace } from '@kopiur/shared/tenancy';
+
+/** `ignored` is meant to have no row; `unplaced` should have one and has nowhere to go. */
+export type Place = { namespace: string } | 'ignored' | 'unplaced';
+
+type Host = { kind: 'bare' | 'own'; namespace: string } | { kind: 'foreign' };
+
+function readHost({ spec }: AnyRepository, hostname: string): Host {
+  const cluster = spec.identityDefaults?.cluster;
+  const dot = hostname.indexOf('.');
+  if (!cluster || dot < 0) return { kind: 'bare', namespace: hostname };
+  return hostname.slice(dot + 1) === cluster ? { kind: 'own', namespace: hostname.slice(0, dot) } : { kind: 'foreign' };
+}
+
+/** Whether another cluster that shares the storage wrote under this hostname. */
+export function isForeign(repository: AnyRepository, hostname: string): boolean {
+  return readHost(repository, hostname).kind === 'foreign';
+}
+
+export function ignoresForeign({ kind, spec }: AnyRepository): boolean {
+  return kind === 'Repository' || spec.catalog?.foreignSnapshots !== 'Fallback';
+}
+
+export function placer(repository: AnyRepository, namespaces: readonly KubeObject[]): (hostname: string) => Place {
+  if (repository.kind === 'Repository') {
+    const own = { namespace: repository.metadata.namespace ?? '' };
+    return (hostname) => (isForeign(repository, hostname) ? 'ignored' : own);
+  }
+  const live = namespaces.filter(({ metadata }) => !metadata.deletionTimestamp);
+  const usable = new Set(
+    live.filter((each) => admitsNamespace(repository, each.metadata.name, each)).map(({ metadata }) => metadata.name),
+  );
+  const { catalog, identityDefaults } = repository.spec;
+  const found = live.find(({ metadata }) => metadata.name === catalog?.fallbackNamespace);
+  const fallback = found ? { namespace: found.metadata.name } : 'unplaced';
+  return (hostname) => {
+    const host = readHost(repository, hostname);
+    if (host.kind !== 'foreign' && usable.has(host.namespace)) return { namespace: host.namespace };
+    const mayBeAnothers = host.kind === 'foreign' || (host.kind === 'bare' && Boolean(identityDefaults?.cluster));
+    return mayBeAnothers && ignoresForeign(repository) ? 'ignored' : fallback;
+  };
+}

@@ -1,0 +1,186 @@
+// Turns a listing into rows, a batch in each round. The listing stays with its Job; status holds how far we got.
+import type { Snapshot } from '@kopiur/shared/api';
+import { quote } from '@kopiur/shared/finding';
+import type { Catalog } from '@kopiur/shared/mover/bootstrap';
+import type { SuccessOf } from '@kopiur/shared/mover/protocol';
+import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
+import { labels } from '@kopiur/shared/names';
+import * as v from 'valibot';
+import type { Job } from '../kube/objects.ts';
+import { note } from '../pass/draft.ts';
+import { isOwnedBy } from '../pass/plan.ts';
+import { groupBy, timestamp } from '../pass/round.ts';
+import { type Attempt, LAST_CONNECT, lastConnect, type RepositoryDraft } from '../repository/memory.ts';
+import { addressKey, type Holdings, holdingsOf, idOf, idsInUnreadable, snapshotsByAddress } from './holdings.ts';
+import { ignoresForeign, isForeign, type Place, placer } from './placement.ts';
+import { discoveredRow, discoveredStatus } from './row.ts';
+import { type Selection, selectRows } from './select.ts';
+
+const BATCH = 200;
+const CONDITION = 'CatalogScanned';
+
+const SCAN = note(
+  'scan',
+  v.object({
+    /** How many snapshots of the listing have been dealt with. */
+    cursor: v.number(),
+    /** The short ids of Snapshots that were being erased since the scan began. Its listing may still have them. */
+    erased: v.array(v.string()),
+  }),
+);
+
+const short = (id: string): string => id.slice(0, 16);
+
+/** Call it before the Job is created. Returns what the mover need not describe. */
+export function beginScan(draft: RepositoryDraft): { cluster: string | undefined; skipIds: string[] } {
+  const { object: repository, round } = draft;
+  draft.remember(SCAN, { cursor: 0, erased: [] });
+  watchErasures(draft);
+  const lacksRecord = ({ status }: Snapshot): boolean => !status?.recorded && status?.origin !== 'adopted';
+  const { holders } = holdingsOf(round, repository);
+  return {
+    cluster: ignoresForeign(repository) ? repository.spec.identityDefaults?.cluster || undefined : undefined,
+    // One that is going may be gone by the time of the result, and its data retained.
+    skipIds: holders.flatMap((each) =>
+      lacksRecord(each) || each.metadata.deletionTimestamp ? [] : (idOf(each) ?? []),
+    ),
+  };
+}
+
+/** An erasure takes a Job and so several rounds. Called in each round of a scan, this sees every one. */
+export function watchErasures(draft: RepositoryDraft): void {
+  const scan = draft.recall(SCAN);
+  if (!scan) return;
+  const erasing = holdingsOf(draft.round, draft.object)
+    .holders.filter(
+      ({ metadata, spec }) => metadata.deletionTimestamp && (spec.deletionPolicy ?? 'Delete') === 'Delete',
+    )
+    .flatMap((each) => idOf(each) ?? []);
+  draft.remember(SCAN, { ...scan, erased: [...new Set([...scan.erased, ...erasing.map(short)])] });
+}
+
+export function forgetScan(draft: RepositoryDraft): void {
+  draft.remember(SCAN, undefined);
+}
+
+/** What a scan tells of the repository as a whole. It does not wait for the rows. */
+export function recordListing(draft: RepositoryDraft, { catalog, warnings }: SuccessOf<'bootstrap'>): void {
+  if (!catalog) {
+    const why = warnings.find(({ reason }) => reason === 'CatalogScanFailed')?.message ?? '';
+    const message = `The snapshots were not listed. That is tried again, with more time. ${why}`;
+    draft.setCondition(CONDITION, false, 'CatalogScanFailed', message, 'Warning');
+    return;
+  }
+  const { snapshotCount, totalSizeBytes } = catalog;
+  draft.status.storageStats = {
+    ...draft.status.storageStats,
+    snapshotCount,
+    totalSizeBytes,
+    totalSize: formatBytes(totalSizeBytes),
+    lastObservedAt: timestamp(draft.round.now),
+  };
+}
+
+/** Does the next batch, and returns whether the scan is finished. */
+export async function applyScan(
+  draft: RepositoryDraft,
+  attempt: Attempt,
+  catalog: Catalog,
+  job: Job,
+): Promise<boolean> {
+  const { object: repository, round } = draft;
+  const scan = draft.recall(SCAN);
+  if (!scan) return true;
+  if (!draft.requireFreshHistory()) return false;
+  const holdings = holdingsOf(round, repository);
+  const place = placer(repository, repository.kind === 'Repository' ? [] : await round.view.list('Namespace'));
+  const barred = new Set([...scan.erased, ...idsInUnreadable(round).map(short)]);
+  const isBarred = (id: string): boolean => barred.has(short(id));
+  const selection = selectRows({ ...holdings, repository, catalog, place, isBarred, now: round.now });
+
+  if (scan.cursor < catalog.snapshots.length) {
+    const batch = catalog.snapshots.slice(scan.cursor, scan.cursor + BATCH);
+    createRows(draft, batch, holdings, selection);
+    fillRecorded(draft, batch, holdings);
+    // After the rows: a pass that dies among them does this batch again, and completes a row without status.
+    draft.remember(SCAN, { ...scan, cursor: scan.cursor + batch.length });
+    return false;
+  }
+  const rows = holdings.rows.filter((row) => !row.metadata.deletionTimestamp);
+  const isWanted = (row: Snapshot): boolean => selection.wanted.get(idOf(row) ?? '') === row.metadata.namespace;
+  const stale = rows.filter((row) => !isWanted(row) && (row.status?.snapshot || isOwnedBy(row, repository)));
+  for (const row of stale.slice(0, BATCH)) draft.delete(row);
+  if (stale.length > 0) return false;
+
+  const rowCount = rows.filter(isWanted).length;
+  reportGaps(draft, selection, rowCount);
+  draft.status.catalog = {
+    ...draft.status.catalog,
+    // The listing is no older than its Job.
+    lastRefreshAt: job.metadata.creationTimestamp,
+    discoveredBackupCount: rowCount,
+    foreignSnapshotCount: countForeign(draft, catalog, place),
+    coverage: catalog.coverage,
+    scanRequestHonored: attempt.scanRequest ?? draft.status.catalog?.scanRequestHonored,
+  };
+  draft.remember(LAST_CONNECT, { ...lastConnect(draft), scannedGeneration: attempt.generation });
+  return true;
+}
+
+function createRows(draft: RepositoryDraft, batch: StoredSnapshot[], { rows }: Holdings, { wanted }: Selection): void {
+  const { object: repository, round } = draft;
+  const present = new Set(rows.map((row) => `${row.metadata.namespace}/${idOf(row)}`));
+  for (const stored of batch) {
+    const namespace = wanted.get(stored.id);
+    if (namespace === undefined || present.has(`${namespace}/${stored.id}`)) continue;
+    const row = discoveredRow(repository, stored.id, namespace);
+    const status = discoveredStatus(repository, stored, round.now);
+    const namesake = snapshotsByAddress(round).get(addressKey(row.metadata));
+    if (!namesake) draft.createIfAccepted(row, status);
+    else if (namesake !== 'unreadable' && isUnfinishedRow(draft, namesake, stored.id))
+      draft.setStatus(namesake, status);
+  }
+}
+
+function isUnfinishedRow({ object }: RepositoryDraft, row: Snapshot, id: string): boolean {
+  return !row.status?.snapshot && row.metadata.labels?.[labels.snapshotId] === id && isOwnedBy(row, object);
+}
+
+function fillRecorded(draft: RepositoryDraft, batch: StoredSnapshot[], { rows, holders }: Holdings): void {
+  const lacking = groupBy(
+    [...rows, ...holders].filter(({ metadata, status }) => !status?.recorded && !metadata.deletionTimestamp),
+    idOf,
+  );
+  for (const { id, recorded } of batch) {
+    for (const snapshot of lacking.get(id) ?? []) draft.setStatus(snapshot, { ...snapshot.status, recorded });
+  }
+}
+
+function reportGaps(draft: RepositoryDraft, { wanted, unplacedHostnames }: Selection, rowCount: number): void {
+  if (unplacedHostnames.length > 0) {
+    const names = unplacedHostnames
+      .slice(0, 10)
+      .map((name) => quote(name))
+      .join(', ');
+    const more = unplacedHostnames.length > 10 ? ` and ${unplacedHostnames.length - 10} more` : '';
+    const message = `The snapshots of ${names}${more} belong to no allowed namespace, so they are not shown. Set spec.catalog.fallbackNamespace to one that exists.`;
+    draft.setCondition(CONDITION, false, 'DiscoveredSnapshotUnplaced', message, 'Warning');
+  } else if (rowCount < wanted.size) {
+    const message = `${wanted.size - rowCount} discovered snapshots have no Snapshot object: its name is taken, or the API server refused it. The controller's log says why it refused.`;
+    draft.setCondition(CONDITION, false, 'DiscoveredSnapshotSkipped', message, 'Warning');
+  } else {
+    draft.clear(CONDITION, 'Scanned', 'The last scan left nothing out.');
+  }
+}
+
+function countForeign({ object }: RepositoryDraft, { hostnames }: Catalog, place: (hostname: string) => Place): number {
+  return hostnames
+    .filter(({ hostname }) => isForeign(object, hostname) || place(hostname) === 'ignored')
+    .reduce((sum, { count }) => sum + count, 0);
+}
+
+function formatBytes(bytes: number): string {
+  const units = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'];
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
+  return `${(bytes / 1024 ** power).toFixed(power === 0 ? 0 : 1)} ${units[power]}`;
+}
