@@ -27,7 +27,7 @@ export function runExpression(source: string, variables: CelVariables, type: str
 
 function toCel(value: CelVariable): CelInput {
   if (typeof value === 'number') return BigInt(Math.trunc(value));
-  if (typeof value !== 'object') return value;
+  if (typeof value !== 'object' || value === null) return value;
   return new Map(Object.entries(value).map(([key, each]) => [key, toCel(each)]));
 }
 

@@ -1,0 +1,91 @@
+// Edits that would part a policy from its history: new snapshots would be filed under another identity.
+import type { AnyRepository, KopiurObject, ResolvedIdentity, SnapshotPolicy } from '../api/index.ts';
+import { type Finding, quote, someOf } from '../finding.ts';
+import { resolveIdentity, sourcePathOf } from '../identity.ts';
+import { annotations } from '../names.ts';
+import { Path } from '../path.ts';
+import { isMultiRepository, policyRepositories, refTo, repositoryKey } from '../repository-key.ts';
+import { isBlank } from '../text.ts';
+import { IDENTITY, policiesOf, qualifiedName, repositoryKeys } from './collisions.ts';
+import { IDENTITY_DEFAULTS } from './repository-settings.ts';
+import { type Review, refuse, warn } from './rule.ts';
+import { sameJson } from './same-json.ts';
+
+const ACKNOWLEDGE = `set the annotation ${annotations.allowIdentityChange}: "true"`;
+const CONSEQUENCE = `so restores would no longer find its history. Undo the edit, or ${ACKNOWLEDGE}.`;
+
+function hasHistory(policy: SnapshotPolicy | undefined): policy is SnapshotPolicy {
+  return policy?.status?.lastSuccessfulSnapshot !== undefined;
+}
+
+function acknowledges({ metadata }: KopiurObject): boolean {
+  return !isBlank(metadata.annotations?.[annotations.allowIdentityChange]);
+}
+
+export function sourcePathFork({ object, old }: Review<SnapshotPolicy>): Finding[] {
+  if (!hasHistory(old) || acknowledges(object)) return [];
+  const before = old.spec.sources ?? [];
+  return (object.spec.sources ?? []).flatMap((source, index) => {
+    const at = Path.spec.key('sources').index(index);
+    const oldPaths = before.filter(({ pvc }) => pvc && pvc.name === source.pvc?.name).map((each) => sourcePathOf(each));
+    if (oldPaths.length > 0 && !oldPaths.includes(sourcePathOf(source))) {
+      const change = `moves the claim from ${quote(oldPaths[0] ?? '')} to ${quote(sourcePathOf(source) ?? '')}`;
+      return refuse('source-path-fork', at.key('sourcePathOverride'), `${change}, ${CONSEQUENCE}`);
+    }
+    const previous = before[index];
+    if (!source.pvcSelector || !previous?.pvcSelector || previous.sourcePathStrategy === source.sourcePathStrategy)
+      return [];
+    return refuse('source-path-fork', at.key('sourcePathStrategy'), `gives each claim a new path, ${CONSEQUENCE}`);
+  });
+}
+
+export async function identityFork({ object, old, lookups }: Review<SnapshotPolicy>): Promise<Finding[]> {
+  if (!hasHistory(old) || acknowledges(object) || !lookups) return [];
+  const multi = isMultiRepository(object);
+  for (const ref of policyRepositories(object)) {
+    const key = repositoryKey(ref);
+    const baseline = multi ? baselineFor(old, key) : (old.status?.resolved?.identity ?? baselineFor(old, key));
+    if (!baseline) continue;
+    const resolved = await resolveIdentity(object, (await lookups.findRepository(ref))?.spec.identityDefaults);
+    if ('problem' in resolved || userAtHost(resolved.identity) === userAtHost(baseline)) continue;
+    const change = `changes from ${quote(userAtHost(baseline))} to ${quote(userAtHost(resolved.identity))} in ${quote(key)}`;
+    return refuse(multi ? 'identity-fork-multi' : 'identity-fork', IDENTITY, `${change}, ${CONSEQUENCE}`);
+  }
+  return [];
+}
+
+function baselineFor({ metadata, spec, status }: SnapshotPolicy, key: string): ResolvedIdentity | undefined {
+  const entry = status?.resolved?.repositories?.find(
+    (each) => repositoryKey(each.repository, metadata.namespace) === key,
+  );
+  const wasOnlyRepository = spec.repository && repositoryKey(spec.repository, metadata.namespace) === key;
+  return entry?.identity ?? (wasOnlyRepository ? status?.resolved?.identity : undefined);
+}
+
+function userAtHost({ username, hostname }: ResolvedIdentity): string {
+  return `${username}@${hostname}`;
+}
+
+export function warnRepositoryRemoved({ object, old }: Review<SnapshotPolicy>): Finding[] {
+  if (!hasHistory(old) || !(isMultiRepository(old) || isMultiRepository(object))) return [];
+  const kept = repositoryKeys(object);
+  const removed = repositoryKeys(old).filter((key) => !kept.includes(key));
+  if (removed.length === 0) return [];
+  const message = `no longer lists ${removed.map(quote).join(', ')}, so no new backups go there. Add it back if that is a slip.`;
+  return warn('warn-repository-removed', Path.spec.key('repositories'), message);
+}
+
+export async function repositoryIdentityChange({ object, old, lookups }: Review<AnyRepository>): Promise<Finding[]> {
+  if (!old || !lookups || sameJson(object.spec.identityDefaults, old.spec.identityDefaults)) return [];
+  const pinsIdentity = ({ spec: { identity } }: SnapshotPolicy): boolean =>
+    identity?.username !== undefined && identity.hostname !== undefined;
+  const policies = await policiesOf(repositoryKey(refTo(object)), lookups);
+  const affected = policies.filter((policy) => !pinsIdentity(policy) && hasHistory(policy)).map(qualifiedName);
+  if (affected.length === 0) return [];
+  const problem = `may give a new identity to policies with history: ${someOf(affected.sort().map(quote))}.`;
+  if (acknowledges(object)) {
+    return warn('repository-identity-change', IDENTITY_DEFAULTS, `${problem} Old snapshots keep the old one.`);
+  }
+  const fix = `Restores would no longer find it. Set both username and hostname in their spec.identity, or ${ACKNOWLEDGE}.`;
+  return refuse('repository-identity-change', IDENTITY_DEFAULTS, `${problem} ${fix}`);
+}

@@ -1,0 +1,99 @@
+// How rules read other objects.
+import type { AnyRepository, KopiurKind, ObjectOf, RepositoryRef } from '../api/index.ts';
+import { parseStored } from '../api/parse.ts';
+import type { ClusterReader, KubeObject } from '../reader.ts';
+import { normalizeRef } from '../repository-key.ts';
+import type { ResourceKind } from '../resources.ts';
+
+/** The lookups of one request, each made once. */
+export class Lookups {
+  readonly reader: ClusterReader;
+
+  constructor(reader: ClusterReader) {
+    const [objects, lists] = [once<KubeObject | undefined>(), once<readonly KubeObject[]>()];
+    this.reader = {
+      get: (kind, name, namespace) => objects([kind, name, namespace], () => reader.get(kind, name, namespace)),
+      list: (kind, namespace) => lists([kind, namespace], () => reader.list(kind, namespace)),
+    };
+  }
+
+  /** Rejects if the lookup fails or the object cannot be understood. */
+  async get<Kind extends KopiurKind>(
+    kind: Kind,
+    name: string,
+    namespace?: string,
+  ): Promise<ObjectOf<Kind> | undefined> {
+    const stored = await this.reader.get(kind, name, namespace);
+    if (!stored) return undefined;
+    const parsed = readStored(kind, stored);
+    if ('problem' in parsed) throw new Error(parsed.problem);
+    return parsed.object;
+  }
+
+  /** For the rules that fail open, which are all but tenancy: a failed lookup finds nothing. */
+  find<Kind extends KopiurKind>(kind: Kind, name: string, namespace?: string): Promise<ObjectOf<Kind> | undefined> {
+    return this.get(kind, name, namespace).catch(() => undefined);
+  }
+
+  findRepository(ref: RepositoryRef, holderNamespace?: string): Promise<AnyRepository | undefined> {
+    const { kind, name, namespace } = normalizeRef(ref, holderNamespace);
+    return this.find(kind, name, namespace);
+  }
+
+  findAll(kind: ResourceKind, namespace?: string): Promise<readonly KubeObject[]> {
+    return this.reader.list(kind, namespace).catch(() => NOTHING);
+  }
+}
+
+const NOTHING: readonly KubeObject[] = [];
+
+function once<Result>(): (key: unknown[], read: () => Promise<Result>) => Promise<Result> {
+  const answers = new Map<string, Promise<Result>>();
+  return async (key, read) => {
+    const answer = answers.get(JSON.stringify(key)) ?? read();
+    answers.set(JSON.stringify(key), answer);
+    return answer;
+  };
+}
+
+/** An object whose status cannot be read still has a spec, which is what most rules ask about. */
+function readStored<Kind extends KopiurKind>(kind: Kind, stored: KubeObject): ReturnType<typeof parseStored<Kind>> {
+  const parsed = parseStored(kind, stored);
+  return 'problem' in parsed && stored.status ? parseStored(kind, { ...stored, status: undefined }) : parsed;
+}
+
+/** The objects of a list that can be understood. */
+export function readable<Kind extends KopiurKind>(kind: Kind, list: readonly KubeObject[]): ObjectOf<Kind>[] {
+  return list.flatMap((stored) => {
+    const parsed = readStored(kind, stored);
+    return 'object' in parsed ? [parsed.object] : [];
+  });
+}
+
+/**
+ * Remembers what is derived from a list or an object for as long as a reader keeps handing out that very one. So
+ * checking every object of a fixed set takes linear time, while a live reader's answers are never stale.
+ */
+export function derivedFrom<Source extends object, Result>(
+  derive: (source: Source) => Result,
+): (source: Source) => Result {
+  const results = new WeakMap<Source, Result>();
+  return (source) => {
+    const result = results.get(source) ?? derive(source);
+    results.set(source, result);
+    return result;
+  };
+}
+
+/** Files each item under every one of its keys. */
+export function indexBy<Item>(items: Iterable<Item>, keysOf: (item: Item) => string[]): Map<string, Item[]> {
+  const index = new Map<string, Item[]>();
+  for (const item of items) {
+    for (const key of new Set(keysOf(item))) {
+      const filed = index.get(key) ?? [];
+      filed.push(item);
+      index.set(key, filed);
+    }
+  }
+  return index;
+}

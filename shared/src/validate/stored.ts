@@ -1,0 +1,18 @@
+// What the controller asks of stored objects, since the webhook may have been off when they were written.
+import type { KopiurObject } from '../api/index.ts';
+import type { Finding } from '../finding.ts';
+import { rulesOf } from './kinds.ts';
+
+export { findIdentityCollisions, type IdentityCollision } from './collisions.ts';
+
+/**
+ * Runs only the rules that admission and the controller share, so a stricter release never stops a stored object.
+ * Every finding is an error.
+ *
+ * @example
+ * const parsed = parseStored('SnapshotPolicy', fromTheApiServer);
+ * if ('object' in parsed) console.log(await checkStored(parsed.object));
+ */
+export async function checkStored(object: KopiurObject): Promise<Finding[]> {
+  return rulesOf(object.kind).shared(object);
+}
