@@ -1,2 +1,66 @@
 #!/usr/bin/env node
-export {};
+// The mover: carries out the order in its environment, and leaves the result in its termination message.
+import { writeFile } from 'node:fs/promises';
+import { createLogger } from '@kopiur/shared/log';
+import { isCurable, PERMANENT_FAILURE_EXIT_CODE } from '@kopiur/shared/mover/failure';
+import {
+  decodeOrder,
+  encodeProgress,
+  encodeResult,
+  type Operation,
+  ORDER_ENV,
+  type Order,
+  type ResultOf,
+} from '@kopiur/shared/mover/protocol';
+import type { Context } from './context.ts';
+import { interrupted, MoverError, messageOf } from './failure.ts';
+import { carryOut } from './operations.ts';
+
+const { env } = process;
+// One stream for everything: the kubelet would interleave two, and could break the line that holds a result.
+const print = (line: string): void => void process.stdout.write(`${line}\n`);
+const log = createLogger({ level: env.KOPIUR_LOG_LEVEL, format: env.KOPIUR_LOG_FORMAT, write: print });
+const stop = new AbortController();
+const context: Context = { env, log, signal: stop.signal, progress: (progress) => print(encodeProgress(progress)) };
+
+function readOrder(): Order {
+  const text = env[ORDER_ENV];
+  if (!text) throw new MoverError('InvalidSpec', `${ORDER_ENV} is not set. The controller starts the mover, in a Job.`);
+  try {
+    return decodeOrder(text);
+  } catch (error) {
+    throw new MoverError('InvalidSpec', messageOf(error));
+  }
+}
+
+async function run(): Promise<{ result: ResultOf<Operation>; exitCode: number }> {
+  try {
+    const order = readOrder();
+    log.info('started', { op: order.op });
+    const success = await carryOut(order, context);
+    if (stop.signal.aborted) throw interrupted();
+    log.info('succeeded', { op: order.op });
+    return { result: { ok: true, ...success }, exitCode: 0 };
+  } catch (thrown) {
+    const error = thrown instanceof MoverError ? thrown : new MoverError('Unknown', messageOf(thrown));
+    const failure = error.toFailure();
+    log.error(failure.message, { class: failure.kopiaErrorClass, step: failure.op, stderr: failure.stderrTail });
+    return { result: { ok: false, failure }, exitCode: isCurable(error.errorClass) ? 1 : PERMANENT_FAILURE_EXIT_CODE };
+  }
+}
+
+async function report(result: ResultOf<Operation>): Promise<void> {
+  const { message, logLine } = await encodeResult(result);
+  if (logLine) print(logLine);
+  // Outside a pod that file does not exist, and must not be made.
+  await writeFile(env.KOPIUR_TERMINATION_LOG ?? '/dev/termination-log', message, {
+    flag: env.KOPIUR_TERMINATION_LOG ? 'w' : 'r+',
+  }).catch(() => logLine ?? print(message));
+}
+
+for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stop.abort());
+// Lets movers of other uids in the same group share a filesystem repository.
+process.umask(0o002);
+const { result, exitCode } = await run();
+await report(result);
+process.exitCode = exitCode;

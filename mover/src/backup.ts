@@ -1,0 +1,131 @@
+import { opendir } from 'node:fs/promises';
+import path from 'node:path';
+import { formatIdentity } from '@kopiur/shared/identity';
+import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
+import type { Context } from './context.ts';
+import { firstBytes } from './excerpt.ts';
+import { MoverError, messageOf } from './failure.ts';
+import { type Command, type Kopia, permissionAdvice } from './kopia/client.ts';
+import { cleanPath, type Manifest, newestFirst, parseManifest } from './kopia/manifest.ts';
+import { applyPolicy } from './kopia/policy.ts';
+import type { Exit } from './kopia/process.ts';
+import { backupProgress, PROGRESS_FLAGS } from './kopia/progress.ts';
+import { withRepository } from './kopia/repository.ts';
+import { deleteManifests, listManifests } from './kopia/snapshots.ts';
+import { PIN, tagsFor, UID_TAG } from './kopia/tags.ts';
+
+type Order = OrderOf<'backup'>;
+
+const CLEANUP = { cleanup: true, timeoutSeconds: 120 };
+
+export async function backup(given: Order, context: Context): Promise<SuccessOf<'backup'>> {
+  const order = { ...given, identity: { ...given.identity, sourcePath: cleanPath(given.identity.sourcePath) } };
+  await requireReadable(order.mountPath);
+  return withRepository(order.repository, context, async (kopia) => {
+    const manifest = (await earlierSuccess(kopia, order)) ?? (await takeSnapshot(kopia, order));
+    if (!(await isUnchanged(kopia, order, manifest))) return { snapshot: manifest.snapshot };
+    await deleteManifests(kopia, [manifest]);
+    return {};
+  });
+}
+
+async function requireReadable(folder: string): Promise<void> {
+  try {
+    await (await opendir(folder)).close();
+  } catch (error) {
+    const message = `The source cannot be read: ${messageOf(error)}.`;
+    const details = { op: 'snapshot create' };
+    if (!message.includes('EACCES')) throw new MoverError('SourceError', message, details);
+    throw new MoverError('PermissionDenied', `${message} ${permissionAdvice()}`, details);
+  }
+}
+
+/** What an earlier pod wrote for this Snapshot. Whatever it left unfinished is erased. */
+async function earlierSuccess(kopia: Kopia, order: Order, limits = {}): Promise<Manifest | undefined> {
+  const tag = `${UID_TAG}:${order.snapshotUid}`;
+  const { manifests } = await listManifests(kopia, { identity: order.identity, tag, ...limits });
+  const unfinished = manifests.filter(({ usable }) => !usable);
+  await deleteManifests(kopia, unfinished, limits);
+  return manifests.find(({ usable }) => usable);
+}
+
+async function takeSnapshot(kopia: Kopia, order: Order): Promise<Manifest> {
+  await applyPolicy(kopia, order.identity, order.settings);
+  const command: Command = {
+    args: createArguments(order),
+    timeoutSeconds: Number.POSITIVE_INFINITY,
+    onMessage(line) {
+      const progress = backupProgress(line);
+      if (progress) kopia.context.progress?.(progress);
+      return progress !== undefined;
+    },
+  };
+  try {
+    const exit = await kopia.attempt(command);
+    const manifest = parseManifest(exit.stdout);
+    // The manifest is printed before it is saved, and a cancelled run exits 0: neither proves anything alone.
+    if (exit.code === 0 && manifest?.usable) return manifest;
+    throw explain(kopia, order, { command, exit, manifest });
+  } catch (error) {
+    await earlierSuccess(kopia, order, CLEANUP).catch((cause: unknown) =>
+      kopia.context.log.warn('the manifest of this failed run may be left in the repository', {
+        cause: messageOf(cause),
+      }),
+    );
+    throw error;
+  }
+}
+
+export function createArguments(order: Order): string[] {
+  const { errorHandling, upload } = order.settings;
+  return [
+    'snapshot',
+    'create',
+    '--json',
+    '--no-send-snapshot-report',
+    ...PROGRESS_FLAGS,
+    `--override-source=${formatIdentity(order.identity)}`,
+    ...tagsFor(order).map((tag) => `--tags=${tag}`),
+    ...(order.description ? [`--description=${firstBytes(order.description.replaceAll('\0', ''), 1024)}`] : []),
+    ...(order.pin ? [`--pin=${PIN}`] : []),
+    ...(errorHandling?.failFast ? ['--fail-fast'] : []),
+    ...(upload?.limitMb ? [`--upload-limit-mb=${upload.limitMb}`] : []),
+    ...(upload?.forceHashPercent ? [`--force-hash=${upload.forceHashPercent}`] : []),
+    '--',
+    path.resolve(order.mountPath),
+  ];
+}
+
+interface Attempt {
+  command: Command;
+  exit: Exit;
+  manifest: Manifest | undefined;
+}
+
+function explain(kopia: Kopia, order: Order, { command, exit, manifest }: Attempt): MoverError {
+  const details = kopia.details(command, exit);
+  const [first] = manifest?.errors ?? [];
+  if (manifest?.fatalErrors && first) {
+    const count = manifest.fatalErrors === 1 ? 'One entry' : `${manifest.fatalErrors} entries`;
+    const cause = firstBytes(kopia.redact(`${JSON.stringify(first.path)} (${first.error})`), 600);
+    const message = `${count} could not be backed up, starting with ${cause}.`;
+    if (!first.error.includes('permission denied')) return new MoverError('SourceError', message, details);
+    const otherwise = 'To leave such entries out, set errorHandling.ignoreFileErrors or ignoreDirErrors.';
+    return new MoverError('PermissionDenied', `${message} ${permissionAdvice()} ${otherwise}`, details);
+  }
+  if (manifest?.incomplete === 'limit reached') {
+    const message = `The backup stopped at ${order.settings.upload?.limitMb} MB. Raise or remove upload.limitMb.`;
+    return new MoverError('InvalidSpec', message, details);
+  }
+  if (exit.code !== 0) return kopia.failure(command, exit);
+  const ending = manifest ? `an incomplete snapshot (${manifest.incomplete})` : 'no snapshot';
+  return new MoverError('Unknown', `kopia ended with ${ending}.`, details);
+}
+
+/** A pinned run always keeps its snapshot: the one before it is subject to retention. */
+async function isUnchanged(kopia: Kopia, order: Order, manifest: Manifest): Promise<boolean> {
+  if (!order.settings.files?.ignoreIdenticalSnapshots || order.pin) return false;
+  const { manifests, lossy } = await listManifests(kopia, { identity: order.identity });
+  const [previous] = manifests.filter(({ usable, ended }) => usable && ended < manifest.started).sort(newestFirst);
+  return !lossy && previous !== undefined && previous.rootObject === manifest.rootObject;
+}

@@ -1,0 +1,71 @@
+// Sums a listing up, in a size that fits a pod's log however large or hostile the repository is.
+import { formatIdentity } from '@kopiur/shared/identity';
+import { type Catalog, SCAN_LIMITS, type Scan } from '@kopiur/shared/mover/bootstrap';
+import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
+import { type Manifest, newestFirst } from './kopia/manifest.ts';
+import type { Listing } from './kopia/snapshots.ts';
+
+/** With 3 MB of ids, this leaves room in the 10 MiB at which the kubelet starts a new log. */
+const MAX_DESCRIBED_BYTES = 4_000_000;
+const MAX_HOSTNAMES = 1000;
+
+export function buildCatalog({ manifests, lossy }: Listing, { cluster, skipIds }: Scan): Catalog {
+  const usable = manifests.filter((manifest) => manifest.usable).sort(newestFirst);
+  const skipped = new Set(skipIds);
+  const wanted = usable.filter(({ snapshot }) => !skipped.has(snapshot.id) && !isForeign(snapshot, cluster));
+  const described = withinLimits(inTurns(wanted.filter(hasSaneIdentity)));
+  const allIds = !lossy && usable.length <= SCAN_LIMITS.ids;
+  const listed = described.length === wanted.length ? 'Complete' : 'Capped';
+  return {
+    coverage: allIds ? listed : 'Partial',
+    snapshots: described.sort(newestFirst).map(({ snapshot }) => snapshot),
+    ids: allIds ? usable.map(({ snapshot }) => snapshot.id) : undefined,
+    snapshotCount: usable.length,
+    totalSizeBytes: byIdentity(usable).reduce((sum, [newest]) => sum + (newest?.snapshot.sizeBytes ?? 0), 0),
+    hostnames: [...groupBy(usable.filter(hasSaneIdentity), ({ snapshot }) => snapshot.identity.hostname)]
+      .map(([hostname, { length }]) => ({ hostname, count: length }))
+      .sort((a, b) => b.count - a.count)
+      .slice(0, MAX_HOSTNAMES),
+  };
+}
+
+function isForeign({ identity: { hostname } }: StoredSnapshot, cluster: string | undefined): boolean {
+  const dot = hostname.indexOf('.');
+  return cluster !== undefined && dot >= 0 && hostname.slice(dot + 1) !== cluster;
+}
+
+/** An identity cannot be shortened like a description: it would become somebody else's. */
+function hasSaneIdentity({ snapshot: { identity } }: Manifest): boolean {
+  return identity.username.length <= 253 && identity.hostname.length <= 253 && identity.sourcePath.length <= 4096;
+}
+
+/** Each identity's newest, then each one's second newest, so that a busy one cannot crowd the others out. */
+function inTurns(newestToOldest: readonly Manifest[]): Manifest[] {
+  return byIdentity(newestToOldest)
+    .flatMap((history) => history.map((manifest, turn) => ({ manifest, turn })))
+    .sort((a, b) => a.turn - b.turn || newestFirst(a.manifest, b.manifest))
+    .map(({ manifest }) => manifest);
+}
+
+function withinLimits(manifests: readonly Manifest[]): Manifest[] {
+  let bytes = 0;
+  return manifests.slice(0, SCAN_LIMITS.snapshots).filter(({ snapshot }) => {
+    bytes += Buffer.byteLength(JSON.stringify(snapshot));
+    return bytes <= MAX_DESCRIBED_BYTES;
+  });
+}
+
+function byIdentity(manifests: readonly Manifest[]): Manifest[][] {
+  return [...groupBy(manifests, ({ snapshot }) => formatIdentity(snapshot.identity)).values()];
+}
+
+function groupBy(manifests: readonly Manifest[], keyOf: (manifest: Manifest) => string): Map<string, Manifest[]> {
+  const groups = new Map<string, Manifest[]>();
+  for (const manifest of manifests) {
+    const key = keyOf(manifest);
+    const group = groups.get(key) ?? [];
+    group.push(manifest);
+    groups.set(key, group);
+  }
+  return groups;
+}

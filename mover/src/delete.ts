@@ -1,0 +1,54 @@
+import { formatIdentity } from '@kopiur/shared/identity';
+import type { DeleteMember, DeleteOutcome } from '@kopiur/shared/mover/delete';
+import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
+import type { Context } from './context.ts';
+import { MoverError } from './failure.ts';
+import { belongsTo, locate, type Manifest } from './kopia/manifest.ts';
+import { withRepository } from './kopia/repository.ts';
+import { deleteManifests, type Listing, LOSSY_LISTING, listManifests } from './kopia/snapshots.ts';
+
+const ATTEMPTS = 3;
+
+export function deleteSnapshots(order: OrderOf<'delete'>, context: Context): Promise<SuccessOf<'delete'>> {
+  const keep = new Set(order.keep);
+  return withRepository(order.repository, context, async (kopia) => {
+    for (let attempt = 1; ; attempt++) {
+      const listing = await listManifests(kopia);
+      const verdicts = order.members.map((member) => judge(member, listing, keep));
+      const doomed = verdicts.flatMap(({ erase }) => erase);
+      try {
+        await deleteManifests(kopia, doomed);
+        return { members: verdicts.map(({ outcome }) => outcome) };
+      } catch (error) {
+        // An id that went away since the listing voids the whole command.
+        const raced = error instanceof MoverError && error.message.includes('no snapshots matched');
+        if (!raced || attempt === ATTEMPTS) throw error;
+      }
+    }
+  });
+}
+
+export interface Verdict {
+  outcome: DeleteOutcome;
+  erase: Manifest[];
+}
+
+export function judge(member: DeleteMember, { manifests, lossy }: Listing, keep: ReadonlySet<string>): Verdict {
+  const { key, id, identity, snapshotUid } = member;
+  const refuse = (message: string): Verdict => ({ outcome: { key, outcome: 'refused', message }, erase: [] });
+  if (id === undefined && snapshotUid === undefined) return refuse('Neither an id nor a Snapshot UID names it.');
+
+  const named = id === undefined ? [] : locate(manifests, { ...member, id });
+  if (named.some((manifest) => !belongsTo(manifest, identity))) {
+    return refuse(`Snapshot ${id} does not belong to ${formatIdentity(identity)}, so it was not erased.`);
+  }
+  if (named.length > 1) return refuse(`Snapshot ${id} is gone, and several others have its identity and start time.`);
+  const tagged = snapshotUid
+    ? manifests.filter((manifest) => manifest.snapshot.snapshotUid === snapshotUid && belongsTo(manifest, identity))
+    : [];
+
+  const found = [...new Set([...named, ...tagged])];
+  if (found.length === 0) return lossy ? refuse(LOSSY_LISTING) : { outcome: { key, outcome: 'absent' }, erase: [] };
+  const erase = found.filter(({ snapshot }) => !keep.has(snapshot.id));
+  return { outcome: { key, outcome: erase.length > 0 ? 'deleted' : 'kept' }, erase };
+}

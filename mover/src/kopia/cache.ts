@@ -1,0 +1,96 @@
+// kopia's cache: where it goes and how large it may grow. It is only ever a copy, so it may be emptied at any time.
+import { mkdir, readdir, rm, statfs, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import type { Logger } from '@kopiur/shared/log';
+import type { CacheVolume } from '@kopiur/shared/mover/connection';
+import { messageOf } from '../failure.ts';
+
+const MiB = 2 ** 20;
+/** The most that is taken, unasked, of a disk that others use too. */
+const SHARED_DISK_BYTES = 2048 * MiB;
+/** The rest is left for kopia's indexes, which obey no budget. */
+const MAX_SHARE = 0.9;
+const FULL_BELOW_SHARE = 0.05;
+
+export interface Budgets {
+  contentBytes: number;
+  metadataBytes: number;
+}
+
+export interface Cache extends Budgets {
+  folder: string;
+}
+
+export interface Disk {
+  totalBytes: number;
+  freeBytes: number;
+}
+
+export function fitBudgets({ capacityBytes, budgets }: Omit<CacheVolume, 'directory'>, disk: Disk): Budgets {
+  const room = capacityBytes === undefined ? disk.freeBytes : Math.min(capacityBytes, disk.totalBytes);
+  const base = capacityBytes === undefined ? Math.min(room / 2, SHARED_DISK_BYTES) : room;
+  const content = budgets?.contentBytes ?? base * 0.6;
+  const metadata = budgets?.metadataBytes ?? base * 0.15;
+  const scale = Math.min(1, (room * MAX_SHARE) / (content + metadata || 1));
+  // To kopia, a limit of zero is no limit.
+  const fit = (bytes: number): number => Math.max(1, Math.floor(bytes * scale));
+  return { contentBytes: fit(content), metadataBytes: fit(metadata) };
+}
+
+/** The `caching` of kopia's config. Its soft limits spare young entries, so only the hard ones bound the size. */
+export function cachingConfig({ folder, contentBytes, metadataBytes }: Cache): Record<string, unknown> {
+  return {
+    cacheDirectory: folder,
+    maxCacheSize: Math.ceil(contentBytes * 0.8),
+    maxMetadataCacheSize: Math.ceil(metadataBytes * 0.8),
+    contentCacheSizeLimitBytes: contentBytes,
+    metadataCacheSizeLimitBytes: metadataBytes,
+  };
+}
+
+/** A folder on the volume, which is emptied if it is full. Undefined if the volume is of no use even then. */
+export async function cacheOnVolume(volume: CacheVolume, name: string, log: Logger): Promise<Cache | undefined> {
+  try {
+    return await claim(volume, name).catch(async (error: unknown) => {
+      log.warn('emptying the cache', { cause: messageOf(error) });
+      await empty(volume.directory);
+      return claim(volume, name);
+    });
+  } catch (error) {
+    log.warn('the cache volume cannot be used, so a temporary cache takes its place', { cause: messageOf(error) });
+    return undefined;
+  }
+}
+
+/** A cache for one run, kept small because it lies on the node's disk. */
+export async function temporaryCache(folder: string): Promise<Cache> {
+  const budgets = { contentBytes: 64 * MiB, metadataBytes: 192 * MiB };
+  return { folder, ...fitBudgets({ budgets }, await diskOf(path.dirname(folder))) };
+}
+
+/** Best effort: what another uid left may not be ours to remove. */
+export async function discard(folder: string): Promise<void> {
+  await rm(folder, { recursive: true, force: true }).catch(() => undefined);
+}
+
+async function claim(volume: CacheVolume, name: string): Promise<Cache> {
+  const folder = path.resolve(volume.directory, name);
+  await mkdir(folder, { recursive: true });
+  const probe = path.join(folder, 'probe');
+  await writeFile(probe, 'writable');
+  await rm(probe);
+  const disk = await diskOf(folder);
+  const size = Math.min(volume.capacityBytes ?? SHARED_DISK_BYTES, disk.totalBytes);
+  if (disk.freeBytes < size * FULL_BELOW_SHARE) throw new Error(`${volume.directory} is full`);
+  return { folder, ...fitBudgets(volume, disk) };
+}
+
+async function empty(directory: string): Promise<void> {
+  const names = (await readdir(directory)).filter((name) => name !== 'lost+found');
+  await Promise.all(names.map((name) => discard(path.join(directory, name))));
+}
+
+async function diskOf(folder: string): Promise<Disk> {
+  const { bsize, blocks, bavail } = await statfs(folder);
+  return { totalBytes: blocks * bsize, freeBytes: bavail * bsize };
+}

@@ -1,0 +1,106 @@
+// Every error of kopia exits 1, so its words are all there is to go by. Whole phrases only: file names turn up too.
+import type { ErrorClass } from '@kopiur/shared/mover/failure';
+
+export interface Diagnosis {
+  errorClass: ErrorClass;
+  /** What is wrong and what to do, to put in front of kopia's own words. */
+  advice?: string;
+}
+
+const phrases = (...list: string[]): RegExp => new RegExp(list.join('|'));
+
+/** The first match wins. */
+const diagnoses: [RegExp, Diagnosis][] = [
+  [
+    /invalid repository password/,
+    {
+      errorClass: 'AuthFailure',
+      advice: 'The password does not open this repository. Correct the Secret of encryption.passwordSecretRef.',
+    },
+  ],
+  [
+    phrases(
+      'repository not initialized in the provided storage',
+      'error getting kopia\\.repository blob: BLOB not found',
+      'cannot access storage path: .*no such file or directory',
+    ),
+    {
+      errorClass: 'RepositoryNotInitialized',
+      advice: "The storage holds no repository. Check the backend's bucket, prefix, path or volume.",
+    },
+  ],
+  [
+    phrases('specified bucket does not exist', 'ContainerNotFound', "bucket doesn't exist", 'bucket not found'),
+    { errorClass: 'NotFound', advice: 'The bucket or container does not exist. Create it, or correct its name.' },
+  ],
+  [
+    /found existing data in storage location/,
+    {
+      errorClass: 'RepositoryMismatch',
+      advice:
+        'The storage holds data, but no kopia.repository blob, so nothing is created over it. If that is a damaged ' +
+        'repository, put the blob back; otherwise choose an empty prefix or path.',
+    },
+  ],
+  [
+    /knownhosts: key (mismatch|is unknown)/,
+    { errorClass: 'AccessDenied', advice: "The SFTP server's host key is not in KOPIA_SFTP_KNOWN_HOSTS." },
+  ],
+  [
+    phrases(
+      'Access Denied',
+      'request signature',
+      'Access Key Id',
+      'token has expired',
+      'security token included in the request is',
+      'AuthenticationFailed',
+      'AuthorizationFailure',
+      'AuthorizationPermissionMismatch',
+      'Error 40[13]',
+      'unable to authenticate',
+      'ssh: (no key found|this private key is passphrase protected)',
+      ': 40[13]\\b',
+    ),
+    {
+      errorClass: 'AccessDenied',
+      advice: "The storage refused the credentials. Check the backend's Secret and what its keys may do.",
+    },
+  ],
+  [
+    /x509: /,
+    {
+      errorClass: 'RepositoryUnavailable',
+      advice: "The storage's certificate is not trusted. For S3 with a private CA, set tls.caBundleRef.",
+    },
+  ],
+  [
+    phrases(
+      'dial tcp',
+      'no such host',
+      'i/o timeout',
+      'connection (refused|reset|lost)',
+      'broken pipe',
+      'TLS handshake timeout',
+      'timeout awaiting response headers',
+      'server gave HTTP response to HTTPS client',
+      'HTTP request to an HTTPS server',
+      'Service Unavailable|Bad Gateway|Gateway Time-?out|reduce your request rate',
+      'stale (NFS )?file handle',
+      'timed out waiting for rclone',
+    ),
+    {
+      errorClass: 'RepositoryUnavailable',
+      advice: "The storage cannot be reached. Check the backend's address and the network.",
+    },
+  ],
+  [/permission denied|operation not permitted|read-only file system/, { errorClass: 'PermissionDenied' }],
+  [/repository upgrade in progress|maintenance is already in progress/, { errorClass: 'Locked' }],
+  [
+    phrases('^kopia: error: ', 'Endpoint url cannot have', 'does not follow ip address or domain name standards'),
+    { errorClass: 'InvalidSpec', advice: 'kopia does not accept a setting.' },
+  ],
+];
+
+export function diagnose(error: string): Diagnosis {
+  return diagnoses.find(([pattern]) => pattern.test(error))?.[1] ?? { errorClass: 'Unknown' };
+}

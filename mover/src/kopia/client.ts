@@ -1,0 +1,177 @@
+// kopia, set up for one repository. Its config is written here and not by `repository connect`, which would cost a
+// process, and which erases the cache when it fails.
+import { writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import type { Connection } from '@kopiur/shared/mover/connection';
+import * as v from 'valibot';
+import type { Context, Environment } from '../context.ts';
+import { firstBytes, lastBytes } from '../excerpt.ts';
+import { type FailureDetails, interrupted, MoverError } from '../failure.ts';
+import { type Redact, redactor } from '../redact.ts';
+import { type Cache, cachingConfig } from './cache.ts';
+import { diagnose } from './classify.ts';
+import { readCredentials } from './credentials.ts';
+import { type Exit, type Invocation, spawnKopia } from './process.ts';
+import { pick, type Storage, storageOf } from './storage.ts';
+
+const PASSED_ON = /^(PATH|TZ|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY|(https?|no)_proxy|GOMEMLIMIT|GOMAXPROCS|GOGC)$/;
+
+/** kopia itself would wait for ever. This is for commands that move no user data. */
+const DEFAULT_TIMEOUT_SECONDS = 2 * 3600;
+
+export interface Command extends Pick<Invocation, 'args' | 'stdin' | 'stdout' | 'onMessage'> {
+  /** For `failure.op`. Default: the first two arguments. */
+  step?: string;
+  /** `Infinity` leaves it to the pod's deadline. */
+  timeoutSeconds?: number | undefined;
+  /** Run it even after the mover was told to stop. */
+  cleanup?: boolean;
+  env?: Environment;
+}
+
+export interface Setup {
+  connection: Connection;
+  context: Context;
+  /** Private to this client. */
+  folder: string;
+  cache: Cache;
+  /** kopia's `user@host`. It decides nothing but who may run maintenance. */
+  clientIdentity?: string | undefined;
+}
+
+export class Kopia {
+  readonly connection: Connection;
+  readonly context: Context;
+  readonly folder: string;
+  readonly configPath: string;
+  readonly storage: Storage;
+  readonly redact: Redact;
+  readonly #env: Environment;
+
+  private constructor({ connection, context, folder }: Setup) {
+    const { password, keys } = readCredentials(connection, context.env);
+    this.connection = connection;
+    this.context = context;
+    this.folder = folder;
+    this.configPath = path.join(folder, 'repository.config');
+    this.storage = storageOf(connection.backend, { keys, caBundle: connection.caBundle, folder, env: context.env });
+    this.redact = redactor([password, ...Object.values(keys)]);
+    this.#env = {
+      ...pick(context.env, PASSED_ON),
+      ...this.storage.ambient,
+      HOME: folder,
+      TMPDIR: folder,
+      KOPIA_CONFIG_PATH: this.configPath,
+      KOPIA_PASSWORD: password,
+      KOPIA_PERSIST_CREDENTIALS_ON_CONNECT: 'false',
+      KOPIA_CHECK_FOR_UPDATES: 'false',
+      KOPIA_SEND_ERROR_NOTIFICATIONS: 'never',
+    };
+  }
+
+  /** Writes the config and the key files. It does not reach the storage yet. */
+  static async configure(setup: Setup): Promise<Kopia> {
+    const kopia = new Kopia(setup);
+    const files = { ...kopia.storage.files, [kopia.configPath]: JSON.stringify(configOf(kopia.storage, setup)) };
+    await Promise.all(Object.entries(files).map(([file, text]) => writeFile(file, text, { mode: 0o600 })));
+    return kopia;
+  }
+
+  /** Runs a command to its end, and leaves the exit status to the caller. Being stopped, or timing out, throws. */
+  async attempt(command: Command): Promise<Exit> {
+    const { timeoutSeconds = DEFAULT_TIMEOUT_SECONDS, cleanup } = command;
+    const op = stepOf(command);
+    const stop = cleanup ? new AbortController().signal : this.context.signal;
+    if (stop.aborted) throw interrupted(op);
+    const end = new AbortController();
+    const abort = (): void => end.abort();
+    stop.addEventListener('abort', abort);
+    const timer = Number.isFinite(timeoutSeconds) ? setTimeout(abort, timeoutSeconds * 1000) : undefined;
+    this.context.log.debug('running kopia', { step: op });
+    try {
+      const exit = await spawnKopia({ ...command, env: { ...this.#env, ...command.env }, signal: end.signal });
+      // Several commands exit 0 on SIGTERM, so the status proves nothing here.
+      if (stop.aborted) throw interrupted(op);
+      if (end.signal.aborted) {
+        const message = `kopia ${op} did not finish within ${Math.ceil(timeoutSeconds)} s.`;
+        throw new MoverError('Interrupted', message, this.details(command, exit));
+      }
+      return exit;
+    } finally {
+      clearTimeout(timer);
+      stop.removeEventListener('abort', abort);
+    }
+  }
+
+  /** Runs a command that must succeed. */
+  async run(command: Command): Promise<Exit> {
+    const exit = await this.attempt(command);
+    if (exit.code !== 0) throw this.failure(command, exit);
+    return exit;
+  }
+
+  /** Runs a command that prints one JSON value. */
+  async json<Output>(command: Command, schema: v.GenericSchema<unknown, Output>): Promise<Output> {
+    const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), schema), (await this.run(command)).stdout);
+    if (parsed.success) return parsed.output;
+    // The output is not quoted: that of `repository status` holds keys.
+    const op = stepOf(command);
+    const message = `The output of kopia ${op} was not understood at ${v.getDotPath(parsed.issues[0]) ?? 'its start'}.`;
+    throw new MoverError('Unknown', message, { op });
+  }
+
+  /** Why a command failed. */
+  failure(command: Command, exit: Exit): MoverError {
+    const details = this.details(command, exit);
+    if (exit.signal) {
+      const message = `kopia was killed by ${exit.signal}. If memory ran out, raise the mover's resources.limits.memory.`;
+      return new MoverError('Unknown', message, details);
+    }
+    const error = lastError(exit.messages);
+    const { errorClass, advice } = diagnose(error);
+    const lead = errorClass === 'PermissionDenied' ? permissionAdvice() : (advice ?? `kopia ${details.op} failed.`);
+    return new MoverError(errorClass, `${lead} kopia said: ${firstBytes(this.redact(error), 600)}`, details);
+  }
+
+  details(command: Command, exit: Exit): FailureDetails {
+    const stderrTail = lastBytes(this.redact(exit.messages.join('\n')), 2048);
+    return { op: stepOf(command), exitCode: exit.code, stderrTail };
+  }
+}
+
+export function permissionAdvice(): string {
+  return (
+    `Permission is denied to the mover, which runs as uid ${process.getuid?.()} and gid ${process.getgid?.()}. ` +
+    "Set mover.securityContext.runAsUser to the files' owner, or mover.podSecurityContext.fsGroup to their group."
+  );
+}
+
+function stepOf({ step, args }: Command): string {
+  return step ?? args.slice(0, 2).join(' ');
+}
+
+/** The error comes last. Azure's runs over many lines, from one that starts the chain of causes. */
+function lastError(messages: readonly string[]): string {
+  const response = messages.findLastIndex((line) => line.startsWith('RESPONSE '));
+  return messages.slice(response < 0 ? -1 : Math.max(0, response - 2)).join(' ');
+}
+
+function configOf({ type, config }: Storage, { connection, cache, clientIdentity }: Setup): object {
+  const [username, hostname] = (clientIdentity ?? 'kopiur@mover').split('@');
+  const { throttle } = connection;
+  return {
+    storage: { type, config },
+    username,
+    hostname,
+    readonly: connection.readOnly,
+    // A cached format blob would be trusted, and hide that the storage was emptied or holds another repository.
+    formatBlobCacheDuration: -1,
+    caching: cachingConfig(cache),
+    throttlingLimits: throttle && {
+      maxUploadSpeedBytesPerSecond: throttle.uploadBytesPerSecond,
+      maxDownloadSpeedBytesPerSecond: throttle.downloadBytesPerSecond,
+      readsPerSecond: throttle.readOpsPerSecond,
+      writesPerSecond: throttle.writeOpsPerSecond,
+    },
+  };
+}

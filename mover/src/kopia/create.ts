@@ -1,0 +1,51 @@
+import { mkdir } from 'node:fs/promises';
+import path from 'node:path';
+import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
+import type { OrderOf } from '@kopiur/shared/mover/protocol';
+import { MoverError, messageOf } from '../failure.ts';
+import { type Command, type Kopia, permissionAdvice } from './client.ts';
+import { importPolicies, KEEP_EVERYTHING } from './policy.ts';
+import { tokenOf } from './storage.ts';
+
+export type Format = NonNullable<OrderOf<'bootstrap'>['create']>;
+
+/** Creates a repository, with kopia's retention off. kopia refuses storage that holds any blob. */
+export async function createRepository(kopia: Kopia, { encryption, hash, splitter, ecc }: Format): Promise<void> {
+  const { backend } = kopia.connection;
+  if ('filesystem' in backend) await makeFolder(backend.filesystem.path);
+  const options = {
+    encryption,
+    'block-hash': hash,
+    'object-splitter': splitter,
+    ecc: ecc?.algorithm,
+    'ecc-overhead-percent': ecc?.overheadPercent,
+  };
+  const flags = Object.entries(options).flatMap(([flag, value]) => (value ? [`--${flag}=${value}`] : []));
+  await kopia.run(createCommand(kopia, flags));
+  await importPolicies(kopia, { '(global)': KEEP_EVERYTHING });
+}
+
+/**
+ * To a connect, a missing bucket and a repository that lost its format blob both look like empty storage. Only a
+ * create lists the storage, so this starts one without a password, which cannot get further than that.
+ */
+export async function whyNoRepository(kopia: Kopia): Promise<MoverError | undefined> {
+  const command = { ...createCommand(kopia, []), step: CONNECT_STEP };
+  const exit = await kopia.attempt({ ...command, env: { ...command.env, KOPIA_PASSWORD: '' } });
+  const failure = kopia.failure(command, exit);
+  return failure.errorClass === 'NotFound' || failure.errorClass === 'RepositoryMismatch' ? failure : undefined;
+}
+
+function createCommand(kopia: Kopia, flags: string[]): Command {
+  return {
+    args: ['repository', 'create', 'from-config', '--token-stdin', '--create-only', ...flags],
+    stdin: tokenOf(kopia.storage),
+    env: { KOPIA_CONFIG_PATH: path.join(kopia.folder, 'create.config') },
+  };
+}
+
+async function makeFolder(folder: string): Promise<void> {
+  await mkdir(folder, { recursive: true, mode: 0o770 }).catch((error: unknown) => {
+    throw new MoverError('PermissionDenied', `${messageOf(error)}. ${permissionAdvice()}`, { op: 'repository create' });
+  });
+}

@@ -1,0 +1,44 @@
+// kopia reports progress only as text for people.
+import type { Progress } from '@kopiur/shared/mover/protocol';
+
+export const PROGRESS_FLAGS = ['--progress', '--progress-update-interval=5s'];
+
+const SIZE = String.raw`([\d.]+ [KMGTP]?B)`;
+const UPLOADING = new RegExp(String.raw`\d+ hashing, (\d+) hashed \(${SIZE}\), (\d+) cached \(${SIZE}\)`);
+const ESTIMATE = new RegExp(`, estimated ${SIZE}`);
+const RESTORING = new RegExp(String.raw`^Processed (\d+) \(${SIZE}\) of \d+ \(${SIZE}\)`);
+const RESTORED = new RegExp(String.raw`^Restored (\d+) files, \d+ directories and \d+ symbolic links \(${SIZE}\)`);
+
+export function backupProgress(line: string): Progress | undefined {
+  const [found, hashed, hashedSize, cached, cachedSize] = UPLOADING.exec(line) ?? [];
+  if (!found) return undefined;
+  const estimate = ESTIMATE.exec(line)?.[1];
+  return {
+    files: Number(hashed) + Number(cached),
+    bytes: bytesOf(hashedSize) + bytesOf(cachedSize),
+    totalBytes: estimate ? bytesOf(estimate) : undefined,
+  };
+}
+
+/** Its count takes in folders and links. */
+export function restoreProgress(line: string): Progress | undefined {
+  const [found, entries, size, total] = RESTORING.exec(line) ?? [];
+  return found ? { files: Number(entries), bytes: bytesOf(size), totalBytes: bytesOf(total) } : undefined;
+}
+
+export interface RestoreTotals {
+  files: number;
+  bytes: number;
+  ignoredErrors: number;
+}
+
+export function restoreTotals(line: string): RestoreTotals | undefined {
+  const [found, files, size] = RESTORED.exec(line) ?? [];
+  const ignoredErrors = Number(/ignored (\d+) errors/.exec(line)?.[1] ?? 0);
+  return found ? { files: Number(files), bytes: bytesOf(size), ignoredErrors } : undefined;
+}
+
+function bytesOf(size = '0 B'): number {
+  const [amount, unit = 'B'] = size.split(' ');
+  return Math.round(Number(amount) * 1000 ** ['B', 'KB', 'MB', 'GB', 'TB', 'PB'].indexOf(unit));
+}

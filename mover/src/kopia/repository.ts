@@ -1,0 +1,111 @@
+// Opening a repository: the way in for every operation.
+import { mkdtemp } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import type { Connection } from '@kopiur/shared/mover/connection';
+import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
+import * as v from 'valibot';
+import type { Context } from '../context.ts';
+import { MoverError } from '../failure.ts';
+import { type Cache, cacheOnVolume, discard, temporaryCache } from './cache.ts';
+import { Kopia } from './client.ts';
+
+const number = v.optional(v.number(), 0);
+
+/** `storage` is left out on purpose: it holds keys. Durations are in nanoseconds. */
+const Status = v.object({
+  uniqueIDHex: v.string(),
+  contentFormat: v.object({
+    epochParameters: v.optional(
+      v.object({
+        Enabled: v.optional(v.boolean(), false),
+        MinEpochDuration: number,
+        EpochRefreshFrequency: number,
+        CleanupSafetyMargin: number,
+        EpochAdvanceOnCountThreshold: number,
+        EpochAdvanceOnTotalSizeBytesThreshold: number,
+        FullCheckpointFrequency: number,
+        DeleteParallelism: number,
+      }),
+      {},
+    ),
+  }),
+  blobRetention: v.optional(v.object({ retentionMode: v.optional(v.string(), ''), retentionPeriod: number }), {}),
+});
+export type RepositoryStatus = v.InferOutput<typeof Status>;
+
+export type Target = Connection & { clientIdentity?: string };
+
+/**
+ * Opens the repository, checks that it is the one meant, and hands it to `use`.
+ *
+ * `use` must be safe to repeat: if the cache is to blame for a failure, it runs once more with a temporary one.
+ *
+ * @example
+ * await withRepository(order.repository, context, (kopia) => listManifests(kopia));
+ */
+export function withRepository<T>(
+  target: Target,
+  context: Context,
+  use: (kopia: Kopia, status: RepositoryStatus) => Promise<T>,
+): Promise<T> {
+  return withKopia(target, context, async (kopia) => {
+    const status = await readStatus(kopia);
+    requireUniqueId(target, status);
+    return use(kopia, status);
+  });
+}
+
+/** The same, for an operation that may find no repository there: nothing is opened or checked. */
+export async function withKopia<T>(target: Target, context: Context, use: (kopia: Kopia) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(path.join(context.env.TMPDIR || tmpdir(), 'kopiur-'));
+  const useWith = async (cache: Cache): Promise<T> =>
+    use(await Kopia.configure({ connection: target, context, folder, cache, clientIdentity: target.clientIdentity }));
+  try {
+    // kopia never checks whose cache it reads, so each repository has its own, and an unknown one gets a new one.
+    const name = target.uniqueId?.replace(/\W/g, '') || path.basename(folder);
+    const cache = await cacheOnVolume(target.cache, name, context.log);
+    if (cache) {
+      try {
+        return await useWith(cache);
+      } catch (error) {
+        const blamed = blamesCache(error, cache);
+        if (blamed || isMismatch(error)) await discard(cache.folder);
+        if (!blamed) throw error;
+        context.log.warn('starting over with a temporary cache, since the cache may have caused a failure');
+      } finally {
+        if (!target.uniqueId) await discard(cache.folder);
+      }
+    }
+    return await useWith(await temporaryCache(path.join(folder, 'cache')));
+  } finally {
+    await discard(folder);
+  }
+}
+
+export function readStatus(kopia: Kopia): Promise<RepositoryStatus> {
+  return kopia.json({ args: ['repository', 'status', '--json'], step: CONNECT_STEP }, Status);
+}
+
+export function requireUniqueId({ uniqueId }: Connection, { uniqueIDHex }: RepositoryStatus): void {
+  if (!uniqueId || uniqueId === uniqueIDHex) return;
+  throw new MoverError(
+    'RepositoryMismatch',
+    `The storage holds the repository ${uniqueIDHex}, not ${uniqueId}, so it was left alone. Point the backend at ` +
+      'the right place again, or describe this one in a new repository object.',
+    { op: CONNECT_STEP },
+  );
+}
+
+function isMismatch(error: unknown): boolean {
+  return error instanceof MoverError && error.errorClass === 'RepositoryMismatch';
+}
+
+/** A full or foreign cache shows by its path. A damaged one gives errors of any wording as the indexes are loaded. */
+function blamesCache(error: unknown, cache: Cache): boolean {
+  if (!(error instanceof MoverError) || error.errorClass === 'Interrupted') return false;
+  const { stderrTail = '' } = error.details;
+  return (
+    stderrTail.includes(cache.folder) || (error.errorClass === 'Unknown' && /error loading indexes/.test(stderrTail))
+  );
+}

@@ -1,0 +1,51 @@
+// What the operator stores with a kopia snapshot. All but the UID tag is shared with the Rust operator.
+import { Recorded } from '@kopiur/shared/api';
+import type { OrderOf } from '@kopiur/shared/mover/protocol';
+import * as v from 'valibot';
+
+export const PIN = 'kopiur-retain';
+export const UID_TAG = 'kopiur-uid';
+const META_TAG = 'kopiur-meta';
+const MAX_USER_TAGS = 10;
+
+export type Tags = Readonly<Record<string, string>>;
+
+/** Each as `key:value`. kopia splits them at the first colon. */
+export function tagsFor(order: Pick<OrderOf<'backup'>, 'policyName' | 'recorded' | 'snapshotUid' | 'tags'>): string[] {
+  const { schema, src, uid, gid, fsGroup } = order.recorded;
+  const users = Object.entries(order.tags ?? {})
+    .filter(isUserTag)
+    .slice(0, MAX_USER_TAGS);
+  return [
+    `kopiur:config:${order.policyName}`,
+    `${META_TAG}:${JSON.stringify({ schema, src, uid, gid, fsGroup })}`,
+    `${UID_TAG}:${order.snapshotUid}`,
+    ...users.map(([key, value]) => `${key}:${value}`),
+  ];
+}
+
+function isUserTag([key, value]: [string, string]): boolean {
+  const fits = key !== '' && Buffer.byteLength(key) <= 63 && Buffer.byteLength(value) <= 256;
+  return fits && !key.includes(':') && !key.startsWith('kopiur') && !(key + value).includes('\0');
+}
+
+const StoredMeta = v.pipe(v.string(), v.parseJson(), Recorded);
+const SOURCES = ['inherited', 'explicit', 'defaults'];
+
+/** Anyone who writes to the repository can write this tag, so whatever is odd about it means "nothing recorded". */
+export function recordedIn(tags: Tags): Recorded | undefined {
+  const parsed = v.safeParse(StoredMeta, read(tags, META_TAG));
+  if (!parsed.success) return undefined;
+  const { schema, src, uid = 0, gid = 0, fsGroup = 0 } = parsed.output;
+  if (schema > 1 || [uid, gid, fsGroup].some((id) => id < 0 || id >= 2 ** 31)) return undefined;
+  return { ...parsed.output, src: SOURCES.includes(src) ? src : 'unknown' };
+}
+
+export function snapshotUidIn(tags: Tags): string | undefined {
+  const uid = read(tags, UID_TAG);
+  return uid && /^[\w-]{1,64}$/.test(uid) ? uid : undefined;
+}
+
+function read(tags: Tags, key: string): string | undefined {
+  return tags[`tag:${key}`] ?? tags[key];
+}

@@ -1,0 +1,30 @@
+import type { Operation, Order, SuccessOf } from '@kopiur/shared/mover/protocol';
+import { backup } from './backup.ts';
+import { bootstrap } from './bootstrap.ts';
+import type { Context } from './context.ts';
+import { deleteSnapshots } from './delete.ts';
+import { pin } from './pin.ts';
+import { resolve } from './resolve.ts';
+import { restore } from './restore.ts';
+
+/** Carries an order out, or throws a MoverError. The hooks are loaded on demand: they bring in Node's TLS and HTTP. */
+export async function carryOut(order: Order, context: Context): Promise<SuccessOf<Operation>> {
+  switch (order.op) {
+    case 'bootstrap':
+      return bootstrap(order, context);
+    case 'backup':
+      return backup(order, context);
+    case 'restore':
+      return restore(order, context);
+    case 'resolve':
+      return resolve(order, context);
+    case 'delete':
+      return deleteSnapshots(order, context);
+    case 'pin':
+      return pin(order, context);
+    case 'execHook':
+      return (await import('./exec-hook.ts')).execHook(order, context);
+    case 'httpHook':
+      return (await import('./http-hook.ts')).httpHook(order, context);
+  }
+}
