@@ -1,7 +1,17 @@
 import { planWebhookCertificate } from './certificate/plan.ts';
+import { planDeleteBatches } from './deletion/batches.ts';
 import { planProjectedSecrets } from './jobs/projection.ts';
 import { planUnreadable } from './pass/faults.ts';
 import type { Planner } from './pass/planner.ts';
+import { planPolicies } from './policy/plan.ts';
+import { planSchedules } from './schedule/plan.ts';
 
 /** Everything that a pass plans. All planners see the same view, so their order does not matter. */
-export const planners: readonly Planner[] = [planUnreadable, planProjectedSecrets, planWebhookCertificate];
+export const planners: readonly Planner[] = [
+  planUnreadable,
+  planProjectedSecrets,
+  planWebhookCertificate,
+  planPolicies,
+  planSchedules,
+  planDeleteBatches,
+];

@@ -41,6 +41,8 @@ export type ConditionChange = Pick<Condition, 'type' | 'status' | 'reason' | 'me
 export interface Observation {
   now: number;
   generation: number | undefined;
+  /** The conditions as they were read. One that a plan turns over and back again has made no transition. */
+  stored?: Condition[] | undefined;
 }
 
 const MAX_MESSAGE_LENGTH = 4096;
@@ -48,11 +50,14 @@ const MAX_MESSAGE_LENGTH = 4096;
 /** Keeps every other condition, and moves `lastTransitionTime` only with the status. */
 export function withCondition(conditions: Condition[] = [], change: ConditionChange, seen: Observation): Condition[] {
   const old = conditions.find(({ type }) => type === change.type);
+  const unmoved = [...(seen.stored ?? []), ...conditions].find(
+    ({ type, status }) => type === change.type && status === change.status,
+  );
   const next = {
     ...change,
     message: change.message.slice(0, MAX_MESSAGE_LENGTH).replace(/\p{Surrogate}/gu, '?'),
     observedGeneration: seen.generation,
-    lastTransitionTime: old?.status === change.status ? old.lastTransitionTime : timestamp(seen.now),
+    lastTransitionTime: unmoved?.lastTransitionTime ?? timestamp(seen.now),
   };
   return old ? conditions.map((condition) => (condition === old ? next : condition)) : [...conditions, next];
 }

@@ -129,6 +129,6 @@ export class Draft<T extends KopiurObject = KopiurObject> extends Plan {
   }
 
   get #seen(): Observation {
-    return { now: this.round.now, generation: this.object.metadata.generation };
+    return { now: this.round.now, generation: this.object.metadata.generation, stored: this.object.status?.conditions };
   }
 }

@@ -1,0 +1,152 @@
+// The last part of deleting a Snapshot: carry out the verdict, then let the object go.
+import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
+import { finalizers } from '@kopiur/shared/names';
+import { type JobStage, observeJob } from '../jobs/observe.ts';
+import { couldOpen, homeNamespace } from '../jobs/tenancy.ts';
+import type { Job } from '../kube/objects.ts';
+import { type Outcome, stalled, waiting } from '../pass/conditions.ts';
+import type { Draft } from '../pass/draft.ts';
+import { Plan } from '../pass/plan.ts';
+import { perRound, type Round } from '../pass/round.ts';
+import { batchObstacle } from './batches.ts';
+import type { Verdict } from './decide.ts';
+import { ESCAPE, obstacleTo } from './obstacles.ts';
+import { type Deletion, deletions, isTerminating, owners, repositoryOfSnapshot } from './pending.ts';
+import { batchWith, erasure } from './progress.ts';
+
+type SnapshotDraft = Draft<Snapshot>;
+
+/** Call it once the Snapshot's app is thawed, its mover has stopped and its stage is gone. */
+export async function finalizeSnapshot(draft: SnapshotDraft): Promise<void> {
+  const deletion = (await deletions(draft.round)).get(draft.object.metadata.uid ?? '');
+  if (!deletion) return;
+  if (!deletion.verdict) throw deletion.error;
+  const hold = await carryOut(draft, deletion, deletion.verdict);
+  if (!hold) {
+    draft.removeFinalizer(draft.object, finalizers.snapshotCleanup);
+    return;
+  }
+  draft.status.phase = 'Deleting';
+  draft.conclude(hold);
+}
+
+/** Returns what the object still waits for, or nothing once it may go. */
+async function carryOut(draft: SnapshotDraft, deletion: Deletion, verdict: Verdict): Promise<Outcome | undefined> {
+  const id = draft.status.snapshot?.kopiaSnapshotID;
+  if (id === undefined) return undefined;
+  // The run's result was recorded in this very plan. The breaker must count it before anything is erased.
+  if (!draft.object.status?.snapshot) return waiting('Deleting', 'The backup finished just before it was deleted.');
+  switch (verdict.outcome) {
+    case 'erase':
+      return erase(draft, deletion, id);
+    case 'orphan':
+      return orphan(draft, id, ORPHANED[verdict.because]);
+    case 'retain':
+      if (verdict.because === 'policyDeleted') {
+        draft.event(
+          'Warning',
+          'SnapshotRetainedOnPolicyDelete',
+          `kopia snapshot ${id} is kept, as deletion.onPolicyDelete is Retain.`,
+        );
+      } else if (verdict.because === 'scheduleDeleted') {
+        draft.event(
+          'Warning',
+          'SnapshotRetainedOnScheduleDelete',
+          `kopia snapshot ${id} is kept, as onScheduleDelete is Retain.`,
+        );
+      }
+      return undefined;
+  }
+}
+
+const ORPHANED = {
+  skipAnnotation: 'cleanup was skipped by annotation',
+  namespaceDeleted: 'the namespace was deleted',
+  deletionPolicy: 'its deletionPolicy is Orphan',
+};
+
+function orphan(draft: SnapshotDraft, id: string, because: string): undefined {
+  draft.event(
+    'Warning',
+    'SnapshotOrphaned',
+    `kopia snapshot ${id} stays in the repository without an object, because ${because}.`,
+  );
+}
+
+async function erase(draft: SnapshotDraft, deletion: Deletion, id: string): Promise<Outcome | undefined> {
+  const { round } = draft;
+  const { repository } = deletion;
+  if (!repository) {
+    return stalled(
+      'MissingDependency',
+      `The repository object of this Snapshot is gone, so it cannot be erased. Apply it again. ${ESCAPE}`,
+    );
+  }
+  const batch = batchWith(round, draft.object.metadata.uid ?? '', repository);
+  if (batch) return followBatch(draft, batch);
+  if (deletion.namespaceTerminating && !(await outlivesNamespace(round, repository, draft.namespace))) {
+    return orphan(draft, id, 'the credentials to erase it went with the namespace');
+  }
+  const heir = owners(round)
+    .get(id)
+    ?.find((other) => repositoryOfSnapshot(round, other)?.status?.uniqueId === repository.status?.uniqueId);
+  if (heir) {
+    draft.event('Normal', 'SnapshotStillOwned', `kopia snapshot ${id} is kept, because another Snapshot owns it too.`);
+    return undefined;
+  }
+  const progress = draft.recall(erasure) ?? { since: round.now };
+  draft.remember(erasure, progress);
+  const obstacle = await obstacleTo(round, deletion, repository);
+  reportHold(draft, obstacle?.reason === 'MassDeletionBreaker' ? obstacle.message : undefined);
+  if (obstacle) return obstacle;
+  if (progress.failed) return failedOutcome(progress.failed.message);
+  return (
+    (await batchObstacle(round, repository)) ?? waiting('Deleting', 'The kopia snapshot is erased with the next batch.')
+  );
+}
+
+/** A namespace that is being deleted takes no Jobs and loses its Secrets. Waiting for either would hold it for ever. */
+async function outlivesNamespace(round: Round, repository: AnyRepository, namespace: string): Promise<boolean> {
+  return !(await isTerminating(round, homeNamespace(round, repository))) && couldOpen(round, repository, namespace);
+}
+
+function reportHold(draft: SnapshotDraft, hold: string | undefined): void {
+  const wasHeld = draft.condition('DeletionHeld')?.status === 'True';
+  if (hold && !wasHeld) draft.event('Warning', 'SnapshotDeletionHeld', hold);
+  if (hold) draft.setCondition('DeletionHeld', true, 'MassDeletionBreaker', hold);
+  else if (wasHeld) draft.setCondition('DeletionHeld', false, 'Acknowledged', 'The deletion is no longer held.');
+}
+
+const stages = perRound(() => new Map<Job, Promise<JobStage<'delete'>>>());
+
+/** Read once for all members. What has to be done about the Job itself is planned with the batches. */
+function stageOf(round: Round, job: Job): Promise<JobStage<'delete'>> {
+  const { name, namespace = '' } = job.metadata;
+  const stage = stages(round).get(job) ?? observeJob(new Plan(round), { op: 'delete', name, namespace });
+  stages(round).set(job, stage);
+  return stage;
+}
+
+async function followBatch(draft: SnapshotDraft, job: Job): Promise<Outcome | undefined> {
+  const { round } = draft;
+  const stage = await stageOf(round, job);
+  reportHold(draft, undefined);
+  if (stage.stage !== 'ended') return waiting('Deleting', `Job ${job.metadata.name} is erasing the kopia snapshot.`);
+  const mine = stage.result?.ok ? stage.result.members.find(({ key }) => key === draft.object.metadata.uid) : undefined;
+  if (mine && mine.outcome !== 'refused') return undefined;
+
+  const { since, failed } = draft.recall(erasure) ?? { since: round.now };
+  const jobUid = job.metadata.uid ?? '';
+  if (failed?.jobUid === jobUid) return failedOutcome(failed.message);
+  const message = mine?.message ?? stage.failure?.message ?? `Job ${job.metadata.name} left no result.`;
+  const count = (failed?.count ?? 0) + 1;
+  const retryAt = round.now + Math.min(30 * 2 ** (count - 1), 1800) * 1000;
+  draft.remember(erasure, { since, failed: { jobUid, count, retryAt, message } });
+  return failedOutcome(message);
+}
+
+function failedOutcome(cause: string): Outcome {
+  return waiting('SnapshotDeleteFailed', `The kopia snapshot was not erased, and is tried again: ${cause} ${ESCAPE}`, {
+    event: 'Warning',
+  });
+}

@@ -1,0 +1,21 @@
+import type { SnapshotPolicy } from '@kopiur/shared/api';
+import { finalizers } from '@kopiur/shared/names';
+import { prune, prunedBy } from '../deletion/prune.ts';
+import type { Draft } from '../pass/draft.ts';
+import { historyOf } from './history.ts';
+
+const PER_ROUND = 50;
+
+/** Deletes a deleted policy's Snapshots. It does not wait for their own finalizers, which may be held. */
+export function cascade(draft: Draft<SnapshotPolicy>): void {
+  const { round, object: policy } = draft;
+  if (!policy.metadata.finalizers?.includes(finalizers.policyCleanup) || !draft.requireFreshHistory()) return;
+  const keepsData = policy.spec.deletion?.onPolicyDelete !== 'Delete';
+  const left = historyOf(round, policy).filter(
+    (snapshot) => !snapshot.metadata.deletionTimestamp || (keepsData && prunedBy(snapshot) === undefined),
+  );
+  if (left.length === 0) draft.removeFinalizer(policy, finalizers.policyCleanup);
+  // Deletions that may erase data all go at once, so that the breaker sees the whole wave.
+  else if (!keepsData) for (const snapshot of left) draft.delete(snapshot);
+  else for (const snapshot of left.slice(0, PER_ROUND)) prune(draft, snapshot, 'policy-cascade');
+}
