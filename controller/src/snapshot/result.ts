@@ -1,0 +1,70 @@
+// From a finished backup Job to the Snapshot's status.
+import type { Failure, ResolvedIdentity, Snapshot } from '@kopiur/shared/api';
+import { failedAtConnect } from '@kopiur/shared/mover/failure';
+import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
+import type { EndedJob } from '../jobs/observe.ts';
+import type { Draft } from '../pass/draft.ts';
+import { timestamp } from '../pass/round.ts';
+import { reportSkippedEntries } from './advice.ts';
+import { type Ending, failed, succeeded } from './ending.ts';
+
+const MAX_LOG_TAIL_BYTES = 4096;
+
+/** Nothing if the Job completed but its result is lost: that success was not observed. */
+export function readResult(draft: Draft<Snapshot>, ended: EndedJob<'backup'>): Ending | undefined {
+  const { job, order, result, failure, limit, attempts } = ended;
+  const { status } = draft;
+  if (order && !result && !failure) return undefined;
+  status.job = { ...status.job, attempts };
+  status.timing ??= timing(
+    job.status?.startTime ?? job.metadata.creationTimestamp ?? '',
+    ended.endedAt || timestamp(draft.round.now),
+  );
+  if (failure) {
+    status.failure ??= failure;
+    status.logTail ??= withinBytes([failure.message, failure.stderrTail].filter(Boolean).join('\n'));
+    const ending = failed(limit ?? (result ? 'SnapshotFailed' : 'MoverJobFailed'), failure.message);
+    return { ...ending, doubtsRepository: !result || blamesRepository(failure) };
+  }
+  if (!order || !result?.ok) {
+    const message = `Job ${job.metadata.name} of the previous operator completed. If no kopia snapshot is recorded here, a catalog scan finds it.`;
+    return succeeded('Succeeded', 'SnapshotCreated', message);
+  }
+  if (!result.snapshot) {
+    status.logTail = 'Nothing changed since the last snapshot.';
+    return succeeded(
+      'Unchanged',
+      'SnapshotUnchanged',
+      'Nothing changed since the last snapshot, so kopia kept no new one.',
+    );
+  }
+  // The result comes from a tenant's pod. Deletion trusts the identity, so that is taken from the order.
+  recordSnapshot(draft, result.snapshot, order.identity);
+  return succeeded('Succeeded', 'SnapshotCreated', 'The source is backed up.');
+}
+
+function recordSnapshot(draft: Draft<Snapshot>, stored: StoredSnapshot, identity: ResolvedIdentity): void {
+  const { status } = draft;
+  status.snapshot = { kopiaSnapshotID: stored.id, identity, description: stored.description || undefined };
+  status.timing = timing(stored.startTime, stored.endTime);
+  status.stats = { sizeBytes: stored.sizeBytes, filesNew: stored.files, filesFailed: stored.filesFailed || undefined };
+  status.logTail = `Snapshot created: ${stored.id}`;
+  if (stored.pinned) {
+    status.pinned = true;
+    draft.setCondition('Pinned', true, 'Pinned', 'The kopia snapshot carries the pin.');
+  }
+  reportSkippedEntries(draft, stored.filesFailed);
+}
+
+/** `startTime` is kept to the letter: it finds the snapshot again once a pin has changed its id. */
+function timing(startTime: string, endTime: string): { startTime: string; endTime: string; durationSeconds: number } {
+  return { startTime, endTime, durationSeconds: Math.round((Date.parse(endTime) - Date.parse(startTime)) / 1000) || 0 };
+}
+
+function blamesRepository(failure: Failure): boolean {
+  return failedAtConnect(failure) || failure.kopiaErrorClass === 'RepositoryUnavailable';
+}
+
+function withinBytes(text: string): string {
+  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(MAX_LOG_TAIL_BYTES)).read);
+}

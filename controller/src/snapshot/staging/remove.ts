@@ -1,0 +1,32 @@
+import type { Snapshot } from '@kopiur/shared/api';
+import { hasEnded, mountsClaim } from '../../jobs/workloads.ts';
+import type { PersistentVolumeClaim } from '../../kube/objects.ts';
+import type { Draft } from '../../pass/draft.ts';
+import { isOwnedBy } from '../../pass/plan.ts';
+import { MANAGED_SELECTOR } from '../../pass/view.ts';
+import { leaveGroup } from './group.ts';
+
+/** Removes whatever of the stage exists and is this run's own. Its mover must have stopped. */
+export async function removeStage(draft: Draft<Snapshot>): Promise<void> {
+  const { round, object, namespace } = draft;
+  const { pvcName, volumeSnapshotName } = object.status?.staged ?? {};
+  const claim = pvcName && (await round.view.get('PersistentVolumeClaim', pvcName, namespace));
+  if (claim && isOwnedBy(claim, object)) await removeClaim(draft, claim);
+  const capture = volumeSnapshotName && (await round.view.get('VolumeSnapshot', volumeSnapshotName, namespace));
+  if (capture && isOwnedBy(capture, object)) draft.delete(capture);
+  await leaveGroup(draft);
+}
+
+async function removeClaim(draft: Draft<Snapshot>, claim: PersistentVolumeClaim): Promise<void> {
+  const { view } = draft.round;
+  const volume = claim.spec?.volumeName ? await view.get('PersistentVolume', claim.spec.volumeName) : undefined;
+  const spec = volume?.spec;
+  if (volume && spec?.persistentVolumeReclaimPolicy === 'Retain' && spec.claimRef?.uid === claim.metadata.uid) {
+    draft.patch(volume, { spec: { persistentVolumeReclaimPolicy: 'Delete' } });
+  }
+  // Kubernetes keeps a claim for as long as any pod names it, even one that has ended.
+  for (const pod of await view.list('Pod', { namespace: draft.namespace, labelSelector: MANAGED_SELECTOR })) {
+    if (hasEnded(pod) && mountsClaim(pod, claim.metadata.name)) draft.delete(pod);
+  }
+  draft.delete(claim);
+}
