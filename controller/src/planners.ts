@@ -1,9 +1,13 @@
 import { planWebhookCertificate } from './certificate/plan.ts';
 import { planDeleteBatches } from './deletion/batches.ts';
 import { planProjectedSecrets } from './jobs/projection.ts';
+import { planClaimRelease } from './jobs/release-claims.ts';
 import { planUnreadable } from './pass/faults.ts';
 import type { Planner } from './pass/planner.ts';
 import { planPolicies } from './policy/plan.ts';
+import { planRepositories } from './repository/plan.ts';
+import { planRestores } from './restore/plan.ts';
+import { planResolveJobs } from './restore/resolver.ts';
 import { planSchedules } from './schedule/plan.ts';
 
 /** Everything that a pass plans. All planners see the same view, so their order does not matter. */
@@ -11,7 +15,11 @@ export const planners: readonly Planner[] = [
   planUnreadable,
   planProjectedSecrets,
   planWebhookCertificate,
+  planRepositories,
   planPolicies,
   planSchedules,
   planDeleteBatches,
+  planRestores,
+  planResolveJobs,
+  planClaimRelease,
 ];

@@ -1,14 +1,14 @@
 // The last part of deleting a Snapshot: carry out the verdict, then let the object go.
 import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
 import { finalizers } from '@kopiur/shared/names';
-import { type JobStage, observeJob } from '../jobs/observe.ts';
+import { prepareHomeJob } from '../jobs/home.ts';
+import { peekAtJob } from '../jobs/observe.ts';
 import { couldOpen, homeNamespace } from '../jobs/tenancy.ts';
 import type { Job } from '../kube/objects.ts';
 import { type Outcome, stalled, waiting } from '../pass/conditions.ts';
 import type { Draft } from '../pass/draft.ts';
-import { Plan } from '../pass/plan.ts';
-import { perRound, type Round } from '../pass/round.ts';
-import { batchObstacle } from './batches.ts';
+import type { Round } from '../pass/round.ts';
+import { isOutcome } from '../pass/steps.ts';
 import type { Verdict } from './decide.ts';
 import { ESCAPE, obstacleTo } from './obstacles.ts';
 import { type Deletion, deletions, isTerminating, owners, repositoryOfSnapshot } from './pending.ts';
@@ -100,9 +100,8 @@ async function erase(draft: SnapshotDraft, deletion: Deletion, id: string): Prom
   reportHold(draft, obstacle?.reason === 'MassDeletionBreaker' ? obstacle.message : undefined);
   if (obstacle) return obstacle;
   if (progress.failed) return failedOutcome(progress.failed.message);
-  return (
-    (await batchObstacle(round, repository)) ?? waiting('Deleting', 'The kopia snapshot is erased with the next batch.')
-  );
+  const home = await prepareHomeJob(round, repository, 'write');
+  return isOutcome(home) ? home : waiting('Deleting', 'The kopia snapshot is erased with the next batch.');
 }
 
 /** A namespace that is being deleted takes no Jobs and loses its Secrets. Waiting for either would hold it for ever. */
@@ -117,19 +116,9 @@ function reportHold(draft: SnapshotDraft, hold: string | undefined): void {
   else if (wasHeld) draft.setCondition('DeletionHeld', false, 'Acknowledged', 'The deletion is no longer held.');
 }
 
-const stages = perRound(() => new Map<Job, Promise<JobStage<'delete'>>>());
-
-/** Read once for all members. What has to be done about the Job itself is planned with the batches. */
-function stageOf(round: Round, job: Job): Promise<JobStage<'delete'>> {
-  const { name, namespace = '' } = job.metadata;
-  const stage = stages(round).get(job) ?? observeJob(new Plan(round), { op: 'delete', name, namespace });
-  stages(round).set(job, stage);
-  return stage;
-}
-
 async function followBatch(draft: SnapshotDraft, job: Job): Promise<Outcome | undefined> {
   const { round } = draft;
-  const stage = await stageOf(round, job);
+  const stage = await peekAtJob(round, job, 'delete');
   reportHold(draft, undefined);
   if (stage.stage !== 'ended') return waiting('Deleting', `Job ${job.metadata.name} is erasing the kopia snapshot.`);
   const mine = stage.result?.ok ? stage.result.members.find(({ key }) => key === draft.object.metadata.uid) : undefined;

@@ -9,7 +9,7 @@ import { isOwnedBy, managedObject, type Plan } from '../pass/plan.ts';
 import { perRound } from '../pass/round.ts';
 import { MANAGED_BY } from '../pass/view.ts';
 import { overlay } from './security.ts';
-import { hasFinished } from './state.ts';
+import { claimsOfJob, hasFinished } from './state.ts';
 
 /** Field by field, except that a budget in either spelling replaces a lower layer's in both. */
 export function mergeCache(layers: readonly (Cache | undefined)[]): Cache {
@@ -65,11 +65,7 @@ const claimsInUse = perRound(
       view
         .jobs()
         .filter((job) => !hasFinished(job))
-        .flatMap(({ metadata, spec }) =>
-          (spec?.template.spec?.volumes ?? []).map(
-            (volume) => `${metadata.namespace}/${volume.persistentVolumeClaim?.claimName}`,
-          ),
-        ),
+        .flatMap((job) => claimsOfJob(job).map((name) => `${job.metadata.namespace}/${name}`)),
     ),
 );
 

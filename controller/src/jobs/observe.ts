@@ -12,7 +12,8 @@ import { annotations } from '@kopiur/shared/names';
 import { GROUP } from '@kopiur/shared/resources';
 import type { Job, Pod } from '../kube/objects.ts';
 import type { Target } from '../pass/actions.ts';
-import { isOwnedBy, type Plan } from '../pass/plan.ts';
+import { isOwnedBy, Plan } from '../pass/plan.ts';
+import type { Round } from '../pass/round.ts';
 import type { View } from '../pass/view.ts';
 import { explainEnd, startupObstacle } from './diagnose.ts';
 import { endOf, hasFinished, isRetired } from './state.ts';
@@ -80,6 +81,17 @@ export async function observeJob<Op extends Operation>(plan: Plan, query: JobQue
   await enforceLimits(plan, job, query.awaitingVolume ?? false);
   plan.lingerFor(job.metadata.creationTimestamp);
   return { stage: 'running', job, order };
+}
+
+const peeked = new WeakMap<Job, Promise<JobStage<Operation>>>();
+
+/** Where a batch's Job stands, read once for all of its members. The batch's own planner acts on the Job. */
+export function peekAtJob<Op extends Operation>(round: Round, job: Job, op: Op): Promise<JobStage<Op>> {
+  const { name, namespace = '' } = job.metadata;
+  const stage = peeked.get(job) ?? observeJob<Operation>(new Plan(round), { op, name, namespace });
+  peeked.set(job, stage);
+  // A Job has one operation, so whoever asks names the same.
+  return stage as Promise<JobStage<Op>>;
 }
 
 /**

@@ -17,3 +17,9 @@ export function hasFinished(job: Job): boolean {
 export function isRetired(job: Job): boolean {
   return hasFinished(job) && job.spec?.ttlSecondsAfterFinished !== undefined;
 }
+
+export function claimsOfJob(job: Job): string[] {
+  return (job.spec?.template.spec?.volumes ?? []).flatMap(
+    ({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName ?? [],
+  );
+}

@@ -1,0 +1,108 @@
+// A fill's side of resolving: it leaves a question in its status, and reads the answer from the Job that took it.
+import type { AnyRepository } from '@kopiur/shared/api';
+import { h8 } from '@kopiur/shared/hash';
+import type { Question } from '@kopiur/shared/mover/resolve';
+import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
+import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { missingCredential } from '../jobs/credentials.ts';
+import { prepareHomeJob } from '../jobs/home.ts';
+import { mergeMover } from '../jobs/mover.ts';
+import { peekAtJob } from '../jobs/observe.ts';
+import { couldOpen } from '../jobs/tenancy.ts';
+import { type Outcome, waiting } from '../pass/conditions.ts';
+import { isOutcome } from '../pass/steps.ts';
+import { type Fill, type Memo, memoOf, type Standing, setMemo } from './fill.ts';
+import { jobAsked } from './resolver.ts';
+import { openForRestore } from './run.ts';
+
+export interface Reply {
+  /** Absent if the repository was listed whole, and nothing matched. */
+  snapshot: StoredSnapshot | undefined;
+  /** The listing is no older than this. */
+  askedAt: number;
+}
+
+type Asking = NonNullable<Memo['asking']>;
+
+export async function ask(
+  fill: Fill,
+  repository: AnyRepository,
+  wanted: Omit<Question, 'key'>,
+): Promise<Reply | Standing> {
+  const { round } = fill.draft;
+  const hold = await requireAccess(fill, repository);
+  if (hold) {
+    setMemo(fill, {});
+    return hold;
+  }
+  const earlier = memoOf(fill)?.asking;
+  const asking = posed(
+    fill,
+    { attempt: 0, notBefore: round.now, ...earlier, repository: repositoryKey(refTo(repository)) },
+    wanted,
+  );
+  const job = jobAsked(round, repository, asking.question.key);
+  const stage = job && (await peekAtJob(round, job, 'resolve'));
+  if (!job || stage?.stage !== 'ended') return standingOf(asking);
+
+  const answer = stage.result?.ok ? stage.result.answers.find(({ key }) => key === asking.question.key) : undefined;
+  const askedAt = Date.parse(job.metadata.creationTimestamp ?? '');
+  if (answer?.outcome === 'found') return { snapshot: answer.snapshot, askedAt };
+  if (answer?.outcome === 'none') return { snapshot: undefined, askedAt };
+  const cause = answer?.message ?? stage.failure?.message ?? 'The Job left no answer.';
+  return askAgain(
+    fill,
+    waiting('ResolveFailed', `The repository could not be listed, so nothing is decided yet: ${cause}`),
+  );
+}
+
+/** The listing is made in the home namespace, which lends itself only to those who could make it themselves. */
+async function requireAccess({ draft }: Fill, repository: AnyRepository): Promise<Outcome | undefined> {
+  const access = await openForRestore(draft, repository, mergeMover({ repository }));
+  if (isOutcome(access)) return access;
+  if (!(await couldOpen(draft.round, repository, draft.namespace))) {
+    const { name } = repository.spec.encryption.passwordSecretRef;
+    return missingCredential(
+      'MissingCredentialsSecret',
+      `Secret ${draft.namespace}/${name} does not hold the repository's password. Correct it.`,
+    );
+  }
+  const home = await prepareHomeJob(draft.round, repository, 'read');
+  return isOutcome(home) ? home : undefined;
+}
+
+/** The key changes with the question and the attempt, so an earlier answer never passes for this one. */
+function posed(
+  fill: Fill,
+  asking: Omit<Asking, 'question'>,
+  { identity, id, asOf, offset }: Omit<Question, 'key'>,
+): Asking {
+  const wanted = { identity, id, asOf, offset };
+  const key = `${fill.key}-${h8(JSON.stringify([asking.repository, asking.attempt, wanted]))}`;
+  const next = { ...asking, question: { ...wanted, key } };
+  setMemo(fill, { asking: next });
+  return next;
+}
+
+/** Looks again after a pause that grows, and once more at the deadline. */
+export function askAgain(fill: Fill, { reason, message }: Outcome, deadline?: number): Standing {
+  const earlier = memoOf(fill)?.asking;
+  if (!earlier) throw new Error('A question can only be repeated after it was asked.');
+  const pause = Math.min(10 * 2 ** earlier.attempt, deadline === undefined ? 300 : 60) * 1000;
+  const notBefore = Math.min(fill.draft.round.now + pause, deadline ?? Number.POSITIVE_INFINITY);
+  return standingOf(
+    posed(fill, { ...earlier, attempt: earlier.attempt + 1, notBefore, last: { reason, message } }, earlier.question),
+  );
+}
+
+function standingOf({ last }: Asking): Standing {
+  if (!last)
+    return { ...waiting('ResolvingSource', 'Listing the repository to choose the snapshot.'), phase: 'Resolving' };
+  const { reason, message } = last;
+  if (reason === 'WaitingForSnapshot')
+    return { ...waiting(reason, message, { blocks: 'Resolved' }), phase: 'Restoring' };
+  return waiting(reason, message, {
+    blocks: reason === 'MissingRecordedIdentity' ? 'SecurityContextInherited' : 'Resolved',
+    event: 'Warning',
+  });
+}

@@ -1,0 +1,131 @@
+// A restore into a claim that the Restore names. It runs once: what the app has written since must not be overwritten.
+import { cap } from '@kopiur/shared/hash';
+import { labels } from '@kopiur/shared/names';
+import { colocate } from '../jobs/colocation.ts';
+import { observeJob, retireJob } from '../jobs/observe.ts';
+import type { PersistentVolumeClaim } from '../kube/objects.ts';
+import { type Outcome, ready, stalled, waiting } from '../pass/conditions.ts';
+import { isOwnedBy, managedObject } from '../pass/plan.ts';
+import { isOutcome, requireValidSpec } from '../pass/steps.ts';
+import { choose, resolutionOf } from './choose.ts';
+import { conclude, type Fill, type RestoreDraft, type Standing, setMemo } from './fill.ts';
+import { passGate } from './gate.ts';
+import { followProgress, launchRun, prepareRun, recordRun } from './run.ts';
+
+export function isFinal(phase: string | undefined): boolean {
+  return phase === 'Completed' || phase === 'Failed';
+}
+
+export async function planDirect(draft: RestoreDraft, claimName: string): Promise<void> {
+  const { round, object: restore, status } = draft;
+  const fill = { draft, key: restore.metadata.uid ?? '', claimName, record: status };
+  if (!isFinal(status.phase)) conclude(draft, await advance(fill));
+  if (!isFinal(status.phase)) return;
+  setMemo(fill, undefined);
+  const job = round.view.job(cap(restore.metadata.name), draft.namespace);
+  if (job && isOwnedBy(job, restore)) retireJob(draft, job);
+}
+
+/** A Job that has started is followed to its end, whatever happens to the spec or the repository. */
+async function advance(fill: Fill): Promise<Standing> {
+  const { draft, claimName } = fill;
+  const name = cap(draft.object.metadata.name);
+  const started =
+    draft.status.timing?.startTime !== undefined || draft.condition('Ready')?.reason.startsWith('MoverJob');
+  // Until a snapshot is pinned there is no Job of ours to look for, though there may be the Rust operator's.
+  const mayHaveJob = started || resolutionOf(fill.record.resolved) || draft.round.view.job(name, draft.namespace);
+  const run = mayHaveJob
+    ? await observeJob(draft, { op: 'restore', name, namespace: draft.namespace, owner: draft.object })
+    : undefined;
+  switch (run?.stage) {
+    case 'running':
+      await followProgress(draft, run.job);
+      return { ...waiting('MoverJobRunning', `Job ${name} is restoring into claim ${claimName}.`), phase: 'Restoring' };
+    case 'ended':
+      return (
+        recordRun(fill, run) ?? {
+          ...ready('RestoreSucceeded', `The snapshot is restored into claim ${claimName}.`),
+          phase: 'Completed',
+        }
+      );
+    case 'busy':
+      return {
+        ...waiting(started ? 'MoverJobRunning' : 'WaitingForJobName', run.why),
+        phase: started ? 'Restoring' : 'Pending',
+      };
+    case 'absent':
+    case undefined:
+      return started ? outcomeLost(fill, name) : start(fill, run === undefined ? undefined : name);
+  }
+}
+
+function outcomeLost({ record, claimName }: Fill, jobName: string): Standing {
+  const message = `Job ${jobName} was deleted before its outcome was seen, so claim ${claimName} may be partly restored. Create a new Restore.`;
+  record.failure = { kopiaErrorClass: 'Unknown', message, retryRecommended: true };
+  return { ...stalled('MoverJobFailed', message), phase: 'Failed' };
+}
+
+/** `jobName` is given once the pin is stored and the name is known to be free. */
+async function start(fill: Fill, jobName: string | undefined): Promise<Standing> {
+  const { draft, claimName, record } = fill;
+  const origin = (await requireValidSpec(draft)) ?? requireOwnNamespace(draft) ?? (await passGate(fill));
+  if (isOutcome(origin)) return origin;
+  const undecided = await choose(fill, origin);
+  if (undecided) return undecided;
+  const resolving: Standing = { ...waiting('SourceResolved', 'The snapshot is chosen.'), phase: 'Resolving' };
+  if (!jobName) return resolving;
+
+  const prepared =
+    resolutionOf(record.resolved) === 'NoSnapshot' ? undefined : await prepareRun(fill, origin.repository);
+  if (isOutcome(prepared)) return prepared;
+  const claim = await provideClaim(fill);
+  if (isOutcome(claim)) return claim;
+  draft.status.target = { pvcRef: { name: claimName, namespace: draft.namespace } };
+  if (!prepared)
+    return {
+      ...ready('NoSnapshotContinue', `There was no snapshot, so nothing was written to claim ${claimName}.`),
+      phase: 'Completed',
+    };
+  const placement = await colocate(draft.round, prepared.mover, claim);
+  if (isOutcome(placement)) return placement;
+  launchRun(fill, prepared, { jobName, op: 'restore', claimName, placement });
+  return { ...waiting('MoverJobCreated', `Job ${jobName} is restoring into claim ${claimName}.`), phase: 'Restoring' };
+}
+
+/** Going on would overwrite a namesake of the claim that was meant. */
+function requireOwnNamespace({ object: { spec }, namespace }: RestoreDraft): Outcome | undefined {
+  const named = 'pvcRef' in spec.target ? spec.target.pvcRef.namespace : undefined;
+  if (!named || named === namespace) return undefined;
+  return stalled(
+    'InvalidSpec',
+    `spec.target.pvcRef.namespace: a Restore writes only to its own namespace. Create it in ${named}.`,
+  );
+}
+
+/** A claim that the Restore creates has no owner, so that it outlives the Restore. */
+async function provideClaim({ draft, claimName: name }: Fill): Promise<PersistentVolumeClaim | Outcome> {
+  const { namespace, object: restore } = draft;
+  const existing = await draft.round.view.get('PersistentVolumeClaim', name, namespace);
+  if (existing?.metadata.deletionTimestamp) {
+    draft.lingerFor(existing.metadata.deletionTimestamp);
+    return waiting('MissingDependency', `Claim ${name} is being deleted. Waiting for it to go.`);
+  }
+  if (existing) return existing;
+  if (!('pvc' in restore.spec.target)) {
+    return waiting('MissingDependency', `Claim ${name} does not exist. Create it, or use spec.target.pvc.`, {
+      event: 'Warning',
+    });
+  }
+  const { capacity = '', storageClassName, accessModes } = restore.spec.target.pvc;
+  const claim = {
+    ...managedObject('PersistentVolumeClaim', { name, namespace, labels: { [labels.op]: 'restore-target' } }),
+    status: undefined,
+    spec: {
+      accessModes: accessModes?.length ? accessModes : ['ReadWriteOnce'],
+      storageClassName,
+      resources: { requests: { storage: capacity } },
+    },
+  };
+  draft.create(claim);
+  return claim;
+}

@@ -1,0 +1,115 @@
+// The Job that writes a pinned snapshot into a claim.
+import type { AnyRepository } from '@kopiur/shared/api';
+import { mounts } from '@kopiur/shared/mover/connection';
+import { parseProgress } from '@kopiur/shared/mover/protocol';
+import { labels } from '@kopiur/shared/names';
+import { type Access, openRepository } from '../jobs/access.ts';
+import type { Placement } from '../jobs/colocation.ts';
+import { claimMount, launchJob } from '../jobs/launch.ts';
+import type { Mover } from '../jobs/mover.ts';
+import { type EndedJob, podsOf } from '../jobs/observe.ts';
+import { poolLabel } from '../jobs/slots.ts';
+import type { Job } from '../kube/objects.ts';
+import { type Outcome, stalled } from '../pass/conditions.ts';
+import { timestamp } from '../pass/round.ts';
+import { isOutcome } from '../pass/steps.ts';
+import { type Fill, memoOf, type RestoreDraft, type Standing } from './fill.ts';
+import { restoreMover } from './ownership.ts';
+
+export interface Prepared {
+  repository: AnyRepository;
+  mover: Mover;
+  access: Access;
+}
+
+export function openForRestore(
+  draft: RestoreDraft,
+  repository: AnyRepository,
+  mover: Mover,
+): Promise<Access | Outcome> {
+  const { object: restore, namespace } = draft;
+  const projection = restore.spec.credentialProjection?.enabled
+    ? { owner: restore, prefix: `${restore.metadata.name}-restore` }
+    : undefined;
+  return openRepository(draft, { repository, namespace, mover, projection, readOnly: true });
+}
+
+export async function prepareRun(fill: Fill, repository: AnyRepository | undefined): Promise<Prepared | Outcome> {
+  if (!repository)
+    return stalled('InvalidSpec', 'The pinned snapshot does not record its repository. Set spec.repository.');
+  const mover = await restoreMover(fill, repository);
+  if (isOutcome(mover)) return mover;
+  const access = await openForRestore(fill.draft, repository, mover);
+  return isOutcome(access) ? access : { repository, mover, access };
+}
+
+interface Destination {
+  jobName: string;
+  op: 'restore' | 'restore-populate';
+  claimName: string;
+  placement: Placement;
+}
+
+/** A restore never waits for a slot, but its label makes backups wait for it. */
+export function launchRun(fill: Fill, { repository, mover, access }: Prepared, destination: Destination): void {
+  const { draft, record } = fill;
+  const { kopiaSnapshotID: id, identity } = record.resolved ?? {};
+  if (!id || !identity)
+    throw new Error('status.resolved names no snapshot and identity to restore. Create the Restore again.');
+  const { options, selection, failurePolicy } = draft.object.spec;
+  const snapshot = { id, identity, startTime: memoOf(fill)?.startTime };
+  launchJob(draft, {
+    name: destination.jobName,
+    namespace: draft.namespace,
+    owner: draft.object,
+    labels: { [labels.op]: destination.op, ...poolLabel(repository) },
+    order: {
+      op: 'restore',
+      repository: access.connection,
+      snapshot,
+      targetPath: mounts.restore,
+      options,
+      paths: selection?.paths,
+    },
+    mover,
+    access: [access],
+    mounts: [claimMount(destination.claimName, mounts.restore, false)],
+    placement: destination.placement,
+    failurePolicy,
+  });
+  draft.status.timing = { startTime: timestamp(draft.round.now) };
+  draft.status.progress = undefined;
+}
+
+/** A mover reports every few seconds, so a young one has nothing to say yet. */
+const FIRST_PROGRESS_MS = 5000;
+
+export async function followProgress(draft: RestoreDraft, job: Job): Promise<void> {
+  const { view, now } = draft.round;
+  if (!job.status?.ready || now - Date.parse(job.status.startTime ?? '') < FIRST_PROGRESS_MS) return;
+  const [pod] = await podsOf(view, job);
+  // Progress is a nicety. A kubelet that does not answer must not hold the Restore.
+  const progress = pod && parseProgress(await view.logs(draft.namespace, pod.metadata.name, 5).catch(() => ''));
+  if (progress) draft.status.progress = { bytesRestored: Math.round(progress.bytes), filesRestored: progress.files };
+}
+
+/** Records how the Job ended, and returns the failure if it failed. The Job's outcome stands even if its pod is gone. */
+export function recordRun(
+  { draft, record }: Fill,
+  { result, failure, limit, endedAt }: EndedJob<'restore'>,
+): Standing | undefined {
+  draft.status.timing = { ...draft.status.timing, endTime: endedAt };
+  if (failure) {
+    record.failure = failure;
+    record.logTail = failure.stderrTail ?? failure.message.slice(0, 1000);
+    return { ...stalled(limit === 'MoverPodWedged' ? limit : 'MoverJobFailed', failure.message), phase: 'Failed' };
+  }
+  if (!result?.ok) return undefined;
+  draft.status.progress = { bytesRestored: result.bytesRestored, filesRestored: result.filesRestored };
+  record.logTail = [`Restored ${result.snapshot.id}`, ...result.warnings.map(({ message }) => message)]
+    .join('\n')
+    .slice(0, 1000);
+  for (const { reason, message } of result.warnings)
+    draft.setCondition('RestoredInFull', false, reason, message, 'Warning');
+  return undefined;
+}
