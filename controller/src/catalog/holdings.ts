@@ -1,5 +1,5 @@
 // Which Snapshot objects stand for which kopia snapshots.
-import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
+import type { AnyRepository, ResolvedIdentity, Snapshot } from '@kopiur/shared/api';
 import { labels } from '@kopiur/shared/names';
 import { statedOrigin } from '@kopiur/shared/origin';
 import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
@@ -10,6 +10,9 @@ export interface Holdings {
   rows: Snapshot[];
   /** Every other Snapshot of the repository. */
   holders: Snapshot[];
+  heldIds: ReadonlySet<string | undefined>;
+  /** The rows that can be adopted, by `clientOf`. */
+  byClient: ReadonlyMap<string, Snapshot[]>;
 }
 
 export function idOf({ status }: Snapshot): string | undefined {
@@ -29,14 +32,24 @@ const byRepository = perRound((round): Map<string, Holdings> => {
     const ref = spec.repository ?? (policy && policyRepositories(policy)[0]);
     return ref ? repositoryKey(ref, metadata.namespace) : keysByUid.get(metadata.labels?.[labels.repositoryUid] ?? '');
   }
-  const groups = [...groupBy(view.all('Snapshot'), keyOf)];
-  return new Map(
-    groups.map(([key, all]) => [key, { rows: all.filter(isRow), holders: all.filter((each) => !isRow(each)) }]),
-  );
+  return new Map([...groupBy(view.all('Snapshot'), keyOf)].map(([key, snapshots]) => [key, holdings(snapshots)]));
 });
 
 export function holdingsOf(round: Round, repository: AnyRepository): Holdings {
-  return byRepository(round).get(repositoryKey(refTo(repository))) ?? { rows: [], holders: [] };
+  return byRepository(round).get(repositoryKey(refTo(repository))) ?? holdings([]);
+}
+
+function holdings(snapshots: Snapshot[]): Holdings {
+  const rows = snapshots.filter(isRow);
+  const holders = snapshots.filter((each) => !isRow(each));
+  const byClient = groupBy(rows, ({ metadata, status }) =>
+    metadata.deletionTimestamp ? undefined : status?.snapshot && clientOf(status.snapshot.identity),
+  );
+  return { rows, holders, byClient, heldIds: new Set(holders.map(idOf)) };
+}
+
+export function clientOf({ username, hostname }: ResolvedIdentity): string {
+  return JSON.stringify([username, hostname]);
 }
 
 function isRow(snapshot: Snapshot): boolean {

@@ -31,9 +31,8 @@ export interface Selection {
 }
 
 export function selectRows(evidence: Evidence): Selection {
-  const { repository, catalog, holders, isBarred, place, now } = evidence;
+  const { repository, catalog, holders, heldIds, isBarred, place, now } = evidence;
   const isHeld = heldBy(holders);
-  const heldIds = new Set(holders.map(idOf));
   const { maxAgeDays = Number.POSITIVE_INFINITY, perIdentity } = repository.spec.catalog?.retain ?? {};
   const candidates = [...catalog.snapshots.filter((each) => !isHeld(each)), ...undescribedRows(evidence)]
     .filter(({ id, identity }) => !heldIds.has(id) && !isBarred(id) && place(identity.hostname) !== 'ignored')

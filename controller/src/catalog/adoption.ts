@@ -1,0 +1,169 @@
+// A policy takes over the discovered snapshots of its own identity, so that history survives a cluster rebuild.
+import type { AnyRepository, ResolvedIdentity, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
+import { formatIdentity, resolveIdentity } from '@kopiur/shared/identity';
+import { labels } from '@kopiur/shared/names';
+import { statedOrigin } from '@kopiur/shared/origin';
+import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { couldOpen } from '../jobs/tenancy.ts';
+import type { Draft } from '../pass/draft.ts';
+import { groupBy, perRound, timestamp } from '../pass/round.ts';
+import { historyOf, retentionVerdicts } from '../policy/history.ts';
+import { adoptedSnapshot, type Match } from './adopted.ts';
+import { addressKey, clientOf, holdingsOf, idOf, idsInUnreadable, snapshotsByAddress } from './holdings.ts';
+import { isForeign } from './placement.ts';
+import { requestScan } from './request.ts';
+
+type PolicyDraft = Draft<SnapshotPolicy>;
+
+interface Target {
+  repository: AnyRepository;
+  identity: ResolvedIdentity;
+}
+
+interface Candidate extends Match {
+  future: Snapshot;
+}
+
+const BATCH = 50;
+const CONDITION = 'HistoryAdoptable';
+
+/** Across all repository objects, since two of them may name one storage. An adoption adds its id at once. */
+const heldAnywhere = perRound((round) => {
+  const holders = round.view.all('Snapshot').filter((each) => statedOrigin(each) !== 'discovered');
+  return new Set([...holders.map(idOf), ...idsInUnreadable(round)]);
+});
+
+/** A step of the policy's planner. It belongs after retention and the tenancy check. */
+export async function adoptDiscovered(draft: PolicyDraft): Promise<undefined> {
+  const { object: policy, round } = draft;
+  const targets = await targetsOf(draft);
+  const reachable = targets.filter(({ repository }) => repository.status?.phase === 'Ready');
+  const matches = (await Promise.all(reachable.map((target) => matchesIn(draft, target)))).flat();
+  const permitted = await keepPermitted(draft, matches);
+  const candidates = permitted
+    .filter(({ id }) => !heldAnywhere(round).has(id))
+    .map((match) => ({ ...match, future: adoptedSnapshot(policy, match, round.now) }))
+    .filter(({ future }) => nameIsFree(draft, future));
+  const survivors = withoutDoomed(draft, candidates);
+  const leftovers = permitted.filter(({ id, repository }) => holdingsOf(round, repository).heldIds.has(id));
+  if (survivors.length + leftovers.length > 0 && !draft.requireFreshHistory()) return undefined;
+
+  for (const { row } of leftovers.slice(0, BATCH)) draft.delete(row);
+  adopt(draft, survivors);
+  reportSkipped(draft, candidates.length - survivors.length);
+  if (matches.length === 0 && reachable.length === targets.length) lookForHistory(draft, targets);
+  return undefined;
+}
+
+async function targetsOf({ object: policy, round, namespace }: PolicyDraft): Promise<Target[]> {
+  const targets: Target[] = [];
+  for (const ref of policyRepositories(policy)) {
+    const repository = round.view.repository(ref, namespace);
+    if (!repository || (policy.spec.adoption ?? repository.spec.catalog?.adoption) === 'Ignore') continue;
+    const resolved = await resolveIdentity(policy, repository.spec.identityDefaults);
+    if ('identity' in resolved && !isForeign(repository, resolved.identity.hostname)) {
+      targets.push({ repository, identity: resolved.identity });
+    }
+  }
+  return targets;
+}
+
+async function matchesIn({ object: policy, round, namespace }: PolicyDraft, target: Target): Promise<Match[]> {
+  const { repository, identity } = target;
+  const rows = holdingsOf(round, repository).byClient.get(clientOf(identity)) ?? [];
+  if (rows.length === 0) return [];
+  const claims = hasSelector(policy) ? await round.view.list('PersistentVolumeClaim', { namespace }) : [];
+  const members = groupBy(membersOf(policy, claims), ({ path }) => path);
+  return rows.flatMap((row) => {
+    const id = idOf(row);
+    const [member, rival] = members.get(row.status?.snapshot?.identity.sourcePath ?? '') ?? [];
+    return id && member && !rival ? [{ id, row, repository, source: member.source }] : [];
+  });
+}
+
+/** Adopting lets retention erase, so only a namespace that could do that with a mover of its own may adopt. */
+async function keepPermitted(draft: PolicyDraft, matches: Match[]): Promise<Match[]> {
+  const refused = new Set<AnyRepository>();
+  for (const repository of new Set(matches.map((match) => match.repository))) {
+    if (!(await couldOpen(draft.round, repository, draft.namespace))) refused.add(repository);
+  }
+  const [first] = refused;
+  if (first) {
+    const message =
+      `Nothing is adopted from ${repositoryKey(refTo(first))}, because namespace ${draft.namespace} could not open it. ` +
+      `Put its password into Secret ${first.spec.encryption.passwordSecretRef.name} in this namespace.`;
+    draft.setCondition(CONDITION, false, 'MissingCredentialsSecret', message, 'Warning');
+  } else {
+    draft.removeCondition(CONDITION);
+  }
+  return matches.filter(({ repository }) => !refused.has(repository));
+}
+
+/** Free, or taken by this very adoption in a pass that died before it wrote the status. */
+function nameIsFree({ round }: PolicyDraft, { metadata }: Snapshot): boolean {
+  const namesake = snapshotsByAddress(round).get(addressKey(metadata));
+  if (namesake === undefined) return true;
+  if (namesake === 'unreadable' || namesake.metadata.deletionTimestamp || idOf(namesake)) return false;
+  return [labels.origin, labels.snapshotId].every((key) => namesake.metadata.labels?.[key] === metadata.labels?.[key]);
+}
+
+/** If a prune keeps the data, what retention would drop is found, adopted and pruned again for ever. */
+function withoutDoomed({ object: policy, round }: PolicyDraft, candidates: Candidate[]): Candidate[] {
+  if (policy.spec.defaultDeletionPolicy === 'Delete' || candidates.length === 0) return candidates;
+  const verdicts = retentionVerdicts(policy, [...historyOf(round, policy), ...candidates.map(({ future }) => future)]);
+  const doomed = new Set(verdicts.filter(({ keptBy }) => keptBy.length === 0).map(({ snapshot }) => snapshot));
+  return candidates.filter(({ future }) => !doomed.has(future));
+}
+
+function adopt(draft: PolicyDraft, candidates: Candidate[]): void {
+  const { round, status } = draft;
+  const batch = [...new Map(candidates.map((each) => [each.id, each])).values()]
+    .sort((a, b) => a.id.localeCompare(b.id))
+    .slice(0, BATCH);
+  if (batch.length === 0) return;
+  // A scan describes only so many snapshots. With these out of its way it reaches older ones.
+  const isLast = candidates.length <= BATCH;
+  const tokens = isLast ? [...new Set(batch.map((each) => each.repository))].map((each) => requestScan(draft, each)) : [];
+  for (const { id, row, future } of batch) {
+    heldAnywhere(round).add(id);
+    const { status: adoptedStatus = {}, ...object } = future;
+    const unfinished = snapshotsByAddress(round).get(addressKey(future.metadata));
+    if (typeof unfinished === 'object') draft.setStatus(unfinished, adoptedStatus);
+    else draft.create(object, adoptedStatus);
+    draft.delete(row);
+  }
+  status.adoption = {
+    ...status.adoption,
+    lastAdoptionAt: timestamp(round.now),
+    lastAdoptedCount: batch.length,
+    totalAdopted: (status.adoption?.totalAdopted ?? 0) + batch.length,
+    scanRequestedAt: tokens[0] ?? status.adoption?.scanRequestedAt,
+  };
+  draft.event('Normal', 'SnapshotsAdopted', `Adopted ${batch.length} discovered snapshots. Retention now governs them.`);
+}
+
+function reportSkipped(draft: PolicyDraft, skipped: number): void {
+  const { status } = draft;
+  if (skipped === (status.adoption?.skippedByRetention ?? 0)) return;
+  status.adoption = { ...status.adoption, skippedByRetention: skipped };
+  if (skipped === 0) return;
+  const message = `${skipped} discovered snapshots are not adopted: retention would drop them at once, and their data would stay. To have them erased, set defaultDeletionPolicy: Delete.`;
+  draft.event('Normal', 'AdoptionSkippedByRetention', message);
+}
+
+/** A policy without a past may have one that the last scan was too early to see. It asks once for each identity. */
+function lookForHistory(draft: PolicyDraft, targets: Target[]): void {
+  const { object: policy, round, status } = draft;
+  const wanted = [...new Set(targets.map(({ identity }) => formatIdentity(identity)))].join(' ');
+  const asked = status.adoption?.scanRequestedIdentity;
+  if (targets.length === 0 || asked === wanted || historyOf(round, policy).length > 0) return;
+  const scannedAt = ({ repository }: Target): number => Date.parse(repository.status?.catalog?.lastRefreshAt ?? '');
+  // The first scan is still under way.
+  if (targets.some((target) => Number.isNaN(scannedAt(target)))) return;
+  const createdAt = Date.parse(policy.metadata.creationTimestamp ?? '');
+  const outdated = targets.filter((target) => asked !== undefined || scannedAt(target) < createdAt);
+  const [token] = outdated.map(({ repository }) => requestScan(draft, repository));
+  status.adoption = { ...status.adoption, scanRequestedIdentity: wanted, scanRequestedAt: token };
+  if (token) draft.event('Normal', 'AdoptionScanRequested', `Looking for earlier snapshots of ${wanted}.`);
+}
