@@ -124,7 +124,9 @@ function adopt(draft: PolicyDraft, candidates: Candidate[]): void {
   if (batch.length === 0) return;
   // A scan describes only so many snapshots. With these out of its way it reaches older ones.
   const isLast = candidates.length <= BATCH;
-  const tokens = isLast ? [...new Set(batch.map((each) => each.repository))].map((each) => requestScan(draft, each)) : [];
+  const tokens = isLast
+    ? [...new Set(batch.map((each) => each.repository))].map((each) => requestScan(draft, each))
+    : [];
   for (const { id, row, future } of batch) {
     heldAnywhere(round).add(id);
     const { status: adoptedStatus = {}, ...object } = future;
@@ -140,7 +142,11 @@ function adopt(draft: PolicyDraft, candidates: Candidate[]): void {
     totalAdopted: (status.adoption?.totalAdopted ?? 0) + batch.length,
     scanRequestedAt: tokens[0] ?? status.adoption?.scanRequestedAt,
   };
-  draft.event('Normal', 'SnapshotsAdopted', `Adopted ${batch.length} discovered snapshots. Retention now governs them.`);
+  draft.event(
+    'Normal',
+    'SnapshotsAdopted',
+    `Adopted ${batch.length} discovered snapshots. Retention now governs them.`,
+  );
 }
 
 function reportSkipped(draft: PolicyDraft, skipped: number): void {
