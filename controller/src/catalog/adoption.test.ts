@@ -32,7 +32,11 @@ describe('adoption', () => {
     expect(first).toMatchObject({
       metadata: { labels: { [labels.config]: 'app' }, finalizers: [finalizers.snapshotCleanup] },
       spec: { policyRef: { name: 'app' }, deletionPolicy: 'Delete' },
-      status: { phase: 'Succeeded', snapshot: { kopiaSnapshotID: kopiaId(1) }, resolved: { repository: { name: 'main' } } },
+      status: {
+        phase: 'Succeeded',
+        snapshot: { kopiaSnapshotID: kopiaId(1) },
+        resolved: { repository: { name: 'main' } },
+      },
     });
     expect(first.metadata.name).toMatch(/^app-adopted-0{15}1-[0-9a-f]{8}$/);
     expect(first.metadata.ownerReferences).toBeUndefined();
@@ -102,7 +106,10 @@ describe('adoption', () => {
   });
 
   it("never takes another cluster's snapshots", async () => {
-    const spec = { identityDefaults: { cluster: 'east' }, catalog: { foreignSnapshots: 'Fallback', fallbackNamespace: 'shop' } };
+    const spec = {
+      identityDefaults: { cluster: 'east' },
+      catalog: { foreignSnapshots: 'Fallback', fallbackNamespace: 'shop' },
+    };
     const theirs = stored(1, { identity: { hostname: 'shop.west' } });
     const world = await scanned([theirs], readyClusterRepository(spec, { status: undefined }));
     const repository = { kind: 'ClusterRepository', name: 'central' };

@@ -8,7 +8,10 @@ const namespaces = [
 ];
 
 function place(build, hostname, spec) {
-  const where = placer(build({ allowedNamespaces: { list: ['shop', 'going', 'absent'] }, ...spec }), namespaces)(hostname);
+  const where = placer(
+    build({ allowedNamespaces: { list: ['shop', 'going', 'absent'] }, ...spec }),
+    namespaces,
+  )(hostname);
   return where.namespace ?? where;
 }
 

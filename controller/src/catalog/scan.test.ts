@@ -7,7 +7,13 @@ import { object, readyClusterRepository, repositorySecret } from '../testing/obj
 import { World } from '../testing/world.ts';
 
 const JOB = 'main-discovery';
-const found = (numbers, rest = {}) => connected({ catalog: listing(numbers.map((number) => stored(number)), rest) });
+const found = (numbers, rest = {}) =>
+  connected({
+    catalog: listing(
+      numbers.map((number) => stored(number)),
+      rest,
+    ),
+  });
 const status = (world) => world.get('Repository', 'main').status;
 const rowName = (number) => `main-disc-${kopiaId(number).slice(0, 16)}`;
 
@@ -52,7 +58,10 @@ describe('a scan', () => {
     await answer(world, found([1, 2]));
     const { uid } = world.get('Repository', 'main').metadata;
     expect(world.get('Snapshot', rowName(1))).toMatchObject({
-      metadata: { labels: { [labels.snapshotId]: kopiaId(1), [labels.repositoryUid]: uid }, ownerReferences: [{ uid }] },
+      metadata: {
+        labels: { [labels.snapshotId]: kopiaId(1), [labels.repositoryUid]: uid },
+        ownerReferences: [{ uid }],
+      },
       spec: { deletionPolicy: 'Retain' },
       status: { origin: 'discovered', stats: { sizeBytes: 1024 } },
     });
@@ -63,7 +72,8 @@ describe('a scan', () => {
   it('does not keep the repository from being Ready', async () => {
     const world = fresh();
     const phases = new Set();
-    world.api.intercept = (verb, { kind }) => verb === 'create' && kind === 'Snapshot' && phases.add(status(world).phase);
+    world.api.intercept = (verb, { kind }) =>
+      verb === 'create' && kind === 'Snapshot' && phases.add(status(world).phase);
     await answer(world, found(Array.from({ length: 450 }, (_, index) => index + 1)));
     expect([[...phases], rows(world).length]).toEqual([['Ready'], 450]);
   });
@@ -72,7 +82,13 @@ describe('a scan', () => {
     const world = fresh();
     const running = world.add(backup(2, { phase: 'Running', snapshot: undefined, timing: undefined }));
     world.add(backup(1), backup(3), backup(5, { stats: 'unreadable' }));
-    const snapshots = [stored(1), stored(2, { snapshotUid: running.metadata.uid }), stored(3, { id: kopiaId(33) }), stored(4), stored(5)];
+    const snapshots = [
+      stored(1),
+      stored(2, { snapshotUid: running.metadata.uid }),
+      stored(3, { id: kopiaId(33) }),
+      stored(4),
+      stored(5),
+    ];
     const order = await answer(world, connected({ catalog: listing(snapshots) }));
     expect(order.scan.skipIds).toEqual([kopiaId(1), kopiaId(3)]);
     expect(rows(world)).toEqual([4]);
@@ -127,7 +143,11 @@ describe('a scan', () => {
   });
 
   it.each([
-    ['the listing', connected({ catalog: undefined, warnings: [{ reason: 'CatalogScanFailed', message: 'too slow' }] }), 240],
+    [
+      'the listing',
+      connected({ catalog: undefined, warnings: [{ reason: 'CatalogScanFailed', message: 'too slow' }] }),
+      240,
+    ],
     ['the connect', refused('RepositoryUnavailable'), 120],
   ])('stays owed when %s fails, and is not tried again at once', async (_, result, deadline) => {
     const world = fresh();
@@ -184,12 +204,15 @@ describe('a scan', () => {
     const rescan = async (catalog) => {
       world.edit('ClusterRepository', 'central', { spec: { catalog } });
       expect((await answer(world, connected({ catalog: listing(snapshots) }))).scan.cluster).toBe('east');
-      return world.all('Snapshot').map(({ metadata }) => metadata.namespace).sort();
+      return world
+        .all('Snapshot')
+        .map(({ metadata }) => metadata.namespace)
+        .sort();
     };
     expect(await rescan({})).toEqual(['shop']);
     expect(world.all('Event').map(({ note }) => note)).toEqual([expect.stringContaining('blog.east')]);
     expect(world.get('ClusterRepository', 'central').status.catalog.foreignSnapshotCount).toBe(2);
-    expect(await rescan({ fallbackNamespace: 'shop' })).toEqual(['shop', 'shop']);
+    expect(await rescan({ fallbackNamespace: 'shop', foreignSnapshots: 'Ignore' })).toEqual(['shop', 'shop']);
     world.add(object('Namespace', 'blog'));
     expect(await rescan({ refreshInterval: '2h' })).toEqual(['blog', 'shop']);
   });

@@ -24,7 +24,8 @@ async function bootstrapped(spec = {}) {
 const status = (world) => world.get('Repository', 'main').status;
 const condition = (world, type?) => world.condition('Repository', 'main', type);
 const message = (world, type = 'Ready') => status(world).conditions.find((each) => each.type === type).message;
-const annotate = (world, key, value) => world.edit('Repository', 'main', { metadata: { annotations: { [key]: value } } });
+const annotate = (world, key, value) =>
+  world.edit('Repository', 'main', { metadata: { annotations: { [key]: value } } });
 const deadline = (world) => world.get('Job', JOB).spec.template.spec.activeDeadlineSeconds;
 
 async function probe(world, result) {
@@ -158,7 +159,10 @@ describe('a first bootstrap', () => {
     world.add(object('Namespace', 'gold', undefined, { metadata: { labels: { backup: 'yes' } } }));
     await answer(world, connected());
     expect(world.get('Job', 'central-discovery', 'vault')).toBeDefined();
-    expect(world.get('ClusterRepository', 'central').status).toMatchObject({ phase: 'Ready', allowedNamespaceCount: 1 });
+    expect(world.get('ClusterRepository', 'central').status).toMatchObject({
+      phase: 'Ready',
+      allowedNamespaceCount: 1,
+    });
   });
 });
 
@@ -208,7 +212,12 @@ describe('a Ready repository', () => {
     expect(world.events().sort()).toEqual(['ParametersNotApplied', 'TooManyIndexBlobs']);
     expect(message(world, 'IndexBlobHealth')).toContain('3001');
     await probe(world, connected({ indexBlobCount: 10 }));
-    expect(status(world).conditions.filter((each) => each.status === 'False').map(({ type }) => type).sort()).toEqual(['Reconciling', 'Stalled']);
+    expect(
+      status(world)
+        .conditions.filter((each) => each.status === 'False')
+        .map(({ type }) => type)
+        .sort(),
+    ).toEqual(['Reconciling', 'Stalled']);
   });
 });
 
