@@ -3,6 +3,7 @@ import type { SnapshotPolicy } from '@kopiur/shared/api';
 import { resolveIdentity, sourcePathOf } from '@kopiur/shared/identity';
 import { finalizers } from '@kopiur/shared/names';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
+import { adoptDiscovered } from '../catalog/adoption.ts';
 import { homeNamespace, requireAdmitted } from '../jobs/tenancy.ts';
 import { type Outcome, ready, stalled, waiting } from '../pass/conditions.ts';
 import type { Draft } from '../pass/draft.ts';
@@ -23,6 +24,7 @@ const steps: Step<PolicyDraft>[] = [
   pinRepositories,
   enforceRetention,
   requireTenancy,
+  adoptDiscovered,
   awaitRepositories,
 ];
 

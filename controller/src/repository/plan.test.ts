@@ -217,7 +217,7 @@ describe('a Ready repository', () => {
         .conditions.filter((each) => each.status === 'False')
         .map(({ type }) => type)
         .sort(),
-    ).toEqual(['Reconciling', 'Stalled']);
+    ).toEqual(['MassDeletionHeld', 'Reconciling', 'Stalled']);
   });
 });
 

@@ -1,6 +1,7 @@
 // The planner of both repository kinds.
 import { backendName } from '@kopiur/shared/backend';
 import { admitsNamespace } from '@kopiur/shared/tenancy';
+import { reportMassDeletion } from '../deletion/breaker.ts';
 import { type Outcome, waiting } from '../pass/conditions.ts';
 import { forEach, type Planner } from '../pass/planner.ts';
 import { requireValidSpec, runSteps, type Step } from '../pass/steps.ts';
@@ -21,6 +22,7 @@ const steps: Step<RepositoryDraft>[] = [
 /** These run afterwards, in every phase and while suspended. `draft.status.phase` is the new one. */
 const chores: ((draft: RepositoryDraft) => void | Promise<void>)[] = [
   reportIdleAcknowledgement,
+  reportMassDeletion,
   countAllowedNamespaces,
 ];
 
