@@ -736,7 +736,6 @@ spec:
                       type: object
                       properties:
                         mode:
-                          nullable: true
                           description: "Persistent keeps a policy's cache claim between backups. Default: Ephemeral."
                           enum:
                             - Ephemeral
@@ -860,7 +859,6 @@ spec:
                       type: object
                       properties:
                         mode:
-                          nullable: true
                           description: "Default: Auto."
                           enum:
                             - Auto
@@ -977,7 +975,6 @@ spec:
                           type: integer
                           format: int64
                     adoption:
-                      nullable: true
                       description: "Whether a policy takes over discovered snapshots of its identity. Default: Adopt."
                       enum:
                         - Adopt
@@ -988,7 +985,6 @@ spec:
                       description: "Names a Namespace. ClusterRepository only: for snapshots that map to no allowed namespace."
                       type: string
                     foreignSnapshots:
-                      nullable: true
                       description: "What to do with other clusters' snapshots. Default: Ignore."
                       enum:
                         - Ignore
@@ -1382,7 +1378,6 @@ spec:
                           type: object
                           properties:
                             mode:
-                              nullable: true
                               description: "Persistent keeps a policy's cache claim between backups. Default: Ephemeral."
                               enum:
                                 - Ephemeral
@@ -1521,7 +1516,6 @@ spec:
                           type: integer
                           format: int64
                     takeoverPolicy:
-                      nullable: true
                       description: "Default: Never."
                       enum:
                         - Never

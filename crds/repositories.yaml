@@ -732,7 +732,6 @@ spec:
                       type: object
                       properties:
                         mode:
-                          nullable: true
                           description: "Persistent keeps a policy's cache claim between backups. Default: Ephemeral."
                           enum:
                             - Ephemeral
@@ -856,7 +855,6 @@ spec:
                       type: object
                       properties:
                         mode:
-                          nullable: true
                           description: "Default: Auto."
                           enum:
                             - Auto
@@ -973,7 +971,6 @@ spec:
                           type: integer
                           format: int64
                     adoption:
-                      nullable: true
                       description: "Whether a policy takes over discovered snapshots of its identity. Default: Adopt."
                       enum:
                         - Adopt
@@ -984,7 +981,6 @@ spec:
                       description: "Names a Namespace. ClusterRepository only: for snapshots that map to no allowed namespace."
                       type: string
                     foreignSnapshots:
-                      nullable: true
                       description: "What to do with other clusters' snapshots. Default: Ignore."
                       enum:
                         - Ignore
@@ -1378,7 +1374,6 @@ spec:
                           type: object
                           properties:
                             mode:
-                              nullable: true
                               description: "Persistent keeps a policy's cache claim between backups. Default: Ephemeral."
                               enum:
                                 - Ephemeral
@@ -1517,7 +1512,6 @@ spec:
                           type: integer
                           format: int64
                     takeoverPolicy:
-                      nullable: true
                       description: "Default: Never."
                       enum:
                         - Never

@@ -328,7 +328,6 @@ spec:
                   type: object
                   properties:
                     onMissingSnapshot:
-                      nullable: true
                       description: "Continue provides an empty volume. Default: Continue for fromPolicy, else Fail."
                       enum:
                         - Fail
@@ -575,7 +574,6 @@ spec:
                       type: object
                       properties:
                         mode:
-                          nullable: true
                           description: "Persistent keeps a policy's cache claim between backups. Default: Ephemeral."
                           enum:
                             - Ephemeral

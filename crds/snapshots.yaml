@@ -150,7 +150,6 @@ spec:
                   description: Keep it whatever the retention says.
                   type: boolean
                 deletionPolicy:
-                  nullable: true
                   description: "What deleting this object does to the kopia snapshot. Default: the policy's."
                   enum:
                     - Delete
@@ -158,7 +157,6 @@ spec:
                     - Orphan
                   type: string
                 onScheduleDelete:
-                  nullable: true
                   description: "Whether deleting its schedule may erase the kopia snapshot. Default: Retain."
                   enum:
                     - Retain
@@ -421,7 +419,6 @@ spec:
                       type: object
                       properties:
                         mode:
-                          nullable: true
                           description: "Persistent keeps a policy's cache claim between backups. Default: Ephemeral."
                           enum:
                             - Ephemeral

@@ -49,7 +49,7 @@ function rootSchema(kind: KopiurKind): Node {
 }
 
 function specNode(node: Node, shape: Shape, parent?: Shape): Node {
-  return { ...structural(node, shape, parent), ...(shape.known && { enum: shape.known }) };
+  return structural({ ...node, ...(shape.known && { enum: shape.known }) }, shape, parent);
 }
 
 /** An open enum stays open in a status, so that the CRDs of one release can store the phases of the next. */
@@ -61,7 +61,8 @@ function statusNode(node: Node, shape: Shape, parent?: Shape): Node {
 function structural(node: Node, shape: Shape, parent?: Shape): Node {
   const rules = [...choiceRules(shape), ...(shape.rules ?? [])];
   // The API server drops a null that is not nullable, and then fills in the default or sees no variant.
-  const nullable = shape.optional && shape.default === undefined && !parent?.exactlyOne;
+  // One that is nullable it keeps, and then refuses if the field is an enum, even if the enum lists null.
+  const nullable = shape.optional && shape.default === undefined && !parent?.exactlyOne && !node.enum;
   return {
     ...(nullable && { nullable }),
     ...node,

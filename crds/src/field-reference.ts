@@ -2,7 +2,7 @@
 import * as api from '@kopiur/shared/api';
 import { type Shape, shapeOf } from '@kopiur/shared/api/shape';
 import { API_VERSION, resources } from '@kopiur/shared/resources';
-import { catalog } from './catalog.ts';
+import { catalog, VERSION } from './catalog.ts';
 import { describe, isFreeForm } from './json-schema.ts';
 
 /** These get a section of their own, and are not spelled out where they are used. */
@@ -36,14 +36,24 @@ const INTRODUCTION = `# Field reference
 
 Every field of the nine kinds of \`${API_VERSION}\`. \`kubectl explain\` shows the same text.
 
-- A field is optional unless it is marked required, which holds whenever its parent is present. \`null\` counts as absent.
+- A field is optional unless it is marked required, which holds whenever its parent is present.
+- \`null\` counts as absent. Only server-side apply refuses it, and only in a map, in a key of an "exactly one of" object
+  and in an enum that has no stored default.
 - The API server stores a value of the Default column if the field's parent is present. A default in a description is
   not stored. Both take effect even if the parent is absent. A boolean with neither is false.
 - A duration is a whole number and one unit, \`s\`, \`m\` or \`h\`: \`90s\`, \`720h\`. \`1h30m\` and \`7d\` are refused.
 - Times are RFC 3339, and sizes are Kubernetes quantities such as \`10Gi\`.
 - Write an object that has no fields as \`{}\`, since a bare key is \`null\`.
 - "Names a Secret" and the like mark a reference. \`kopiur validate\` looks for its target, and a \`valueFrom\` there reads
-  \`metadata.name\` of that kind unless it says otherwise.`;
+  \`metadata.name\` of that kind unless it says otherwise.
+
+The same description of the API is shipped for other tools:
+
+| Files | For |
+| --- | --- |
+| \`crds/<plural>.yaml\` | the cluster: \`kubectl apply -f crds/\`. Helm installs the chart's copies once and never upgrades them |
+| \`crds/schemas/<kind>_${VERSION}.json\` | editors and kubeconform. They refuse unknown fields, but do not hold the validation rules |
+| \`crds/schemas/unrendered/<kind>_${VERSION}.json\` | the same, for files with Flux placeholders, \`value\` or \`valueFrom\` |`;
 
 export function fieldReference(): string {
   const overview = table(

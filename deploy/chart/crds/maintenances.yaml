@@ -375,7 +375,6 @@ spec:
                       type: object
                       properties:
                         mode:
-                          nullable: true
                           description: "Persistent keeps a policy's cache claim between backups. Default: Ephemeral."
                           enum:
                             - Ephemeral

@@ -372,7 +372,6 @@ spec:
                       type: string
                       default: Retain
                 adoption:
-                  nullable: true
                   description: "Default: the repository's catalog.adoption."
                   enum:
                     - Adopt
@@ -1078,7 +1077,6 @@ spec:
                       type: object
                       properties:
                         mode:
-                          nullable: true
                           description: "Persistent keeps a policy's cache claim between backups. Default: Ephemeral."
                           enum:
                             - Ephemeral
