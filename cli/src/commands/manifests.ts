@@ -1,4 +1,72 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { type GlobalFlags, repeated } from '../flags.ts';
 import type { Io } from '../io.ts';
 
-export function addManifestCommands(_program: Command, _io: Io): void {}
+export interface ManifestFlags extends GlobalFlags {
+  filename?: string[];
+  clipboard?: boolean;
+  kustomizeDir?: string;
+  overlay?: string;
+  var?: string[];
+  varsFile?: string[];
+  substitute: boolean;
+  existing?: string[];
+  live?: boolean;
+  probe?: boolean;
+  probeTimeout?: string;
+  admissionOnly?: boolean;
+  strict?: boolean;
+  dryRun?: boolean;
+  forceConflicts?: boolean;
+}
+
+/** Declares the commands that read manifests. */
+export function addManifestCommands(program: Command, io: Io): void {
+  const flagsOf = (command: Command, files: string[]): ManifestFlags => {
+    const flags = command.optsWithGlobals<ManifestFlags>();
+    return { ...flags, filename: [...(flags.filename ?? []), ...files] };
+  };
+  const existing = (): Option =>
+    new Option('--existing <file>', 'everything that is in the cluster (repeatable)')
+      .argParser(repeated)
+      .conflicts(['live', 'probe']);
+
+  withProvider(readsManifests(program, 'validate', 'Check manifests. -o text, json or github.'))
+    .addOption(existing())
+    .addOption(new Option('--admission-only', 'report just what the webhook would').conflicts('probe'))
+    .action(async (files, _, command) => (await import('./validate.ts')).validate(flagsOf(command, files), io));
+
+  readsManifests(program, 'render', 'Check manifests, and print them resolved. -o yaml or json.')
+    .addOption(existing())
+    .option('--live', 'look up other objects in the cluster')
+    .action(async (files, _, command) => (await import('./render.ts')).render(flagsOf(command, files), io));
+
+  withProvider(
+    readsManifests(program, 'apply', 'Check manifests and, if all pass, apply them. -o text, json or github.'),
+  )
+    .option('--dry-run', 'stop before the first write')
+    .option('--force-conflicts', 'take over fields that another manager owns')
+    .action(async (files, _, command) => (await import('./apply.ts')).apply(flagsOf(command, files), io));
+}
+
+function readsManifests(program: Command, name: string, description: string): Command {
+  return program
+    .command(name)
+    .description(description)
+    .argument('[path...]', 'the same as -f')
+    .option('-f, --filename <path>', 'a file, a folder, or - for stdin (repeatable)', repeated)
+    .option('--clipboard', 'read the clipboard')
+    .option('--kustomize-dir <folder>', 'read what kustomize builds there')
+    .option('--overlay <name>', 'build overlays/<name> of that folder')
+    .option('--var <name=value>', 'the value of a Flux placeholder (repeatable)', repeated)
+    .option('--vars-file <file>', 'such values, one on each line (repeatable)', repeated)
+    .addOption(new Option('--no-substitute', 'take placeholders as plain text').conflicts(['var', 'varsFile']))
+    .option('--strict', 'fail on warnings too');
+}
+
+function withProvider(command: Command): Command {
+  return command
+    .option('--live', 'also check against the cluster: a dry run, and that Secrets, claims and classes exist')
+    .addOption(new Option('--probe', 'also connect to each backend, read-only, from a Job').implies({ live: true }))
+    .option('--probe-timeout <duration>', 'how long a probe may take (default: 2m)');
+}

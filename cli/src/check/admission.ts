@@ -1,0 +1,143 @@
+// The webhook's own `admit`, with the allowances that a check of files needs: unknown values and a partial view.
+import { type ClusterRepository, isKopiurKind } from '@kopiur/shared/api';
+import { isRecord } from '@kopiur/shared/api/build';
+import { inOurGroup, parseInput } from '@kopiur/shared/api/parse';
+import { type Finding, quote } from '@kopiur/shared/finding';
+import { pathSteps } from '@kopiur/shared/path';
+import type { ClusterReader, KubeObject } from '@kopiur/shared/reader';
+import { API_VERSION } from '@kopiur/shared/resources';
+import { admit } from '@kopiur/shared/validate/admit';
+import { setAt, valueAt } from '../input/steps.ts';
+import { asObject } from './outside.ts';
+import { isVague } from './stand-ins.ts';
+import type { Subject, World } from './world.ts';
+
+export async function checkAdmission(subject: Subject, world: World): Promise<Finding[]> {
+  const { kind, metadata } = subject.object;
+  // The webhook never gets a slip in the API group, so `admit` takes it for the object of another API.
+  if (!inOurGroup(subject.object)) return parseInput(subject.object).findings;
+  const named = isKopiurKind(kind) && isRecord(metadata) && typeof metadata.name === 'string';
+  const old = named ? await world.stored(kind, metadata.name, metadata.namespace) : undefined;
+  const findings = await admitOne(subject.object, old, subject, world);
+  if (subject.manifest.unknown.length === 0 || findings.length === 0) return findings;
+
+  let certain = findings;
+  for (const trial of otherTrials(subject, old, world)) {
+    const again = new Set((await admitOne(trial, old, subject, world)).map(identityOf));
+    certain = certain.filter((finding) => again.has(identityOf(finding)));
+  }
+  return certain;
+}
+
+function identityOf({ code, field }: Finding): string {
+  return `${code} ${field}`;
+}
+
+/** The object with other stand-ins and, for an update, with the values that it has now. */
+function otherTrials({ manifest }: Subject, old: KubeObject | undefined, world: World): KubeObject[] {
+  const values = ([1, 2] as const).map((trial) => world.standIns.fill(manifest, trial));
+  if (old) {
+    const unchanged = world.standIns.fill(manifest, 0);
+    for (const { steps } of manifest.unknown) setAt(unchanged, steps, valueAt(old, steps) ?? null);
+    values.push(unchanged);
+  }
+  return values.map((value) => asObject(value, world.setting.namespace, manifest));
+}
+
+async function admitOne(
+  written: KubeObject,
+  old: KubeObject | undefined,
+  subject: Subject,
+  world: World,
+): Promise<Finding[]> {
+  // An update cannot change the status, and the webhook sees the stored one.
+  const request = { object: old?.status ? { ...written, status: old.status } : written, old };
+  const { findings } = await admit(
+    request,
+    world.once('cautious reader', () => cautiousReader(world)),
+  );
+  const refusals = findings.filter(({ code }) => code === 'tenancy');
+  if (refusals.length === 0) return findings;
+
+  const weighed = await Promise.all(refusals.map((refusal) => weighTenancy(refusal, written, subject, world)));
+  const standing = weighed.filter((finding) => finding !== undefined);
+  if (standing.some(({ severity }) => severity === 'error')) return standing;
+  // The refusal ended the request, so the rules after it are still to run.
+  const rest = await admit(
+    request,
+    world.once('open reader', () => openReader(cautiousReader(world))),
+  );
+  return [...standing, ...rest.findings];
+}
+
+/** The webhook refuses whatever it cannot see. Here a refusal stands only if it rests on what is known. */
+async function weighTenancy(
+  refusal: Finding,
+  written: KubeObject,
+  { object }: Subject,
+  world: World,
+): Promise<Finding | undefined> {
+  const soften = (message: string): Finding => ({ ...refusal, severity: 'warning', message });
+  const name = valueAt(written, [...pathSteps(refusal.field), 'name']);
+  const namespace = object.metadata.namespace ?? '';
+  if (typeof name !== 'string') return refusal;
+  const repository = await world.find('ClusterRepository', name);
+  if (!repository) {
+    if (isVague(name) || world.mayProvide('ClusterRepository', { name, namespace: undefined })) return undefined;
+    if (world.isComplete) return refusal;
+    return soften(
+      `ClusterRepository ${quote(name)} is not among the inputs, so whether it exists and admits this namespace was not checked. ${SUPPLY_IT}`,
+    );
+  }
+  if (isVague(namespace) || world.isUnknown(repository, 'spec', 'allowedNamespaces')) return undefined;
+  if (world.assumesNamespace(object)) {
+    return soften(
+      `This object names no namespace, and ClusterRepository ${quote(name)} admits only some. Pass -n to check the one that it goes to.`,
+    );
+  }
+  return (await lacksLabels(repository, namespace, world))
+    ? soften(
+        `ClusterRepository ${quote(name)} admits namespaces by label, and those of ${namespace} are not known, so that was not checked. ${SUPPLY_IT}`,
+      )
+    : refusal;
+}
+
+const SUPPLY_IT = 'Add it to the inputs, or pass --existing or --live.';
+
+/** Whether a selector has to judge a Namespace of which too little is known. */
+export async function lacksLabels(repository: ClusterRepository, namespace: string, world: World): Promise<boolean> {
+  if (!('selector' in repository.spec.allowedNamespaces)) return false;
+  const found = await world.get('Namespace', namespace).catch(() => undefined);
+  if (found) return world.isUnknown(found, 'metadata', 'labels');
+  return !world.isComplete || world.mayProvide('Namespace', { name: namespace, namespace: undefined });
+}
+
+/** Hides a policy whose repositories are unknown. The rules that would compare with them are then skipped. */
+function cautiousReader(world: World): ClusterReader {
+  const isUnsure = (policy: KubeObject | undefined): boolean =>
+    ['repository', 'repositories'].some((field) => world.isUnknown(policy, 'spec', field));
+  return {
+    list: world.reader.list,
+    async get(kind, name, namespace) {
+      const found = await world.get(kind, name, namespace);
+      return kind === 'SnapshotPolicy' && isUnsure(found) ? undefined : found;
+    },
+  };
+}
+
+/** In this one every ClusterRepository exists and admits every namespace. */
+function openReader(reader: ClusterReader): ClusterReader {
+  const opened = new Map<string, KubeObject>();
+  return {
+    list: reader.list,
+    async get(kind, name, namespace) {
+      const found = await reader.get(kind, name, namespace);
+      if (kind !== 'ClusterRepository') return found;
+      const neutral = { backend: { gdrive: { folderId: name } }, encryption: { passwordSecretRef: { name } } };
+      const spec = { ...neutral, ...(isRecord(found?.spec) && found.spec), allowedNamespaces: { all: true } };
+      const repository = opened.get(name) ?? { apiVersion: API_VERSION, kind, metadata: { name }, ...found, spec };
+      opened.set(name, repository);
+      return repository;
+    },
+  };
+}

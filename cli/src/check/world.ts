@@ -1,0 +1,193 @@
+// The cluster as it would be once the inputs are applied.
+import path from 'node:path';
+import { groupBy } from '@kopiur/controller/pass/round';
+import type { AnyRepository, KopiurKind, ObjectOf } from '@kopiur/shared/api';
+import { parseStored } from '@kopiur/shared/api/parse';
+import type { ClusterReader, KubeObject } from '@kopiur/shared/reader';
+import { isResourceKind, type ResourceKind, resources } from '@kopiur/shared/resources';
+import { type Manifest, textAt } from '../input/manifest.ts';
+import { type Step, startsWith, valueAt } from '../input/steps.ts';
+import { type Name, Names } from './names.ts';
+import { asObject, isAddressable, type Outside } from './outside.ts';
+import { isVague, StandIns } from './stand-ins.ts';
+
+export interface Subject {
+  manifest: Manifest;
+  /** In its namespace, and with stand-ins for whatever is unknown. */
+  object: KubeObject;
+}
+
+export interface Setting {
+  outside: Outside;
+  /** Of manifests that name none. */
+  namespace: string;
+  /** Nobody said so: Flux or kustomize may well put them elsewhere. */
+  namespaceIsAssumed: boolean;
+  /** `undefined` if nobody said and no cluster tells. */
+  operatorNamespace: string | undefined;
+}
+
+type Identified = Pick<KubeObject, 'metadata'>;
+
+const USUAL_OPERATOR_NAMESPACE = 'kopiur-system';
+
+export class World {
+  readonly setting: Setting;
+  readonly standIns = new StandIns();
+  readonly subjects: Subject[];
+  /** The inputs, laid over what is outside. It gives the same objects and lists each time, so that caches hold. */
+  readonly reader: ClusterReader;
+
+  readonly #byKind: Map<string, Subject[]>;
+  readonly #byKey: Map<string, Subject[]>;
+  /** By `metadata`, which an object shares with its parsed form. */
+  readonly #subjectOf = new Map<unknown, Subject>();
+  readonly #memo = new Map<string, unknown>();
+  readonly #parsed = new WeakMap<KubeObject, unknown>();
+
+  constructor(manifests: readonly Manifest[], setting: Setting) {
+    this.setting = setting;
+    this.subjects = manifests.map((manifest) => {
+      const subject = { manifest, object: asObject(this.standIns.fill(manifest, 0), setting.namespace, manifest) };
+      this.#subjectOf.set(subject.object.metadata, subject);
+      return subject;
+    });
+    const addressable = this.subjects.filter(({ object }) => isAddressable(object));
+    this.#byKind = groupBy(addressable, ({ object }) => object.kind);
+    this.#byKey = groupBy(addressable, ({ object }) => keyOf(object));
+    this.reader = {
+      get: (kind, name, namespace) => this.get(kind, name, namespace),
+      list: async (kind, namespace) => (namespace === undefined ? this.#listAll(kind) : this.#listIn(kind, namespace)),
+    };
+  }
+
+  /** Whether an object that is not found is known not to exist. */
+  get isComplete(): boolean {
+    return this.setting.outside.extent !== 'nothing';
+  }
+
+  /** Where an object was looked for, as a message says it. */
+  get among(): string {
+    return this.isComplete ? 'among the inputs or in the cluster' : 'among the inputs';
+  }
+
+  get operatorNamespace(): string {
+    return this.setting.operatorNamespace ?? USUAL_OPERATOR_NAMESPACE;
+  }
+
+  /** Where work on the whole repository runs. */
+  homeOf({ metadata, kind, spec }: AnyRepository): string {
+    const own = kind === 'Repository' ? metadata.namespace : spec.encryption.passwordSecretRef.namespace;
+    return own || this.operatorNamespace;
+  }
+
+  /** Of several inputs with one name, as in a folder of Components, the one that lies beside `near`. */
+  async get(kind: ResourceKind, name: string, namespace?: string, near?: Subject): Promise<KubeObject | undefined> {
+    const inputs = this.inputsNamed(kind, name, namespace);
+    const beside = near && inputs.length > 1 ? inputs.findLast((each) => folderOf(each) === folderOf(near)) : undefined;
+    return (beside ?? inputs.at(-1))?.object ?? this.stored(kind, name, namespace);
+  }
+
+  /** The object as the cluster has it now. */
+  async stored(kind: ResourceKind, name: string, namespace?: string): Promise<KubeObject | undefined> {
+    if (!this.isComplete || /^\.{0,2}$/.test(name) || isVague(name) || isVague(namespace)) return undefined;
+    return this.once(`get ${kind}/${namespace}/${name}`, () => this.setting.outside.get(kind, name, namespace));
+  }
+
+  /** `undefined` if it is absent, cannot be looked up or does not fit its schema. Other checks report each of those. */
+  async find<Kind extends KopiurKind>(
+    kind: Kind,
+    name: string,
+    namespace?: string,
+    near?: Subject,
+  ): Promise<ObjectOf<Kind> | undefined> {
+    const found = await this.get(kind, name, namespace, near).catch(() => undefined);
+    return found && this.parse(kind, found);
+  }
+
+  parse<Kind extends KopiurKind>(kind: Kind, object: KubeObject): ObjectOf<Kind> | undefined {
+    if (!this.#parsed.has(object)) {
+      const result = isAddressable(object) ? parseStored(kind, object) : {};
+      this.#parsed.set(object, 'object' in result ? result.object : undefined);
+    }
+    // It was parsed as this kind, which is its own.
+    return this.#parsed.get(object) as ObjectOf<Kind> | undefined;
+  }
+
+  inputsOf(kind: ResourceKind): readonly Subject[] {
+    return this.#byKind.get(kind) ?? [];
+  }
+
+  inputsNamed(kind: ResourceKind, name: string, namespace?: string): readonly Subject[] {
+    return this.#byKey.get(keyOf({ kind, metadata: { name, namespace } })) ?? [];
+  }
+
+  /** Whether some input could be, or could make, this object once every placeholder and namespace is settled. */
+  mayProvide(kind: ResourceKind, name: Name): boolean {
+    const provided = (): Name[] =>
+      this.subjects.flatMap(({ object }) => {
+        const made = nameMadeBy(object, kind);
+        return typeof made === 'string' ? [{ name: made, namespace: this.knownNamespace(object) }] : [];
+      });
+    return this.once(`provided ${kind}`, () => new Names(provided())).mayHave(name);
+  }
+
+  /** `written`, or else the object's own namespace. `undefined` if that is only assumed, or is a placeholder. */
+  knownNamespace(object: Identified, written?: string): string | undefined {
+    const namespace = written || object.metadata.namespace;
+    return isVague(namespace) || (!written && this.assumesNamespace(object)) ? undefined : namespace;
+  }
+
+  assumesNamespace({ metadata }: Identified): boolean {
+    const manifest = this.#subjectOf.get(metadata)?.manifest;
+    return this.setting.namespaceIsAssumed && manifest !== undefined && !textAt(manifest, 'metadata', 'namespace');
+  }
+
+  /** Whether anything at, above or below this field is unknown. */
+  isUnknown(object: Identified | undefined, ...field: Step[]): boolean {
+    const unknown = this.#subjectOf.get(object?.metadata)?.manifest.unknown ?? [];
+    return unknown.some(({ steps }) => startsWith(steps, field) || startsWith(field, steps));
+  }
+
+  once<T>(key: string, compute: () => T): T {
+    if (!this.#memo.has(key)) this.#memo.set(key, compute());
+    // Each key is computed in one place, and so has one type.
+    return this.#memo.get(key) as T;
+  }
+
+  #listAll(kind: ResourceKind): Promise<KubeObject[]> {
+    return this.once(`list ${kind}`, async () => overlaid(await this.setting.outside.list(kind), this.inputsOf(kind)));
+  }
+
+  #listIn(kind: ResourceKind, namespace: string): Promise<KubeObject[]> {
+    const inputs = this.once(`inputs ${kind}`, () =>
+      groupBy(this.inputsOf(kind), ({ object }) => object.metadata.namespace),
+    );
+    return this.once(`list ${kind}/${namespace}`, async () =>
+      overlaid(await this.setting.outside.list(kind, namespace), inputs.get(namespace) ?? []),
+    );
+  }
+}
+
+function overlaid(stored: readonly KubeObject[], inputs: readonly Subject[]): KubeObject[] {
+  const all = [...stored, ...inputs.map(({ object }) => object)];
+  return [...new Map(all.map((object) => [keyOf(object), object])).values()];
+}
+
+function keyOf({ kind, metadata }: Pick<KubeObject, 'kind' | 'metadata'>): string {
+  return `${kind}/${isResourceKind(kind) && resources[kind].namespaced ? metadata.namespace : ''}/${metadata.name}`;
+}
+
+/** The name of the object of `kind` that this one is, or that its controller will create. */
+function nameMadeBy(object: KubeObject, kind: ResourceKind): unknown {
+  const own = valueAt(object, ['metadata', 'name']);
+  if (object.kind === kind) return isAddressable(object) && own;
+  if (kind === 'PersistentVolumeClaim' && object.kind === 'Restore')
+    return valueAt(object, ['spec', 'target', 'pvc', 'name']);
+  const makesSecret = ['ExternalSecret', 'SealedSecret', 'ObjectBucketClaim'].includes(object.kind);
+  return kind === 'Secret' && makesSecret && (valueAt(object, ['spec', 'target', 'name']) ?? own);
+}
+
+export function folderOf({ manifest }: Subject): string {
+  return path.dirname(manifest.document.source.name);
+}

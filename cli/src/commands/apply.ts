@@ -1,0 +1,70 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { checkOutput, isObject } from '../check/output.ts';
+import type { Subject } from '../check/world.ts';
+import { type Cluster, withCluster } from '../cluster/connect.ts';
+import { startPass } from '../cluster/operator.ts';
+import { outputOf } from '../flags.ts';
+import { isOurs } from '../input/manifest.ts';
+import { type Io, messageOf } from '../io.ts';
+import { checkAppliable, inDependencyOrder } from '../provider/order.ts';
+import { checkWithProvider } from '../provider/provider.ts';
+import { describeObject, findResource, refusalOf, serverSideApply } from '../provider/write.ts';
+import { formatReport, inert, REPORT_FORMATS, wantsColour } from '../report/formats.ts';
+import type { ManifestFlags } from './manifests.ts';
+import { readInput, reportOf, review } from './review.ts';
+
+/** How often, and how far apart, to look for a kind whose CRD has just been applied. */
+const NEW_KIND_TRIES = 40;
+const NEW_KIND_PAUSE_MS = 250;
+
+export async function apply(flags: ManifestFlags, io: Io): Promise<void> {
+  const format = outputOf(flags, REPORT_FORMATS);
+  const input = await readInput(flags, io);
+  await withCluster(flags, io, async (cluster) => {
+    const offline = await review(input, flags, io, cluster);
+    const subjects = inDependencyOrder(
+      offline.world.subjects.filter(({ manifest }) => isObject(manifest)),
+      offline.world,
+    );
+    const problems = [
+      ...offline.problems.filter(({ code }) => code !== 'duplicate-object'),
+      ...checkOutput(offline, 'apply'),
+      ...checkAppliable(subjects),
+    ];
+    const reviewed = await checkWithProvider(
+      { ...offline, problems },
+      { cluster, subjects, flags, io, purpose: 'apply' },
+    );
+    const report = reportOf(reviewed, flags);
+    // With -o json, stdout holds the report and nothing else.
+    const progress = format === 'json' ? io.stderr : io.stdout;
+    if (format === 'json' || report.findings.length > 0)
+      io.stdout.write(formatReport(report, format, wantsColour(io.stdout, io.env)));
+    if (!report.valid) throw new Error('Nothing was applied.');
+    if (subjects.length === 0) throw new Error('The input holds no Kubernetes object, so nothing was applied.');
+
+    for (const [index, subject] of subjects.entries()) {
+      if (!flags.dryRun)
+        await applyOne(cluster, subject, flags, `${index} of ${subjects.length} objects were applied before it`);
+      progress.write(`${inert(describeObject(subject.object))} ${flags.dryRun ? 'would be applied' : 'applied'}\n`);
+    }
+    const pass = !flags.dryRun && subjects.some(({ manifest }) => isOurs(manifest)) && (await startPass(cluster, io));
+    if (pass) progress.write(`started a pass: Job ${pass}\n`);
+  });
+}
+
+async function applyOne(cluster: Cluster, { object }: Subject, flags: ManifestFlags, progress: string): Promise<void> {
+  try {
+    let resource = await findResource(cluster, object);
+    for (let tries = 1; !resource && tries < NEW_KIND_TRIES; tries += 1) {
+      await sleep(NEW_KIND_PAUSE_MS);
+      resource = await findResource(cluster, object, { fresh: true });
+    }
+    if (!resource) throw new Error('the cluster does not serve its kind');
+    await serverSideApply(cluster, resource, object, { force: flags.forceConflicts ?? false });
+  } catch (failure) {
+    throw new Error(
+      `${describeObject(object)} was not applied (${progress}): ${refusalOf(object, messageOf(failure))}`,
+    );
+  }
+}

@@ -1,0 +1,32 @@
+import { checkOutput, isObject } from '../check/output.ts';
+import { asObject } from '../check/outside.ts';
+import { outputOf } from '../flags.ts';
+import { writeYaml } from '../input/yaml.ts';
+import type { Io } from '../io.ts';
+import { formatReport, wantsColour } from '../report/formats.ts';
+import type { ManifestFlags } from './manifests.ts';
+import { readInput, reportOf, review, withClusterIfLive } from './review.ts';
+
+/** Prints nothing unless all of it passes, so that a pipe to kubectl never applies a part. */
+export async function render(flags: ManifestFlags, io: Io): Promise<void> {
+  const format = outputOf(flags, ['yaml', 'json']);
+  const input = await readInput(flags, io);
+  const reviewed = await withClusterIfLive(flags, io, (cluster) =>
+    review(input, { ...flags, live: false }, io, cluster),
+  );
+  const report = reportOf({ ...reviewed, problems: [...reviewed.problems, ...checkOutput(reviewed, 'render')] }, flags);
+  if (report.findings.length > 0) io.stderr.write(formatReport(report, 'text', wantsColour(io.stderr, io.env)));
+  if (!report.valid) {
+    io.exitCode = 1;
+    return;
+  }
+  const { namespace } = flags;
+  const items = reviewed.manifests
+    .filter(isObject)
+    .map((manifest) => (namespace ? asObject(manifest.value, namespace, manifest) : manifest.value));
+  io.stdout.write(
+    format === 'json'
+      ? `${JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, null, 2)}\n`
+      : items.map((item) => `---\n${writeYaml(item)}`).join(''),
+  );
+}

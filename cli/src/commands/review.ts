@@ -1,0 +1,110 @@
+// What validate, render and apply have in common: read the input, resolve it and check it.
+import { checkAll } from '../check/check.ts';
+import { outsideOf } from '../check/outside.ts';
+import { resolveValues } from '../check/value-from.ts';
+import { type Setting, World } from '../check/world.ts';
+import type { Cluster } from '../cluster/connect.ts';
+import { type Loaded, loadManifests } from '../input/load.ts';
+import { isOurs, type Manifest } from '../input/manifest.ts';
+import { readSources, type Source } from '../input/sources.ts';
+import { readVariables } from '../input/variables.ts';
+import { type Io, UsageError } from '../io.ts';
+import type { Problem } from '../problem.ts';
+import type { Report } from '../report/formats.ts';
+import { locate } from '../report/locate.ts';
+import type { ManifestFlags } from './manifests.ts';
+
+export interface Input extends Loaded {
+  files: string[];
+}
+
+export interface Review extends Input {
+  world: World;
+}
+
+export async function readInput(flags: ManifestFlags, io: Io): Promise<Input> {
+  checkUsage(flags);
+  const variables = await readVariables(flags.varsFile ?? [], flags.var ?? [], io);
+  const sources = [...(await readSources(flags.filename ?? [], io)), ...(await readPrinted(flags, io))];
+  return {
+    ...loadManifests(sources, flags.substitute ? variables : undefined),
+    files: sources.map(({ name }) => name),
+  };
+}
+
+function checkUsage({ filename = [], varsFile = [], existing = [], ...flags }: ManifestFlags): void {
+  if (filename.length === 0 && !flags.clipboard && flags.kustomizeDir === undefined) {
+    throw new UsageError('There is no input. Pass -f with a file, a folder or -, or --kustomize-dir, or --clipboard.');
+  }
+  if (flags.overlay !== undefined && flags.kustomizeDir === undefined)
+    throw new UsageError('--overlay needs --kustomize-dir.');
+  if (flags.probeTimeout !== undefined && !flags.probe) throw new UsageError('--probe-timeout needs --probe.');
+  if (flags.allNamespaces)
+    throw new UsageError('-A is only for commands that list. Use -n, or name namespaces in the manifests.');
+  if ([filename, varsFile, existing].filter((names) => names.includes('-')).length > 1) {
+    throw new UsageError('Only one of -f, --vars-file and --existing can read stdin.');
+  }
+}
+
+async function readPrinted({ clipboard, kustomizeDir, overlay }: ManifestFlags, io: Io): Promise<Source[]> {
+  if (!clipboard && kustomizeDir === undefined) return [];
+  const { readClipboard, readKustomization } = await import('../input/programs.ts');
+  return [
+    ...(kustomizeDir === undefined ? [] : [await readKustomization(kustomizeDir, overlay, io)]),
+    ...(clipboard ? [await readClipboard(io)] : []),
+  ];
+}
+
+/** Runs `use` with a cluster if `--live` asks for one. Otherwise no kubeconfig is even read. */
+export async function withClusterIfLive<T>(
+  flags: ManifestFlags,
+  io: Io,
+  use: (cluster?: Cluster) => Promise<T>,
+): Promise<T> {
+  return flags.live ? (await import('../cluster/connect.ts')).withCluster(flags, io, use) : use();
+}
+
+/** The schema and rule layers. The manifests of `input` are resolved in place. */
+export async function review(input: Input, flags: ManifestFlags, io: Io, cluster?: Cluster): Promise<Review> {
+  const setting = cluster
+    ? await (await import('../provider/lookups.ts')).liveSetting(cluster)
+    : await offlineSetting(flags, io);
+  const unresolved = await resolveValues(input.manifests, setting.outside, setting.namespace);
+  const world = new World(input.manifests, setting);
+  const read = flags.admissionOnly ? input.problems.filter(({ severity }) => severity === 'error') : input.problems;
+  return { ...input, world, problems: [...read, ...unresolved, ...(await checkAll(world, flags))] };
+}
+
+async function offlineSetting(flags: ManifestFlags, io: Io): Promise<Setting> {
+  const { namespace = 'default', operatorNamespace } = flags;
+  const existing = flags.existing && (await readExisting(flags.existing, io));
+  const namespaceIsAssumed = flags.namespace === undefined && !existing;
+  return { outside: outsideOf(existing, namespace), namespace, namespaceIsAssumed, operatorNamespace };
+}
+
+/** Half of a cluster would pass for all of it, so a file that cannot be read ends the run. */
+async function readExisting(files: string[], io: Io): Promise<Manifest[]> {
+  const { manifests, problems } = loadManifests(await readSources(files, io));
+  const [broken] = locate(
+    problems.filter(({ severity }) => severity === 'error'),
+    '',
+    [],
+  );
+  if (!broken) return manifests;
+  throw new UsageError(`--existing ${broken.finding.file}:${broken.finding.line}: ${broken.finding.message}`);
+}
+
+export function passes(problems: readonly Problem[], { strict }: ManifestFlags): boolean {
+  return problems.every(({ severity }) => severity === 'warning' && !strict);
+}
+
+export function reportOf({ manifests, problems, files, world }: Review, flags: ManifestFlags): Report {
+  const ours = manifests.filter(isOurs);
+  return {
+    valid: passes(problems, flags),
+    findings: locate(problems, world.setting.namespace, files),
+    checked: ours.length,
+    others: manifests.length - ours.length,
+    unknown: [...new Set(ours.flatMap(({ unknown }) => unknown.flatMap(({ placeholders }) => placeholders)))],
+  };
+}

@@ -1,0 +1,21 @@
+import { outputOf } from '../flags.ts';
+import { isOurs } from '../input/manifest.ts';
+import type { Io } from '../io.ts';
+import { formatReport, REPORT_FORMATS, wantsColour } from '../report/formats.ts';
+import type { ManifestFlags } from './manifests.ts';
+import { readInput, reportOf, review, withClusterIfLive } from './review.ts';
+
+export async function validate(flags: ManifestFlags, io: Io): Promise<void> {
+  const format = outputOf(flags, REPORT_FORMATS);
+  const input = await readInput(flags, io);
+  const reviewed = await withClusterIfLive(flags, io, async (cluster) => {
+    const offline = await review(input, flags, io, cluster);
+    if (!cluster || flags.admissionOnly) return offline;
+    const { checkWithProvider } = await import('../provider/provider.ts');
+    const subjects = offline.world.subjects.filter(({ manifest }) => isOurs(manifest));
+    return checkWithProvider(offline, { cluster, subjects, flags, io, purpose: 'validate' });
+  });
+  const report = reportOf(reviewed, flags);
+  io.stdout.write(formatReport(report, format, wantsColour(io.stdout, io.env)));
+  if (!report.valid) io.exitCode = 1;
+}

@@ -1,0 +1,58 @@
+// How kubectl types plain scalars. It is a dialect of YAML 1.1: `on` is true, `0644` is octal, `1:30` and dates are text.
+import { DEFAULT_SCHEMA, FAILSAFE_SCHEMA, type Schema, Type } from 'js-yaml';
+
+const TAG = 'tag:yaml.org,2002:';
+
+const spellings = (...words: string[]): string[] =>
+  words.flatMap((word) => [word, word.toUpperCase(), word.replace(/^./, (first) => first.toUpperCase())]);
+
+const NULLS = new Set<unknown>([null, '', '~', ...spellings('null')]);
+const TRUES = new Set(spellings('true', 'yes', 'on', 'y'));
+const FALSES = new Set(spellings('false', 'no', 'off', 'n'));
+
+function numberOf(text: string | null): number | undefined {
+  if (!text || !/^[-+.\d]/.test(text)) return undefined;
+  if (/^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$/.test(text)) return Number.NaN;
+  const plain = text.replaceAll('_', '');
+  const [, sign, based] = /^([-+]?)(0x[\da-f]+|0b[01]+|0o?[0-7]+)$/i.exec(plain) ?? [];
+  if (based) return (sign === '-' ? -1 : 1) * Number(based.replace(/^0(?=\d)/, '0o'));
+  const decimal = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i.test(plain) ? Number(plain) : Number.NaN;
+  return Number.isFinite(decimal) ? decimal : undefined;
+}
+
+const numberType = (name: string): Type =>
+  new Type(TAG + name, { kind: 'scalar', resolve: (text) => numberOf(text) !== undefined, construct: numberOf });
+
+const MERGE = '\0<<';
+let merges = 0;
+
+/** `<<` is read as a key that cannot clash, and merged later: in kubectl it overrides the keys above it. */
+export function isMergeKey(key: unknown): boolean {
+  return typeof key === 'string' && key.startsWith(MERGE);
+}
+
+export const kubectlSchema: Schema = FAILSAFE_SCHEMA.extend({
+  implicit: [
+    new Type(`${TAG}null`, { kind: 'scalar', resolve: (text) => NULLS.has(text), construct: () => null }),
+    new Type(`${TAG}bool`, {
+      kind: 'scalar',
+      resolve: (text) => TRUES.has(text) || FALSES.has(text),
+      construct: (text) => TRUES.has(text),
+    }),
+    numberType('int'),
+    new Type(`${TAG}kubectl-merge`, {
+      kind: 'scalar',
+      resolve: (text) => text === '<<',
+      construct: () => MERGE + ++merges,
+    }),
+  ],
+  explicit: [
+    numberType('float'),
+    new Type(`${TAG}binary`, { kind: 'scalar', construct: (text) => Buffer.from(text ?? '', 'base64').toString() }),
+    // kubectl ignores any other tag.
+    ...(['scalar', 'sequence', 'mapping'] as const).map((kind) => new Type('', { kind, multi: true })),
+  ],
+});
+
+/** For output: it quotes each string that kubectl, or a reader of either YAML version, would take for something else. */
+export const outputSchema: Schema = DEFAULT_SCHEMA.extend({ implicit: [numberType('kubectl-number')] });
