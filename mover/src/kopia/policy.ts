@@ -33,11 +33,24 @@ const Policy = v.record(v.string(), v.unknown());
 export type Policy = v.InferOutput<typeof Policy>;
 export type Policies = Record<string, Policy>;
 
-export function sourcePolicy({ compression, files, errorHandling, upload }: BackupSettings): Policy {
-  const ignore = files?.ignoreRules ?? DEFAULT_IGNORE_RULES;
+function ignoreRules({ files }: BackupSettings): string[] {
+  const rules = files?.ignoreRules ?? DEFAULT_IGNORE_RULES;
+  if (rules.length === 0) return IGNORE_NOTHING;
+  // Where the order is of no account, they are put as `policy set` leaves them, so that they compare equal.
+  return hasException(rules) ? rules : [...new Set(rules)].sort();
+}
+
+function hasException(rules: readonly string[]): boolean {
+  return rules.some((rule) => rule.startsWith('!'));
+}
+
+export function sourcePolicy(settings: BackupSettings): Policy {
+  const { compression, files, errorHandling, upload } = settings;
   return {
     ...KEEP_EVERYTHING,
-    files: { ignore: ignore.length > 0 ? ignore : IGNORE_NOTHING, ignoreCacheDirs: files?.ignoreCacheDirs ?? false },
+    // A backup with --override-source sets this itself.
+    scheduling: { manual: true },
+    files: { ignore: ignoreRules(settings), ignoreCacheDirs: files?.ignoreCacheDirs ?? false },
     compression: { compressorName: compression?.compressor || undefined, neverCompress: compression?.neverCompress },
     errorHandling: {
       ignoreFileErrors: errorHandling?.ignoreFileErrors,
@@ -50,7 +63,7 @@ export function sourcePolicy({ compression, files, errorHandling, upload }: Back
 
 /** Makes the policies of one source say what the settings say. It writes only on a change: each write adds blobs. */
 export async function applyPolicy(kopia: Kopia, identity: FullIdentity, settings: BackupSettings): Promise<void> {
-  const stored = await kopia.json({ args: ['policy', 'export'] }, v.record(v.string(), Policy));
+  const stored = await exportPolicies(kopia);
   const source = formatIdentity(identity);
   const user = formatIdentity({ ...identity, sourcePath: undefined });
   const forSource = sourcePolicy(settings);
@@ -66,8 +79,27 @@ export async function applyPolicy(kopia: Kopia, identity: FullIdentity, settings
   const withoutCompressor = { ...forSource, compression: { neverCompress: compression?.neverCompress } };
   await importPolicies(kopia, { [user]: forUser, [source]: withoutCompressor });
   const flags = [...(compression?.compressor ? [`--compression=${compression.compressor}`] : []), ...extraArgs];
+  if (flags.length === 0) return;
   // kopia refuses a flag that comes twice, so extraArgs cannot bring its retention back.
-  if (flags.length > 0) await kopia.run({ args: ['policy', 'set', ...KEEP_EVERYTHING_FLAGS, ...flags, '--', source] });
+  await kopia.run({ args: ['policy', 'set', ...KEEP_EVERYTHING_FLAGS, ...flags, '--', source] });
+  await restoreRuleOrder(kopia, source, ignoreRules(settings));
+}
+
+const Files = v.looseObject({ ignore: v.optional(v.array(v.string()), []) });
+
+/** Any `policy set` sorts the ignore rules, and a `!` rule that comes first no longer saves its files. */
+async function restoreRuleOrder(kopia: Kopia, source: string, wanted: string[]): Promise<void> {
+  if (!hasException(wanted)) return;
+  const policy = (await exportPolicies(kopia))[source];
+  const files = v.parse(Files, policy?.files ?? {});
+  const added = files.ignore.filter((rule) => !wanted.includes(rule));
+  const ignore = [...wanted.filter((rule) => files.ignore.includes(rule)), ...added];
+  if (isDeepStrictEqual(ignore, files.ignore)) return;
+  await importPolicies(kopia, { [source]: { ...policy, files: { ...files, ignore } } });
+}
+
+function exportPolicies(kopia: Kopia): Promise<Policies> {
+  return kopia.json({ args: ['policy', 'export'] }, v.record(v.string(), Policy));
 }
 
 /** Each replaces the whole policy of its target. */
