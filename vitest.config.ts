@@ -1,17 +1,40 @@
 import { defineConfig } from 'vitest/config';
 
+const MINUTE = 60_000;
+
+/** Tiers run one after another, in the order given, so that they do not starve each other. */
+function tier(name: string, groupOrder: number, test: object) {
+  return { test: { name, sequence: { groupOrder }, testTimeout: 5 * MINUTE, hookTimeout: 10 * MINUTE, ...test } };
+}
+
+const scenarios = { testTimeout: 20 * MINUTE, isolate: false };
+
 export default defineConfig({
   test: {
     projects: [
-      {
-        test: {
-          name: 'unit',
-          include: ['{shared,webhook,controller,mover,cli,crds}/src/**/*.test.ts', 'test/sim/**/*.test.ts'],
-          testTimeout: 120_000,
-          // Unit tests are pure, so files can share one module graph, which is several times faster.
-          isolate: false,
-        },
-      },
+      tier('unit', 1, {
+        include: ['{shared,webhook,controller,mover,cli,crds}/src/**/*.test.ts', 'test/{sim,conformance}/**/*.test.ts'],
+        // Unit tests are pure, so files can share one module graph, which is several times faster.
+        isolate: false,
+        maxWorkers: '100%',
+      }),
+      tier('mover', 2, { include: ['test/mover/**/*.test.ts'], maxWorkers: 2 }),
+      tier('api', 3, { include: ['test/api/**/*.test.ts'], maxWorkers: 2 }),
+      tier('package', 4, { include: ['test/package/**/*.test.ts'], testTimeout: 10 * MINUTE, maxWorkers: 1 }),
+      // These two need the cluster that `npm test -- e2e` boots around them.
+      tier('e2e', 5, {
+        ...scenarios,
+        include: ['test/e2e/**/*.test.ts'],
+        exclude: ['**/*.alone.test.ts'],
+        maxWorkers: 3,
+        maxConcurrency: 3,
+      }),
+      tier('e2e-alone', 6, {
+        ...scenarios,
+        include: ['test/e2e/**/*.alone.test.ts'],
+        maxWorkers: 1,
+        maxConcurrency: 1,
+      }),
     ],
   },
 });

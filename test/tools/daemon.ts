@@ -1,0 +1,64 @@
+// Servers that a test starts, and waiting for things to come true.
+import { closeSync, openSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+import { onPath } from './tools.ts';
+
+/** Thrown from a check to end the wait at once, because what is awaited can no longer happen. */
+export class Hopeless extends Error {}
+
+/** Calls `check` until it returns something truthy, and returns that. A check that throws is tried again. */
+export async function waitFor(what, check, { seconds = 300, everyMs = 250 } = {}) {
+  const deadline = Date.now() + seconds * 1000;
+  for (;;) {
+    let last = null;
+    try {
+      const value = await check();
+      if (value) return value;
+    } catch (error) {
+      if (error instanceof Hopeless) throw error;
+      last = error;
+    }
+    if (Date.now() > deadline) {
+      throw new Error(`Gave up after ${seconds} s of waiting for ${what}${last ? `: ${last.message}` : '.'}`);
+    }
+    await sleep(everyMs);
+  }
+}
+
+/** Starts a server that logs to `<folder>/<program>.log`. It gets none of the caller's environment but PATH. */
+export function startDaemon(program, args, { folder, env }) {
+  const name = path.basename(program);
+  const logFile = path.join(folder, `${name}.log`);
+  const log = openSync(logFile, 'a');
+  // With a parent-death signal, the server ends even if the test is killed outright.
+  const [file, ...prefix] = onPath('setpriv') ? ['setpriv', '--pdeathsig', 'KILL', program] : [program];
+  const child = execa(file, [...prefix, ...args], {
+    stdio: ['ignore', log, log],
+    env: { PATH: `${process.env.PATH}:/usr/sbin:/sbin`, HOME: folder, ...env },
+    extendEnv: false,
+    reject: false,
+  });
+  closeSync(log);
+  let ended = false;
+  const end = child.then(() => {
+    ended = true;
+  });
+  const assertRunning = () => {
+    if (ended) throw new Hopeless(`${name} stopped:\n${readFileSync(logFile, 'utf8').slice(-3000)}`);
+  };
+  return {
+    pid: child.pid,
+    assertRunning,
+    ready: (check) =>
+      waitFor(`${name} to start`, () => {
+        assertRunning();
+        return check();
+      }),
+    stop(signal = 'SIGKILL') {
+      child.kill(signal);
+      return end;
+    },
+  };
+}
