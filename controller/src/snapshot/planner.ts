@@ -2,6 +2,7 @@
 // thawed, given its final phase, and cleared of its stage. After that only its pin can change, until it is deleted.
 import type { Snapshot } from '@kopiur/shared/api';
 import { originOf } from '@kopiur/shared/origin';
+import { finalizeSnapshot } from '../deletion/finalize.ts';
 import type { Draft } from '../pass/draft.ts';
 import { forEach, type Planner } from '../pass/planner.ts';
 import type { Round } from '../pass/round.ts';
@@ -17,8 +18,10 @@ async function planSnapshot(draft: Draft<Snapshot>): Promise<void> {
   const { object, round } = draft;
   if (isClosing(object)) return closeRun(draft);
   if (isLiveRun(object)) return planRun(draft);
-  if (needsPinWork(object, round)) await keepPin(draft);
+  const pinning = needsPinWork(object, round) && (await keepPin(draft));
   if (!object.metadata.deletionTimestamp) acknowledgeEdit(draft);
+  // A pin changes the id that the finalizer would erase.
+  else if (!pinning) await finalizeSnapshot(draft);
 }
 
 async function planRun(draft: Draft<Snapshot>): Promise<void> {

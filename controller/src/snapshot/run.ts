@@ -15,6 +15,7 @@ import { type Ending, failed, isEnding } from './ending.ts';
 import { owesThaw, recordHooks, runHooks } from './hooks/lists.ts';
 import { isStaged, ownPolicyName, resolveRecipe } from './recipe.ts';
 import { readResult } from './result.ts';
+import { STAGED } from './staging/csi.ts';
 import { stage } from './staging/stage.ts';
 import { awaitBind } from './staging/wait.ts';
 
@@ -27,7 +28,7 @@ export async function advanceRun(draft: Draft<Snapshot>): Promise<Outcome> {
   if (fault) return fault;
   const binding = await followStagedClaim(draft);
   if (binding && isEnding(binding)) return binding;
-  const job = await observeBackup(draft, binding !== undefined);
+  const job = await observeBackup(draft, binding !== undefined || wasJustBound(draft));
   switch (job.stage) {
     case 'absent':
       return start(draft);
@@ -114,6 +115,16 @@ async function followStagedClaim(draft: Draft<Snapshot>): Promise<Outcome | unde
   return claim && awaitBind(draft, claim);
 }
 
+/** A pod that waited for its claim gets its whole startup time after that. */
+function wasJustBound(draft: Draft<Snapshot>): boolean {
+  const boundAt = Date.parse(draft.condition(STAGED)?.lastTransitionTime ?? '');
+  return draft.round.now <= boundAt + startupMs(draft.object);
+}
+
+function startupMs({ spec }: Snapshot): number {
+  return (spec.failurePolicy?.podStartupDeadlineSeconds ?? DEFAULT_FAILURE_POLICY.podStartupDeadlineSeconds) * 1000;
+}
+
 /** A repeated order finds the snapshot that the first wrote, so nothing is backed up twice. */
 function repeat(draft: Draft<Snapshot>, { job }: EndedJob<'backup'>): Outcome {
   const run = draft.recall(runNote);
@@ -156,9 +167,7 @@ function boundedWhileFrozen(draft: Draft<Snapshot>, hold: Outcome): Outcome {
   if (!owesThaw(draft)) return hold;
   const { object, round, status } = draft;
   const since = status.hooks?.preCompletedAt ?? draft.condition('Ready')?.lastTransitionTime ?? '';
-  const seconds =
-    object.spec.failurePolicy?.podStartupDeadlineSeconds ?? DEFAULT_FAILURE_POLICY.podStartupDeadlineSeconds;
-  if (round.now > Date.parse(since) + seconds * 1000) return giveUp(hold);
+  if (round.now > Date.parse(since) + startupMs(object)) return giveUp(hold);
   draft.lingerFor(since);
   return waiting(hold.reason, hold.message);
 }
