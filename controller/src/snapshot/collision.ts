@@ -11,7 +11,7 @@ import type { Recipe } from './recipe.ts';
 /** The oldest policy keeps an identity, so that a newcomer cannot stop its backups. */
 export async function requireOwnIdentity(
   round: Round,
-  { policy, repository, identity }: Recipe,
+  { policy, repository, identity }: Pick<Recipe, 'policy' | 'repository' | 'identity'>,
 ): Promise<Outcome | undefined> {
   const [key, text] = [repositoryKey(refTo(repository)), formatIdentity(identity)];
   const collision = (await collisions(round)).find((each) => each.repositoryKey === key && each.identity === text);
