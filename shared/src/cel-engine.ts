@@ -46,11 +46,17 @@ const STRING = /'''(?:\\[\s\S]|[^\\])*?'''|"""(?:\\[\s\S]|[^\\])*?"""|'(?:\\.|[^
 const TEXT_OR_COMMENT = `${RAW_STRING.source}|${STRING.source}|//.*`;
 const TOKENS = new RegExp(`${TEXT_OR_COMMENT}|\\.\\s*namespace\\b|\\bnamespace\\b`, 'g');
 
+/** The parser also refuses a comment that ends the text, so comments are dropped. */
+function forParser(token: string): string {
+  if (token === 'namespace') return STAND_IN;
+  return token.startsWith('//') ? '' : token;
+}
+
 /** The program, or why there is none. */
 function compile(source: string, names: string[]): Program | string {
   if (nestingOf(source) > MAX_NESTING) return `it nests brackets more than ${MAX_NESTING} deep`;
   try {
-    const { expr } = parse(source.replace(TOKENS, (token) => (token === 'namespace' ? STAND_IN : token)));
+    const { expr } = parse(source.replace(TOKENS, forParser));
     instrument(expr, new Set([...names, ...TYPE_NAMES]));
     return plan(meteredEnv, expr);
   } catch (thrown) {

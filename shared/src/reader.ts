@@ -59,12 +59,20 @@ export function memoryReader(objects: Iterable<KubeObject>): ClusterReader {
     const ofKind = byKind.get(kind) ?? new Map<string, KubeObject>();
     byKind.set(kind, ofKind.set(key(kind, metadata.name, metadata.namespace), object));
   }
+  // The same array each time, so that the rules can keep what they derive from it.
+  const lists = new Map<string, KubeObject[]>();
+  for (const [kind, ofKind] of byKind) {
+    lists.set(kind, [...ofKind.values()]);
+    for (const object of ofKind.values()) {
+      const place = `${kind}/${object.metadata.namespace}`;
+      const neighbours = lists.get(place) ?? [];
+      neighbours.push(object);
+      lists.set(place, neighbours);
+    }
+  }
   return {
     get: async (kind, name, namespace) => byKind.get(kind)?.get(key(kind, name, namespace)),
-    list: async (kind, namespace) => {
-      const all = [...(byKind.get(kind)?.values() ?? [])];
-      return namespace === undefined ? all : all.filter((object) => object.metadata.namespace === namespace);
-    },
+    list: async (kind, namespace) => lists.get(namespace === undefined ? kind : `${kind}/${namespace}`) ?? [],
   };
 }
 

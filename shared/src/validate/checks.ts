@@ -8,6 +8,7 @@ import { cronAndZone, jitterMax, jitterSyntax } from './schedules.ts';
 import { atLeast, COUNT_ADVICE, duration, parallelism, repeatedAt } from './values.ts';
 
 const VERIFICATION = Path.spec.key('verification');
+const MAX_CHECKS = 50;
 const TIERS = ['quick', 'deep'] as const;
 
 const SUCCESS_TRIAL = {
@@ -69,7 +70,8 @@ export async function preflight({ preflight: block }: SnapshotPolicySpec): Promi
   if (!block) return [];
   const at = Path.spec.key('preflight');
   const field = (index: number, key: string): Path => at.key('checks').index(index).key(key);
-  const checks = block.checks ?? [];
+  // The schema has refused a longer list, and each entry costs a run.
+  const checks = (block.checks ?? []).slice(0, MAX_CHECKS);
   const names = checks.map(({ name }) => name.trim());
   const expressions = checks.map(({ expr }, index) =>
     condition('preflight', expr, PREFLIGHT_TRIAL, field(index, 'expr')),

@@ -20,6 +20,12 @@ const rules: { [Kind in KopiurKind]: KindRules<ObjectOf<Kind>> } = {
   SnapshotReplication: snapshotReplicationRules,
 };
 
+/**
+ * Every rule of a kind, in the groups that run together.
+ *
+ * @example
+ * await rulesOf('SnapshotSchedule').shared(schedule);
+ */
 export function rulesOf<Kind extends KopiurKind>(kind: Kind): KindRules<ObjectOf<Kind>> {
   return rules[kind];
 }

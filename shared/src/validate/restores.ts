@@ -14,6 +14,7 @@ import { sourcePath } from './sources.ts';
 import { tenancy } from './tenancy.ts';
 import { accessModes, duration, notSupported, parallelism, REPOSITORY, repositoryRef, timestamp } from './values.ts';
 
+const MAX_PATHS = 64;
 const MAX_SELECTION_BYTES = 16_384;
 
 export const restoreRules: KindRules<Restore> = {
@@ -90,7 +91,8 @@ function restoreSelection(paths: string[] = []): Finding[] {
   if (byteLength(paths.join('')) > MAX_SELECTION_BYTES) {
     return refuse(rule, at, 'is longer than 16 KiB in all. Name the folders that hold the files.');
   }
-  return paths.flatMap((path, index) => {
+  // The schema has refused a longer list, and each entry is compared with all the others.
+  return paths.slice(0, MAX_PATHS).flatMap((path, index) => {
     if (hasAsciiControl(path) || path.split('/').some((part) => ['', '.', '..'].includes(part))) {
       const fix = 'Write it like photos/2026, with no slash at either end, no . or .. and no control character.';
       return refuse(rule, at.index(index), `${quote(path)} is not a plain path within the snapshot. ${fix}`);

@@ -1,9 +1,9 @@
-import { parseInput } from '@kopiur/shared/api/parse';
-import { memoryReader } from '@kopiur/shared/reader';
-import { admit } from '@kopiur/shared/validate/admit';
-import { checkStored } from '@kopiur/shared/validate/stored';
 import { describe, expect, it } from 'vitest';
-import { departures, loadCases } from './cases.ts';
+import { departures, loadCases } from '../../../test/conformance/cases.ts';
+import { parseInput } from '../api/parse.ts';
+import { memoryReader } from '../reader.ts';
+import { admit } from './admit.ts';
+import { checkStored } from './stored.ts';
 
 const cases = loadCases();
 
