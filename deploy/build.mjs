@@ -40,7 +40,8 @@ function bundleLibraries() {
     outdir: 'dist/lib',
     platform: 'neutral',
     mainFields: ['module', 'main'],
-    external: ['hono', 'valibot'],
+    // cron-parser requires fs only inside its crontab reader, which nothing here calls.
+    external: ['hono', 'valibot', 'fs', 'fs/promises'],
   });
 }
 

@@ -1,6 +1,7 @@
 // A CEL environment in which all work is paid for from a fixed budget. Without one, a short expression can nest
 // loops or double a string until the process stalls.
 import {
+  type CelEnv,
   type CelFunc,
   CelScalar,
   type CelValue,
@@ -70,7 +71,7 @@ function withPayment(original: CelFunc): CelFunc {
 
 const { DYN, INT, STRING } = CelScalar;
 
-export const meteredEnv = celEnv({
+export const meteredEnv: CelEnv = celEnv({
   funcs: [
     ...Array.from(celEnv().funcs, withPayment),
     celFunc(STEP, [DYN, INT], DYN, (value, cost) => {

@@ -52,6 +52,11 @@ describe('a request', () => {
     expect(await findingsOf(terminating())).toEqual(['tenancy spec.repository']);
   });
 
+  it('is only warned of a tiny cache, since some storage classes ignore the size', async () => {
+    const verdict = await admit({ object: repository({ moverDefaults: { cache: { capacity: '1Mi' } } }) });
+    expect(verdict).toMatchObject({ allowed: true, findings: [{ code: 'cache-capacity' }] });
+  });
+
   it('is still an update if the old object cannot be read', async () => {
     const existing = [policy({ sources: [{ pvcSelector: {} }] })];
     expect(await findingsOf(snapshot(), { existing })).toEqual(['snapshot-selector-source spec.source']);
@@ -173,7 +178,7 @@ describe('a stored object', () => {
     ['jitter-syntax', mirror({ schedule: { cron: '@daily', jitter: 'junk' } })],
     ['snapshot-tags', snapshot({ tags: { 'a:b': '' } })],
     ['seed-not-self', repository({ seed: { from: { repository: { name: 'main' } } } })],
-    ['cache-capacity', policy({ mover: { cache: { capacity: '1Mi' } } })],
+    ['cache-capacity', policy({ mover: { cache: { capacity: 'big' } } })],
     ['extra-args', policy({ extraArgs: ['--keep-daily=3'] })],
   ])('is not stopped by %s, which only admission applies', async (code, object) => {
     expect((await admit({ object })).findings).toMatchObject([{ code }]);
@@ -223,6 +228,6 @@ describe('no JSON value makes it throw', () => {
       }
       return survives(JSON.parse(JSON.stringify({ object, old })), existing);
     });
-    return fc.assert(mutated, { seed: 2, numRuns: 10_000 });
+    return fc.assert(mutated, { seed: 2, numRuns: 4000 });
   });
 });

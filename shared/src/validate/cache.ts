@@ -3,7 +3,7 @@ import type { Cache, CacheBudget } from '../api/index.ts';
 import { type Finding, quote } from '../finding.ts';
 import { Path } from '../path.ts';
 import { MIB, parseQuantity } from '../quantity.ts';
-import { refuse, refuseIf } from './rule.ts';
+import { refuse, refuseIf, warn } from './rule.ts';
 
 const BUDGETS = ['contentCacheSize', 'metadataCacheSize'] as const;
 
@@ -59,7 +59,10 @@ export function cacheCapacity(
   at: Path = Path.spec.key('mover'),
 ): Finding[] {
   const capacity = block?.cache?.capacity;
-  if (capacity === undefined || (parseQuantity(capacity) ?? 0) >= 3 * MIB) return [];
-  const message = `${quote(capacity)} is not a size of at least 3Mi, the least that holds a cache. Write one such as 2Gi.`;
-  return refuse('cache-capacity', at.key('cache', 'capacity'), message);
+  if (capacity === undefined) return [];
+  const [bytes, field] = [parseQuantity(capacity) ?? 0, at.key('cache', 'capacity')];
+  if (bytes <= 0) return refuse('cache-capacity', field, `${quote(capacity)} is not a size. Write one such as 2Gi.`);
+  // Only a warning, because some storage classes ignore the size and people rely on that.
+  const message = `${quote(capacity)} cannot hold a cache, unless the storage class ignores sizes. Write at least 3Mi.`;
+  return bytes < 3 * MIB ? warn('cache-capacity', field, message) : [];
 }
