@@ -1,17 +1,16 @@
 // Two policies under one identity would mix their histories, and a restore by identity could get the other's files.
-import type { SnapshotPolicy } from '@kopiur/shared/api';
+import type { AnyRepository, ResolvedIdentity, SnapshotPolicy } from '@kopiur/shared/api';
 import { formatIdentity } from '@kopiur/shared/identity';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { findIdentityCollisions } from '@kopiur/shared/validate/stored';
 import { isAdmitted } from '../jobs/tenancy.ts';
 import { type Outcome, stalled } from '../pass/conditions.ts';
 import { perRound, type Round } from '../pass/round.ts';
-import type { Recipe } from './recipe.ts';
 
 /** The oldest policy keeps an identity, so that a newcomer cannot stop its backups. */
 export async function requireOwnIdentity(
   round: Round,
-  { policy, repository, identity }: Pick<Recipe, 'policy' | 'repository' | 'identity'>,
+  { policy, repository, identity }: { policy: SnapshotPolicy; repository: AnyRepository; identity: ResolvedIdentity },
 ): Promise<Outcome | undefined> {
   const [key, text] = [repositoryKey(refTo(repository)), formatIdentity(identity)];
   const collision = (await collisions(round)).find((each) => each.repositoryKey === key && each.identity === text);

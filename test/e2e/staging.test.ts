@@ -1,0 +1,117 @@
+import { randomBytes } from 'node:crypto';
+import { expect } from 'vitest';
+import { condition, scenario } from '../cluster/scenario.ts';
+
+const start = (s, name, spec = {}) => s.object('Snapshot', name, { policyRef: { name: 'app' }, ...spec });
+
+async function fileIn(s, { status }, name) {
+  const { rootEntry } = (await s.manifests()).find(({ id }) => id === status.snapshot.kopiaSnapshotID);
+  return s.kopia(['show', `${rootEntry.obj}/${name}`]);
+}
+
+/** Waits until only the source claims and their volumes remain, in Kubernetes and so in the storage. */
+function untilNothingIsStaged(s, sources = ['data']) {
+  const ours = (reference) => reference?.namespace === s.namespace;
+  return s.until('nothing staged to be left', async () => {
+    const [claims, volumes, contents, ...captures] = await Promise.all([
+      s.list('PersistentVolumeClaim'),
+      s.list('PersistentVolume'),
+      s.list('VolumeSnapshotContent'),
+      s.list('VolumeSnapshot'),
+      s.list('VolumeGroupSnapshot'),
+    ]);
+    expect(claims.map(({ metadata }) => metadata.name)).toEqual(sources);
+    expect(volumes.filter(({ spec }) => ours(spec.claimRef))).toHaveLength(sources.length);
+    expect([...captures.flat(), ...contents.filter(({ spec }) => ours(spec.volumeSnapshotRef))]).toEqual([]);
+    return true;
+  });
+}
+
+scenario('a backup from a CSI snapshot holds the data of that instant, while the app keeps writing', async (s) => {
+  await Promise.all([s.repository(), s.claim('data'), s.policy('app', { copyMethod: 'Snapshot' })]);
+  await s.pod('app', { claim: 'data', script: 'while true; do echo tick >> /data/log; sleep 0.2; done' });
+  const written = async () => (await s.files('data')).log?.length ?? 0;
+  const before = await s.wait('the app to write', written);
+  // The quota keeps the mover from starting until the app has written well past the capture.
+  await s.kubectl(['create', 'quota', 'no-pods', '--hard=pods=0']);
+  await s.kubectl(['wait', 'quota/no-pods', '--for=jsonpath={.status.hard.pods}=0', '--timeout=120s']);
+
+  await start(s, 'first');
+  await s.untilCondition('Snapshot', 'first', 'SourceStaged');
+  const after = await written();
+  await s.wait('the app to write more', async () => (await written()) > after);
+  await s.kubectl(['delete', 'quota', 'no-pods']);
+  const first = await s.untilPhase('Snapshot', 'first', 'Succeeded');
+
+  const saved = `${(await fileIn(s, first, 'log')).trim()}\n`.length;
+  expect(saved).toBeGreaterThanOrEqual(before);
+  expect(saved).toBeLessThanOrEqual(after);
+  expect(first.status.snapshot.identity.sourcePath).toBe('/pvc/data');
+  await untilNothingIsStaged(s);
+});
+
+scenario('a clone on a class that binds late and retains is backed up, and leaves no volume', async (s) => {
+  const { provisioner } = await s.get('StorageClass', 'standard');
+  const name = `${s.namespace}-keeps`;
+  await s.apply({
+    kind: 'StorageClass',
+    metadata: { name },
+    provisioner,
+    reclaimPolicy: 'Retain',
+    volumeBindingMode: 'WaitForFirstConsumer',
+  });
+  s.cleanup(() => s.delete('StorageClass', name));
+  const policy = { copyMethod: 'Clone', staging: { storageClassName: name } };
+  await Promise.all([s.repository(), s.claim('data', { 'a.txt': 'one' }), s.policy('app', policy)]);
+  const first = await s.backup('first');
+  expect(first.status.staged).toMatchObject({ copyMethod: 'Clone', storageClassName: name, ready: true });
+  expect(await fileIn(s, first, 'a.txt')).toBe('one');
+  await untilNothingIsStaged(s);
+});
+
+scenario('the claims of a selector are captured as one group, and each is filed under its own name', async (s) => {
+  const claims = ['tables', 'wal'];
+  const sources = [{ pvcSelector: { labelSelector: { matchLabels: { app: 'db' } } } }];
+  await Promise.all([
+    s.repository(),
+    s.policy('app', { copyMethod: 'Snapshot', sources }),
+    ...claims.map((name) => s.claim(name, { name })),
+  ]);
+  await s.kubectl(['label', 'pvc', ...claims, 'app=db']);
+  await s.object('SnapshotSchedule', 'yearly', {
+    policyRef: { name: 'app' },
+    schedule: { cron: '0 0 29 2 *', runOnCreate: true },
+  });
+  await s.until('two Snapshots', async () => (await s.list('Snapshot')).length === 2);
+
+  const groups = new Set();
+  for (const { metadata, spec } of await s.list('Snapshot')) {
+    const member = await s.untilPhase('Snapshot', metadata.name, 'Succeeded');
+    const claim = spec.source.target.pvc.name;
+    expect([member.status.snapshot.identity.sourcePath, await fileIn(s, member, 'name')]).toEqual([
+      `/pvc/${claim}`,
+      claim,
+    ]);
+    groups.add(member.status.staged.volumeGroupSnapshotName);
+  }
+  expect([...groups]).toEqual([expect.stringMatching(/-grp$/)]);
+  await untilNothingIsStaged(s, claims);
+});
+
+scenario('nothing staged is left when the mover fails, or when the Snapshot is deleted under it', async (s) => {
+  await Promise.all([
+    s.repository('main', { moverDefaults: { throttle: { uploadBytesPerSecond: 50_000 } } }),
+    s.claim('data', { large: randomBytes(32 << 20) }),
+    s.policy('app', { copyMethod: 'Snapshot' }),
+    s.policy('broken', { copyMethod: 'Snapshot', extraArgs: ['--no-such-flag'] }),
+  ]);
+  await start(s, 'fails', { policyRef: { name: 'broken' }, failurePolicy: { backoffLimit: 0 } });
+  await start(s, 'deleted');
+  await s.until('the mover to run', async () => (await s.get('Job', 'deleted'))?.status.ready);
+  await s.delete('Snapshot', 'deleted');
+  const failed = await s.untilPhase('Snapshot', 'fails', 'Failed');
+  expect([condition(failed, 'Ready').reason, failed.status.staged.ready]).toEqual(['SnapshotFailed', true]);
+  await s.untilGone('Snapshot', 'deleted');
+  await untilNothingIsStaged(s);
+  expect(await s.manifests()).toEqual([]);
+});
