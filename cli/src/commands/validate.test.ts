@@ -121,6 +121,18 @@ describe('input', () => {
     ]);
   });
 
+  it('takes whatever has items for a List, as kubectl does', async () => {
+    expect((await validate([{ apiVersion: 'v1', kind: 'LIST', items: [repository({ x: 1 })] }])).exitCode).toBe(1);
+  });
+
+  it.each([
+    [`\`\`\`yaml\n${MISTAKE}\`\`\`\n`, 'Markdown'],
+    [MISTAKE.replace('kind: ', 'kind:\u00a0'), 'no-break'],
+    [MISTAKE.replace('  name', '\tname'), 'tabs'],
+  ])('names the cause of a syntax error (%#)', async (text, cause) => {
+    expect((await check(text)).stdout).toContain(cause);
+  });
+
   it('does not pass over our objects in a bare list', async () => {
     expect((await validate([[repository()]])).errors).toEqual(['error schema-type']);
   });

@@ -83,11 +83,12 @@ function manifestsIn(loaded: Loaded, document: Document, value: unknown, base: S
     return [];
   }
   const { apiVersion, kind, items } = value;
-  if (typeof kind !== 'string' || !kind.endsWith('List') || !(Array.isArray(items) || items === null)) {
+  // To kubectl, whatever has `items` is a list.
+  if (typeof kind !== 'string' || !(Array.isArray(items) || items === null)) {
     return [{ document, base, value, unknown: [] }];
   }
   // The items of a typed list, such as a SecretList, may leave their type to it.
-  const inherited = kind === 'List' ? {} : { apiVersion, kind: kind.slice(0, -'List'.length) };
+  const inherited = /^\w+List$/.test(kind) ? { apiVersion, kind: kind.slice(0, -'List'.length) } : {};
   return (items ?? []).flatMap((item, index) =>
     manifestsIn(loaded, document, isRecord(item) ? { ...inherited, ...item } : item, [...base, 'items', index]),
   );

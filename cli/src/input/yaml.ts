@@ -66,7 +66,10 @@ function fixFor(cause: string, text: string, offset: number): string {
   if (cause.includes('null byte')) return 'Save the file as UTF-8, or as UTF-16 with a byte order mark.';
   if (cause.includes('non-printable')) return 'Remove the control characters, and save the file as UTF-8.';
   if (/^ *\t/.test(line)) return 'Indent with spaces, not tabs.';
-  if (/^ *\u00a0/.test(line)) return 'Indent with ordinary spaces, not no-break spaces.';
+  if (/^```/m.test(text)) return 'Remove the ``` lines of the Markdown that it was copied from.';
+  if (text.includes('\u00a0')) return 'Replace the no-break spaces (U+00A0) in this document with ordinary ones.';
+  if (/^\s*\/[/*]/m.test(text)) return 'Remove the comments that start with // or /*.';
+  if (line.includes('{{')) return 'If this is a template, render it first and pass the result.';
   if (cause.includes('alias'))
     return 'Put a value that starts with * in quotes, or define its anchor in this document.';
   if (cause.includes('flow collection') && line.includes('${')) return 'Inside [ ] or { }, quote a placeholder.';
