@@ -23,8 +23,9 @@ async function bundleProgram([name, entry]) {
     outdir: 'dist',
     chunkNames: `chunks/${name}-[hash]`,
     platform: 'node',
-    minify: true,
-    keepNames: true,
+    // Names stay for stack traces. `keepNames` would restore them at a cost for every closure that is created.
+    minifyWhitespace: true,
+    minifySyntax: true,
     // Bundled CommonJS dependencies still call require() for Node's own modules.
     banner: {
       js: "import { createRequire as __require } from 'node:module'; const require = __require(import.meta.url);",

@@ -17,7 +17,7 @@ export async function checkAdmission(subject: Subject, world: World): Promise<Fi
   // The webhook never gets a slip in the API group, so `admit` takes it for the object of another API.
   if (!inOurGroup(subject.object)) return parseInput(subject.object).findings;
   const named = isKopiurKind(kind) && isRecord(metadata) && typeof metadata.name === 'string';
-  const old = named ? await world.stored(kind, metadata.name, metadata.namespace) : undefined;
+  const old = named && world.isComplete ? await world.stored(kind, metadata.name, metadata.namespace) : undefined;
   const findings = await admitOne(subject.object, old, subject, world);
   if (subject.manifest.unknown.length === 0 || findings.length === 0) return findings;
 

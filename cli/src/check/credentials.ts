@@ -6,7 +6,7 @@ import { credentialKeys, PASSWORD_KEY } from '@kopiur/shared/mover/connection';
 import { Path } from '@kopiur/shared/path';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { valueAt } from '../input/steps.ts';
-import { lookUp } from './references.ts';
+import { isExpected, lookUp } from './references.ts';
 import type { Use } from './repositories.ts';
 import { isVague } from './stand-ins.ts';
 import type { World } from './world.ts';
@@ -101,7 +101,7 @@ export async function checkAccess(consumer: KopiurObject, { repository, at }: Us
   const enabled = valueAt(consumer.spec, ['credentialProjection', 'enabled']) === true;
   const allowed = repository.kind === 'ClusterRepository' && repository.spec.credentialProjection?.allowed === true;
   const name = `${repository.kind} ${quote(repository.metadata.name)}`;
-  if (enabled && allowed) return [];
+  if (enabled === allowed && (enabled || !isExpected('Secret', world))) return [];
   if (enabled) {
     const fix =
       repository.kind === 'ClusterRepository'

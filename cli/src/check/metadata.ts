@@ -41,12 +41,14 @@ export function checkMetadata({ object }: Subject): Finding[] {
   return findings;
 }
 
+function isQualified(key: string): boolean {
+  const slash = key.indexOf('/');
+  return LABEL_TEXT.test(key.slice(slash + 1)) && (slash < 0 || SUBDOMAIN.test(key.slice(0, slash).toLowerCase()));
+}
+
 function checkKeys(map: unknown, at: Path): Finding[] {
-  const isQualified = (key: string): boolean => {
-    const slash = key.indexOf('/');
-    return LABEL_TEXT.test(key.slice(slash + 1)) && (slash < 0 || SUBDOMAIN.test(key.slice(0, slash).toLowerCase()));
-  };
-  return Object.keys(isRecord(map) ? map : {})
+  if (!isRecord(map)) return [];
+  return Object.keys(map)
     .filter((key) => !isQualified(key))
     .map((key) =>
       error(

@@ -5,7 +5,7 @@ import { closest } from '@kopiur/shared/api/suggest';
 import { type Finding, quote, warning } from '@kopiur/shared/finding';
 import { Path } from '@kopiur/shared/path';
 import type { KubeObject } from '@kopiur/shared/reader';
-import { resources } from '@kopiur/shared/resources';
+import { type ResourceKind, resources } from '@kopiur/shared/resources';
 import { messageOf } from '../io.ts';
 import { isVague } from './stand-ins.ts';
 import type { World } from './world.ts';
@@ -20,11 +20,11 @@ const MAX_NAMES_TO_COMPARE = 200;
 export async function checkReferences(object: KopiurObject, world: World): Promise<Finding[]> {
   const own = object.metadata.namespace;
   const references = referencesOf(object);
-  if (own && resources[object.kind].namespaced) {
+  if (own && world.isComplete && resources[object.kind].namespaced) {
     references.push({ at: Path.root.key('metadata', 'namespace'), kind: 'Namespace', name: own });
   }
   const findings: Finding[] = [];
-  for (const reference of references) {
+  for (const reference of references.filter(({ kind }) => isExpected(kind, world))) {
     // The tenancy rule has spoken for these.
     if (reference.kind === 'ClusterRepository' && object.kind !== 'ClusterRepository' && object.kind !== 'Snapshot')
       continue;
@@ -51,6 +51,11 @@ function namespaceMeant(
   return isForMover ? world.homeOf(object) : (namespace ?? world.operatorNamespace);
 }
 
+/** Secrets, claims and the like are often made elsewhere. Among files, one is missed only where there are others. */
+export function isExpected(kind: ResourceKind, world: World): boolean {
+  return world.isComplete || isKopiurKind(kind) || (resources[kind].namespaced && world.inputsOf(kind).length > 0);
+}
+
 export interface Lookup {
   found?: KubeObject;
   /** Absent too if the object may exist and there is no reason to doubt it. */
@@ -65,7 +70,7 @@ export async function lookUp(
   const { at, kind, name } = reference;
   const { namespaced } = resources[kind];
   const namespace = namespaced ? reference.namespace || holder.metadata.namespace : undefined;
-  if (!world.isComplete && !isKopiurKind(kind) && !namespaced) return {};
+  if (!isExpected(kind, world)) return {};
   const subject = (): string =>
     `${kind} ${quote(name)}${namespace && !world.assumesNamespace(holder) ? ` of namespace ${namespace}` : ''}`;
   try {
@@ -77,7 +82,6 @@ export async function lookUp(
   const known = namespaced ? world.knownNamespace(holder, reference.namespace) : undefined;
   if (isVague(name) || isVague(namespace) || world.mayProvide(kind, { name, namespace: known })) return {};
   const peers = world.isComplete && !isKopiurKind(kind) ? [] : await world.reader.list(kind, namespace).catch(() => []);
-  // Secrets, claims and the like are often made elsewhere. Only where the inputs hold some is one more expected.
   if (!world.isComplete && !isKopiurKind(kind) && peers.length === 0) return {};
 
   const similar =

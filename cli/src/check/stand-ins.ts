@@ -11,7 +11,7 @@ const TOKEN = /zq(\d+)x\dqz/g;
 
 /** Whether a name holds a stand-in, and so could be any name. */
 export function isVague(text: unknown): boolean {
-  return typeof text === 'string' && text.search(TOKEN) >= 0;
+  return typeof text === 'string' && text.includes('zq') && text.search(TOKEN) >= 0;
 }
 
 export class StandIns {

@@ -11,7 +11,8 @@ const TRUES = new Set(spellings('true', 'yes', 'on', 'y'));
 const FALSES = new Set(spellings('false', 'no', 'off', 'n'));
 
 function numberOf(text: string | null): number | undefined {
-  if (!text || !/^[-+.\d]/.test(text)) return undefined;
+  if (!text || !'0123456789-+.'.includes(text.charAt(0))) return undefined;
+  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
   if (/^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$/.test(text)) return Number.NaN;
   const plain = text.replaceAll('_', '');
   const [, sign, based] = /^([-+]?)(0x[\da-f]+|0b[01]+|0o?[0-7]+)$/i.exec(plain) ?? [];
