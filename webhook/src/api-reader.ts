@@ -1,8 +1,8 @@
 import { isRecord } from '@kopiur/shared/api/build';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { type ResourceKind, resourcePath, resources } from '@kopiur/shared/resources';
+import type { OpenReader } from './deadline.ts';
 import { readListItems } from './json-scan.ts';
-import type { OpenReader } from './lookups.ts';
 
 export interface ApiRequest {
   url: string;

@@ -163,3 +163,12 @@ it('denies a ClusterRepository reference when it has no cluster to ask', async (
   expect((await judge(review(tenantPolicy()))).allowed).toBe(false);
   expect((await judge(review(policy('app')))).allowed).toBe(true);
 });
+
+it('logs a reader that cannot even be opened, as the rules that needed it are skipped', async () => {
+  const lines = [];
+  const reader = () => {
+    throw new Error('no credentials');
+  };
+  await judge(review(policy('app')), { reader, log: createLogger({ write: (line) => lines.push(line) }) });
+  expect(lines.join()).toMatch(/lookup failed .*no credentials/);
+});

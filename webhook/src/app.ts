@@ -5,7 +5,7 @@ import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { bearerAuth } from 'hono/bearer-auth';
 import { bodyLimit } from 'hono/body-limit';
 import { HTTPException } from 'hono/http-exception';
-import { Lookups, lookupBudgetMs, type OpenReader } from './lookups.ts';
+import { DeadlineReader, lookupBudgetMs, type OpenReader } from './deadline.ts';
 import { answer, inNamespace, kindUnderReview, limits, parseReview, refusal } from './review.ts';
 
 export interface AppOptions {
@@ -52,7 +52,7 @@ async function validate(c: Context, { reader, log, onDecision }: AppOptions): Pr
 
   const object = inNamespace(request.object, request.namespace);
   const old = request.operation === 'UPDATE' ? inNamespace(request.oldObject ?? {}, request.namespace) : undefined;
-  const lookups = reader && new Lookups(reader, lookupBudgetMs(c.req.query('timeout')), log);
+  const lookups = reader && new DeadlineReader(reader, lookupBudgetMs(c.req.query('timeout')), log);
   try {
     const verdict = await admit({ object, old }, lookups);
     onDecision?.(kind, verdict.allowed);

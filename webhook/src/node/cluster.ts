@@ -4,8 +4,8 @@ import http from 'node:http';
 import https from 'node:https';
 import { isIPv6 } from 'node:net';
 import { type ApiRequest, type ApiResponse, apiReader } from '../api-reader.ts';
+import type { OpenReader } from '../deadline.ts';
 import { onlyNamespace } from '../environment.ts';
-import type { OpenReader } from '../lookups.ts';
 import type { Settings } from './settings.ts';
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';

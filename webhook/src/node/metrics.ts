@@ -4,7 +4,7 @@ import { annotations } from '@kopiur/shared/names';
 import { Hono } from 'hono';
 import * as v from 'valibot';
 import { withProbes } from '../app.ts';
-import type { OpenReader } from '../lookups.ts';
+import type { OpenReader } from '../deadline.ts';
 
 /** Where a pass leaves its metrics and the time of its last success. */
 export interface Relay {

@@ -18,11 +18,10 @@ interface Session {
   reader: ClusterReader;
   expired: Promise<never>;
   timer: ReturnType<typeof setTimeout>;
-  answers: Map<string, Promise<unknown>>;
 }
 
-/** The lookups of one review: each is made once, and all fail together at the deadline. */
-export class Lookups implements ClusterReader {
+/** The reader of one review. Its lookups share one deadline, and fail once that has passed. */
+export class DeadlineReader implements ClusterReader {
   readonly #open: OpenReader;
   readonly #budgetMs: number;
   readonly #log: Logger | undefined;
@@ -36,26 +35,24 @@ export class Lookups implements ClusterReader {
   }
 
   get: ClusterReader['get'] = (kind, name, namespace) =>
-    this.#once(`get ${kind} ${namespace ?? ''}/${name}`, (reader) => reader.get(kind, name, namespace));
+    this.#inTime(`get ${kind} ${namespace ?? ''}/${name}`, (reader) => reader.get(kind, name, namespace));
 
   list: ClusterReader['list'] = (kind, namespace) =>
-    this.#once(`list ${kind} ${namespace ?? '*'}`, (reader) => reader.list(kind, namespace));
+    this.#inTime(`list ${kind} ${namespace ?? '*'}`, (reader) => reader.list(kind, namespace));
 
   close(): void {
     clearTimeout(this.#session?.timer);
   }
 
-  #once<T>(lookup: string, read: (reader: ClusterReader) => Promise<T>): Promise<T> {
-    this.#session ??= this.#start();
-    const { reader, expired, answers } = this.#session;
-    // The key spells out the call, so it fixes the type.
-    const known = answers.get(lookup) as Promise<T> | undefined;
-    if (known) return known;
-    const answer = Promise.race([expired, read(reader)]);
-    answers.set(lookup, answer);
-    // Most rules are skipped when their lookup fails, which would otherwise leave no trace.
-    answer.catch((error: unknown) => this.#log?.warn('lookup failed', { lookup, error: String(error) }));
-    return answer;
+  async #inTime<T>(lookup: string, read: (reader: ClusterReader) => Promise<T>): Promise<T> {
+    try {
+      this.#session ??= this.#start();
+      return await Promise.race([this.#session.expired, read(this.#session.reader)]);
+    } catch (error) {
+      // Most rules are skipped when their lookup fails, which would otherwise leave no trace.
+      this.#log?.warn('lookup failed', { lookup, error: String(error) });
+      throw error;
+    }
   }
 
   #start(): Session {
@@ -65,6 +62,6 @@ export class Lookups implements ClusterReader {
     expired.catch(() => undefined);
     const reader = this.#open(signal);
     const giveUp = (): void => controller.abort(new Error('the API server did not answer in time'));
-    return { reader, expired, timer: setTimeout(giveUp, this.#budgetMs), answers: new Map() };
+    return { reader, expired, timer: setTimeout(giveUp, this.#budgetMs) };
   }
 }

@@ -1,0 +1,483 @@
+# Generated from deploy/chart. To update it: npx vitest run --project api chart.test -u
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: kopiur-controller
+  namespace: "kopiur-system"
+  labels:
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: kopiur
+    app.kubernetes.io/name: kopiur
+    app.kubernetes.io/version: 0.1.0
+---
+# The only account that may exec into pods. Only the Jobs of workloadExec hooks run as it.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: kopiur-hook
+  namespace: "kopiur-system"
+  labels:
+    app.kubernetes.io/component: hook
+    app.kubernetes.io/instance: kopiur
+    app.kubernetes.io/name: kopiur
+    app.kubernetes.io/version: 0.1.0
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: kopiur-webhook
+  namespace: "kopiur-system"
+  labels:
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/instance: kopiur
+    app.kubernetes.io/name: kopiur
+    app.kubernetes.io/version: 0.1.0
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: kopiur
+    app.kubernetes.io/name: kopiur
+    app.kubernetes.io/version: 0.1.0
+  name: kopiur-controller
+rules:
+  - apiGroups: [kopiur.home-operations.com]
+    resources:
+      - clusterrepositories
+      - repositories
+      - snapshotpolicies
+      - snapshots
+      - snapshotschedules
+      - restores
+      - maintenances
+      - repositoryreplications
+      - snapshotreplications
+    verbs: [get, list, patch]
+  - apiGroups: [kopiur.home-operations.com]
+    resources:
+      - clusterrepositories/status
+      - repositories/status
+      - snapshotpolicies/status
+      - snapshots/status
+      - snapshotschedules/status
+      - restores/status
+      - maintenances/status
+      - repositoryreplications/status
+      - snapshotreplications/status
+    verbs: [patch]
+  - apiGroups: [kopiur.home-operations.com]
+    resources: [snapshots, maintenances]
+    verbs: [create, delete]
+  # Some clusters require this of whoever sets blockOwnerDeletion.
+  - apiGroups: [kopiur.home-operations.com]
+    resources: [snapshots/finalizers]
+    verbs: [update]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [get, list, delete]
+  - apiGroups: ['']
+    resources: [pods/log, secrets, configmaps, serviceaccounts]
+    verbs: [get]
+  - apiGroups: ['']
+    resources: [persistentvolumeclaims]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+  - apiGroups: ['']
+    resources: [namespaces]
+    verbs: [get, list]
+  - apiGroups: ['']
+    resources: [persistentvolumes]
+    verbs: [get, list, patch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, volumeattachments]
+    verbs: [get, list]
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshotclasses, volumesnapshotcontents]
+    verbs: [get, list]
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshots]
+    verbs: [get, list, create, delete]
+  - apiGroups: [groupsnapshot.storage.k8s.io]
+    resources: [volumegroupsnapshotclasses]
+    verbs: [get, list]
+  - apiGroups: [groupsnapshot.storage.k8s.io]
+    resources: [volumegroupsnapshots]
+    verbs: [get, list, create, delete]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames:
+      - clusterrepositories.kopiur.home-operations.com
+      - repositories.kopiur.home-operations.com
+      - snapshotpolicies.kopiur.home-operations.com
+      - snapshots.kopiur.home-operations.com
+      - snapshotschedules.kopiur.home-operations.com
+      - restores.kopiur.home-operations.com
+      - maintenances.kopiur.home-operations.com
+      - repositoryreplications.kopiur.home-operations.com
+      - snapshotreplications.kopiur.home-operations.com
+    verbs: [get, list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/component: hook
+    app.kubernetes.io/instance: kopiur
+    app.kubernetes.io/name: kopiur
+    app.kubernetes.io/version: 0.1.0
+  name: kopiur-hook
+rules:
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [get, list]
+  # An exec over WebSocket is a GET.
+  - apiGroups: ['']
+    resources: [pods/exec]
+    verbs: [get, create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  labels:
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/instance: kopiur
+    app.kubernetes.io/name: kopiur
+    app.kubernetes.io/version: 0.1.0
+  name: kopiur-webhook
+rules:
+  - apiGroups: [kopiur.home-operations.com]
+    resources: [snapshotpolicies, repositories, clusterrepositories]
+    verbs: [get, list]
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: ['']
+    resources: [namespaces]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: kopiur
+    app.kubernetes.io/name: kopiur
+    app.kubernetes.io/version: 0.1.0
+  name: kopiur-controller
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: kopiur-controller
+subjects:
+  - kind: ServiceAccount
+    name: kopiur-controller
+    namespace: "kopiur-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/component: hook
+    app.kubernetes.io/instance: kopiur
+    app.kubernetes.io/name: kopiur
+    app.kubernetes.io/version: 0.1.0
+  name: kopiur-hook
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: kopiur-hook
+subjects:
+  - kind: ServiceAccount
+    name: kopiur-hook
+    namespace: "kopiur-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/instance: kopiur
+    app.kubernetes.io/name: kopiur
+    app.kubernetes.io/version: 0.1.0
+  name: kopiur-webhook
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: kopiur-webhook
+subjects:
+  - kind: ServiceAccount
+    name: kopiur-webhook
+    namespace: "kopiur-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  labels:
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: kopiur
+    app.kubernetes.io/name: kopiur
+    app.kubernetes.io/version: 0.1.0
+  name: kopiur-controller-state
+  namespace: kopiur-system
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [kopiur-controller]
+    verbs: [get, patch]
+  - apiGroups: ['']
+    resources: [configmaps]
+    verbs: [create]
+  - apiGroups: ['']
+    resources: [configmaps]
+    resourceNames: [kopiur-metrics]
+    verbs: [patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  labels:
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: kopiur
+    app.kubernetes.io/name: kopiur
+    app.kubernetes.io/version: 0.1.0
+  name: kopiur-controller-state
+  namespace: kopiur-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: kopiur-controller-state
+subjects:
+  - kind: ServiceAccount
+    name: kopiur-controller
+    namespace: "kopiur-system"
+---
+apiVersion: serving.knative.dev/v1
+kind: Service
+metadata:
+  name: kopiur-webhook
+  namespace: "kopiur-system"
+  labels:
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/instance: kopiur
+    app.kubernetes.io/name: kopiur
+    app.kubernetes.io/version: 0.1.0
+spec:
+  template:
+    metadata:
+      annotations:
+        autoscaling.knative.dev/max-scale: "3"
+        autoscaling.knative.dev/min-scale: "0"
+      labels:
+        app.kubernetes.io/component: webhook
+        app.kubernetes.io/instance: kopiur
+        app.kubernetes.io/name: kopiur
+        app.kubernetes.io/version: 0.1.0
+    spec:
+      serviceAccountName: kopiur-webhook
+      enableServiceLinks: false
+      timeoutSeconds: 30
+      containers:
+        - name: webhook
+          image: "localhost/kopiur-ts:0.1.0"
+          imagePullPolicy: IfNotPresent
+          command: [node, /app/dist/webhook.js]
+          terminationMessagePolicy: FallbackToLogsOnError
+          resources:
+            requests:
+              cpu: 10m
+              memory: 48Mi
+          env:
+            - name: KOPIUR_LOG_LEVEL
+              value: info
+            - name: KOPIUR_LOG_FORMAT
+              value: text
+            - name: KOPIUR_NAMESPACE
+              value: "kopiur-system"
+            - name: KOPIUR_SCOPE
+              value: cluster
+          # Knative ends TLS, and passes this port as $PORT.
+          ports:
+            - containerPort: 8443
+          readinessProbe:
+            httpGet: {path: /readyz}
+          # Knative takes a pod's security context only behind a feature flag, so it goes on the container.
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+              - ALL
+            readOnlyRootFilesystem: true
+            runAsGroup: 65532
+            runAsNonRoot: true
+            runAsUser: 65532
+            seccompProfile:
+              type: RuntimeDefault
+---
+# The first pass issues the webhook's certificate. As a post-install hook it would deadlock `helm install --wait`.
+# A Job cannot be changed, and `helm template` always says revision 1, so the name also has a digest of the spec.
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: kopiur-first-pass-1-ba94
+  namespace: "kopiur-system"
+  labels:
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: kopiur
+    app.kubernetes.io/name: kopiur
+    app.kubernetes.io/version: 0.1.0
+spec:
+  backoffLimit: 4
+  activeDeadlineSeconds: 300
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: controller
+        app.kubernetes.io/instance: kopiur
+        app.kubernetes.io/name: kopiur
+        app.kubernetes.io/version: 0.1.0
+    spec:
+      restartPolicy: Never
+      serviceAccountName: kopiur-controller
+      enableServiceLinks: false
+      securityContext:
+        runAsGroup: 65532
+        runAsNonRoot: true
+        runAsUser: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: controller
+          image: "localhost/kopiur-ts:0.1.0"
+          imagePullPolicy: IfNotPresent
+          command: [node, /app/dist/controller.js]
+          terminationMessagePolicy: FallbackToLogsOnError
+          env:
+            - name: KOPIUR_SETTINGS
+              value: "{\"budgetSeconds\":50,\"features\":{\"credentialProjection\":false,\"kopiaUi\":false},\"hookServiceAccount\":\"kopiur-hook\",\"leaseName\":\"kopiur-controller\",\"logging\":{\"format\":\"text\",\"level\":\"info\"},\"maxConcurrentDeleteJobs\":0,\"maxConcurrentJobs\":0,\"metrics\":{\"configMapName\":\"kopiur-metrics\"},\"mover\":{\"extraVolumeMounts\":[],\"extraVolumes\":[],\"image\":\"localhost/kopiur-ts:0.1.0\",\"imagePullPolicy\":\"IfNotPresent\",\"imagePullSecrets\":[]},\"namespace\":\"kopiur-system\",\"periodSeconds\":60,\"scope\":\"cluster\"}"
+          resources:
+            requests:
+              cpu: 50m
+              memory: 96Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+              - ALL
+            readOnlyRootFilesystem: true
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: kopiur-controller
+  namespace: "kopiur-system"
+  labels:
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/instance: kopiur
+    app.kubernetes.io/name: kopiur
+    app.kubernetes.io/version: 0.1.0
+spec:
+  schedule: "* * * * *"
+  suspend: false
+  concurrencyPolicy: Forbid
+  successfulJobsHistoryLimit: 1
+  failedJobsHistoryLimit: 2
+  jobTemplate:
+    metadata:
+      labels:
+        app.kubernetes.io/component: controller
+        app.kubernetes.io/instance: kopiur
+        app.kubernetes.io/name: kopiur
+        app.kubernetes.io/version: 0.1.0
+    spec:
+      # The next tick is the retry. Under Forbid, a pass that hung would stop every backup, hence the deadline.
+      backoffLimit: 0
+      activeDeadlineSeconds: 300
+      template:
+        metadata:
+          labels:
+            app.kubernetes.io/component: controller
+            app.kubernetes.io/instance: kopiur
+            app.kubernetes.io/name: kopiur
+            app.kubernetes.io/version: 0.1.0
+        spec:
+          restartPolicy: Never
+          serviceAccountName: kopiur-controller
+          enableServiceLinks: false
+          securityContext:
+            runAsGroup: 65532
+            runAsNonRoot: true
+            runAsUser: 65532
+            seccompProfile:
+              type: RuntimeDefault
+          containers:
+            - name: controller
+              image: "localhost/kopiur-ts:0.1.0"
+              imagePullPolicy: IfNotPresent
+              command: [node, /app/dist/controller.js]
+              terminationMessagePolicy: FallbackToLogsOnError
+              env:
+                - name: KOPIUR_SETTINGS
+                  value: "{\"budgetSeconds\":50,\"features\":{\"credentialProjection\":false,\"kopiaUi\":false},\"hookServiceAccount\":\"kopiur-hook\",\"leaseName\":\"kopiur-controller\",\"logging\":{\"format\":\"text\",\"level\":\"info\"},\"maxConcurrentDeleteJobs\":0,\"maxConcurrentJobs\":0,\"metrics\":{\"configMapName\":\"kopiur-metrics\"},\"mover\":{\"extraVolumeMounts\":[],\"extraVolumes\":[],\"image\":\"localhost/kopiur-ts:0.1.0\",\"imagePullPolicy\":\"IfNotPresent\",\"imagePullSecrets\":[]},\"namespace\":\"kopiur-system\",\"periodSeconds\":60,\"scope\":\"cluster\"}"
+              resources:
+                requests:
+                  cpu: 50m
+                  memory: 96Mi
+              securityContext:
+                allowPrivilegeEscalation: false
+                capabilities:
+                  drop:
+                  - ALL
+                readOnlyRootFilesystem: true
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: kopiur-validating
+  labels:
+    app.kubernetes.io/component: webhook
+    app.kubernetes.io/instance: kopiur
+    app.kubernetes.io/name: kopiur
+    app.kubernetes.io/version: 0.1.0
+webhooks:
+  - name: validate.kopiur.home-operations.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Fail
+    timeoutSeconds: 30
+    clientConfig:
+      url: "https://kopiur-webhook.kopiur-system.example.com/validate"
+    rules:
+      - apiGroups: [kopiur.home-operations.com]
+        apiVersions: [v1alpha1]
+        operations: [CREATE, UPDATE]
+        resources:
+          - clusterrepositories
+          - repositories
+          - snapshotpolicies
+          - snapshots
+          - snapshotschedules
+          - restores
+          - maintenances
+          - repositoryreplications
+          - snapshotreplications
+    # With these, a webhook that is down stops no backup and no finalizer.
+    matchConditions:
+      - name: not-the-controller
+        expression: request.userInfo.username != 'system:serviceaccount:kopiur-system:kopiur-controller'
+      - name: changes-what-is-validated
+        expression: >-
+          request.operation != 'UPDATE'
+          || object.?spec != oldObject.?spec
+          || object.metadata.?labels != oldObject.metadata.?labels
+          || object.metadata.?annotations != oldObject.metadata.?annotations

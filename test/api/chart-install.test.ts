@@ -1,0 +1,151 @@
+// What a real API server makes of the chart.
+import { afterAll, describe, expect, it } from 'vitest';
+import { startApiServer } from '../cluster/api-server.ts';
+import { render } from '../webhook/chart.ts';
+
+const api = await startApiServer({ crds: false });
+afterAll(api.stop);
+
+/** Pod Security only warns about a template, so warnings count as errors. */
+async function restrictedNamespace(name) {
+  const labels = { 'pod-security.kubernetes.io/warn': 'restricted' };
+  await api.kube.apply({ kind: 'Namespace', metadata: { name, labels } });
+}
+await restrictedNamespace('kopiur-system');
+
+function apply(items, ...flags) {
+  const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
+  return api.kubectl(['apply', '--warnings-as-errors', ...flags, '-f', '-'], { input });
+}
+
+/** The API server has no Knative, so the pod of a Knative Service is checked as that of a Job. */
+function asBuiltIn(object) {
+  if (object.apiVersion.startsWith('serving.knative.dev/')) {
+    const { metadata, spec } = object.spec.template;
+    const pod = { ...spec, timeoutSeconds: undefined, restartPolicy: 'Never' };
+    pod.containers[0].readinessProbe.httpGet.port = pod.containers[0].ports[0].containerPort;
+    return [{ ...object, apiVersion: 'batch/v1', kind: 'Job', spec: { template: { metadata, spec: pod } } }];
+  }
+  return object.apiVersion.startsWith('cert-manager.io/') ? [] : [object];
+}
+
+describe('the API server accepts, at the restricted level,', () => {
+  const placement = {
+    nodeSelector: { pool: 'system' },
+    tolerations: [{ operator: 'Exists' }],
+    priorityClassName: 'important',
+    podAnnotations: { note: 'a: b' },
+    extraEnv: [{ name: 'TZ', value: 'UTC' }],
+    podSecurityContext: { runAsUser: 1000, fsGroup: 1000 },
+  };
+  const url = 'https://localhost/validate';
+
+  it.each(
+    Object.entries({
+      'a namespaced install': { installScope: 'namespaced', rbac: { browseRole: true } },
+      'no webhook': { webhook: { enabled: false }, serviceAccount: { create: false, name: 'mine' } },
+      'cert-manager': { webhook: { tls: { mode: 'cert-manager' } } },
+      'a manual certificate': { webhook: { tls: { mode: 'manual' }, caBundle: 'AAAA' } },
+      'an external webhook': { webhook: { hosting: 'external', url } },
+      Knative: { webhook: { hosting: 'knative', url, bearerToken: { secretName: 'token' } } },
+      'every option, under a long name': {
+        ...placement,
+        fullnameOverride: 'a'.repeat(60),
+        imagePullSecrets: [{ name: 'pull' }],
+        global: { commonLabels: { team: 'storage' } },
+        features: { credentialProjection: { enabled: true }, kopiaUi: { enabled: true } },
+        rbac: { browseRole: true },
+        serviceAccount: { annotations: { role: 'backups' } },
+        webhook: { ...placement, replicaCount: 2, podDisruptionBudget: { enabled: true, minAvailable: 1 } },
+      },
+    }),
+  )('%s', async (_, values) => {
+    const objects = (await render(values)).objects.flatMap(asBuiltIn);
+    const { stdout } = await apply(objects, '--dry-run=server');
+    expect(stdout.split('\n')).toHaveLength(objects.length);
+  });
+
+  it('the plain manifest', async () => {
+    const file = new URL('../../deploy/install.yaml', import.meta.url).pathname;
+    const { stdout } = await api.kubectl(['apply', '--warnings-as-errors', '--dry-run=server', '-f', file]);
+    expect(stdout).toContain('cronjob.batch/kopiur-controller created');
+  });
+});
+
+describe('the accounts', () => {
+  /** Installs the chart. Returns what of `account verb resource[.group] [namespace [name]]` is allowed. */
+  async function grants(namespace, values) {
+    await restrictedNamespace(namespace);
+    await apply((await render({ ...values, fullnameOverride: namespace }, { namespace })).objects);
+    const may = async (request) => {
+      const [account, verb, what, where, name] = request.split(' ');
+      const [, resource, subresource, group] = /^(\w+)(?:\/(\w+))?(?:\.(.*))?$/.exec(what);
+      const { status } = await api.kube.request({
+        method: 'POST',
+        path: '/apis/authorization.k8s.io/v1/subjectaccessreviews',
+        body: {
+          spec: {
+            user: `system:serviceaccount:${namespace}:${namespace}-${account}`,
+            resourceAttributes: { verb, resource, subresource, group, namespace: where, name },
+          },
+        },
+      });
+      return status.allowed ? [request] : [];
+    };
+    return async (requests) => (await Promise.all(requests.map(may))).flat();
+  }
+
+  async function expectOnly(allowedOf, { may, mayNot }) {
+    await expect.poll(() => allowedOf(may), { timeout: 60_000 }).toEqual(may);
+    expect(await allowedOf(mayNot)).toEqual([]);
+  }
+
+  it('have no more rights than their work needs', async () => {
+    await expectOnly(await grants('plain', {}), {
+      may: [
+        'controller get secrets shop',
+        'controller patch secrets plain plain-webhook-tls',
+        'controller delete snapshots.kopiur.home-operations.com shop',
+        'hook create pods/exec shop',
+        'webhook list snapshotpolicies.kopiur.home-operations.com',
+        'webhook get configmaps plain plain-metrics',
+      ],
+      mayNot: [
+        'controller list secrets shop',
+        'controller create secrets shop',
+        'controller patch secrets plain other',
+        'controller create pods/exec shop',
+        'controller get pods/exec shop',
+        'controller delete persistentvolumes',
+        'controller create deployments.apps shop',
+        'controller delete repositories.kopiur.home-operations.com shop',
+        'controller create rolebindings.rbac.authorization.k8s.io shop',
+        'controller patch validatingwebhookconfigurations.admissionregistration.k8s.io  other',
+        'hook get secrets shop',
+        'webhook get secrets plain',
+        'webhook get configmaps plain other',
+        'webhook patch snapshotpolicies.kopiur.home-operations.com shop',
+      ],
+    });
+  });
+
+  it('may write Secrets with a feature that needs it', async () => {
+    await expectOnly(await grants('projecting', { features: { credentialProjection: { enabled: true } } }), {
+      may: ['controller create secrets shop', 'controller delete secrets shop'],
+      mayNot: ['controller create deployments.apps shop'],
+    });
+  });
+
+  it('stay in their namespace in a namespaced install', async () => {
+    await expectOnly(await grants('team', { installScope: 'namespaced' }), {
+      may: ['controller create jobs.batch team', 'hook create pods/exec team', 'webhook list pods team'],
+      mayNot: [
+        'controller create jobs.batch shop',
+        'controller get secrets shop',
+        'controller list namespaces',
+        'hook create pods/exec shop',
+        'webhook list pods shop',
+      ],
+    });
+  });
+});

@@ -1,0 +1,179 @@
+// What the chart renders. chart-install.test.ts gives it to a real API server.
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { parseSettings } from '@kopiur/controller/settings';
+import { KOPIUR_KINDS } from '@kopiur/shared/api';
+import { resources } from '@kopiur/shared/resources';
+import { describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { projectRoot } from '../tools/tools.ts';
+import { chartPath, helm, passOf, render, template } from '../webhook/chart.ts';
+
+const read = (file) => readFileSync(path.join(projectRoot, file), 'utf8');
+const settingsOf = (chart) => parseSettings(passOf(chart).settings);
+const webhookPod = ({ find }) => find('Deployment').spec.template;
+const registration = ({ find }) => find('ValidatingWebhookConfiguration').webhooks[0];
+const notes = async (values) =>
+  (await helm(['install', 'kopiur', chartPath, '--dry-run=client'], values)).split('\nNOTES:\n')[1];
+
+describe('the chart', () => {
+  it('has the version of the package', () => {
+    const { version } = JSON.parse(read('package.json'));
+    expect(parse(read('deploy/chart/Chart.yaml'))).toMatchObject({ version, appVersion: version });
+  });
+
+  it('runs one pass at a time under a deadline, validates all nine kinds, and has no Helm hook', async () => {
+    const chart = await render();
+    expect(chart.find('CronJob', 'kopiur-controller').spec).toMatchObject({
+      schedule: '* * * * *',
+      concurrencyPolicy: 'Forbid',
+      jobTemplate: { spec: { activeDeadlineSeconds: 300 } },
+    });
+    expect(chart.find('Job').spec.template).toEqual(passOf(chart).pod);
+    expect(registration(chart).rules[0].resources.sort()).toEqual(
+      KOPIUR_KINDS.map((kind) => resources[kind].plural).sort(),
+    );
+    expect(JSON.stringify(chart.objects)).not.toContain('helm.sh/hook');
+  });
+
+  it('gives the controller each of its settings, in a form that the kubelet leaves alone', async () => {
+    const mover = {
+      extraVolumes: [{ name: 'repo', nfs: { server: 'nas', path: '/$(HOME)/$$' } }],
+      extraVolumeMounts: [{ name: 'repo', mountPath: '/repo' }],
+    };
+    const values = {
+      image: { repository: 'registry.test/kopiur', tag: 20260301, pullPolicy: 'Always' },
+      imagePullSecrets: [{ name: 'pull' }],
+      pass: { schedule: '*/5 * * * *', budgetSeconds: 200 },
+      features: { credentialProjection: { enabled: true } },
+      maxConcurrentJobs: 3,
+      maxConcurrentDeleteJobs: 1,
+      logging: { level: 'debug', format: 'json' },
+      metrics: { pushUrl: 'http://gateway:9091/metrics/job/kopiur' },
+      mover,
+    };
+    const chart = await render(values, { release: 'backups', namespace: 'ops' });
+    const host = 'backups-kopiur-webhook.ops.svc';
+    expect(passOf(chart).settings).not.toContain('$');
+    expect(settingsOf(chart)).toEqual({
+      namespace: 'ops',
+      scope: 'cluster',
+      leaseName: 'backups-kopiur-controller',
+      budgetSeconds: 200,
+      periodSeconds: 300,
+      mover: {
+        ...mover,
+        image: 'registry.test/kopiur:20260301',
+        imagePullPolicy: 'Always',
+        imagePullSecrets: [{ name: 'pull' }],
+      },
+      hookServiceAccount: 'backups-kopiur-hook',
+      features: { credentialProjection: true, kopiaUi: false },
+      maxConcurrentJobs: 3,
+      maxConcurrentDeleteJobs: 1,
+      logging: values.logging,
+      webhookCertificate: {
+        secretName: 'backups-kopiur-webhook-tls',
+        configurationName: chart.find('ValidatingWebhookConfiguration').metadata.name,
+        dnsNames: [host, `${host}.cluster.local`],
+      },
+      metrics: { configMapName: 'backups-kopiur-metrics', pushUrl: values.metrics.pushUrl },
+    });
+  });
+
+  it('lets a digest win, but not for an image that has a tag of its own', async () => {
+    const digest = `sha256:${'a'.repeat(64)}`;
+    const chart = await render({ image: { repository: 'r', tag: '1', digest }, webhook: { image: { tag: '2' } } });
+    expect(passOf(chart).pod.spec.containers[0].image).toBe(`r@${digest}`);
+    expect(settingsOf(chart).mover.image).toBe(`r@${digest}`);
+    expect(webhookPod(chart).spec.containers[0].image).toBe('r:2');
+  });
+
+  it("falls back on global values, and keeps the labels that find a pod out of the user's reach", async () => {
+    const chart = await render({
+      global: { nodeSelector: { pool: 'all' }, podLabels: { team: 'a' }, imagePullSecrets: [{ name: 'pull' }] },
+      nodeSelector: { pool: 'batch' },
+      webhook: { podLabels: { 'app.kubernetes.io/component': 'other' } },
+    });
+    expect(passOf(chart).pod.spec.nodeSelector).toEqual({ pool: 'batch' });
+    expect(webhookPod(chart)).toMatchObject({
+      metadata: { labels: { team: 'a', 'app.kubernetes.io/component': 'webhook' } },
+      spec: { nodeSelector: { pool: 'all' }, imagePullSecrets: [{ name: 'pull' }] },
+    });
+  });
+
+  it('names the first pass anew when its pod changes, even at the same revision', async () => {
+    const [one, other] = await Promise.all([render(), render({ image: { tag: 'next' } })]);
+    expect(one.find('Job').metadata.name).toMatch(/^kopiur-first-pass-1-/);
+    expect(other.find('Job').metadata.name).not.toBe(one.find('Job').metadata.name);
+  });
+
+  it("accepts values written for the Rust operator's chart, and names those that do nothing", async () => {
+    const inert = {
+      replicaCount: 2,
+      leaderElection: { enabled: true },
+      workerThreads: 4,
+      streamingLists: false,
+      reconcileConcurrency: 8,
+      podDisruptionBudget: { enabled: true },
+      extraVolumes: [{ name: 'backups', emptyDir: {} }],
+      extraVolumeMounts: [{ name: 'backups', mountPath: '/backups' }],
+      observability: { otlp: { enabled: true } },
+    };
+    const text = await notes({ ...inert, podSecurityContext: { fsGroup: 2000 } });
+    for (const key of Object.keys(inert)) expect(text).toContain(`\n  ${key}\n`);
+    expect(await notes({})).not.toContain('no effect');
+  });
+
+  it.each([
+    [{ instalScope: 'cluster' }, 'instalScope'],
+    [{ webhook: { timeoutSeconds: 31 } }, 'timeoutSeconds'],
+    [{ webhook: { tls: { mode: 'manual' } } }, 'Set webhook.caBundle'],
+    [{ webhook: { caBundle: 'AAAA' } }, 'would be overwritten'],
+    [{ webhook: { hosting: 'knative' } }, 'Set webhook.url'],
+    [{ webhook: { url: 'https://hook.test/validate' } }, 'no effect on a standalone webhook'],
+    [{ webhook: { port: 8081 } }, 'Change one of them'],
+    [{ pass: { schedule: '0 * * * *' } }, 'Set pass.periodSeconds'],
+    [{ pass: { deadlineSeconds: 30 } }, 'must be above pass.budgetSeconds'],
+  ])('refuses %j', async (values, message) => {
+    await expect(template(values)).rejects.toThrow(message);
+  });
+});
+
+describe('the certificate modes', () => {
+  it('has cert-manager sign with its own Issuer, or with the one that is named', async () => {
+    const tls = { mode: 'cert-manager' };
+    const own = await render({ webhook: { tls } });
+    expect(own.find('Certificate').spec).toMatchObject({
+      secretName: webhookPod(own).spec.volumes[0].secret.secretName,
+      issuerRef: { kind: 'Issuer', name: own.find('Issuer').metadata.name },
+    });
+    expect(own.find('ValidatingWebhookConfiguration').metadata.annotations).toEqual({
+      'cert-manager.io/inject-ca-from': `kopiur-system/${own.find('Certificate').metadata.name}`,
+    });
+    expect(settingsOf(own).webhookCertificate).toBeUndefined();
+
+    const issuerRef = { kind: 'ClusterIssuer', name: 'company' };
+    const named = await render({ webhook: { tls, certManager: { issuerRef } } });
+    expect([named.find('Certificate').spec.issuerRef, named.find('Issuer')]).toEqual([issuerRef, undefined]);
+  });
+
+  it("mounts the user's Secret and registers the user's CA", async () => {
+    const chart = await render({ webhook: { tls: { mode: 'manual', secretName: 'mine' }, caBundle: 'AAAA\nBBBB' } });
+    expect(webhookPod(chart).spec.volumes[0].secret.secretName).toBe('mine');
+    expect(registration(chart).clientConfig.caBundle).toBe('AAAABBBB');
+    expect(settingsOf(chart).webhookCertificate).toBeUndefined();
+  });
+});
+
+describe('the plain manifests', () => {
+  const HEADER = '# Generated from deploy/chart. To update it: npx vitest run --project api chart.test -u\n';
+
+  it.each([
+    ['deploy/install.yaml', {}],
+    ['deploy/knative/install.yaml', parse(read('deploy/knative/values.yaml'))],
+  ])('%s is what the chart renders', async (file, values) => {
+    const text = (await template(values)).replace(/^(# Source: .*| *app\.kubernetes\.io\/managed-by: Helm|)\n/gm, '');
+    await expect(`${HEADER}${text.trimEnd()}\n`).toMatchFileSnapshot(path.join(projectRoot, file));
+  });
+});
