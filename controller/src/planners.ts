@@ -9,6 +9,8 @@ import { planRepositories } from './repository/plan.ts';
 import { planRestores } from './restore/plan.ts';
 import { planResolveJobs } from './restore/resolver.ts';
 import { planSchedules } from './schedule/plan.ts';
+import { planHookJobs } from './snapshot/hooks/sweep.ts';
+import { planSnapshots } from './snapshot/planner.ts';
 
 /** Everything that a pass plans. All planners see the same view, so their order does not matter. */
 export const planners: readonly Planner[] = [
@@ -18,6 +20,8 @@ export const planners: readonly Planner[] = [
   planRepositories,
   planPolicies,
   planSchedules,
+  planSnapshots,
+  planHookJobs,
   planDeleteBatches,
   planRestores,
   planResolveJobs,

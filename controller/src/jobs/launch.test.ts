@@ -188,10 +188,9 @@ it.each([
   async (expected, allowedNamespaces, password) => {
     let answer;
     const world = new World([
-      forEach(
-        'ClusterRepository',
-        async ({ round, object: repository }) => void (answer = await couldOpen(round, repository, 'shop')),
-      ),
+      forEach('ClusterRepository', async ({ round, object: repository }) => {
+        answer = await couldOpen(round, repository, 'shop');
+      }),
     ]);
     world.add(
       readyClusterRepository({ allowedNamespaces }),

@@ -101,6 +101,18 @@ describe("a policy's status", () => {
     expect(world.get('SnapshotPolicy', 'app').status.lastSuccessfulSnapshot).toBe('2026-03-01T00:00:00Z');
   });
 
+  it('stalls a newer policy that has the identity of an older one', async () => {
+    const older = policy(
+      { identity: { username: 'app' } },
+      { metadata: { name: 'older', creationTimestamp: '2020-01-01T00:00:00Z' } },
+    );
+    const { world } = await planned({}, [older]);
+    expect(['app', 'older'].map((name) => world.condition('SnapshotPolicy', name))).toEqual([
+      'False/IdentityCollision',
+      'True/Reconciled',
+    ]);
+  });
+
   it('writes the repository into older Snapshots once there are several', async () => {
     const { world } = await planned({ repositories: [{ name: 'main' }, { name: 'far' }] }, [backup('a')]);
     expect(world.get('Snapshot', 'a').spec.repository).toEqual({ kind: 'Repository', name: 'main', namespace: 'shop' });

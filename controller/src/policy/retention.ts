@@ -4,6 +4,7 @@ import { repositoryOfSnapshot } from '../deletion/pending.ts';
 import { prune, reprieve } from '../deletion/prune.ts';
 import type { Draft } from '../pass/draft.ts';
 import { type Round, timestamp } from '../pass/round.ts';
+import { requireReady } from '../repository/ready.ts';
 import { historyOf, holdsBackup, newestFirst, retentionGroups, retentionVerdicts } from './history.ts';
 
 /** `Unchanged` runs own no data. A few are kept as a sign of life. */
@@ -49,6 +50,6 @@ function hasUnreadableHistory({ view }: Round, { metadata }: SnapshotPolicy): bo
 /** While a repository is down or suspended its rows stay, and can still be restored from once it is back. */
 function canErase(round: Round, snapshot: Snapshot): boolean {
   const repository = repositoryOfSnapshot(round, snapshot);
-  if (repository?.status?.phase !== 'Ready' || repository.spec.suspend) return false;
+  if (!repository || requireReady(repository)) return false;
   return repository.spec.mode !== 'ReadOnly' || (snapshot.spec.deletionPolicy ?? 'Delete') !== 'Delete';
 }

@@ -16,9 +16,10 @@ import {
 } from '@kopiur/shared/repository-key';
 import { repositoryOfSnapshot } from '../deletion/pending.ts';
 import { requireAdmitted } from '../jobs/tenancy.ts';
-import { type Outcome, stalled, waiting } from '../pass/conditions.ts';
+import { conditionOf, type Outcome, stalled, waiting } from '../pass/conditions.ts';
 import { timestamp } from '../pass/round.ts';
 import { isOutcome } from '../pass/steps.ts';
+import { requireReady } from '../repository/ready.ts';
 import type { Fill, RestoreDraft } from './fill.ts';
 
 export interface Origin {
@@ -41,17 +42,16 @@ export async function passGate({ draft, record }: Fill): Promise<Origin | Outcom
   draft.clear('ReferentAvailable', 'RestoreReferentFound', 'Every object that the Restore names exists.');
   if (!repository) return { repository, ...found };
 
-  const name = repositoryKey(refTo(repository));
   trackSuspension(draft, repository);
-  if (repository.spec.suspend) return waiting('RepositorySuspended', `${name} is suspended. Unset its spec.suspend.`);
-  if (repository.status?.phase !== 'Ready')
-    return waiting('RepositoryNotReady', `${name} is not Ready${causeOf(repository)}`);
+  const hold = requireReady(repository);
+  // During a recovery people look at the Restore, so it repeats what is wrong with the repository.
+  if (hold) return { ...hold, message: hold.message + causeOf(repository) };
   return (await requireAdmitted(draft.round, repository, draft.namespace)) ?? { repository, ...found };
 }
 
-function causeOf({ status }: AnyRepository): string {
-  const ready = status?.conditions?.find(({ type }) => type === 'Ready');
-  return ready?.status === 'False' ? ` (${ready.reason}): ${ready.message}` : '.';
+function causeOf(repository: AnyRepository): string {
+  const ready = conditionOf(repository, 'Ready');
+  return ready?.status === 'False' ? ` ${ready.reason}: ${ready.message}` : '';
 }
 
 function missingReferent(name: string): Outcome {

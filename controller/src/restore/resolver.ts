@@ -1,6 +1,7 @@
 // One Job lists a repository for all the fills that wait on it.
 import type { AnyRepository } from '@kopiur/shared/api';
 import { cap, h8 } from '@kopiur/shared/hash';
+import { failedAtConnect } from '@kopiur/shared/mover/failure';
 import type { Question } from '@kopiur/shared/mover/resolve';
 import { labels } from '@kopiur/shared/names';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
@@ -15,6 +16,8 @@ import { isOwnedBy, type Plan } from '../pass/plan.ts';
 import { type Planner, task } from '../pass/planner.ts';
 import { groupBy, perRound, type Round } from '../pass/round.ts';
 import { isOutcome } from '../pass/steps.ts';
+import { requireReady } from '../repository/ready.ts';
+import { requestReverify } from '../repository/reverify.ts';
 import { memos } from './fill.ts';
 
 const OP = 'restore-resolve';
@@ -66,17 +69,19 @@ async function resolveFor(plan: Plan, repository: AnyRepository): Promise<void> 
   const askings = questionsByRepository(round).get(repositoryKey(refTo(repository))) ?? [];
   let running = false;
   for (const job of jobsOf(round, repository)) {
-    const { stage } = await observeJob(plan, {
+    const run = await observeJob(plan, {
       op: 'resolve',
       name: job.metadata.name,
       namespace: job.metadata.namespace ?? '',
     });
-    if (stage !== 'ended') running = true;
+    running ||= run.stage !== 'ended';
     // Its answers are recorded once nobody asks its questions any more.
-    else if (!askings.some(({ question }) => keysOf(job).has(question.key))) retireJob(plan, job);
+    if (run.stage !== 'ended' || askings.some(({ question }) => keysOf(job).has(question.key))) continue;
+    retireJob(plan, job);
+    if (run.failure && failedAtConnect(run.failure)) requestReverify(plan, repository);
   }
   const unasked = askings.filter(({ question }) => !jobAsked(round, repository, question.key));
-  if (running || repository.status?.phase !== 'Ready' || repository.spec.suspend) return;
+  if (running || requireReady(repository)) return;
   for (const { notBefore, attempt } of unasked) if (notBefore > round.now && attempt < 3) plan.recheckAt(notBefore);
   const due = unasked.filter(({ notBefore }) => notBefore <= round.now);
   if (due.length > 0)
