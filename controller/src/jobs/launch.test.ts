@@ -277,6 +277,6 @@ describe('a Job', () => {
     expect(world.all('Job')).toHaveLength(1);
     await world.finishJob('run', listed);
     await world.pass();
-    expect(world.all('Job')).toEqual([]);
+    expect([world.all('Job').length, world.all('Pod')]).toEqual([1, []]);
   });
 });

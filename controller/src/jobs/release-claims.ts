@@ -1,4 +1,5 @@
 import { once, type Planner } from '../pass/planner.ts';
+import { podsOf } from './observe.ts';
 import { claimsOfJob, isRetired } from './state.ts';
 
 /** Kubernetes keeps a deleted claim for as long as any pod names it, even a finished mover's that is kept for its log. */
@@ -11,6 +12,7 @@ export const planClaimRelease: Planner = once('claims held by finished Jobs', as
     claims.flatMap(({ metadata }) => (metadata.deletionTimestamp ? `${metadata.namespace}/${metadata.name}` : [])),
   );
   for (const job of holders) {
-    if (claimsOfJob(job).some((name) => going.has(`${job.metadata.namespace}/${name}`))) plan.delete(job);
+    if (!claimsOfJob(job).some((name) => going.has(`${job.metadata.namespace}/${name}`))) continue;
+    for (const pod of await podsOf(view, job)) plan.delete(pod);
   }
 });
