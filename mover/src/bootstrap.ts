@@ -46,11 +46,14 @@ export function bootstrap(order: Order, context: Context): Promise<SuccessOf<'bo
   });
 }
 
-export function mayCreate({ repository, create, reinitialize }: Order): boolean {
+function mayCreate({ repository, create, reinitialize }: Order): boolean {
   return !repository.readOnly && (reinitialize === true || (create !== undefined && !repository.uniqueId));
 }
 
-async function connectOrCreate(kopia: Kopia, order: Order): Promise<{ status: RepositoryStatus; created: boolean }> {
+export async function connectOrCreate(
+  kopia: Kopia,
+  order: Order,
+): Promise<{ status: RepositoryStatus; created: boolean }> {
   try {
     return { status: await readStatus(kopia), created: false };
   } catch (error) {
@@ -87,7 +90,7 @@ export function maintenanceFlags(info: v.InferOutput<typeof MaintenanceInfo>, wa
   ];
 }
 
-async function takeOverMaintenance(kopia: Kopia, wanted: Ownership | undefined): Promise<void> {
+export async function takeOverMaintenance(kopia: Kopia, wanted: Ownership | undefined): Promise<void> {
   const flags = maintenanceFlags(
     await kopia.json({ args: ['maintenance', 'info', '--json'] }, MaintenanceInfo),
     wanted,

@@ -6,7 +6,7 @@ import { type Manifest, newestFirst } from './kopia/manifest.ts';
 import type { Listing } from './kopia/snapshots.ts';
 
 /** With 3 MB of ids, this leaves room in the 10 MiB at which the kubelet starts a new log. */
-const MAX_DESCRIBED_BYTES = 4_000_000;
+export const MAX_DESCRIBED_BYTES = 4_000_000;
 const MAX_HOSTNAMES = 1000;
 
 export function buildCatalog({ manifests, lossy }: Listing, { cluster, skipIds }: Scan): Catalog {
@@ -55,7 +55,7 @@ function withinLimits(manifests: readonly Manifest[]): Manifest[] {
   });
 }
 
-function byIdentity(manifests: readonly Manifest[]): Manifest[][] {
+export function byIdentity(manifests: readonly Manifest[]): Manifest[][] {
   return [...groupBy(manifests, ({ snapshot }) => formatIdentity(snapshot.identity)).values()];
 }
 

@@ -7,7 +7,7 @@ import { pin } from './pin.ts';
 import { resolve } from './resolve.ts';
 import { restore } from './restore.ts';
 
-/** Carries an order out, or throws a MoverError. The hooks are loaded on demand: they bring in Node's TLS and HTTP. */
+/** Carries an order out, or throws a MoverError. What a backup does not need is loaded on demand. */
 export async function carryOut(order: Order, context: Context): Promise<SuccessOf<Operation>> {
   switch (order.op) {
     case 'bootstrap':
@@ -22,6 +22,12 @@ export async function carryOut(order: Order, context: Context): Promise<SuccessO
       return deleteSnapshots(order, context);
     case 'pin':
       return pin(order, context);
+    case 'sync':
+      return (await import('./sync.ts')).sync(order, context);
+    case 'migrate':
+      return (await import('./migrate.ts')).migrate(order, context);
+    case 'seed':
+      return (await import('./seed.ts')).seed(order, context);
     case 'execHook':
       return (await import('./exec-hook.ts')).execHook(order, context);
     case 'httpHook':

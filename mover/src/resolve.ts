@@ -2,16 +2,13 @@ import { quote } from '@kopiur/shared/finding';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import type { Answer, Question } from '@kopiur/shared/mover/resolve';
 import type { Context } from './context.ts';
-import { MoverError } from './failure.ts';
 import { belongsTo, instant, type Manifest, newestFirst } from './kopia/manifest.ts';
 import { withRepository } from './kopia/repository.ts';
-import { LOSSY_LISTING, listManifests } from './kopia/snapshots.ts';
+import { listAllManifests } from './kopia/snapshots.ts';
 
 export function resolve(order: OrderOf<'resolve'>, context: Context): Promise<SuccessOf<'resolve'>> {
   return withRepository(order.repository, context, async (kopia) => {
-    const { manifests, lossy } = await listManifests(kopia);
-    // What was left out may be anybody's newest, so even an answer that was found could be stale.
-    if (lossy) throw new MoverError('Unknown', LOSSY_LISTING, { op: 'snapshot list' });
+    const manifests = await listAllManifests(kopia);
     return { answers: order.questions.map((question) => answer(manifests, question)) };
   });
 }

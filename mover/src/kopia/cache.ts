@@ -37,6 +37,16 @@ export function fitBudgets({ capacityBytes, budgets }: Omit<CacheVolume, 'direct
   return { contentBytes: fit(content), metadataBytes: fit(metadata) };
 }
 
+/** Half of a volume, for one of two repositories in a pod. */
+export function halfOf({ directory, capacityBytes, budgets }: CacheVolume, name: string): CacheVolume {
+  const half = (bytes: number | undefined): number | undefined => bytes && bytes / 2;
+  return {
+    directory: path.join(directory, name),
+    capacityBytes: half(capacityBytes),
+    budgets: { contentBytes: half(budgets?.contentBytes), metadataBytes: half(budgets?.metadataBytes) },
+  };
+}
+
 /** The `caching` of kopia's config. Its soft limits spare young entries, so only the hard ones bound the size. */
 export function cachingConfig({ folder, contentBytes, metadataBytes }: Cache): Record<string, unknown> {
   return {

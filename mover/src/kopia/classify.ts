@@ -43,6 +43,13 @@ const diagnoses: [RegExp, Diagnosis][] = [
     },
   ],
   [
+    /destination repository (contains incompatible data|does not have a format blob)/,
+    {
+      errorClass: 'RepositoryMismatch',
+      advice: 'The destination is no mirror of this repository, so it was left alone. A new one needs empty storage.',
+    },
+  ],
+  [
     /knownhosts: key (mismatch|is unknown)/,
     { errorClass: 'AccessDenied', advice: "The SFTP server's host key is not in KOPIA_SFTP_KNOWN_HOSTS." },
   ],

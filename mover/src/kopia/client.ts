@@ -27,6 +27,8 @@ export interface Command extends Pick<Invocation, 'args' | 'stdin' | 'stdout' | 
   /** Run it even after the mover was told to stop. */
   cleanup?: boolean;
   env?: Environment;
+  /** A second repository that the command reaches. Its workload identity is passed on, and its secrets are redacted. */
+  peer?: Kopia;
 }
 
 export interface Setup {
@@ -89,7 +91,11 @@ export class Kopia {
     const timer = Number.isFinite(timeoutSeconds) ? setTimeout(abort, timeoutSeconds * 1000) : undefined;
     this.context.log.debug('running kopia', { step: op });
     try {
-      const exit = await spawnKopia({ ...command, env: { ...this.#env, ...command.env }, signal: end.signal });
+      const exit = await spawnKopia({
+        ...command,
+        env: { ...this.#env, ...command.peer?.storage.ambient, ...command.env },
+        signal: end.signal,
+      });
       // Several commands exit 0 on SIGTERM, so the status proves nothing here.
       if (stop.aborted) throw interrupted(op);
       if (end.signal.aborted) {
@@ -130,12 +136,22 @@ export class Kopia {
     const error = lastError(exit.messages);
     const { errorClass, advice } = diagnose(error);
     const lead = errorClass === 'PermissionDenied' ? permissionAdvice() : (advice ?? `kopia ${details.op} failed.`);
-    return new MoverError(errorClass, `${lead} kopia said: ${firstBytes(this.redact(error), 600)}`, details);
+    return new MoverError(errorClass, `${lead} kopia said: ${firstBytes(this.#quote(command, error), 600)}`, details);
   }
 
   details(command: Command, exit: Exit): FailureDetails {
-    const stderrTail = lastBytes(this.redact(exit.messages.join('\n')), 2048);
+    const stderrTail = lastBytes(this.#quote(command, exit.messages.join('\n')), 2048);
     return { op: stepOf(command), exitCode: exit.code, stderrTail };
+  }
+
+  /** Lets `snapshot migrate` open this repository as its source, which takes no password from the environment. */
+  async savePassword(): Promise<void> {
+    const password = Buffer.from(this.#env.KOPIA_PASSWORD?.trim() ?? '').toString('base64');
+    await writeFile(`${this.configPath}.kopia-password`, password, { mode: 0o600 });
+  }
+
+  #quote({ peer }: Command, text: string): string {
+    return this.redact(peer ? peer.redact(text) : text);
   }
 }
 

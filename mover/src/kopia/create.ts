@@ -11,8 +11,7 @@ export type Format = NonNullable<OrderOf<'bootstrap'>['create']>;
 
 /** Creates a repository, with kopia's retention off. kopia refuses storage that holds any blob. */
 export async function createRepository(kopia: Kopia, { encryption, hash, splitter, ecc }: Format): Promise<void> {
-  const { backend } = kopia.connection;
-  if ('filesystem' in backend) await makeFolder(backend.filesystem.path);
+  await makeFolder(kopia);
   const options = {
     encryption,
     'block-hash': hash,
@@ -25,15 +24,20 @@ export async function createRepository(kopia: Kopia, { encryption, hash, splitte
   await importPolicies(kopia, { '(global)': KEEP_EVERYTHING });
 }
 
-/**
- * To a connect, a missing bucket and a repository that lost its format blob both look like empty storage. Only a
- * create lists the storage, so this starts one without a password, which cannot get further than that.
- */
+/** To a connect, a missing bucket and a repository that lost its format blob both look like empty storage. */
 export async function whyNoRepository(kopia: Kopia): Promise<MoverError | undefined> {
+  const obstacle = await obstacleToCreate(kopia);
+  return obstacle?.errorClass === 'NotFound' || obstacle?.errorClass === 'RepositoryMismatch' ? obstacle : undefined;
+}
+
+/**
+ * Nothing if the storage is empty, and `RepositoryMismatch` if it holds any blob. Only a create lists storage that has
+ * no repository, so this starts one without a password, which cannot get further than that.
+ */
+export async function obstacleToCreate(kopia: Kopia): Promise<MoverError | undefined> {
   const command = { ...createCommand(kopia, []), step: CONNECT_STEP };
   const exit = await kopia.attempt({ ...command, env: { ...command.env, KOPIA_PASSWORD: '' } });
-  const failure = kopia.failure(command, exit);
-  return failure.errorClass === 'NotFound' || failure.errorClass === 'RepositoryMismatch' ? failure : undefined;
+  return exit.messages.at(-1)?.includes('password prompt error') ? undefined : kopia.failure(command, exit);
 }
 
 function createCommand(kopia: Kopia, flags: string[]): Command {
@@ -44,8 +48,10 @@ function createCommand(kopia: Kopia, flags: string[]): Command {
   };
 }
 
-async function makeFolder(folder: string): Promise<void> {
-  await mkdir(folder, { recursive: true, mode: 0o770 }).catch((error: unknown) => {
+/** kopia makes no folder for a filesystem repository. */
+export async function makeFolder({ connection: { backend } }: Kopia): Promise<void> {
+  if (!('filesystem' in backend)) return;
+  await mkdir(backend.filesystem.path, { recursive: true, mode: 0o770 }).catch((error: unknown) => {
     throw new MoverError('PermissionDenied', `${messageOf(error)}. ${permissionAdvice()}`, { op: 'repository create' });
   });
 }

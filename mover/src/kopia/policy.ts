@@ -98,7 +98,7 @@ async function restoreRuleOrder(kopia: Kopia, source: string, wanted: string[]):
   await importPolicies(kopia, { [source]: { ...policy, files: { ...files, ignore } } });
 }
 
-function exportPolicies(kopia: Kopia): Promise<Policies> {
+export function exportPolicies(kopia: Kopia): Promise<Policies> {
   return kopia.json({ args: ['policy', 'export'] }, v.record(v.string(), Policy));
 }
 

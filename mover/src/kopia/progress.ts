@@ -38,6 +38,14 @@ export function restoreTotals(line: string): RestoreTotals | undefined {
   return found ? { files: Number(files), bytes: bytesOf(size), ignoredErrors } : undefined;
 }
 
+const SYNCED = new RegExp(String.raw`Copied (\d+) blobs \(${SIZE}\)`);
+
+/** Its files are blobs. */
+export function syncProgress(line: string): Progress | undefined {
+  const [found, blobs, size] = SYNCED.exec(line) ?? [];
+  return found ? { files: Number(blobs), bytes: bytesOf(size) } : undefined;
+}
+
 function bytesOf(size = '0 B'): number {
   const [amount, unit = 'B'] = size.split(' ');
   return Math.round(Number(amount) * 1000 ** ['B', 'KB', 'MB', 'GB', 'TB', 'PB'].indexOf(unit));

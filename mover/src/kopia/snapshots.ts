@@ -50,6 +50,13 @@ export async function listManifests(kopia: Kopia, { identity, tag, ...limits }: 
   return { ...listing, lossy: listing.lossy || !closed };
 }
 
+/** For decisions that rest on what is absent, or on which is the newest. */
+export async function listAllManifests(kopia: Kopia): Promise<Manifest[]> {
+  const { manifests, lossy } = await listManifests(kopia);
+  if (lossy) throw new MoverError('Unknown', LOSSY_LISTING, { op: 'snapshot list' });
+  return manifests;
+}
+
 /** The one usable snapshot of that identity which the locator names. */
 export async function findSnapshot(kopia: Kopia, locator: SnapshotLocator): Promise<Manifest> {
   const { manifests, lossy } = await listManifests(kopia, { identity: locator.identity });

@@ -90,7 +90,7 @@ export function storageOf(backend: Backend, inputs: StorageInputs): Storage {
       const config = {
         remotePath: value.remotePath,
         rcloneArgs: [`--config=${file}`],
-        startupTimeout: value.startupTimeout ? parseDuration(value.startupTimeout) : undefined,
+        startupTimeout: `${parseDuration(value.startupTimeout ?? '') || 15}s`,
         atomicWrites: true,
       };
       return { type, config, files: { [file]: `${keys.KOPIA_RCLONE_CONFIG ?? ''}\n` } };

@@ -26,6 +26,11 @@ const curable = {
   /** The order cannot be carried out as it is: kopia refuses a setting, or a limit in it was reached. */
   InvalidSpec: false,
   HookFailed: false,
+  SeedSourceNotFound: false,
+  SeedSourceEmpty: false,
+  /** After the copy, some snapshots are missing, or all. */
+  SeedIncomplete: false,
+  SeedLeftEmpty: false,
 } as const;
 
 export type ErrorClass = keyof typeof curable;

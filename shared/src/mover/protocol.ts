@@ -6,9 +6,12 @@ import { BackupOrder, BackupResult } from './backup.ts';
 import { BootstrapOrder, BootstrapResult } from './bootstrap.ts';
 import { DeleteOrder, DeleteResult } from './delete.ts';
 import { ExecHookOrder, HookResult, HttpHookOrder } from './hooks.ts';
+import { MigrateOrder, MigrateResult } from './migrate.ts';
 import { PinOrder, PinResult } from './pin.ts';
 import { ResolveOrder, ResolveResult } from './resolve.ts';
 import { RestoreOrder, RestoreResult } from './restore.ts';
+import { SeedOrder, SeedResult } from './seed.ts';
+import { SyncOrder, SyncResult } from './sync.ts';
 
 export const Order = v.variant('op', [
   BootstrapOrder,
@@ -17,6 +20,9 @@ export const Order = v.variant('op', [
   ResolveOrder,
   DeleteOrder,
   PinOrder,
+  SyncOrder,
+  MigrateOrder,
+  SeedOrder,
   ExecHookOrder,
   HttpHookOrder,
 ]);
@@ -28,6 +34,9 @@ const results = {
   resolve: ResolveResult,
   delete: DeleteResult,
   pin: PinResult,
+  sync: SyncResult,
+  migrate: MigrateResult,
+  seed: SeedResult,
   execHook: HookResult,
   httpHook: HookResult,
 } satisfies Record<Operation, v.GenericSchema>;

@@ -1,0 +1,95 @@
+import { randomBytes } from 'node:crypto';
+import { execa } from 'execa';
+import { describe, expect, it } from 'vitest';
+import { expectFailure, folder, TestRepository, useMover } from './kit.ts';
+import { freePort, privateCertificate, S3_KEYS, sshKey, startMinio, startSshd, startWebDav } from './servers.ts';
+
+useMover('rclone');
+
+const PROBE = { op: 'bootstrap' };
+const CREATE = { op: 'bootstrap', create: {} };
+
+const s3 = (endpoint, more) => ({
+  s3: { bucket: 'backups', prefix: 'a/', endpoint, region: 'us-east-1', tls: { disableTls: true }, ...more },
+});
+
+async function roundTrip(repository) {
+  await repository.create();
+  const source = await folder({ 'a folder/file': randomBytes(300_000) });
+  const { targetPath } = await repository.restore(await repository.backUp(source));
+  await execa('diff', ['--recursive', source, targetPath]);
+}
+
+// kopia retries most refusals for 11 s, so those run side by side.
+describe.concurrent('a backend', () => {
+  it('S3: works on MinIO, and each way of failing has its own class', async (test) => {
+    const { endpoint, rclone } = await startMinio(test);
+    const repository = await TestRepository.on(s3(endpoint), S3_KEYS);
+    const attempt = (change, order = CREATE) => repository.with({ uniqueId: undefined, ...change }).run(order);
+    const [wrongKey, blankKey, down, noBucket, noBucketProbe] = await Promise.all([
+      attempt({ secret: { AWS_SECRET_ACCESS_KEY: 'not-the-key' } }),
+      attempt({ secret: { AWS_SECRET_ACCESS_KEY: '' } }),
+      attempt({ backend: s3(`127.0.0.1:${await freePort()}`) }),
+      attempt({ backend: s3(endpoint, { bucket: 'misspelt' }) }),
+      attempt({ backend: s3(endpoint, { bucket: 'misspelt' }) }, PROBE),
+      roundTrip(repository),
+    ]);
+    expectFailure(wrongKey, 'AccessDenied');
+    expectFailure(blankKey, 'AccessDenied', 'AWS_SECRET_ACCESS_KEY');
+    expectFailure(down, 'RepositoryUnavailable', 'connection refused');
+    expect(down.failure.retryRecommended).toBe(true);
+    expectFailure(noBucket, 'NotFound', 'bucket');
+    expectFailure(noBucketProbe, 'NotFound', 'bucket');
+
+    await rclone('delete', 'minio:backups');
+    expectFailure(await repository.run(CREATE), 'RepositoryNotInitialized');
+    expect((await rclone('ls', 'minio:backups')).stdout).toBe('');
+  });
+
+  it('S3: trusts a private CA only when given it, and turns object lock on and off', async (test) => {
+    const certificate = await privateCertificate();
+    const { endpoint } = await startMinio(test, certificate);
+    const backend = (tls) => s3(endpoint, { bucket: 'locked', tls });
+    const repository = await TestRepository.on(backend({}), S3_KEYS, { caBundle: certificate.cert });
+    const [untrusted] = await Promise.all([repository.with({ caBundle: undefined }).run(PROBE), roundTrip(repository)]);
+    expectFailure(untrusted, 'RepositoryUnavailable', 'caBundleRef');
+
+    const unchecked = repository.with({ backend: backend({ insecureSkipVerify: true }), caBundle: undefined });
+    const lock = async (blobRetention) =>
+      (await unchecked.succeed({ ...PROBE, parameters: { blobRetention } })).parameters.blobRetention;
+    expect(await lock({ governance: { period: '48h' } })).toEqual({ enabled: true, mode: 'GOVERNANCE', period: '48h' });
+    expect(await lock({ disabled: true })).toEqual({ enabled: false, mode: '', period: '0s' });
+  });
+
+  it('SFTP: works on OpenSSH, and refuses a wrong key on either side', async (test) => {
+    const { port, username, userKey, hostKey, knownHosts } = await startSshd(test);
+    const repository = await TestRepository.on(
+      { sftp: { host: '127.0.0.1', port, username, path: `${await folder()}/repository` } },
+      { KOPIA_SFTP_KEY_DATA: userKey.secret, KOPIA_SFTP_KNOWN_HOSTS: knownHosts(hostKey) },
+    );
+    const stranger = await sshKey();
+    const [wrongKey, wrongHost] = await Promise.all([
+      repository.with({ secret: { KOPIA_SFTP_KEY_DATA: stranger.secret } }).run(CREATE),
+      repository.with({ secret: { KOPIA_SFTP_KNOWN_HOSTS: knownHosts(stranger) } }).run(CREATE),
+      roundTrip(repository),
+    ]);
+    expectFailure(wrongKey, 'AccessDenied');
+    expectFailure(wrongHost, 'AccessDenied', 'KOPIA_SFTP_KNOWN_HOSTS');
+  });
+
+  it("WebDAV: works on rclone's server, and a wrong login is not an empty repository", async (test) => {
+    const keys = { KOPIA_WEBDAV_USERNAME: 'dav-user', KOPIA_WEBDAV_PASSWORD: 'dav-secret' };
+    const url = await startWebDav(test, ...Object.values(keys));
+    const repository = await TestRepository.on({ webDav: { url } }, keys);
+    const wrong = repository.with({ secret: { KOPIA_WEBDAV_PASSWORD: 'not-the-one' } });
+    const [refused] = await Promise.all([wrong.run(CREATE), roundTrip(repository)]);
+    expectFailure(refused, 'AccessDenied');
+  });
+
+  it('rclone: works through a remote of its config', async (test) => {
+    const { rcloneConfig } = await startMinio(test);
+    const backend = (remotePath) => ({ rclone: { remotePath, startupTimeout: '2m' } });
+    const repository = await TestRepository.on(backend('minio:backups/via'), { KOPIA_RCLONE_CONFIG: rcloneConfig });
+    await roundTrip(repository);
+  });
+});
