@@ -28,7 +28,7 @@ async function bundleProgram([name, entry]) {
     minifySyntax: true,
     // Bundled CommonJS dependencies still call require() for Node's own modules.
     banner: {
-      js: "import { createRequire as __require } from 'node:module'; const require = __require(import.meta.url);",
+      js: "import { createRequire as __bannerRequire } from 'node:module'; const require = __bannerRequire(import.meta.url);",
     },
   });
   await chmod(`dist/${name}.js`, 0o755);
