@@ -3,9 +3,12 @@ import { backup } from './backup.ts';
 import { bootstrap } from './bootstrap.ts';
 import type { Context } from './context.ts';
 import { deleteSnapshots } from './delete.ts';
+import { maintain } from './maintain.ts';
 import { pin } from './pin.ts';
 import { resolve } from './resolve.ts';
 import { restore } from './restore.ts';
+import { serve } from './serve.ts';
+import { verify } from './verify.ts';
 
 /** Carries an order out, or throws a MoverError. What a backup does not need is loaded on demand. */
 export async function carryOut(order: Order, context: Context): Promise<SuccessOf<Operation>> {
@@ -22,6 +25,12 @@ export async function carryOut(order: Order, context: Context): Promise<SuccessO
       return deleteSnapshots(order, context);
     case 'pin':
       return pin(order, context);
+    case 'maintain':
+      return maintain(order, context);
+    case 'verify':
+      return verify(order, context);
+    case 'serve':
+      return serve(order, context);
     case 'sync':
       return (await import('./sync.ts')).sync(order, context);
     case 'migrate':

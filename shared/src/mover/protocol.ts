@@ -6,12 +6,15 @@ import { BackupOrder, BackupResult } from './backup.ts';
 import { BootstrapOrder, BootstrapResult } from './bootstrap.ts';
 import { DeleteOrder, DeleteResult } from './delete.ts';
 import { ExecHookOrder, HookResult, HttpHookOrder } from './hooks.ts';
+import { MaintainOrder, MaintainResult } from './maintain.ts';
 import { MigrateOrder, MigrateResult } from './migrate.ts';
 import { PinOrder, PinResult } from './pin.ts';
 import { ResolveOrder, ResolveResult } from './resolve.ts';
 import { RestoreOrder, RestoreResult } from './restore.ts';
 import { SeedOrder, SeedResult } from './seed.ts';
+import { ServeOrder, ServeResult } from './serve.ts';
 import { SyncOrder, SyncResult } from './sync.ts';
+import { VerifyOrder, VerifyResult } from './verify.ts';
 
 export const Order = v.variant('op', [
   BootstrapOrder,
@@ -20,6 +23,9 @@ export const Order = v.variant('op', [
   ResolveOrder,
   DeleteOrder,
   PinOrder,
+  MaintainOrder,
+  VerifyOrder,
+  ServeOrder,
   SyncOrder,
   MigrateOrder,
   SeedOrder,
@@ -34,6 +40,9 @@ const results = {
   resolve: ResolveResult,
   delete: DeleteResult,
   pin: PinResult,
+  maintain: MaintainResult,
+  verify: VerifyResult,
+  serve: ServeResult,
   sync: SyncResult,
   migrate: MigrateResult,
   seed: SeedResult,
