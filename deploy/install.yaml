@@ -400,7 +400,8 @@ spec:
         - name: webhook
           image: "localhost/kopiur-ts:0.1.0"
           imagePullPolicy: IfNotPresent
-          command: [node, /app/dist/webhook.js]
+          # Without the flag, V8 lets garbage pile up past a small memory limit before it collects.
+          command: [node, --optimize-for-size, /app/dist/webhook.js]
           terminationMessagePolicy: FallbackToLogsOnError
           resources:
             requests:

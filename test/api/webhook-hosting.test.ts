@@ -206,7 +206,8 @@ describe('behind an ingress that ends TLS', () => {
     const scaleFromZero = async () => {
       const { command, env, readinessProbe } = chart.find('Service').spec.template.spec.containers[0];
       const port = await freePort();
-      const pod = await startServer(port, process.execPath, [command[1].replace('/app', projectRoot)], {
+      const args = command.slice(1).map((word) => word.replace('/app', projectRoot));
+      const pod = await startServer(port, process.execPath, args, {
         ...Object.fromEntries(env.map(({ name, value, valueFrom }) => [name, valueFrom ? TOKEN : value])),
         ...lookups,
         PORT: String(port),

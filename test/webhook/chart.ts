@@ -6,9 +6,9 @@ import { projectRoot, tool } from '../tools/tools.ts';
 export const chartPath = path.join(projectRoot, 'deploy/chart');
 
 /** Runs helm with these values, and never with the caller's kubeconfig. */
-export async function helm(args, values = {}, kubeconfig = '/dev/null') {
-  const options = { input: JSON.stringify(values), env: { KUBECONFIG: kubeconfig } };
-  return (await execa(await tool('helm'), [...args, '--values', '-'], options)).stdout;
+export async function helm(args, values, kubeconfig = '/dev/null') {
+  const options = { input: JSON.stringify(values ?? {}), env: { KUBECONFIG: kubeconfig } };
+  return (await execa(await tool('helm'), [...args, ...(values ? ['--values', '-'] : [])], options)).stdout;
 }
 
 export function template(values, { release = 'kopiur', namespace = 'kopiur-system' } = {}) {

@@ -1,11 +1,13 @@
 import http from 'node:http';
+import https from 'node:https';
 import { text } from 'node:stream/consumers';
+import { policy } from '@kopiur/webhook/testing/reviews';
 
 /** One POST. Lighter than `fetch`, so that the client is not what gets measured. */
 export function send(url, body, agent) {
   const headers = { 'content-type': 'application/json', 'content-length': Buffer.byteLength(body) };
   return new Promise((resolve, reject) => {
-    http
+    (url.startsWith('https:') ? https : http)
       .request(url, { method: 'POST', headers, agent }, (response) =>
         text(response).then((answer) => resolve({ status: response.statusCode, answer }), reject),
       )
@@ -15,8 +17,8 @@ export function send(url, body, agent) {
 }
 
 /** Sends `count` requests over `connections` connections, checks each answer, and returns the seconds taken. */
-export async function load(url, bodies, { count, connections, check }) {
-  const agent = new http.Agent({ keepAlive: true });
+export async function load(url, bodies, { count, connections, check, tls }) {
+  const agent = new (tls ? https : http).Agent({ keepAlive: true, ...tls });
   const started = performance.now();
   let sent = 0;
   const client = async () => {
@@ -28,4 +30,21 @@ export async function load(url, bodies, { count, connections, check }) {
   };
   await Promise.all(Array.from({ length: connections }, client)).finally(() => agent.destroy());
   return (performance.now() - started) / 1000;
+}
+
+export function typicalPolicy(name) {
+  return policy(name, {
+    compression: { compressor: 'zstd' },
+    retention: { keepLatest: 3, keepDaily: 7, keepWeekly: 4 },
+    mover: { securityContext: { runAsUser: 1000, runAsGroup: 1000 } },
+  });
+}
+
+/** Stores the policies `app-<from>` up to, but without, `app-<to>`. */
+export async function storePolicies(kube, from, to) {
+  let next = from;
+  const writer = async () => {
+    while (next < to) await kube.create(typicalPolicy(`app-${next++}`));
+  };
+  await Promise.all(Array.from({ length: 8 }, writer));
 }

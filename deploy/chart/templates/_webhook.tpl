@@ -4,7 +4,8 @@
 name: webhook
 image: {{ include "kopiur.image" (list . $webhook.image) | quote }}
 imagePullPolicy: {{ ($webhook.image).pullPolicy | default .Values.image.pullPolicy }}
-command: [node, /app/dist/webhook.js]
+# Without the flag, V8 lets garbage pile up past a small memory limit before it collects.
+command: [node, --optimize-for-size, /app/dist/webhook.js]
 terminationMessagePolicy: FallbackToLogsOnError
 resources: {{- toYaml $webhook.resources | nindent 2 }}
 env:
