@@ -2,6 +2,7 @@ import { planWebhookCertificate } from './certificate/plan.ts';
 import { planDeleteBatches } from './deletion/batches.ts';
 import { planProjectedSecrets } from './jobs/projection.ts';
 import { planClaimRelease } from './jobs/release-claims.ts';
+import { planMaintenance } from './maintenance/plan.ts';
 import { planUnreadable } from './pass/faults.ts';
 import type { Planner } from './pass/planner.ts';
 import { planPolicies } from './policy/plan.ts';
@@ -18,6 +19,7 @@ export const planners: readonly Planner[] = [
   planProjectedSecrets,
   planWebhookCertificate,
   planRepositories,
+  planMaintenance,
   planPolicies,
   planSchedules,
   planSnapshots,

@@ -21,6 +21,9 @@ export const annotations = {
   projectedFrom: `${GROUP}/projected-from`,
   projectedAt: `${GROUP}/projected-at`,
   deleteMembers: `${GROUP}/delete-members`,
+  serverSpecHash: `${GROUP}/server-spec-hash`,
+  /** On a recurring run's Job: the series that it belongs to. The Rust operator's Jobs have none. */
+  series: `${GROUP}/series`,
   webhookCertNotAfter: `${GROUP}/webhook-cert-not-after`,
   originalReclaimPolicy: `${GROUP}/populator-original-reclaim-policy`,
   /** On the Lease: when a pass last ran to its end, and how many of its tasks failed. */
@@ -45,6 +48,14 @@ export const labels = {
   deleteRepo: `${GROUP}/delete-repo`,
   component: `${GROUP}/component`,
   credsScope: `${GROUP}/creds-scope`,
+  maintenance: `${GROUP}/maintenance`,
+  /** On a maintenance Job: a hash of kopia's id of the repository. */
+  maintainedRepository: `${GROUP}/maintained-repository`,
+  verify: `${GROUP}/verify`,
+  clusterRepository: `${GROUP}/cluster-repository`,
+  clusterRepositoryUid: `${GROUP}/cluster-repository-uid`,
+  appName: 'app.kubernetes.io/name',
+  appInstance: 'app.kubernetes.io/instance',
   managedBy: 'app.kubernetes.io/managed-by',
   appComponent: 'app.kubernetes.io/component',
 } as const;

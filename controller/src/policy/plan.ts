@@ -11,6 +11,7 @@ import { forEach, type Planner } from '../pass/planner.ts';
 import { timestamp } from '../pass/round.ts';
 import { requireValidSpec, runSteps, type Step } from '../pass/steps.ts';
 import { requireOwnIdentity } from '../snapshot/collision.ts';
+import { verifyBackups } from '../verification/plan.ts';
 import { cascade } from './cascade.ts';
 import { endTimeOf, historyOf } from './history.ts';
 import { enforceRetention } from './retention.ts';
@@ -34,6 +35,7 @@ export const planPolicies: Planner = forEach('SnapshotPolicy', async (draft) => 
   if (draft.object.metadata.deletionTimestamp) return cascade(draft);
   draft.addFinalizer(draft.object, finalizers.policyCleanup);
   draft.conclude((await runSteps(steps, draft)) ?? ready('Reconciled', 'The policy is ready for backups.'));
+  await verifyBackups(draft);
 });
 
 /** It never moves back, even when the Snapshot that set it is deleted. */

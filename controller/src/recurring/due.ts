@@ -56,3 +56,10 @@ export function jobName(owner: string, infix: string, time: number): string {
   const room = MAX_JOB_NAME - tail.length;
   return (owner.length <= room ? owner : `${clip(owner, room - 9)}-${h8(owner)}`) + tail;
 }
+
+export function latest(...times: (string | undefined)[]): string | undefined {
+  return times
+    .filter((time) => time !== undefined)
+    .sort((a, b) => Date.parse(a) - Date.parse(b))
+    .at(-1);
+}

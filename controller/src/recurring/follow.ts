@@ -1,6 +1,6 @@
 // Following a run's Job to its end, and recording how it went.
 import type { Operation } from '@kopiur/shared/mover/protocol';
-import { labels } from '@kopiur/shared/names';
+import { annotations, labels } from '@kopiur/shared/names';
 import { type EndedJob, observeJob, retireJob } from '../jobs/observe.ts';
 import { hasFinished, isRetired } from '../jobs/state.ts';
 import type { Job } from '../kube/objects.ts';
@@ -10,9 +10,6 @@ import { requestReverify } from '../repository/reverify.ts';
 import { type Ledger, ledgerNote, type Run } from './ledger.ts';
 import { answerRequest } from './manual.ts';
 import type { Series } from './series.ts';
-
-/** On each Job: the key of its series. The Rust operator's Jobs have none. */
-export const SERIES_ANNOTATION = 'kopiur.home-operations.com/series';
 
 export const jobsByOwner = perRound(({ view }) =>
   groupBy(view.jobs(), ({ metadata }) => metadata.ownerReferences?.[0]?.uid),
@@ -50,7 +47,7 @@ function tendOtherJobs<Op extends Operation>({ draft, key, component }: Series<O
     (job) =>
       job.metadata.labels?.[labels.appComponent] === component && job.metadata.name !== run?.job && !isRetired(job),
   );
-  const seriesOf = (job: Job): string | undefined => job.metadata.annotations?.[SERIES_ANNOTATION];
+  const seriesOf = (job: Job): string | undefined => job.metadata.annotations?.[annotations.series];
   for (const job of others) if (seriesOf(job) === key && hasFinished(job)) retireJob(draft, job);
   return others.find((job) => !hasFinished(job) && (seriesOf(job) ?? key) === key);
 }
@@ -98,7 +95,7 @@ function noteFailure<Op extends Operation>(
   at: string,
 ): void {
   const { draft } = series;
-  const setback = { reason, message, job: run.job, at, generation: draft.object.metadata.generation, count: 1 };
+  const setback = { reason, message, job: run.job, at, generation: run.generation, count: 1 };
   if (run.requestedAt !== undefined) ledger.manualSetback = setback;
   else ledger.setbacks[run.tier] = { ...setback, count: (ledger.setbacks[run.tier]?.count ?? 0) + 1 };
   answerRequest(series, run, 'Failed', at);

@@ -8,6 +8,8 @@ const Run = v.object({
   /** The slot that it serves, or the value of the annotation that asked for it. */
   slot: v.optional(v.string()),
   requestedAt: v.optional(v.string()),
+  /** Of the spec that it was started from. */
+  generation: v.optional(v.number()),
 });
 export type Run = v.InferOutput<typeof Run>;
 

@@ -2,14 +2,14 @@
 
 import { cap } from '@kopiur/shared/hash';
 import type { Operation } from '@kopiur/shared/mover/protocol';
-import { labels } from '@kopiur/shared/names';
+import { annotations, labels } from '@kopiur/shared/names';
 import { launchJob } from '../jobs/launch.ts';
 import { observeJob } from '../jobs/observe.ts';
 import { awaitSlot, leaveQueue, poolLabel } from '../jobs/slots.ts';
 import { type Outcome, stalled, waiting } from '../pass/conditions.ts';
 import { isOutcome } from '../pass/steps.ts';
 import { dueSlot, pinSlots } from './due.ts';
-import { followRun, jobRunning, SERIES_ANNOTATION } from './follow.ts';
+import { followRun, jobRunning } from './follow.ts';
 import { type Ledger, ledgerNote, type Run } from './ledger.ts';
 import { answerRequest, openRequest, showPending } from './manual.ts';
 import type { Series, Standing } from './series.ts';
@@ -69,7 +69,7 @@ async function startRun<Op extends Operation>(
   }
   const queued = pool && awaitSlot(draft, pool);
   if (queued) return queued;
-  ledger.run = run;
+  ledger.run = { ...run, generation: owner.metadata.generation };
   draft.remember(ledgerNote(series.key), structuredClone(ledger));
   const own = { [labels.appComponent]: series.component, [series.ownerLabel]: cap(owner.metadata.name) };
   launchJob(draft, {
@@ -78,7 +78,7 @@ async function startRun<Op extends Operation>(
     namespace,
     owner,
     labels: { ...launch.labels, ...own, ...(pool && poolLabel(pool)) },
-    annotations: { ...launch.annotations, [SERIES_ANNOTATION]: series.key },
+    annotations: { ...launch.annotations, [annotations.series]: series.key },
   });
   leaveQueue(draft);
   answerRequest(series, run, 'Running');

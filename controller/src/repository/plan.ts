@@ -2,9 +2,11 @@
 import { backendName } from '@kopiur/shared/backend';
 import { admitsNamespace } from '@kopiur/shared/tenancy';
 import { reportMassDeletion } from '../deletion/breaker.ts';
+import { keepMaintenance } from '../maintenance/managed.ts';
 import { type Outcome, waiting } from '../pass/conditions.ts';
 import { forEach, type Planner } from '../pass/planner.ts';
 import { requireValidSpec, runSteps, type Step } from '../pass/steps.ts';
+import { keepServer } from '../server/plan.ts';
 import { connectWhenDue, discardSuperseded, followConnect, standing } from './connect.ts';
 import { LAST_CONNECT, lastConnect, type RepositoryDraft } from './memory.ts';
 import { reportIdleAcknowledgement } from './reinitialize.ts';
@@ -24,6 +26,8 @@ const chores: ((draft: RepositoryDraft) => void | Promise<void>)[] = [
   reportIdleAcknowledgement,
   reportMassDeletion,
   countAllowedNamespaces,
+  keepMaintenance,
+  keepServer,
 ];
 
 async function planRepository(draft: RepositoryDraft): Promise<void> {

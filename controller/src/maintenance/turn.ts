@@ -1,0 +1,47 @@
+// kopia has no lock between machines, and two runs at once can drop live data. So runs on one repository take turns,
+// whichever objects and namespaces they come from.
+import type { AnyRepository } from '@kopiur/shared/api';
+import { h8 } from '@kopiur/shared/hash';
+import { labels } from '@kopiur/shared/names';
+import { hasFinished } from '../jobs/state.ts';
+import { hasEnded } from '../jobs/workloads.ts';
+import type { Job, Pod } from '../kube/objects.ts';
+import { type Outcome, waiting } from '../pass/conditions.ts';
+import type { Plan } from '../pass/plan.ts';
+import { perRound } from '../pass/round.ts';
+
+export const COMPONENT = 'maintenance';
+
+const takenThisRound = perRound(() => new Set<string>());
+
+/** By kopia's id, since two repository objects may describe the same storage. */
+function turnOf({ status }: AnyRepository): string {
+  return h8(status?.uniqueId ?? '');
+}
+
+export function turnLabel(repository: AnyRepository): Record<string, string> {
+  return { [labels.maintainedRepository]: turnOf(repository) };
+}
+
+/** The last gate before a launch: whoever passes it has the turn. */
+export async function awaitTurn(plan: Plan, repository: AnyRepository): Promise<Outcome | undefined> {
+  const { round } = plan;
+  const turn = turnOf(repository);
+  // A Job of the Rust operator does not say which repository it works on, so it may be this one.
+  const competes = ({ metadata }: Job | Pod): boolean =>
+    metadata.labels?.[labels.appComponent] === COMPONENT &&
+    labels.maintenance in metadata.labels &&
+    (metadata.labels[labels.maintainedRepository] ?? turn) === turn;
+  // The pod of a deleted Job may still be at work.
+  const activePod = async (): Promise<Pod | undefined> =>
+    (await round.view.list('Pod', { labelSelector: `${labels.maintainedRepository}=${turn}` })).find(
+      (pod) => !hasEnded(pod),
+    );
+  const rival = round.view.jobs().find((job) => competes(job) && !hasFinished(job)) ?? (await activePod());
+  if (rival || takenThisRound(round).has(turn)) {
+    plan.lingerFor(rival?.metadata.creationTimestamp);
+    return waiting('WaitingForOtherMaintenance', 'Another maintenance run is at work on this repository.');
+  }
+  takenThisRound(round).add(turn);
+  return undefined;
+}

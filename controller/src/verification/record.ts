@@ -1,0 +1,70 @@
+// Judging a run that kopia passed, and keeping the times of those that count.
+import type { SnapshotPolicy } from '@kopiur/shared/api';
+import { type CelVariables, evaluateCel } from '@kopiur/shared/cel';
+import { quote } from '@kopiur/shared/finding';
+import type { SuccessOf } from '@kopiur/shared/mover/protocol';
+import { isMultiRepository } from '@kopiur/shared/repository-key';
+import * as v from 'valibot';
+import { type Outcome, stalled } from '../pass/conditions.ts';
+import { type Draft, note } from '../pass/draft.ts';
+import { latest } from '../recurring/due.ts';
+import { ledgerNote } from '../recurring/ledger.ts';
+import type { EndedRun } from '../recurring/series.ts';
+import type { Tier } from './launch.ts';
+import type { Target } from './targets.ts';
+
+/** By repository key. Each tier has its own time, or a quick run would use up a deep slot that passes meanwhile. */
+const Stamps = v.record(v.string(), v.object({ quick: v.optional(v.string()), deep: v.optional(v.string()) }));
+export type Stamps = v.InferOutput<typeof Stamps>;
+export const STAMPS = note('verified', Stamps);
+
+/** Why `successExpr` fails the run. It must hold for every source. */
+export async function judge(
+  expression: string | undefined,
+  tier: Tier,
+  { verified }: SuccessOf<'verify'>,
+): Promise<Outcome | undefined> {
+  if (expression === undefined) return undefined;
+  for (const { path, id, files, bytes } of verified) {
+    const restored: CelVariables = tier === 'deep' ? { files, checksumMatches: true } : {};
+    const stats = { files, bytes: tier === 'deep' ? 0 : bytes, errors: 0 };
+    const verdict = await evaluateCel(expression, { tier, stats, snapshot: { id }, restored }, 'bool');
+    if ('value' in verdict && verdict.value) continue;
+    const outcome = 'problem' in verdict ? `cannot be evaluated (${verdict.problem})` : 'is false';
+    return stalled(
+      'VerificationFailed',
+      `verification.successExpr ${outcome} in a ${tier} run, for snapshot ${id} of ${quote(path)} with ${files} files.`,
+    );
+  }
+  return undefined;
+}
+
+/** A policy that the Rust operator verified starts from the one time that it kept for both tiers. */
+export function recallStamps(draft: Draft<SnapshotPolicy>, targets: readonly Target[]): Stamps {
+  const { verificationStamps, lastVerified } = draft.status;
+  const known = draft.recall(STAMPS);
+  const entries = targets.map(({ key }) => {
+    const time = isMultiRepository(draft.object) ? verificationStamps?.[key] : lastVerified;
+    return [key, known ? (known[key] ?? {}) : { quick: time, deep: time }];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** A deep run stands in for a quick one, unless that is failing: only it looks at the older snapshots. */
+export function stamp(draft: Draft, stamps: Stamps, { key, series }: Target, { tier, endedAt }: EndedRun<Tier>): void {
+  const quickFails = draft.recall(ledgerNote(series))?.setbacks.quick !== undefined;
+  stamps[key] = { ...stamps[key], ...(!quickFails && { quick: endedAt }), [tier]: endedAt };
+  draft.remember(STAMPS, structuredClone(stamps));
+}
+
+export function publishStamps(draft: Draft<SnapshotPolicy>, targets: readonly Target[], stamps: Stamps): void {
+  const { status } = draft;
+  const rows = targets.map(({ ref, key }) => ({ ref, key, time: latest(stamps[key]?.quick, stamps[key]?.deep) }));
+  const verified = rows.flatMap(({ key, time }) => (time ? [[key, time] as const] : []));
+  const [oldest] = verified.map(([, time]) => time).sort((a, b) => Date.parse(a) - Date.parse(b));
+  const several = isMultiRepository(draft.object);
+  draft.remember(STAMPS, stamps);
+  status.lastVerified = verified.length === rows.length ? oldest : undefined;
+  status.verificationStamps = several && oldest ? Object.fromEntries(verified) : undefined;
+  status.verification = several ? rows.map(({ ref, time }) => ({ repository: ref, lastVerified: time })) : undefined;
+}
