@@ -9,8 +9,7 @@ import { parse } from 'yaml';
 import { startDaemon, waitFor } from '../tools/daemon.ts';
 import { projectRoot, tools } from '../tools/tools.ts';
 import { connect, isTrue } from './kube.ts';
-
-export const SERVICE_RANGE = '10.96.0.0/16';
+import { SERVICE_RANGE } from './layout.ts';
 
 /** `{ a: 1 }` becomes `['--a=1']`. */
 export function flags(values) {

@@ -1,0 +1,88 @@
+// Runs a command against a fresh cluster that lives in its own network, mount and process namespaces.
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, readdir, rm, rmdir } from 'node:fs/promises';
+import { constants } from 'node:os';
+import path from 'node:path';
+import { execa } from 'execa';
+import { lock } from 'proper-lockfile';
+import { waitFor } from '../tools/daemon.ts';
+import { isRoot, systemPackages } from '../tools/system.ts';
+import { cacheRoot, MissingPrerequisite, progress, projectRoot, tools } from '../tools/tools.ts';
+import { imageStore } from './images.ts';
+import { NODE_ADDRESS, SERVICE_RANGE } from './layout.ts';
+
+// In the cache, because hard links to the image store cannot cross file systems.
+const clusters = path.join(cacheRoot, 'clusters');
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
+const LOCK = { stale: 600_000, update: 30_000 };
+
+/** Nothing can be downloaded from inside. */
+async function prepare() {
+  if (!isRoot) throw new MissingPrerequisite('The test cluster runs a real kubelet, which needs Linux and root.');
+  await systemPackages('containerd', 'runc', 'containernetworking-plugins', 'iproute2', 'iptables', 'conntrack');
+  await systemPackages('busybox-static', 'buildah');
+  await tools('kube-apiserver', 'kubelet', 'kubectl', 'helm', 'minio', 'etcd');
+  await tools('csi-folders', 'csi-provisioner', 'csi-snapshotter', 'snapshot-controller');
+  return imageStore();
+}
+
+const namesIn = (folder) => readdir(folder).catch(() => []);
+
+/** Containers that still ran at the end leave their cgroups, which no namespace covers. */
+async function removeCgroups(folder) {
+  const containers = await namesIn(path.join(folder, 'containerd/io.containerd.runtime.v2.task/k8s.io'));
+  for (const hierarchy of ['', ...(await namesIn('/sys/fs/cgroup'))]) {
+    for (const id of containers) {
+      const cgroup = path.join('/sys/fs/cgroup', hierarchy, 'k8s.io', id);
+      await waitFor(`${cgroup} to empty`, () => !existsSync(cgroup) || rmdir(cgroup), { seconds: 60 });
+    }
+  }
+}
+
+async function remove(folder) {
+  await removeCgroups(folder);
+  await rm(folder, { recursive: true, force: true, maxRetries: 10 });
+}
+
+/** A run that was killed outright leaves its folder, under a lock that nobody renews. */
+async function removeAbandoned() {
+  for (const name of (await namesIn(clusters)).filter((entry) => entry.endsWith('.lock'))) {
+    const folder = path.join(clusters, path.basename(name, '.lock'));
+    const unlock = await lock(folder, LOCK).catch(() => undefined);
+    if (unlock) await remove(folder).finally(unlock);
+  }
+}
+
+/** Resolves to the command's exit status. `values` are chart values by dotted path. */
+export async function withCluster(command, { cwd = projectRoot, values = {}, env } = {}) {
+  const store = await prepare();
+  await mkdir(clusters, { recursive: true });
+  await removeAbandoned();
+  const folder = await mkdtemp(`${clusters}/`);
+  const unlock = await lock(folder, LOCK);
+
+  const here = (file) => path.join(projectRoot, 'test/cluster', file);
+  const unshare = ['unshare', '--mount', '--net', '--uts', '--pid', '--mount-proc', '--kill-child'];
+  const enter = ['bash', here('enter.sh'), folder, NODE_ADDRESS, SERVICE_RANGE];
+  const boot = [process.execPath, '--import', 'tsx', here('boot.ts'), JSON.stringify({ command, cwd, values, store })];
+  const cluster = execa('setpriv', ['--pdeathsig', 'KILL', ...unshare, ...enter, ...boot], {
+    cwd: projectRoot,
+    env: { ...env, KOPIUR_CLUSTER_DIR: folder },
+    stdio: 'inherit',
+    reject: false,
+  });
+  let interruption = null;
+  const interrupt = (signal) => {
+    interruption = signal;
+    cluster.kill('SIGKILL');
+  };
+  for (const signal of SIGNALS) process.on(signal, interrupt);
+  const { exitCode = 1 } = await cluster;
+
+  if (process.env.KOPIUR_TEST_KEEP) await removeCgroups(folder).then(() => progress(`kept ${folder}`));
+  else await remove(folder);
+  await unlock();
+  for (const signal of SIGNALS) process.off(signal, interrupt);
+  if (interruption) process.exit(128 + constants.signals[interruption]);
+  return exitCode;
+}
