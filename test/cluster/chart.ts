@@ -45,7 +45,9 @@ export function untilWebhookAnswers(kube) {
     );
     if (failed) {
       const [pod] = await system.list('Pod', { labelSelector: `job-name=${failed.metadata.name}` });
-      throw new Hopeless(`The first pass failed:\n${pod ? await system.logs(pod.metadata.name) : 'it has no pod'}`);
+      throw new Hopeless(
+        `The first pass failed:\n${pod ? (await system.logs(pod.metadata.name)).slice(-3000) : 'it has no pod'}`,
+      );
     }
     const webhook = await system.get('Deployment', 'kopiur-webhook');
     if (!webhook) return true;
