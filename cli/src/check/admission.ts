@@ -2,13 +2,15 @@
 import { type ClusterRepository, isKopiurKind } from '@kopiur/shared/api';
 import { isRecord } from '@kopiur/shared/api/build';
 import { inOurGroup, parseInput } from '@kopiur/shared/api/parse';
-import { type Finding, quote } from '@kopiur/shared/finding';
-import { pathSteps } from '@kopiur/shared/path';
+import { type Finding, quote, warning } from '@kopiur/shared/finding';
+import { Path, pathSteps } from '@kopiur/shared/path';
 import type { ClusterReader, KubeObject } from '@kopiur/shared/reader';
 import { API_VERSION } from '@kopiur/shared/resources';
 import { admit } from '@kopiur/shared/validate/admit';
 import { setAt, valueAt } from '../input/steps.ts';
+import { messageOf } from '../io.ts';
 import { asObject } from './outside.ts';
+import { UNCHECKED } from './references.ts';
 import { isVague } from './stand-ins.ts';
 import type { Subject, World } from './world.ts';
 
@@ -17,7 +19,17 @@ export async function checkAdmission(subject: Subject, world: World): Promise<Fi
   // The webhook never gets a slip in the API group, so `admit` takes it for the object of another API.
   if (!inOurGroup(subject.object)) return parseInput(subject.object).findings;
   const named = isKopiurKind(kind) && isRecord(metadata) && typeof metadata.name === 'string';
-  const old = named && world.isComplete ? await world.stored(kind, metadata.name, metadata.namespace) : undefined;
+  if (!named || !world.isComplete) return certainFindings(subject, undefined, world);
+  const old = await world
+    .stored(kind, metadata.name, metadata.namespace)
+    .catch((failure) => new Error(messageOf(failure)));
+  if (!(old instanceof Error)) return certainFindings(subject, old, world);
+  const unchecked = warning(UNCHECKED, Path.root.key('kind'), `It was not checked as an update: ${old.message}`);
+  return [unchecked, ...(await certainFindings(subject, undefined, world))];
+}
+
+/** Those that hold whatever the unknown fields turn out to be. */
+async function certainFindings(subject: Subject, old: KubeObject | undefined, world: World): Promise<Finding[]> {
   const findings = await admitOne(subject.object, old, subject, world);
   if (subject.manifest.unknown.length === 0 || findings.length === 0) return findings;
 
