@@ -6,6 +6,8 @@ import { planMaintenance } from './maintenance/plan.ts';
 import { planUnreadable } from './pass/faults.ts';
 import type { Planner } from './pass/planner.ts';
 import { planPolicies } from './policy/plan.ts';
+import { planMigrations } from './replication/migration.ts';
+import { planMirrors } from './replication/mirror.ts';
 import { planRepositories } from './repository/plan.ts';
 import { planRestores } from './restore/plan.ts';
 import { planResolveJobs } from './restore/resolver.ts';
@@ -28,4 +30,6 @@ export const planners: readonly Planner[] = [
   planRestores,
   planResolveJobs,
   planClaimRelease,
+  planMirrors,
+  planMigrations,
 ];

@@ -6,6 +6,7 @@ import { keepMaintenance } from '../maintenance/managed.ts';
 import { type Outcome, waiting } from '../pass/conditions.ts';
 import { forEach, type Planner } from '../pass/planner.ts';
 import { requireValidSpec, runSteps, type Step } from '../pass/steps.ts';
+import { seedFirst } from '../seed/plan.ts';
 import { keepServer } from '../server/plan.ts';
 import { connectWhenDue, discardSuperseded, followConnect, standing } from './connect.ts';
 import { LAST_CONNECT, lastConnect, type RepositoryDraft } from './memory.ts';
@@ -17,6 +18,7 @@ const steps: Step<RepositoryDraft>[] = [
   discardSuperseded,
   failInvalidSpec,
   holdSuspended,
+  seedFirst,
   followConnect,
   connectWhenDue,
 ];
