@@ -105,7 +105,7 @@ function volumeNames({ pvc, pvcSelector, nfs }: Source, claims: readonly KubeObj
 }
 
 /** A stage, a cache or a populator's prime, which even an empty selector must not back up. */
-function isWorkingCopy(claimLabels: Record<string, string> = {}): boolean {
+export function isWorkingCopy(claimLabels: Record<string, string> = {}): boolean {
   return claimLabels[labels.managedBy] === 'kopiur' && claimLabels[labels.op] !== 'restore-target';
 }
 

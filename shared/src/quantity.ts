@@ -44,3 +44,10 @@ export function quantityExceeds(quantity: string | number, limit: string | numbe
   const scaled = ({ digits, exponent }: Exact): bigint => digits * 10n ** BigInt(exponent - unit);
   return scaled(left) > scaled(right);
 }
+
+/** A size for people, such as `1.5 GiB`. */
+export function formatBytes(bytes: number): string {
+  const units = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'];
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
+  return `${(bytes / 1024 ** power).toFixed(power === 0 ? 0 : 1)} ${units[power]}`;
+}

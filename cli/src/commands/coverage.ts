@@ -1,0 +1,129 @@
+import { listAll } from '@kopiur/controller/kube/api';
+import { groupBy, timestamp } from '@kopiur/controller/pass/round';
+import { endTimeOf } from '@kopiur/controller/policy/history';
+import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import { isWorkingCopy, type Member, membersOf } from '@kopiur/shared/fan-out';
+import type { KubeObject } from '@kopiur/shared/reader';
+import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
+import { listKind, policyNameOf, repositoryRefOfSnapshot, whyUnreadable } from '../cluster/read.ts';
+import { type GlobalFlags, outputOf } from '../flags.ts';
+import { UsageError } from '../io.ts';
+import { type Columns, printTable, relativeTime } from '../report/columns.ts';
+import { isProse, print, printData } from '../report/print.ts';
+import type { Invocation } from './on-cluster.ts';
+
+interface CoverageFlags extends GlobalFlags {
+  /** In seconds. */
+  maxAge?: number;
+  ignoreUnprotected?: boolean;
+}
+
+/** Worst first. */
+const STATES = ['unprotected', 'never', 'stale', 'ok'] as const;
+
+/** One claim under one policy, or under none. */
+export interface Coverage {
+  namespace: string;
+  claim: string;
+  state: (typeof STATES)[number];
+  policy?: string;
+  suspended?: boolean;
+  lastBackup?: string | undefined;
+  lastVerified?: string | undefined;
+}
+
+export async function coverage({ cluster, flags, io }: Invocation<CoverageFlags>): Promise<void> {
+  const format = outputOf(flags, ['table', 'wide', 'json', 'yaml']);
+  const { namespace, maxAge, ignoreUnprotected } = flags;
+  if (ignoreUnprotected && maxAge === undefined) throw new UsageError('--ignore-unprotected needs --max-age.');
+  const [claims, policies, snapshots] = await Promise.all([
+    listAll(cluster.api, 'PersistentVolumeClaim', { namespace }),
+    listKind(cluster, 'SnapshotPolicy', namespace),
+    listKind(cluster, 'Snapshot', namespace),
+  ]);
+  const now = Date.now();
+  const rows = coverageOf(claims, policies.objects, snapshots.objects, maxAge === undefined ? 0 : now - maxAge * 1000);
+  print(
+    io.stderr,
+    ...[...policies.unreadable, ...snapshots.unreadable].map((each) => `warning: ${whyUnreadable(each)}`),
+  );
+
+  if (isProse(format)) {
+    const columns: Columns<Coverage> = {
+      NAMESPACE: (row) => row.namespace,
+      CLAIM: (row) => row.claim,
+      STATE: (row) => row.state,
+      POLICY: (row) => row.policy && row.policy + (row.suspended ? ' (suspended)' : ''),
+      'LAST-BACKUP': (row) => relativeTime(row.lastBackup, now),
+      'LAST-VERIFIED': (row) => relativeTime(row.lastVerified, now),
+    };
+    if (rows.length > 0) printTable(io, columns, rows, format === 'wide' ? [] : ['LAST-VERIFIED']);
+    print(io.stdout, STATES.map((state) => `${rows.filter((row) => row.state === state).length} ${state}`).join(', '));
+  } else printData(io, format, rows);
+
+  // An unreadable policy makes its claims look unprotected, so that excuse does not hold beside one.
+  const excused = ignoreUnprotected && policies.unreadable.length === 0 ? ['ok', 'unprotected'] : ['ok'];
+  if (maxAge !== undefined && rows.some(({ state }) => !excused.includes(state))) io.exitCode = 1;
+}
+
+/** A backup that ended before `staleBefore` is stale. */
+export function coverageOf(
+  allClaims: readonly KubeObject[],
+  policies: readonly SnapshotPolicy[],
+  snapshots: readonly Snapshot[],
+  staleBefore: number,
+): Coverage[] {
+  const claims = allClaims.filter(({ metadata }) => !isWorkingCopy(metadata.labels) && !metadata.deletionTimestamp);
+  const claimsIn = groupBy(claims, ({ metadata }) => metadata.namespace);
+  const histories = groupBy(snapshots.filter(isGood), (each) => `${each.metadata.namespace}/${policyNameOf(each)}`);
+  const covered = policies.flatMap((policy) => {
+    const { name, namespace = '' } = policy.metadata;
+    return membersOf(policy, claimsIn.get(namespace) ?? []).map((member): Coverage => {
+      const claim = member.source?.target.pvc.name ?? policy.spec.sources?.[0]?.pvc?.name ?? '';
+      const backups = (histories.get(`${namespace}/${name}`) ?? []).filter((each) => isOf(each, claim, member));
+      const last = lastInEveryRepository(policy, backups);
+      return {
+        namespace,
+        claim,
+        state: last === 0 ? 'never' : last < staleBefore ? 'stale' : 'ok',
+        policy: name,
+        suspended: policy.spec.suspend ?? false,
+        lastBackup: last === 0 ? undefined : timestamp(last),
+        lastVerified: policy.status?.lastVerified,
+      };
+    });
+  });
+  const byClaim = groupBy(covered, ({ namespace, claim }) => `${namespace}/${claim}`);
+  return claims
+    .flatMap(
+      ({ metadata: { namespace = '', name } }): Coverage[] =>
+        byClaim.get(`${namespace}/${name}`) ?? [{ namespace, claim: name, state: 'unprotected' }],
+    )
+    .sort(
+      (a, b) =>
+        STATES.indexOf(a.state) - STATES.indexOf(b.state) || (a.lastBackup ?? '').localeCompare(b.lastBackup ?? ''),
+    );
+}
+
+function isGood({ metadata, status }: Snapshot): boolean {
+  return !metadata.deletionTimestamp && (status?.phase === 'Succeeded' || status?.phase === 'Unchanged');
+}
+
+/** An adopted Snapshot names no claim, only the path that it is filed under. */
+function isOf({ spec, status }: Snapshot, claim: string, { path }: Member): boolean {
+  const named = spec.source?.target.pvc.name ?? status?.resolved?.sources?.[0]?.pvc?.split('/').at(-1);
+  return named === undefined ? status?.snapshot?.identity.sourcePath === path : named === claim;
+}
+
+/** The oldest of each repository's newest, so that one repository's success does not hide another's failures. */
+function lastInEveryRepository(policy: SnapshotPolicy, backups: readonly Snapshot[]): number {
+  const keys = policyRepositories(policy).map((ref) => repositoryKey(ref));
+  const byRepository = groupBy(backups, (backup) => {
+    const ref = repositoryRefOfSnapshot(backup);
+    return ref ? repositoryKey(ref, backup.metadata.namespace) : keys.length === 1 ? keys[0] : undefined;
+  });
+  const newest = keys.map((key) =>
+    (byRepository.get(key) ?? []).reduce((time, each) => Math.max(time, endTimeOf(each)), 0),
+  );
+  return keys.length === 0 ? 0 : Math.min(...newest);
+}

@@ -1,0 +1,28 @@
+import type { Command } from 'commander';
+import type { Cluster } from '../cluster/connect.ts';
+import type { GlobalFlags } from '../flags.ts';
+import { type Io, UsageError } from '../io.ts';
+
+/** All that a command gets: its flags, its arguments, and the cluster. */
+export interface Invocation<Flags extends GlobalFlags> {
+  cluster: Cluster;
+  flags: Flags;
+  args: string[];
+  io: Io;
+}
+
+/** Gives a command its action, whose code and whose client are loaded only when it runs. */
+export function onCluster<Flags extends GlobalFlags>(
+  command: Command,
+  io: Io,
+  load: () => Promise<(invocation: Invocation<Flags>) => Promise<void>>,
+  { lists = false } = {},
+): void {
+  command.action(async () => {
+    const flags = command.optsWithGlobals<Flags>();
+    if (flags.allNamespaces && !lists) throw new UsageError('-A is only for commands that list. Use -n.');
+    if (flags.allNamespaces && flags.namespace) throw new UsageError('-A and -n exclude each other. Use one of them.');
+    const [{ withCluster }, act] = await Promise.all([import('../cluster/connect.ts'), load()]);
+    await withCluster(flags, io, (cluster) => act({ cluster, flags, args: command.args, io }));
+  });
+}

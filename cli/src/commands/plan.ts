@@ -1,0 +1,100 @@
+import { describeAction } from '@kopiur/controller/pass/actions';
+import { systemClock } from '@kopiur/controller/pass/clock';
+import { dryRun } from '@kopiur/controller/pass/pass';
+import { View } from '@kopiur/controller/pass/view';
+import { planners } from '@kopiur/controller/planners';
+import { parseSettings, type Settings } from '@kopiur/controller/settings';
+import type { KubeObject } from '@kopiur/shared/reader';
+import { checkOutput, isObject } from '../check/output.ts';
+import { findController, settingsOf } from '../cluster/operator.ts';
+import { nameOf } from '../cluster/read.ts';
+import { outputOf } from '../flags.ts';
+import { type Io, messageOf } from '../io.ts';
+import { overlay } from '../plan/overlay.ts';
+import { deletedUids, type Fate, fatesOf } from '../plan/retention.ts';
+import { type Columns, printTable } from '../report/columns.ts';
+import { formatReport, wantsColour } from '../report/formats.ts';
+import { isProse, print, printData, printWrapped } from '../report/print.ts';
+import type { ManifestFlags } from './manifests.ts';
+import type { Invocation } from './on-cluster.ts';
+import { readInput, reportOf, review } from './review.ts';
+
+interface Forecast {
+  actions: string[];
+  retention: { policy: string; snapshots: Fate[] }[];
+  errors: string[];
+}
+
+export async function plan(invocation: Invocation<ManifestFlags>): Promise<void> {
+  const { cluster, flags, io } = invocation;
+  const format = outputOf(flags, ['table', 'wide', 'json', 'yaml']);
+  const manifests = await readManifests(invocation);
+  const [settings, now] = [await installSettings(invocation), systemClock.now()];
+  const api = await overlay(cluster.api, manifests, now);
+  const results = await dryRun({ api, clock: systemClock, settings, planners });
+  const round = { view: new View(api, settings), now, settings };
+  await round.view.read('everything');
+
+  // -n narrows the report, but never hides a namespace that the files touch.
+  const namespaces = new Set([undefined, flags.namespace, ...manifests.map(({ metadata }) => metadata.namespace)]);
+  const shown = (object?: Pick<KubeObject, 'metadata'>): boolean =>
+    !flags.namespace || namespaces.has(object?.metadata.namespace);
+  const actions = results.flatMap((result) => ('planned' in result ? result.planned.actions : []));
+  const [deleted, inFiles] = [deletedUids(actions), new Set(manifests.map(nameOf))];
+  const forecast: Forecast = {
+    actions: actions.filter(({ target }) => shown(target)).map(describeAction),
+    retention: round.view
+      .all('SnapshotPolicy')
+      .filter(shown)
+      .map((policy) => ({ policy: nameOf(policy), snapshots: fatesOf(round, policy, deleted) }))
+      .filter(({ policy, snapshots }) =>
+        snapshots.some(({ fate }) => fate !== 'keep' || format !== 'table' || inFiles.has(policy)),
+      ),
+    errors: results.flatMap((result) =>
+      'error' in result && shown(result.task.subject) ? `${result.task.name}: ${messageOf(result.error)}` : [],
+    ),
+  };
+  if (isProse(format)) printForecast(io, forecast);
+  else printData(io, format, forecast);
+  if (forecast.errors.length > 0) io.exitCode = 1;
+}
+
+async function readManifests({ cluster, flags, io }: Invocation<ManifestFlags>): Promise<KubeObject[]> {
+  if (!flags.filename && flags.kustomizeDir === undefined) return [];
+  const reviewed = await review(await readInput(flags, io), flags, io, cluster);
+  const report = reportOf({ ...reviewed, problems: [...reviewed.problems, ...checkOutput(reviewed, 'apply')] }, flags);
+  if (report.findings.length > 0) io.stderr.write(formatReport(report, 'text', wantsColour(io.stderr, io.env)));
+  if (!report.valid) throw new Error('The files could not be applied, so there is no plan.');
+  return reviewed.world.subjects.filter(({ manifest }) => isObject(manifest)).map(({ object }) => object);
+}
+
+/** A plan is of use before the install too, to see what a take-over would do. */
+async function installSettings({ cluster, io }: Invocation<ManifestFlags>): Promise<Settings> {
+  try {
+    return settingsOf(await findController(cluster));
+  } catch (failure) {
+    printWrapped(io.stderr, 'note: ', `planning with the default settings. ${messageOf(failure)}`);
+    return parseSettings(JSON.stringify({ namespace: cluster.operatorNamespace }));
+  }
+}
+
+const COLUMNS: Columns<Fate> = {
+  SNAPSHOT: ({ snapshot }) => snapshot,
+  ENDED: ({ endTime }) => endTime.slice(0, 16).replace('T', ' '),
+  FATE: ({ fate, deferred }) => (fate === 'erase' ? 'ERASE' : fate) + (deferred ? ' later' : ''),
+  'KEPT-BY': ({ keptBy }) => keptBy.join(','),
+};
+
+function printForecast(io: Io, { actions, retention, errors }: Forecast): void {
+  print(io.stdout, 'NEXT PASS');
+  for (const action of actions.length > 0 ? actions : ['nothing to do']) printWrapped(io.stdout, '  - ', action);
+  for (const { policy, snapshots } of retention) {
+    print(io.stdout, '', `RETENTION of ${policy}`);
+    printTable(io, COLUMNS, snapshots);
+  }
+  const count = (fate: string): number =>
+    retention.flatMap(({ snapshots }) => snapshots).filter((each) => each.fate === fate).length;
+  const released = count('release') > 0 ? `, and remove ${count('release')} object(s) whose data stays` : '';
+  print(io.stdout, '', `Retention would erase ${count('erase')} snapshot(s)${released}.`, 'Nothing was written.');
+  for (const error of errors) printWrapped(io.stderr, 'error: ', `not planned: ${error}`);
+}

@@ -1,0 +1,50 @@
+import { addressOf } from '@kopiur/controller/kube/api';
+import type { Job } from '@kopiur/controller/kube/objects';
+import type { KubeObject } from '@kopiur/shared/reader';
+import type { Cluster } from '../cluster/connect.ts';
+import { startedPods } from '../cluster/mover-log.ts';
+import { findController, passJob } from '../cluster/operator.ts';
+import { awaitRuns, type Standing } from '../cluster/wait.ts';
+import { outputOf } from '../flags.ts';
+import { messageOf } from '../io.ts';
+import { describeObject } from '../provider/write.ts';
+import { isProse, OBJECT_FORMATS, print, printObjects, proseStream } from '../report/print.ts';
+import type { Invocation } from './on-cluster.ts';
+import type { WaitFlags } from './options.ts';
+
+export async function reconcile(invocation: Invocation<WaitFlags>): Promise<void> {
+  const { cluster, flags, io } = invocation;
+  const format = outputOf(flags, OBJECT_FORMATS);
+  const controller = await findController(cluster);
+  if (controller.spec?.suspend) {
+    print(io.stderr, `warning: CronJob ${controller.metadata.name} is suspended, so no pass follows this one.`);
+  }
+  const job = await cluster.api.create(passJob(controller));
+  print(proseStream(flags, io), `${describeObject(job)} created`);
+  if (!isProse(format)) printObjects(io, format, [job], { list: false });
+  if (flags.wait) await awaitRuns(invocation, [{ label: 'pass', look: () => standingOfPass(cluster, job) }]);
+}
+
+async function standingOfPass(cluster: Cluster, created: KubeObject): Promise<Standing> {
+  // The API server has validated it.
+  const job = (await cluster.api.get(addressOf(created))) as Job | undefined;
+  if (!job) return { state: 'failed', lines: ['the pass was deleted before its end was seen'] };
+  const end = job.status?.conditions?.find(
+    ({ type, status }) => status === 'True' && ['Complete', 'Failed'].includes(type),
+  );
+  if (!end) return { state: 'running', lines: [job.status?.ready ? 'running' : 'starting'] };
+  const log = (await logTail(cluster, job)).map((line) => `  | ${line}`);
+  return end.type === 'Complete'
+    ? { state: 'succeeded', lines: ['pass completed', ...log.slice(-1)] }
+    : { state: 'failed', lines: [`pass failed: ${end.message ?? end.reason}`, ...log] };
+}
+
+async function logTail(cluster: Cluster, job: Job): Promise<string[]> {
+  try {
+    const pod = (await startedPods(cluster, [job])).at(-1)?.metadata;
+    const log = pod ? await cluster.api.logs(pod.namespace ?? '', pod.name, { tailLines: 10 }) : '';
+    return log.split('\n').filter(Boolean);
+  } catch (failure) {
+    return [`no log: ${messageOf(failure)}`];
+  }
+}

@@ -1,0 +1,125 @@
+import { conditionOf } from '@kopiur/controller/pass/conditions';
+import type { Restore } from '@kopiur/shared/api';
+import { nameStamp } from '@kopiur/shared/fan-out';
+import { cap } from '@kopiur/shared/hash';
+import { formatBytes } from '@kopiur/shared/quantity';
+import { API_VERSION } from '@kopiur/shared/resources';
+import { repositoryRefOf } from '../cluster/read.ts';
+import { submit } from '../cluster/submit.ts';
+import { explain } from '../cluster/work.ts';
+import { UsageError } from '../io.ts';
+import type { Invocation } from './on-cluster.ts';
+import { failurePolicyOf, type JobFlags, type RepositoryFlags, unlessEmpty, type WaitFlags } from './options.ts';
+import { flagOf, RESTORE_SWITCHES } from './runs.ts';
+
+interface RestoreFlags extends RepositoryFlags, WaitFlags, JobFlags {
+  fromSnapshot?: string;
+  fromPolicy?: string;
+  identity?: string;
+  snapshotNamespace?: string;
+  policyNamespace?: string;
+  sourcePath?: string;
+  asOf?: string;
+  offset?: number;
+  snapshotId?: string;
+  path?: string[];
+  toPvc?: string;
+  createPvc?: string;
+  populator?: boolean;
+  size?: string;
+  storageClass?: string;
+  accessMode?: string[];
+  name?: string;
+  enableFileDeletion?: boolean;
+  parallel?: number;
+  onMissingSnapshot?: string;
+  waitTimeout?: string;
+  credentialProjection?: boolean;
+}
+
+type Flag = keyof RestoreFlags;
+
+/** A flag that would have no effect is refused. Each of these needs one of those beside it. */
+const NEEDS: [Flag, ...Flag[]][] = [
+  ['snapshotNamespace', 'fromSnapshot'],
+  ['policyNamespace', 'fromPolicy'],
+  ['sourcePath', 'fromPolicy'],
+  ['asOf', 'fromPolicy', 'identity'],
+  ['offset', 'fromPolicy', 'identity'],
+  ['snapshotId', 'identity'],
+  ['identity', 'repository'],
+  ['createPvc', 'size'],
+  ['size', 'createPvc'],
+  ['storageClass', 'createPvc'],
+  ['accessMode', 'createPvc'],
+];
+
+export async function restore(invocation: Invocation<RestoreFlags>): Promise<void> {
+  const { cluster, flags } = invocation;
+  checkCombination(flags);
+  const { enableFileDeletion, parallel, onMissingSnapshot, waitTimeout } = flags;
+  const switches = Object.entries(flags).filter(([name]) => name in RESTORE_SWITCHES);
+  const spec = {
+    source: sourceOf(flags),
+    target: targetOf(flags),
+    repository: repositoryRefOf(flags),
+    selection: flags.path && { paths: flags.path },
+    options: unlessEmpty({ enableFileDeletion, parallel, ...Object.fromEntries(switches) }),
+    policy: unlessEmpty({ onMissingSnapshot, waitTimeout }),
+    credentialProjection: flags.credentialProjection && { enabled: true },
+    failurePolicy: failurePolicyOf(flags),
+  };
+  const metadata = { name: flags.name ?? defaultName(flags), namespace: cluster.namespace };
+  await submit(invocation, 'Restore', [{ apiVersion: API_VERSION, kind: 'Restore', metadata, spec }], describeSuccess);
+}
+
+function checkCombination(flags: RestoreFlags): void {
+  const given = (name: Flag): boolean => flags[name] !== undefined;
+  const groups: Flag[][] = [
+    ['fromSnapshot', 'fromPolicy', 'identity'],
+    ['toPvc', 'createPvc', 'populator'],
+  ];
+  for (const group of groups) {
+    if (group.filter(given).length !== 1) throw new UsageError(`Pass exactly one of ${group.map(flagOf).join(', ')}.`);
+  }
+  for (const [name, ...others] of NEEDS) {
+    if (given(name) && !others.some(given))
+      throw new UsageError(`${flagOf(name)} needs ${others.map(flagOf).join(' or ')}.`);
+  }
+}
+
+function sourceOf({ fromSnapshot, fromPolicy, identity = '', asOf, offset, ...flags }: RestoreFlags): object {
+  if (fromSnapshot !== undefined) return { snapshotRef: { name: fromSnapshot, namespace: flags.snapshotNamespace } };
+  if (fromPolicy !== undefined) {
+    return {
+      fromPolicy: { name: fromPolicy, namespace: flags.policyNamespace, sourcePath: flags.sourcePath, asOf, offset },
+    };
+  }
+  const [, username, hostname, sourcePath] = /^([^@:]+)@([^@:]+)(?::(.+))?$/.exec(identity) ?? [];
+  if (!username) throw new UsageError(`--identity "${identity}" is not USER@HOST or USER@HOST:PATH.`);
+  return { identity: { username, hostname, sourcePath, snapshotID: flags.snapshotId, asOf, offset } };
+}
+
+function targetOf({ toPvc, createPvc, size, storageClass, accessMode }: RestoreFlags): object {
+  if (toPvc !== undefined) return { pvcRef: { name: toPvc } };
+  if (createPvc === undefined) return { populator: {} };
+  return { pvc: { name: createPvc, capacity: size, storageClassName: storageClass, accessModes: accessMode } };
+}
+
+function defaultName({ fromSnapshot, fromPolicy, identity }: RestoreFlags): string {
+  const source = fromSnapshot ?? fromPolicy ?? identity?.split('@')[0];
+  return cap(`restore-${source}-${nameStamp(Date.now())}`.toLowerCase().replace(/[^a-z0-9]+/g, '-'));
+}
+
+function describeSuccess(restore: Restore): string {
+  const { resolved, progress, target, claims } = restore.status ?? {};
+  const records = Object.entries(claims ?? {});
+  const id = resolved?.kopiaSnapshotID ?? records[0]?.[1].resolved?.kopiaSnapshotID;
+  // An empty volume, or a claim that was bound already, completes a Restore too.
+  if (!id || conditionOf(restore, 'Ready')?.reason !== 'RestoreSucceeded') return `completed: ${explain(restore)}`;
+  const amount = progress ? `, ${formatBytes(progress.bytesRestored ?? 0)} / ${progress.filesRestored ?? 0} files` : '';
+  const names = records.length > 0 ? records.map(([name]) => name) : [target?.pvcRef?.name];
+  const caveat =
+    conditionOf(restore, 'RestoredInFull')?.status === 'False' ? ` (${explain(restore, 'RestoredInFull')})` : '';
+  return `completed: kopia id ${id}${amount} into ${names.map((name) => `pvc/${name}`).join(', ')}${caveat}`;
+}

@@ -1,0 +1,90 @@
+import type { Snapshot } from '@kopiur/shared/api';
+import { formatIdentity } from '@kopiur/shared/identity';
+import { labels } from '@kopiur/shared/names';
+import { statedOrigin } from '@kopiur/shared/origin';
+import { formatBytes } from '@kopiur/shared/quantity';
+import { repositoryKey } from '@kopiur/shared/repository-key';
+import type { Cluster } from '../cluster/connect.ts';
+import { listKind, policyNameOf, repositoryRefOf, repositoryRefOfSnapshot, whyUnreadable } from '../cluster/read.ts';
+import { outputOf } from '../flags.ts';
+import { type Columns, formatSpan, printTable } from '../report/columns.ts';
+import { isProse, OBJECT_FORMATS, print, printObjects } from '../report/print.ts';
+import type { Invocation } from './on-cluster.ts';
+import type { RepositoryFlags } from './options.ts';
+
+interface ListFlags extends RepositoryFlags {
+  policy?: string;
+  origin?: string;
+}
+
+export async function snapshotsList({ cluster, flags, io }: Invocation<ListFlags>): Promise<void> {
+  const format = outputOf(flags, OBJECT_FORMATS);
+  const inRepository = await repositoryFilter(cluster, flags);
+  const { objects, unreadable } = await listKind(
+    cluster,
+    'Snapshot',
+    flags.allNamespaces ? undefined : cluster.namespace,
+  );
+  const snapshots = objects
+    .filter((each) => flags.policy === undefined || policyNameOf(each) === flags.policy)
+    .filter((each) => flags.origin === undefined || statedOrigin(each) === flags.origin)
+    .filter(inRepository)
+    .sort((a, b) => startOf(b) - startOf(a) || a.metadata.name.localeCompare(b.metadata.name));
+  print(io.stderr, ...unreadable.map((each) => `warning: ${whyUnreadable(each)}`));
+  if (!isProse(format)) printObjects(io, format, snapshots);
+  else if (snapshots.length === 0)
+    print(io.stderr, `No Snapshots found${flags.allNamespaces ? '' : ` in namespace ${cluster.namespace}`}.`);
+  else {
+    const columns: Columns<Snapshot> = {
+      ...(flags.allNamespaces && { NAMESPACE: ({ metadata }: Snapshot) => metadata.namespace }),
+      ...COLUMNS,
+      ...(format === 'wide' && WIDE_COLUMNS),
+    };
+    printTable(io, columns, snapshots, format === 'wide' ? [] : ['SNAPSHOT-ID', 'START', 'FILES', 'ORIGIN', 'POLICY']);
+  }
+}
+
+/** A discovered Snapshot knows its repository only by UID. */
+export async function repositoryFilter(
+  cluster: Cluster,
+  flags: RepositoryFlags,
+): Promise<(snapshot: Snapshot) => boolean> {
+  const ref = repositoryRefOf(flags);
+  if (!ref) return () => true;
+  const key = repositoryKey(ref, cluster.namespace);
+  const uid = (await cluster.api.get({ ...ref, namespace: ref.namespace ?? cluster.namespace }))?.metadata.uid;
+  return (snapshot) => {
+    const [own, { metadata }] = [repositoryRefOfSnapshot(snapshot), snapshot];
+    if (own && repositoryKey(own, metadata.namespace) === key) return true;
+    return uid !== undefined && metadata.labels?.[labels.repositoryUid] === uid;
+  };
+}
+
+/** A discovered Snapshot is much younger than its backup. */
+function startOf({ status, metadata }: Snapshot): number {
+  return Date.parse(status?.timing?.startTime ?? '') || Date.parse(metadata.creationTimestamp ?? '');
+}
+
+const COLUMNS: Columns<Snapshot> = {
+  NAME: ({ metadata }) => metadata.name,
+  POLICY: policyNameOf,
+  ORIGIN: statedOrigin,
+  PHASE: ({ status }) => status?.phase,
+  'SNAPSHOT-ID': ({ status }) => status?.snapshot?.kopiaSnapshotID,
+  SIZE: ({ status }) => (status?.stats?.sizeBytes === undefined ? undefined : formatBytes(status.stats.sizeBytes)),
+  FILES: ({ status }) => {
+    const counts = [status?.stats?.filesNew, status?.stats?.filesModified, status?.stats?.filesUnchanged].flatMap(
+      (count) => count ?? [],
+    );
+    return counts.length > 0 ? counts.reduce((sum, count) => sum + count) : undefined;
+  },
+  START: ({ status }) => status?.timing?.startTime?.replace(/\.\d+/, ''),
+  AGE: (snapshot) => formatSpan(Date.now() - startOf(snapshot)),
+};
+
+const WIDE_COLUMNS: Columns<Snapshot> = {
+  IDENTITY: ({ status }) => status?.snapshot && formatIdentity(status.snapshot.identity),
+  'DELETION-POLICY': ({ spec }) => spec.deletionPolicy,
+  PINNED: ({ spec }) => spec.pin ?? false,
+  RECORDED: ({ status }) => status?.recorded && `${status.recorded.uid ?? '-'}:${status.recorded.gid ?? '-'}`,
+};

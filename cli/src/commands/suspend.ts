@@ -1,0 +1,38 @@
+import { addressOf } from '@kopiur/controller/kube/api';
+import type { KubeObject } from '@kopiur/shared/reader';
+import { startPass } from '../cluster/operator.ts';
+import { requireObject } from '../cluster/read.ts';
+import { type GlobalFlags, outputOf } from '../flags.ts';
+import { UsageError } from '../io.ts';
+import { describeObject } from '../provider/write.ts';
+import { isProse, OBJECT_FORMATS, print, printObjects, proseStream } from '../report/print.ts';
+import type { Invocation } from './on-cluster.ts';
+import { SUSPENDABLE } from './suspendable.ts';
+
+export function suspend(invocation: Invocation<GlobalFlags>): Promise<void> {
+  return setSuspended(invocation, true);
+}
+
+export function resume(invocation: Invocation<GlobalFlags>): Promise<void> {
+  return setSuspended(invocation, false);
+}
+
+async function setSuspended(
+  { cluster, flags, args: [word = '', name = ''], io }: Invocation<GlobalFlags>,
+  suspend: boolean,
+): Promise<void> {
+  const format = outputOf(flags, OBJECT_FORMATS);
+  const kind = SUSPENDABLE.get(word);
+  if (!kind) throw new UsageError(`A ${word} cannot be suspended.`);
+  const object = await requireObject(cluster, kind, name);
+  const isSchedule = object.kind === 'SnapshotSchedule';
+  const changes = ((isSchedule ? object.spec.schedule.suspend : object.spec.suspend) ?? false) !== suspend;
+  const patch = { spec: isSchedule ? { schedule: { suspend } } : { suspend } };
+  const result: KubeObject = changes ? await cluster.api.patch(addressOf(object), patch) : object;
+  print(
+    proseStream(flags, io),
+    `${describeObject(object)} ${changes ? (suspend ? 'suspended' : 'resumed') : 'unchanged'}`,
+  );
+  if (!isProse(format)) printObjects(io, format, [result], { list: false });
+  if (changes && !suspend) await startPass(cluster, io);
+}
