@@ -1,3 +1,4 @@
+import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import { describe, expect, it } from 'vitest';
 import { backup, IDENTITY } from '../testing/history.ts';
 import {
@@ -43,6 +44,16 @@ describe('a restore into a claim', () => {
     const world = await RestoreWorld.start(fromSnapshot, [backup('a')]);
     await world.endRestores(unavailable);
     expect([world.state, world.status.failure.message]).toEqual(['Failed/MoverJobFailed', 'no such host']);
+  });
+
+  it('waits out an outage that kept its mover from connecting', async () => {
+    const world = await RestoreWorld.start(fromSnapshot, [backup('a')]);
+    await world.endRestores({ ok: false, failure: { ...unavailable.failure, op: CONNECT_STEP } });
+    expect([world.state, world.all('Job')]).toEqual(['Pending/RepositoryNotReady', []]);
+    world.collectGarbage();
+    await world.after(60);
+    await world.endRestores();
+    expect(world.state).toBe('Completed/RestoreSucceeded');
   });
 
   it('never runs twice: not after its Job vanished, nor after its claim was made again', async () => {

@@ -10,7 +10,7 @@ import { isOutcome, requireValidSpec } from '../pass/steps.ts';
 import { choose, resolutionOf } from './choose.ts';
 import { conclude, type Fill, type RestoreDraft, type Standing, setMemo } from './fill.ts';
 import { passGate } from './gate.ts';
-import { followProgress, launchRun, prepareRun, recordRun } from './run.ts';
+import { followProgress, launchRun, outlastOutage, prepareRun, recordRun } from './run.ts';
 
 export function isFinal(phase: string | undefined): boolean {
   return phase === 'Completed' || phase === 'Failed';
@@ -43,6 +43,7 @@ async function advance(fill: Fill): Promise<Standing> {
       return { ...waiting('MoverJobRunning', `Job ${name} is restoring into claim ${claimName}.`), phase: 'Restoring' };
     case 'ended':
       return (
+        outlastOutage(fill, run) ??
         recordRun(fill, run) ?? {
           ...ready('RestoreSucceeded', `The snapshot is restored into claim ${claimName}.`),
           phase: 'Completed',

@@ -39,6 +39,8 @@ const Memo = v.object({
   /** Of the pinned snapshot. The start time finds it again if kopia has given it a new id. */
   startTime: v.optional(v.string()),
   recorded: v.optional(Recorded),
+  /** The last Job could not reach the repository. */
+  outage: v.optional(v.object({ retryAt: v.number(), message: v.string() })),
 });
 export type Memo = v.InferOutput<typeof Memo>;
 

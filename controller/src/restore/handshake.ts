@@ -23,7 +23,7 @@ import {
 } from './claims.ts';
 import { type Fill, memoOf, type Standing, setMemo } from './fill.ts';
 import { passGate } from './gate.ts';
-import { followProgress, launchRun, prepareRun, recordRun } from './run.ts';
+import { followProgress, launchRun, outlastOutage, prepareRun, recordRun } from './run.ts';
 
 export interface ClaimFill extends Fill {
   record: RestoreClaim;
@@ -159,6 +159,8 @@ async function populate(fill: ClaimFill): Promise<Move> {
       if (fill.alone) await followProgress(draft, run.job);
       return populating;
     case 'ended': {
+      const outage = outlastOutage(fill, run);
+      if (outage) return pending(outage);
       const failed = recordRun(fill, run);
       if (failed) return { phase: 'Failed', standing: failed };
       // A Job vouches only for the prime that it wrote to, and that one is older than the Job.

@@ -1,3 +1,4 @@
+import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import { annotations } from '@kopiur/shared/names';
 import { expect, it } from 'vitest';
 import { ApiError } from '../kube/api.ts';
@@ -177,6 +178,16 @@ it('never hands over a fresh prime on the word of a Job that filled a deleted on
     1,
     expect.stringMatching(/^prime-/),
   ]);
+});
+
+it('waits out an outage that begins after the choice, and then restores that choice', async () => {
+  const world = await start();
+  await world.answer(stored('a'));
+  await world.endRestores({ ok: false, failure: { ...unavailable.failure, op: CONNECT_STEP } });
+  expect([world.state, world.open('restore')]).toEqual(['Pending/RepositoryNotReady', []]);
+  world.collectGarbage();
+  await world.after(60);
+  expect(world.order(world.status.claims.data.job).snapshot.id).toBe('a');
 });
 
 it('serves several claims apart, and retries a failed one when it is made again', async () => {

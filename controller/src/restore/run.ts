@@ -1,6 +1,7 @@
 // The Job that writes a pinned snapshot into a claim.
 import type { AnyRepository } from '@kopiur/shared/api';
 import { mounts } from '@kopiur/shared/mover/connection';
+import { failedAtConnect } from '@kopiur/shared/mover/failure';
 import { parseProgress } from '@kopiur/shared/mover/protocol';
 import { labels } from '@kopiur/shared/names';
 import { type Access, openRepository } from '../jobs/access.ts';
@@ -10,10 +11,11 @@ import type { Mover } from '../jobs/mover.ts';
 import { type EndedJob, podsOf } from '../jobs/observe.ts';
 import { poolLabel } from '../jobs/slots.ts';
 import type { Job } from '../kube/objects.ts';
-import { type Outcome, stalled } from '../pass/conditions.ts';
+import { type Outcome, stalled, waiting } from '../pass/conditions.ts';
 import { timestamp } from '../pass/round.ts';
 import { isOutcome } from '../pass/steps.ts';
-import { type Fill, memoOf, type RestoreDraft, type Standing } from './fill.ts';
+import { requestReverify } from '../repository/reverify.ts';
+import { conclude, type Fill, memoOf, type RestoreDraft, type Standing, setMemo } from './fill.ts';
 import { restoreMover } from './ownership.ts';
 
 export interface Prepared {
@@ -37,6 +39,11 @@ export function openForRestore(
 export async function prepareRun(fill: Fill, repository: AnyRepository | undefined): Promise<Prepared | Outcome> {
   if (!repository)
     return stalled('InvalidSpec', 'The pinned snapshot does not record its repository. Set spec.repository.');
+  const outage = memoOf(fill)?.outage;
+  if (outage && fill.draft.round.now < outage.retryAt) {
+    requestReverify(fill.draft, repository);
+    return awaitBackend(outage.message);
+  }
   const mover = await restoreMover(fill, repository);
   if (isOutcome(mover)) return mover;
   const access = await openForRestore(fill.draft, repository, mover);
@@ -91,6 +98,28 @@ export async function followProgress(draft: RestoreDraft, job: Job): Promise<voi
   // Progress is a nicety. A kubelet that does not answer must not hold the Restore.
   const progress = pod && parseProgress(await view.logs(draft.namespace, pod.metadata.name, 5).catch(() => ''));
   if (progress) draft.status.progress = { bytesRestored: Math.round(progress.bytes), filesRestored: progress.files };
+}
+
+const OUTAGE_PAUSE_MS = 60_000;
+
+function awaitBackend(cause: string): Outcome {
+  return waiting('RepositoryNotReady', `The mover could not reach the repository, and tries again: ${cause}`, {
+    event: 'Warning',
+  });
+}
+
+/** An outage holds a Restore and does not fail it. The Job goes, so that the same choice can be launched again. */
+export function outlastOutage(fill: Fill, { job, failure }: EndedJob<'restore'>): Outcome | undefined {
+  if (failure?.kopiaErrorClass !== 'RepositoryUnavailable' || !failedAtConnect(failure)) return undefined;
+  const { draft } = fill;
+  const hold = awaitBackend(failure.message);
+  if (job.metadata.deletionTimestamp) return hold;
+  setMemo(fill, { ...memoOf(fill), outage: { retryAt: draft.round.now + OUTAGE_PAUSE_MS, message: failure.message } });
+  // Stored before the Job goes, or its absence would read as a run whose outcome was lost.
+  draft.status.timing = undefined;
+  conclude(draft, hold);
+  draft.delete(job);
+  return hold;
 }
 
 /** Records how the Job ended, and returns the failure if it failed. The Job's outcome stands even if its pod is gone. */

@@ -66,8 +66,9 @@ export class MemoryApi {
     return copy(this.#objects.get(keyOf({ kind, name, namespace })));
   }
 
+  /** The stored objects themselves, which are replaced on a write and must not be changed. */
   readAll(kind) {
-    return [...this.#objects.values()].filter((object) => kind === undefined || object.kind === kind).map(copy);
+    return [...this.#objects.values()].filter((object) => kind === undefined || object.kind === kind);
   }
 
   /** A merge patch by a user or another controller. */
