@@ -1,0 +1,19 @@
+// The quick set. `npm run sim` runs many more seeds, and `npm run sim -- --break` shows that the checks can fail.
+import { describe, expect, it } from 'vitest';
+import { aYear, scenarios } from './scenarios.ts';
+import { crashEverywhere, simulate } from './simulation.ts';
+
+describe.each(Object.entries(scenarios))('%s', { timeout: 600_000 }, (name, scenario) => {
+  it('survives a crash before and after each write', async () => {
+    expect(await crashEverywhere(name, scenario)).toBeGreaterThan(20);
+  });
+
+  it('keeps its promises under every kind of fault', async () => {
+    for (let seed = 1; seed <= 10; seed += 1)
+      expect((await simulate(name, scenario, { seed })).writes).toBeGreaterThan(0);
+  });
+});
+
+it('fires once a day for a year, and keeps what the retention says', { timeout: 600_000 }, async () => {
+  expect((await simulate('a year', aYear)).ledger.slots).toHaveLength(365);
+});

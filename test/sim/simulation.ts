@@ -1,0 +1,260 @@
+// The real pass and the real planners, over a cluster in memory, a model of the repository and a fake clock.
+import { ApiError } from '@kopiur/controller/kube/api';
+import { runPass } from '@kopiur/controller/pass/pass';
+import { planners } from '@kopiur/controller/planners';
+import { World } from '@kopiur/controller/testing/world';
+import { createLogger } from '@kopiur/shared/log';
+import { uniformInt } from 'pure-rand/distribution/uniformInt';
+import { mersenne } from 'pure-rand/generator/mersenne';
+import { checkAfterStep, checkAtRest } from './invariants.ts';
+import { stepKubernetes } from './kubernetes.ts';
+import { Storage } from './storage.ts';
+
+/** In a run with a seed, each happens about once in this many chances. */
+const ODDS = {
+  'a request fails': 150,
+  'an answer is lost': 40,
+  'a write conflicts': 40,
+  'a list page fails': 400,
+  'a pass is killed': 60,
+  'passes overlap': 4,
+  'the clock jumps': 8,
+  'the bucket flaps': 10,
+  'a mover is killed': 8,
+  'a Job vanishes': 10,
+  'a pod vanishes': 8,
+  'a user meddles': 25,
+};
+const STEP_MS = 1000;
+
+class Killed extends Error {}
+
+export class Simulation extends World {
+  storage = new Storage();
+  disks = new Map();
+  /** What users asked for and what was seen to happen: all that the invariants go by. */
+  ledger = {
+    keepLatest: Number.POSITIVE_INFINITY,
+    backedUp: new Set(),
+    deletedByUser: new Set(),
+    unacknowledged: new Set(),
+    pinned: new Set(),
+    slots: [],
+    hooks: [],
+    populated: [],
+  };
+  writes = 0;
+  #elapsed = 0;
+  #steppedAt = 0;
+  #passes = 0;
+  #random;
+  #crash;
+  #violation;
+
+  /** `crash` kills the pass `before` or `after` its nth write. `seed` brings every kind of fault. */
+  constructor({ crash, seed } = {}) {
+    super(planners, { features: { credentialProjection: true } });
+    this.#crash = crash;
+    this.#random = seed === undefined ? undefined : mersenne(seed);
+    /** Whether the outcome may differ from that of an undisturbed run. */
+    this.chaotic = seed !== undefined;
+    this.add({ kind: 'Namespace', metadata: { name: 'kopiur-system' } });
+  }
+
+  mishap(what) {
+    const happens = this.#random !== undefined && this.#pick(ODDS[what]) === 0;
+    if (happens) this.logLines.push(`-- ${what}`);
+    return happens;
+  }
+
+  /** One tick of the CronJob, and the minute after it. */
+  async tick() {
+    const started = this.now;
+    await this.#sleep(STEP_MS);
+    if (this.mishap('the bucket flaps')) this.storage.down = !this.storage.down;
+    await Promise.all([this.#runPass(), this.mishap('passes overlap') && this.#runPass()]);
+    if (this.#violation) throw this.#violation;
+    await this.#sleep(Math.max(STEP_MS, started + 60_000 - this.now));
+    if (this.#violation) throw this.#violation;
+    if (this.mishap('the clock jumps')) this.advance(this.#pick(2) === 0 ? -90 : 600);
+  }
+
+  /** Ticks until one goes by without a write. Under faults it gives up early, so that users act in mid-flight. */
+  async settle(most = this.#random ? 1 + this.#pick(3) : 12) {
+    for (let ticks = 0; ticks < most; ticks += 1) {
+      const before = this.writes;
+      await this.tick();
+      if (
+        this.writes === before &&
+        this.get('Lease', 'kopiur-controller', 'kopiur-system')?.spec.holderIdentity === undefined
+      )
+        return;
+    }
+  }
+
+  /** Stops the faults, lets the backoffs run out, and checks that all has come to rest. */
+  async finish() {
+    this.#random = undefined;
+    this.storage.down = false;
+    await this.settle();
+    for (let waits = 0; waits < (this.chaotic ? 3 : 0); waits += 1) {
+      this.advance(1900);
+      await this.settle();
+    }
+    await checkAtRest(this);
+  }
+
+  /** The operator's own deletions do not come through here. */
+  userDeletes(snapshot) {
+    this.ledger.deletedByUser.add(snapshot.metadata.uid);
+    this.api.remove(snapshot);
+  }
+
+  userPins(snapshot) {
+    this.ledger.pinned.add(snapshot.metadata.uid);
+    this.api.edit(snapshot, { spec: { pin: true } });
+  }
+
+  #pick(count) {
+    return uniformInt(this.#random, 0, count - 1);
+  }
+
+  #meddle() {
+    const snapshots = this.all('Snapshot').filter(
+      ({ metadata, spec }) => !metadata.deletionTimestamp && spec.policyRef,
+    );
+    const snapshot = snapshots[this.#pick(Math.max(1, snapshots.length))];
+    if (!snapshot) return;
+    // A slot whose Snapshot is deleted before the schedule has recorded it may fire again, and loses nothing by that.
+    const unrecorded = this.all('SnapshotSchedule').some(
+      ({ status }) => Date.parse(status?.nextSchedule?.at) <= this.now,
+    );
+    if (this.#pick(2) === 0 || unrecorded || this.ledger.backedUp.size > 0) this.userPins(snapshot);
+    else this.userDeletes(snapshot);
+  }
+
+  async #sleep(ms) {
+    this.now += ms;
+    this.#elapsed += ms;
+    if (this.#elapsed - this.#steppedAt < STEP_MS) return;
+    this.#steppedAt = this.#elapsed;
+    try {
+      await stepKubernetes(this);
+      checkAfterStep(this);
+    } catch (error) {
+      this.#violation ??= error;
+    }
+  }
+
+  async #runPass() {
+    const stop = new AbortController();
+    this.#passes += 1;
+    // A round takes a moment, so that even a pass which never sleeps comes to the end of its budget.
+    const clock = {
+      now: () => this.now,
+      elapsed: () => this.#elapsed,
+      sleep: (ms) => this.#sleep(ms > 0 ? Math.max(ms, STEP_MS) : 20),
+    };
+    const log = createLogger({
+      level: 'debug',
+      write: (line) => stop.signal.aborted || this.logLines.push(line.slice(25)),
+    });
+    const pass = {
+      ...this.options(),
+      api: this.#faultyApi(stop),
+      clock,
+      log,
+      instance: `pass-${this.#passes}`,
+      signal: stop.signal,
+    };
+    try {
+      const bug = (await runPass(pass))?.faults.find(
+        ({ reason, message }) => reason === 'InvariantViolated' && message !== 'killed',
+      );
+      if (bug) this.#violation ??= new Error(`${bug.task}: ${bug.message}`);
+    } catch (error) {
+      if (!stop.signal.aborted && !(error instanceof ApiError) && !(error.cause instanceof ApiError)) throw error;
+    }
+  }
+
+  /** Once its pass is killed, nothing more gets through: not even the release of the Lease. */
+  #faultyApi(stop) {
+    const { api } = this;
+    const kill = () => {
+      this.logLines.push('-- killed');
+      stop.abort();
+    };
+    const alive = () => {
+      if (stop.signal.aborted) throw new Killed('killed');
+    };
+    const read =
+      (call) =>
+      async (...args) => {
+        alive();
+        if (this.mishap('a request fails'))
+          throw new ApiError([0, 429, 500][this.#pick(3)], 'the API server is unwell');
+        return call(...args);
+      };
+    const write = (verb) =>
+      read(async (target, ...rest) => {
+        // Events decide nothing, and the Lease has tests of its own.
+        if (target.kind === 'Event') return target;
+        if (target.kind === 'Lease') return api[verb](target, ...rest);
+        if (this.mishap('a user meddles')) this.#meddle();
+        this.writes += 1;
+        const nth = this.writes;
+        if (this.#crash?.before === nth || this.mishap('a pass is killed')) kill();
+        alive();
+        if (verb !== 'create' && this.mishap('a write conflicts'))
+          throw new ApiError(409, 'the object has been modified');
+        const written = api[verb](target, ...rest);
+        if (this.#crash?.after === nth) kill();
+        const answer = await written;
+        if (verb === 'create' && target.metadata.labels?.['kopiur.home-operations.com/schedule'])
+          this.ledger.slots.push(target.metadata.name);
+        alive();
+        if (this.mishap('an answer is lost')) throw new ApiError(0, 'timed out');
+        return answer;
+      });
+    const sim = this;
+    return {
+      get: read((...args) => api.get(...args)),
+      logs: read((...args) => api.logs(...args)),
+      create: write('create'),
+      patch: write('patch'),
+      delete: write('delete'),
+      async *pages(...args) {
+        alive();
+        for await (const page of api.pages(...args)) {
+          yield page.slice(0, 2);
+          if (sim.mishap('a list page fails')) throw new ApiError(410, 'the list has expired');
+          yield page.slice(2);
+        }
+      },
+    };
+  }
+}
+
+/** Runs a scenario to its end. A failure says how to repeat it, and what the passes did last. */
+export async function simulate(name, scenario, faults = {}) {
+  const sim = new Simulation(faults);
+  try {
+    const verify = await scenario(sim);
+    await sim.finish();
+    if (!sim.chaotic) verify();
+    return sim;
+  } catch (error) {
+    error.message = `"${name}" with ${JSON.stringify(faults)}: ${error.message}\n${sim.logLines.slice(-40).join('\n')}`;
+    throw error;
+  }
+}
+
+/** Kills the pass just before and just after each write that the scenario makes. Returns the number of crash points. */
+export async function crashEverywhere(name, scenario) {
+  const { writes } = await simulate(name, scenario);
+  for (let nth = 1; nth <= writes; nth += 1) {
+    await simulate(name, scenario, { crash: { before: nth } });
+    await simulate(name, scenario, { crash: { after: nth } });
+  }
+  return 2 * writes;
+}
