@@ -2,7 +2,7 @@ import path from 'node:path';
 import { execa } from 'execa';
 import { runBenchmarks } from './bench/run.ts';
 import { withCluster } from './cluster/launch.ts';
-import { isRoot } from './tools/system.ts';
+import { isRoot, prometheusTools } from './tools/system.ts';
 import { progress, projectRoot, tools } from './tools/tools.ts';
 
 const bin = (name) => path.join(projectRoot, 'node_modules/.bin', name);
@@ -28,11 +28,14 @@ const steps = {
     return vitest('api')(args);
   },
   package: vitest('package'),
-  e2e: (args) =>
-    withCluster([bin('vitest'), 'run', '--project', 'e2e', '--project', 'e2e-alone', ...args], {
+  async e2e(args) {
+    // Nothing can be fetched from inside the cluster.
+    if (isRoot) await prometheusTools();
+    return withCluster([bin('vitest'), 'run', '--project', 'e2e', '--project', 'e2e-alone', ...args], {
       // A pass sees new work only in its first round, so a short budget keeps scenarios moving.
       values: { 'pass.budgetSeconds': 8 },
-    }),
+    });
+  },
 };
 
 async function test([only, ...args]) {

@@ -6,6 +6,7 @@ import { parseDuration } from '@kopiur/shared/duration';
 import { createLogger, escapeControls, type Logger } from '@kopiur/shared/log';
 import { createApi } from './kube/client.ts';
 import { loadConfig, openTransport } from './kube/transport.ts';
+import { publishMetrics } from './metrics/publish.ts';
 import { describeAction } from './pass/actions.ts';
 import { systemClock } from './pass/clock.ts';
 import { dryRun, type Pass, runPass } from './pass/pass.ts';
@@ -59,7 +60,7 @@ async function run({ flags, settings }: Invocation, log: Logger): Promise<number
   const transport = await openTransport(loadConfig(flags), 'kopiur-controller');
   const stop = new AbortController();
   for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stop.abort());
-  const pass = {
+  const pass: Pass = {
     api: createApi(transport),
     clock: systemClock,
     log,
@@ -67,6 +68,7 @@ async function run({ flags, settings }: Invocation, log: Logger): Promise<number
     planners,
     instance: `${hostname()}_${randomUUID().slice(0, 8)}`,
     signal: stop.signal,
+    publish: (report, writer) => publishMetrics(settings, report, writer),
   };
   try {
     if (flags['dry-run']) return await printDryRun(pass);

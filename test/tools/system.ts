@@ -1,7 +1,9 @@
 // Programs that come from the system's own packages, because they must match its kernel and libraries.
 import { existsSync } from 'node:fs';
+import { mkdir, readdir } from 'node:fs/promises';
+import path from 'node:path';
 import { execa } from 'execa';
-import { MissingPrerequisite, onPath, progress } from './tools.ts';
+import { cached, MissingPrerequisite, onPath, progress } from './tools.ts';
 
 /** Debian package to a program or file that shows it is installed. */
 const packages = {
@@ -14,7 +16,6 @@ const packages = {
   'busybox-static': '/usr/share/doc/busybox-static',
   buildah: 'buildah',
   'openssh-server': 'sshd',
-  prometheus: 'promtool',
 };
 
 export const isRoot = process.platform === 'linux' && process.getuid?.() === 0;
@@ -33,4 +34,22 @@ export async function systemPackages(...names) {
   const apt = execa({ env: { DEBIAN_FRONTEND: 'noninteractive' } });
   await apt`apt-get update`;
   await apt`apt-get install --yes --no-install-recommends ${missing}`;
+}
+
+/** prometheus and promtool: those on PATH, or Debian's, unpacked into the cache so that no service is installed. */
+export async function prometheusTools() {
+  if (onPath('prometheus') && onPath('promtool')) return { prometheus: 'prometheus', promtool: 'promtool' };
+  if (!onPath('apt-get')) throw new MissingPrerequisite('Install Prometheus, with prometheus and promtool on PATH.');
+  const folder = await cached('prometheus-debian', async (cwd) => {
+    progress('fetching prometheus');
+    await mkdir(cwd);
+    const download = () => execa({ cwd })`apt-get download prometheus`;
+    await download().catch(() => execa`apt-get update`.then(download));
+    await execa({ cwd })`dpkg-deb --extract ${await readdir(cwd)} .`;
+    // From Debian 13 on, promtool is a package of its own.
+    if (existsSync(path.join(cwd, 'usr/bin/promtool'))) return;
+    await execa({ cwd })`apt-get download promtool`;
+    await execa({ cwd })`dpkg-deb --extract ${(await readdir(cwd)).filter((name) => name.startsWith('promtool'))} .`;
+  });
+  return { prometheus: path.join(folder, 'usr/bin/prometheus'), promtool: path.join(folder, 'usr/bin/promtool') };
 }

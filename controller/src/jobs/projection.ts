@@ -5,6 +5,7 @@ import type { Target } from '../pass/actions.ts';
 import { mergePatch } from '../pass/merge-patch.ts';
 import { managedObject, type Plan } from '../pass/plan.ts';
 import { once, type Planner } from '../pass/planner.ts';
+import type { Round } from '../pass/round.ts';
 import { hasFinished } from './state.ts';
 
 export interface Copy {
@@ -43,12 +44,17 @@ export function project(plan: Plan, { name, namespace, source, owner, existing }
   plan.create(copy);
 }
 
-/** Deletes each copy that no Job can still load. It looks only while a Job that used one is around. */
+/** The copies that exist. It looks only while a Job that used one is around. */
+export async function projectedCopies({ view, settings }: Round): Promise<readonly Secret[]> {
+  if (!settings.features.credentialProjection) return [];
+  if (!view.jobs().some(({ metadata }) => metadata.labels?.[labels.credsScope])) return [];
+  return view.list('Secret', { labelSelector: `${labels.credsScope}=cr` });
+}
+
+/** Deletes each copy that no Job can still load. */
 export const planProjectedSecrets: Planner = once('projected Secrets', async (plan) => {
-  const { view, now, settings } = plan.round;
-  if (!settings.features.credentialProjection) return;
-  if (!view.jobs().some(({ metadata }) => metadata.labels?.[labels.credsScope])) return;
-  for (const copy of await view.list('Secret', { labelSelector: `${labels.credsScope}=cr` })) {
+  const { view, now } = plan.round;
+  for (const copy of await projectedCopies(plan.round)) {
     const projectedAt = Date.parse(copy.metadata.annotations?.[annotations.projectedAt] ?? '');
     if (Number.isNaN(projectedAt)) continue;
     const users = view.jobs().filter((job) => loads(job, copy));

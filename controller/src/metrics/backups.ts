@@ -1,0 +1,134 @@
+// The gauges of policies and their Snapshots.
+import type { RepositoryRef, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
+import { SLOT_CONDITION } from '../jobs/slots.ts';
+import { conditionOf } from '../pass/conditions.ts';
+import { groupBy, type Round } from '../pass/round.ts';
+import { endTimeOf, historyOf, holdsBackup, newestFirst, retentionGroups } from '../policy/history.ts';
+import { hasFinalPhase } from '../snapshot/ending.ts';
+import { epochSeconds, gauges, type Sample } from './families.ts';
+
+/** How many Snapshots of one policy get series of their own, so that history of any length fits. */
+const SHOWN = { unfinished: 20, failed: 3, succeeded: 1 };
+
+const hasFailed = ({ status }: Snapshot): boolean => status?.phase === 'Failed';
+const hasSucceeded = ({ status }: Snapshot): boolean => status?.phase === 'Succeeded' || status?.phase === 'Unchanged';
+
+export function policyGauges(round: Round, policy: SnapshotPolicy): Sample[] {
+  const { namespace, name } = policy.metadata;
+  const history = historyOf(round, policy);
+  const verified = { snapshot_verified_timestamp_seconds: epochSeconds(policy.status?.lastVerified) };
+  const keyOf = ({ spec, status }: Snapshot): string | undefined => {
+    const ref = spec.repository ?? status?.resolved?.repository;
+    return ref && repositoryKey(ref, namespace);
+  };
+  const streams = isMultiRepository(policy)
+    ? policyRepositories(policy)
+        .map((ref) => repositoryKey(ref))
+        .flatMap((key) =>
+          streamGauges(
+            policy,
+            key,
+            history.filter((snapshot) => keyOf(snapshot) === key),
+          ),
+        )
+    : streamGauges(policy, undefined, history);
+  return [...gauges({ namespace, name }, verified), ...streams];
+}
+
+/** A policy's runs into one repository. */
+function streamGauges(policy: SnapshotPolicy, repository: string | undefined, history: readonly Snapshot[]): Sample[] {
+  const { namespace, name, creationTimestamp } = policy.metadata;
+  const runs = newestFirst(history.filter(hasFinalPhase));
+  const streaks = currentVolumes(retentionGroups(policy, runs)).map(failureStreak);
+  const [success, backup] = [runs.find(hasSucceeded), runs.find(holdsBackup)?.status];
+  // The policy remembers its last success even if that Snapshot has been deleted, but not for each repository.
+  const remembered = repository ? undefined : policy.status?.lastSuccessfulSnapshot;
+  return [
+    ...gauges(
+      { namespace, policy: name, repository },
+      {
+        policy_created_timestamp_seconds: epochSeconds(creationTimestamp),
+        policy_last_backup_success_timestamp_seconds: success ? endTimeOf(success) / 1000 : epochSeconds(remembered),
+        snapshotpolicy_last_backup_success: streaks.length > 0 ? Number(!streaks.some(Boolean)) : undefined,
+        policy_last_backup_duration_seconds: backup?.timing?.durationSeconds,
+        policy_last_backup_size_bytes: backup?.stats?.sizeBytes,
+        policy_last_backup_files: backup?.stats?.filesNew,
+      },
+    ),
+    ...gauges(
+      { namespace, name, repository },
+      { snapshot_consecutive_failures: Math.max(0, ...streaks), snapshots_live: runs.filter(holdsBackup).length },
+    ),
+  ];
+}
+
+/**
+ * One volume's success must not hide another's failure. But a volume that the policy no longer backs up would stay
+ * failed for ever, so it stops counting once another has run twice without it.
+ */
+function currentVolumes(volumes: Snapshot[][]): Snapshot[][] {
+  const cutoff = Math.max(0, ...volumes.map(([, second]) => (second ? endTimeOf(second) : 0)));
+  return volumes.filter(([newest]) => newest && endTimeOf(newest) >= cutoff);
+}
+
+function failureStreak(runs: readonly Snapshot[]): number {
+  const success = runs.findIndex(hasSucceeded);
+  return success === -1 ? runs.length : success;
+}
+
+export function snapshotGauges(round: Round): Sample[] {
+  const byPolicy = groupBy(round.view.all('Snapshot'), ({ metadata, spec, status }) =>
+    status?.phase === 'Discovered' ? undefined : `${metadata.namespace}/${spec.policyRef?.name ?? ''}`,
+  );
+  return [...byPolicy.values()].flatMap((snapshots) => {
+    const ordered = newestFirst(snapshots);
+    // The oldest unfinished ones are those that an alert is waiting on.
+    const unfinished = ordered.filter((snapshot) => !hasFinalPhase(snapshot)).reverse();
+    const shown = [
+      ...unfinished.slice(0, SHOWN.unfinished),
+      ...ordered.filter(hasFailed).slice(0, SHOWN.failed),
+      ...ordered.filter(hasSucceeded).slice(0, SHOWN.succeeded),
+    ];
+    return [...gatedGauge(unfinished), ...shown.flatMap((snapshot) => ownGauges(round, snapshot))];
+  });
+}
+
+function gatedGauge(unfinished: readonly Snapshot[]): Sample[] {
+  const gated = unfinished.filter(
+    (snapshot) =>
+      snapshot.status?.phase === 'Pending' && conditionOf(snapshot, 'Ready')?.reason === 'RepositoryNotReady',
+  );
+  const [first] = gated;
+  if (!first) return [];
+  const labels = { namespace: first.metadata.namespace, policy: first.spec.policyRef?.name };
+  return gauges(labels, { snapshot_gated: gated.length });
+}
+
+function ownGauges(round: Round, snapshot: Snapshot): Sample[] {
+  const { metadata, spec, status } = snapshot;
+  const { namespace, name } = metadata;
+  const labels = { namespace, name, policy: spec.policyRef?.name };
+  const phase = gauges({ kind: 'Snapshot', ...labels, phase: status?.phase ?? 'Pending' }, { resource_phase: 1 });
+  if (hasSucceeded(snapshot)) {
+    const figures = gauges(labels, {
+      snapshot_last_success_timestamp_seconds: epochSeconds(status?.timing?.endTime),
+      snapshot_size_bytes: status?.stats?.sizeBytes,
+      snapshot_files: status?.stats?.filesNew,
+      snapshot_duration_seconds: status?.timing?.durationSeconds,
+    });
+    return [...phase, ...figures];
+  }
+  if (status?.phase !== 'Pending' || conditionOf(snapshot, SLOT_CONDITION)?.status !== 'False') return phase;
+  const target = targetOf(round, snapshot);
+  const queued = { repository_kind: target?.kind, repository: target?.name, namespace, name };
+  return [...phase, ...gauges(queued, { snapshot_waiting_for_slot: 1 })];
+}
+
+function targetOf({ view }: Round, { metadata, spec, status }: Snapshot): RepositoryRef | undefined {
+  const isItsPolicy = (policy: SnapshotPolicy): boolean =>
+    policy.metadata.namespace === metadata.namespace && policy.metadata.name === spec.policyRef?.name;
+  return (
+    status?.resolved?.repository ?? spec.repository ?? view.all('SnapshotPolicy').find(isItsPolicy)?.spec.repository
+  );
+}

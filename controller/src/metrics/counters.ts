@@ -1,0 +1,52 @@
+// Counters outlive a pass as JSON, beside the rendered text.
+import { KOPIUR_KINDS } from '@kopiur/shared/api';
+import * as v from 'valibot';
+import { addressOf, describe } from '../kube/api.ts';
+import type { View } from '../pass/view.ts';
+import { COUNTERS, type CounterName } from './families.ts';
+import type { Count } from './increments.ts';
+import { fit } from './render.ts';
+
+const MAX_BYTES = 200_000;
+
+const Stored = v.pipe(
+  v.string(),
+  v.parseJson(),
+  v.array(
+    v.object({
+      name: v.string(),
+      labels: v.record(v.pipe(v.string(), v.regex(/^[a-z][a-z_]*$/)), v.string()),
+      value: v.pipe(v.number(), v.finite(), v.minValue(0)),
+      owner: v.optional(v.string()),
+    }),
+  ),
+);
+
+function isCounterName(name: string): name is CounterName {
+  return Object.hasOwn(COUNTERS, name);
+}
+
+/** Counters that cannot be read start again from nothing, which Prometheus takes for a restart. */
+export function readCounters(json: string | undefined): Count[] {
+  const stored = v.safeParse(Stored, json);
+  if (!stored.success) return [];
+  return stored.output.flatMap(({ name, ...rest }) => (isCounterName(name) ? [{ name, ...rest }] : []));
+}
+
+/** The newest to move come first, so those that are cut for size are the ones that have long stood still. */
+export function advanceCounters(before: readonly Count[], increments: readonly Count[], view: View): Count[] {
+  const totals = new Map<string, Count>();
+  for (const count of [...increments, ...before]) {
+    const key = count.name + JSON.stringify(count.labels);
+    totals.set(key, { ...count, value: count.value + (totals.get(key)?.value ?? 0) });
+  }
+  const owners = new Set(
+    KOPIUR_KINDS.flatMap((kind) =>
+      [...view.all(kind), ...view.unreadable(kind).map(({ object }) => object)].map((object) =>
+        describe(addressOf(object)),
+      ),
+    ),
+  );
+  const current = [...totals.values()].filter(({ owner }) => owner === undefined || owners.has(owner));
+  return fit(current, MAX_BYTES);
+}

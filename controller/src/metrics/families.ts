@@ -1,0 +1,83 @@
+// Every series that a pass publishes, with its help text. Each name gets the prefix `kopiur_`.
+
+/** In order of importance: what does not fit the ConfigMap is left out from the end. */
+export const GAUGES = {
+  metrics_dropped_series: 'Series left out because they do not fit the ConfigMap.',
+  pass_faults: 'Tasks that the last pass could not plan or apply.',
+  unreadable_objects: 'Objects that do not fit their schema, and are left alone.',
+  repository_breaker_open: '1 while a repository is Degraded and holds all work.',
+  repository_breaker_open_since_timestamp_seconds: 'Since when the breaker is open.',
+  repository_consecutive_backend_failures: 'Failed connects since the last success.',
+  repository_maintenance_configured: 'Whether a Maintenance covers the repository.',
+  snapshot_deletions_pending_external: 'Deletions, not made by the operator, that would erase data.',
+  snapshot_deletions_held: 'Deletions that the mass-deletion breaker holds.',
+  policy_created_timestamp_seconds: 'When the policy was created.',
+  policy_last_backup_success_timestamp_seconds: "When the policy's newest successful run ended.",
+  snapshotpolicy_last_backup_success: "Whether the newest finished run of each of the policy's volumes succeeded.",
+  snapshot_consecutive_failures: "The policy's failed runs since a success, for its worst volume.",
+  snapshot_gated: 'Snapshots that wait for their repository to be Ready.',
+  resource_phase: "1 for an object's current phase.",
+  snapshot_waiting_for_slot: '1 for a Snapshot that waits under a concurrency cap.',
+  snapshot_verified_timestamp_seconds: 'When the policy was last verified.',
+  snapshots_live: "The policy's Snapshots that hold a backup.",
+  policy_last_backup_duration_seconds: "How long the policy's newest backup took.",
+  policy_last_backup_size_bytes: "The size of the policy's newest backup.",
+  policy_last_backup_files: "The files in the policy's newest backup.",
+  repo_size_bytes: "The sum of each source's newest snapshot, before deduplication.",
+  repo_snapshot_count: 'kopia snapshots in the repository.',
+  repo_discovered_snapshots: 'Snapshots that the last scan discovered.',
+  repo_foreign_snapshots: 'Snapshots of other clusters that the last scan saw.',
+  maintenance_last_reclaimed_bytes: 'The storage that the last full maintenance freed.',
+  projected_secrets_live: "Copies of repositories' Secrets in movers' namespaces.",
+  restore_duration_seconds: 'How long the Restore took.',
+  snapshot_last_success_timestamp_seconds: 'When the Snapshot succeeded.',
+  snapshot_size_bytes: "The size of the Snapshot's files.",
+  snapshot_files: "The Snapshot's files.",
+  snapshot_duration_seconds: 'How long the Snapshot took.',
+} as const;
+
+export const COUNTERS = {
+  busy_passes_total: 'Passes that wrote something.',
+  busy_pass_seconds_total: 'The time that those passes took, lingering included.',
+  controller_reconciliations_total: 'Objects written, each once a pass.',
+  controller_reconcile_errors_total: 'Tasks that could not be planned or applied.',
+  snapshots_completed_total: 'Backup runs that ended.',
+  schedule_snapshots_created_total: 'Snapshots that a schedule created.',
+  snapshot_refusals_total: 'Backups refused for a read-only repository or a privileged mover.',
+  snapshot_deletions_total: 'Snapshots released, by what became of their data.',
+  snapshot_deletion_failures_total: 'Failed attempts to erase a kopia snapshot.',
+  orphaned_snapshots_total: 'kopia snapshots left without an object.',
+  snapshots_cascade_retained_total: 'kopia snapshots kept when their schedule or policy was deleted.',
+  snapshot_delete_batch_jobs_total: 'Delete Jobs that ended.',
+  snapshot_delete_batch_members_total: 'Snapshots that those Jobs were to erase.',
+  secrets_projected_total: "Secrets copied to a mover's namespace.",
+  creds_secrets_reaped_total: 'Such copies removed.',
+  replication_runs_total: 'Replication runs that ended.',
+  repository_health_probe_failures_total: 'Failed connects to a repository.',
+  repository_breaker_trips_total: 'Times that a repository went from Ready to Degraded.',
+  repository_seed_total: 'Attempts to seed a repository.',
+} as const;
+
+export type GaugeName = keyof typeof GAUGES;
+export type CounterName = keyof typeof COUNTERS;
+
+/** A label without a value is left out. */
+export type Labels = Record<string, string | undefined>;
+
+export interface Sample<Name extends string = GaugeName> {
+  name: Name;
+  labels: Labels;
+  value: number;
+}
+
+/** The gauges that have a value. One that is unknown is absent, never 0. */
+export function gauges(labels: Labels, values: Partial<Record<GaugeName, number | undefined>>): Sample[] {
+  return Object.entries(values).flatMap(([name, value]) =>
+    // Object.entries forgets the type of the keys.
+    value === undefined || Number.isNaN(value) ? [] : [{ name: name as GaugeName, labels, value }],
+  );
+}
+
+export function epochSeconds(time: string | undefined): number {
+  return Date.parse(time ?? '') / 1000;
+}

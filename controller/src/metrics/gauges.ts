@@ -1,0 +1,90 @@
+// Gauges come from the objects as they are now, so they survive any restart, and go when their object does.
+import { type AnyRepository, KOPIUR_KINDS } from '@kopiur/shared/api';
+import { breakerOf } from '../deletion/breaker.ts';
+import { projectedCopies } from '../jobs/projection.ts';
+import { conditionOf } from '../pass/conditions.ts';
+import { groupBy, type Round } from '../pass/round.ts';
+import { policyGauges, snapshotGauges } from './backups.ts';
+import { epochSeconds, gauges, type Sample } from './families.ts';
+import { connectFailure } from './field.ts';
+
+const PHASED = ['Repository', 'ClusterRepository', 'Restore', 'RepositoryReplication', 'SnapshotReplication'] as const;
+
+export async function currentGauges(round: Round): Promise<Sample[]> {
+  const { view } = round;
+  return [
+    ...PHASED.flatMap((kind) =>
+      view
+        .all(kind)
+        .flatMap(({ metadata: { namespace, name }, status }) =>
+          gauges({ kind, namespace, name, phase: status?.phase ?? 'Pending' }, { resource_phase: 1 }),
+        ),
+    ),
+    ...KOPIUR_KINDS.flatMap((kind) =>
+      gauges({ kind }, { unreadable_objects: view.unreadable(kind).length || undefined }),
+    ),
+    ...view.repositories().flatMap(repositoryGauges),
+    ...(await deletionGauges(round)),
+    ...view.all('SnapshotPolicy').flatMap((policy) => policyGauges(round, policy)),
+    ...snapshotGauges(round),
+    ...view.all('Restore').flatMap(({ metadata: { namespace, name }, status }) => {
+      const seconds = epochSeconds(status?.timing?.endTime) - epochSeconds(status?.timing?.startTime);
+      return gauges({ namespace, name }, { restore_duration_seconds: seconds });
+    }),
+    ...view
+      .all('Maintenance')
+      .flatMap(({ metadata: { namespace, name }, status }) =>
+        gauges({ namespace, name }, { maintenance_last_reclaimed_bytes: status?.full?.lastContentReclaimedBytes }),
+      ),
+    ...gauges({}, { projected_secrets_live: (await projectedCopies(round)).length }),
+  ];
+}
+
+function repositoryGauges(repository: AnyRepository): Sample[] {
+  const { kind, metadata, status } = repository;
+  const { namespace, name } = metadata;
+  const maintained = conditionOf(repository, 'MaintenanceConfigured');
+  const isOpen = status?.phase === 'Degraded';
+  const openSince = epochSeconds(conditionOf(repository, 'Ready')?.lastTransitionTime);
+  return [
+    ...gauges(
+      { namespace, name },
+      {
+        repo_size_bytes: status?.storageStats?.totalSizeBytes,
+        repo_snapshot_count: status?.storageStats?.snapshotCount,
+        repo_discovered_snapshots: status?.catalog?.discoveredBackupCount,
+        repo_foreign_snapshots: status?.catalog?.foreignSnapshotCount,
+      },
+    ),
+    ...gauges(
+      { kind, namespace, name },
+      {
+        repository_maintenance_configured: maintained && Number(maintained.status === 'True'),
+        repository_consecutive_backend_failures: status?.health?.consecutiveProbeFailures,
+        repository_breaker_open_since_timestamp_seconds: isOpen ? openSince : undefined,
+      },
+    ),
+    ...(isOpen
+      ? gauges({ kind, namespace, name, reason: connectFailure(status) }, { repository_breaker_open: 1 })
+      : []),
+  ];
+}
+
+/** These two series have no namespace label, so Repositories of one name are added up. */
+async function deletionGauges(round: Round): Promise<Sample[]> {
+  const samples: Sample[] = [];
+  for (const namesakes of groupBy(
+    round.view.repositories(),
+    ({ kind, metadata }) => `${kind}/${metadata.name}`,
+  ).values()) {
+    let [pending, held] = [0, 0];
+    for (const repository of namesakes) {
+      const breaker = await breakerOf(round, repository);
+      pending += breaker.pending.size;
+      if (breaker.hold) held += breaker.pending.size;
+    }
+    const labels = { repo_kind: namesakes[0]?.kind, repo_name: namesakes[0]?.metadata.name };
+    samples.push(...gauges(labels, { snapshot_deletions_pending_external: pending, snapshot_deletions_held: held }));
+  }
+  return samples;
+}

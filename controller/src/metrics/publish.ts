@@ -1,0 +1,53 @@
+// A CronJob cannot be scraped, so each pass leaves its series in a ConfigMap, and pushes them if told where.
+import { applyActions, type Writer } from '../pass/apply.ts';
+import { mergePatch } from '../pass/merge-patch.ts';
+import type { Report } from '../pass/pass.ts';
+import { managedObject, Plan } from '../pass/plan.ts';
+import type { Settings } from '../settings.ts';
+import { advanceCounters, readCounters } from './counters.ts';
+import { gauges } from './families.ts';
+import { currentGauges } from './gauges.ts';
+import { incrementsOf } from './increments.ts';
+import { render } from './render.ts';
+
+const PUSH_TIMEOUT_MS = 10_000;
+const LAST_SUCCESS = 'kopiur_pass_last_success_timestamp_seconds';
+
+export async function publishMetrics(settings: Settings, report: Report, writer: Writer): Promise<void> {
+  const { view, clock } = writer;
+  const round = { view, now: clock.now(), settings };
+  const { configMapName: name, pushUrl } = settings.metrics;
+  const stored = await view.get('ConfigMap', name, settings.namespace);
+  const counters = advanceCounters(readCounters(stored?.data?.counters), incrementsOf(report), view);
+  const current = [...gauges({}, { pass_faults: report.faults.length }), ...(await currentGauges(round))];
+  const data = { metrics: await render(current, counters), counters: JSON.stringify(counters) };
+
+  const plan = new Plan(round);
+  if (!stored) {
+    const configMap = { ...managedObject('ConfigMap', { name, namespace: settings.namespace }), data };
+    plan.create(configMap);
+  } else if (mergePatch({ metrics: stored.data?.metrics, counters: stored.data?.counters }, data)) {
+    plan.patch(stored, { data });
+  }
+  await applyActions(writer, plan.finish().actions);
+  if (pushUrl) await push(pushUrl, data.metrics, round.now);
+}
+
+/** PUT replaces the whole group, so that the series of a deleted object goes. */
+async function push(pushUrl: string, metrics: string, now: number): Promise<void> {
+  const url = new URL(pushUrl);
+  const headers = new Headers({ 'content-type': 'text/plain; version=0.0.4' });
+  // fetch refuses a URL with credentials, in an error that would put them in the log.
+  if (url.username || url.password) {
+    const credentials = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`));
+    headers.set('authorization', `Basic ${credentials.toString('base64')}`);
+    Object.assign(url, { username: '', password: '' });
+  }
+  const time = `# HELP ${LAST_SUCCESS} When a pass last ran to its end.\n# TYPE ${LAST_SUCCESS} gauge\n${LAST_SUCCESS} ${Math.floor(now / 1000)}\n`;
+  const request = { method: 'PUT', headers, body: metrics + time, signal: AbortSignal.timeout(PUSH_TIMEOUT_MS) };
+  const response = await fetch(url, request).catch((error: Error) => {
+    throw new Error(`${url.host} (metrics.pushUrl) cannot be reached: ${error.cause ?? error.message}`);
+  });
+  await response.body?.cancel();
+  if (!response.ok) throw new Error(`${url.host} (metrics.pushUrl) answered the push with HTTP ${response.status}.`);
+}

@@ -1,0 +1,122 @@
+# The chart fills in STALE_SECONDS and SILENT_SECONDS. Each webhook replica serves the same series, hence the max().
+groups:
+  - name: kopiur.rules
+    rules:
+      - alert: KopiurPassesStopped
+        expr: >-
+          time() - max by (namespace) (kopiur_pass_last_success_timestamp_seconds) > SILENT_SECONDS
+          or absent(kopiur_pass_last_success_timestamp_seconds)
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: No reconcile pass has been seen to finish, so no backup starts and no other Kopiur alert can be trusted.
+          description: Look at the controller's CronJob and the log of its last Job, and check that the metrics are scraped or pushed.
+      - alert: KopiurBackupConsecutiveFailures
+        expr: max by (namespace, name, repository) (kopiur_snapshot_consecutive_failures) >= 3
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The last {{ $value }} backups of policy {{ $labels.namespace }}/{{ $labels.name }} failed.'
+          description: The Ready condition of its newest Snapshot gives the cause.
+      - alert: KopiurBackupStale
+        expr: >-
+          time() - max by (namespace, policy, repository) (kopiur_policy_last_backup_success_timestamp_seconds) > STALE_SECONDS
+          or (
+            (
+              time() - max by (namespace, policy, repository) (kopiur_policy_created_timestamp_seconds) > STALE_SECONDS
+              or max by (namespace, policy, repository) (label_replace(kopiur_snapshot_consecutive_failures, "policy", "$1", "name", "(.*)")) > 0
+            )
+            unless on (namespace, policy, repository) kopiur_policy_last_backup_success_timestamp_seconds
+          )
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: 'Policy {{ $labels.namespace }}/{{ $labels.policy }} has no recent successful backup.'
+          description: Check that a schedule runs it, and look at its newest Snapshot.
+      - alert: KopiurLastBackupFailed
+        expr: min by (namespace, policy, repository) (kopiur_snapshotpolicy_last_backup_success) == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The last backup of policy {{ $labels.namespace }}/{{ $labels.policy }} failed.'
+          description: The Ready condition of its newest Snapshot gives the cause.
+      - alert: KopiurSnapshotFailed
+        expr: >-
+          max by (namespace, name, policy) (kopiur_resource_phase{kind="Snapshot", phase="Failed"})
+          unless on (namespace, policy) min by (namespace, policy) (kopiur_snapshotpolicy_last_backup_success) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: 'Snapshot {{ $labels.namespace }}/{{ $labels.name }} failed.'
+          description: Its Ready condition gives the cause. The alert clears when the policy next succeeds.
+      - alert: KopiurSnapshotPending
+        expr: max by (namespace, name, policy) (kopiur_resource_phase{kind="Snapshot", phase="Pending"})
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: 'Snapshot {{ $labels.namespace }}/{{ $labels.name }} has not started for an hour.'
+          description: Its Ready condition says what it waits for.
+      - alert: KopiurRestoreFailed
+        expr: max by (namespace, name) (kopiur_resource_phase{kind="Restore", phase="Failed"})
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: 'Restore {{ $labels.namespace }}/{{ $labels.name }} failed.'
+          description: Its Ready condition gives the cause. Delete it to clear the alert.
+      - alert: KopiurRepositoryNotReady
+        expr: max by (kind, namespace, name) (kopiur_resource_phase{kind=~"Repository|ClusterRepository", phase=~"Degraded|Failed"})
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: '{{ $labels.kind }} {{ $labels.name }} is not Ready, and takes no backups.'
+          description: Its Ready condition gives the cause and the fix.
+      - alert: KopiurRepositoryBreakerOpen
+        expr: max by (kind, namespace, name) (kopiur_repository_breaker_open)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.kind }} {{ $labels.name }} does not answer, so its work is held.'
+          description: Work goes on by itself once a connect succeeds.
+      - alert: KopiurRepositoryConnectSlow
+        expr: max by (kind, namespace, name) (kopiur_repository_breaker_open{reason="timed_out"})
+        for: 30m
+        labels: {severity: info}
+        annotations:
+          summary: '{{ $labels.kind }} {{ $labels.name }} does not open within its deadline.'
+          description: Raise spec.bootstrap.failurePolicy.activeDeadlineSeconds, and check that maintenance runs.
+      - alert: KopiurSnapshotsGated
+        expr: sum by (namespace) (max by (namespace, policy) (kopiur_snapshot_gated)) > 0
+        for: 30m
+        labels: {severity: info}
+        annotations:
+          summary: 'Backups in {{ $labels.namespace }} wait for their repository to be Ready.'
+          description: They start by themselves once it is.
+      - alert: KopiurSnapshotWaitingForSlot
+        expr: max by (namespace, name) (kopiur_snapshot_waiting_for_slot)
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: 'Snapshot {{ $labels.namespace }}/{{ $labels.name }} is queued under a concurrency cap.'
+          description: Raise the cap, spread the schedules, or look for a run that hangs.
+      - alert: KopiurDeletionsHeld
+        expr: max by (repo_kind, repo_name) (kopiur_snapshot_deletions_held) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The mass-deletion breaker of {{ $labels.repo_kind }} {{ $labels.repo_name }} holds {{ $value }} deletions.'
+          description: Its MassDeletionHeld condition says how to let them through, or keep the data.
+      - alert: KopiurReconcileErrorsHigh
+        expr: sum by (kind) (max by (kind, class) (rate(kopiur_controller_reconcile_errors_total[10m]))) > 0.2
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: 'Many objects of kind {{ $labels.kind }} cannot be reconciled.'
+          description: The log of the last pass names each.
+      - alert: KopiurPassIncomplete
+        expr: >-
+          max(kopiur_pass_faults) > 0 or max(kopiur_unreadable_objects) > 0 or max(kopiur_metrics_dropped_series) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Every pass leaves some objects unhandled, or some series unpublished.
+          description: See which of kopiur_pass_faults, kopiur_unreadable_objects and kopiur_metrics_dropped_series is above 0, and run kopiur doctor.
