@@ -90,7 +90,9 @@ async function runRounds(pass: Pass, writer: Writer, setbacks: Setbacks, remaini
     const plans = results.filter((result) => 'planned' in result);
     wantsHistory = plans.some(({ planned }) => planned.wantsHistory);
     const wrote = plans.some((result) => actionsOf(result).some(({ type }) => type !== 'event'));
-    const wait = wrote || wantsHistory ? 0 : Math.max(0, firstRecheck(results) - clock.now());
+    // On an API server that is slow, the pass rests at least as long as its last round took.
+    const rest = Math.min(Math.max(0, clock.now() - round.now), MAX_SLEEP_MS);
+    const wait = wrote || wantsHistory ? 0 : Math.max(rest, firstRecheck(results) - clock.now());
     if (wait >= remaining()) return rounds;
     await lease.keep();
     await clock.sleep(Math.min(wait, MAX_SLEEP_MS));
