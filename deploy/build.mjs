@@ -23,6 +23,8 @@ async function bundleProgram([name, entry]) {
     outdir: 'dist',
     chunkNames: `chunks/${name}-[hash]`,
     platform: 'node',
+    // client-node's node-fetch loads this fallback for Node's own URL, which is slow and warns about punycode.
+    alias: { 'whatwg-url': 'node:url' },
     // Names stay for stack traces. `keepNames` would restore them at a cost for every closure that is created.
     minifyWhitespace: true,
     minifySyntax: true,
