@@ -1,0 +1,48 @@
+import { expect } from 'vitest';
+import { s3Keys } from '../cluster/minio.ts';
+import { scenario } from '../cluster/scenario.ts';
+import { sharedRepository } from './shared-repository.ts';
+
+const KINDS = ['Snapshot', 'Job', 'Pod', 'Secret', 'ConfigMap', 'PersistentVolumeClaim', 'ServiceAccount'];
+
+scenario('lends credentials for a run, shows them nowhere, and leaves no more behind after many runs', async (s) => {
+  const tenant = await s.otherNamespace('tenant');
+  const repository = await sharedRepository(s, { allowedNamespaces: { list: [tenant.namespace] } });
+  await tenant.claim('data', { file: 'one' });
+  await tenant.policy('app', { repository, adoption: 'Ignore', retention: { keepLatest: 1 }, credentialProjection: { enabled: true } });
+
+  await tenant.object('Snapshot', 'run-1', { policyRef: { name: 'app' } });
+  const unmet = { status: 'False', reason: 'MissingCredentialsSecret' };
+  await tenant.untilCondition('Snapshot', 'run-1', 'CredentialsAvailable', unmet);
+  expect([await tenant.list('Job'), await tenant.list('Secret')]).toEqual([[], []]);
+
+  await s.patch('ClusterRepository', repository.name, { spec: { credentialProjection: { allowed: true } } });
+  await tenant.untilPhase('Snapshot', 'run-1', 'Succeeded');
+  await tenant.untilCondition('Snapshot', 'run-1', 'CredentialsAvailable', { reason: 'Projected' });
+  await tenant.until('the copy to go', async () => (await tenant.list('Secret')).length === 0);
+
+  const seen = [await s.get('ClusterRepository', repository.name), await s.in('default').list('Event')];
+  for (const where of [s, tenant]) {
+    for (const kind of ['Job', 'Pod', 'Snapshot', 'SnapshotPolicy', 'Event']) seen.push(await where.list(kind));
+    const pods = await where.list('Pod');
+    expect(pods).not.toEqual([]);
+    for (const { metadata } of pods) seen.push(await where.logs(metadata.name));
+  }
+  seen.push(await s.pass());
+  for (const value of [s.password, ...Object.values(s3Keys)]) {
+    for (const form of [value, btoa(value)]) expect(JSON.stringify(seen)).not.toContain(form);
+  }
+
+  // Finished Jobs stay for their TTL. Without one, what is left after a run is left for good.
+  await s.patch('ClusterRepository', repository.name, { spec: { moverDefaults: { ttlSecondsAfterFinished: 0 } } });
+  const census = async (where) =>
+    Object.fromEntries(await Promise.all(KINDS.map(async (kind) => [kind, (await where.list(kind)).length])));
+  const [home, away] = [await census(s), await census(tenant)];
+  for (const run of [2, 3, 4, 5]) await tenant.backup(`run-${run}`);
+  await s.until('the leftovers to go', async () => {
+    expect(await census(tenant)).toEqual({ ...away, Job: 0, Pod: 0 });
+    expect(await census(s)).toEqual({ ...home, Job: 0, Pod: 0 });
+    return true;
+  });
+  expect(await s.manifests()).toHaveLength(1);
+});
