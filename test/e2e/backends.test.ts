@@ -8,11 +8,19 @@ const onNode = (s) => ({ onTestFinished: s.cleanup, host: NODE_ADDRESS });
 
 async function roundTrip(s, backend, keys = {}) {
   const files = { 'a folder/file': randomUUID() };
-  await Promise.all([s.keys(), s.secret('backend', keys), s.claim('data', files), s.policy('app', { adoption: 'Ignore' })]);
+  await Promise.all([
+    s.keys(),
+    s.secret('backend', keys),
+    s.claim('data', files),
+    s.policy('app', { adoption: 'Ignore' }),
+  ]);
   await s.object('Repository', 'main', { ...s.repositorySpec(), backend });
   await s.untilPhase('Repository', 'main', 'Ready');
   await s.backup('first');
-  await s.restore('back', { source: { snapshotRef: { name: 'first' } }, target: { pvc: { name: 'copy', capacity: '1Gi' } } });
+  await s.restore('back', {
+    source: { snapshotRef: { name: 'first' } },
+    target: { pvc: { name: 'copy', capacity: '1Gi' } },
+  });
   expect(await s.files('copy')).toEqual(files);
 }
 

@@ -30,7 +30,10 @@ scenario('discovers, adopts, prunes and restores a history that plain kopia wrot
   await untilIds(s, 'discovered', theirs);
 
   const third = (await ofOrigin(s, 'adopted')).find((each) => idOf(each) === ours[2]).metadata.name;
-  await s.restore('back', { source: { snapshotRef: { name: third } }, target: { pvc: { name: 'copy', capacity: '1Gi' } } });
+  await s.restore('back', {
+    source: { snapshotRef: { name: third } },
+    target: { pvc: { name: 'copy', capacity: '1Gi' } },
+  });
   expect(await s.files('copy')).toEqual({ day: '3' });
 
   // Data that outlives its object comes back at the next scan, and what was erased does not.

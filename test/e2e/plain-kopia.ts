@@ -14,7 +14,15 @@ export async function plainRepository(s) {
   const env = { ...s3Keys, HOME: home, KOPIA_PASSWORD: s.password, KOPIA_CHECK_FOR_UPDATES: 'false', TZ: 'UTC' };
   const kopia = (...args) => execa(program, ['--no-auto-maintenance', ...args], { env, extendEnv: false });
   const { bucket, endpoint } = s.repositorySpec().backend.s3;
-  await kopia('repository', 'create', 's3', `--bucket=${bucket}`, `--endpoint=${endpoint}`, '--region=us-east-1', '--disable-tls');
+  await kopia(
+    'repository',
+    'create',
+    's3',
+    `--bucket=${bucket}`,
+    `--endpoint=${endpoint}`,
+    '--region=us-east-1',
+    '--disable-tls',
+  );
   await kopia('policy', 'set', '--global', '--keep-latest=1000');
   const source = path.join(home, 'source');
   await mkdir(source);

@@ -1,9 +1,9 @@
 import { annotations } from '@kopiur/shared/names';
 import { execa } from 'execa';
-import { s3Keys } from '../cluster/minio.ts';
-import { tool } from '../tools/tools.ts';
 import { expect } from 'vitest';
+import { s3Keys } from '../cluster/minio.ts';
 import { condition, scenario } from '../cluster/scenario.ts';
+import { tool } from '../tools/tools.ts';
 import { plainRepository } from './plain-kopia.ts';
 
 const onePod = { failurePolicy: { backoffLimit: 0 } };
@@ -36,7 +36,10 @@ scenario('recovers without an edit from a bucket that is down, at first and late
   await s.until('the first scan', async () => (await s.get('Repository', 'main')).status.catalog?.lastRefreshAt);
 
   await minio.stop();
-  await Promise.all([s.policy('app', { adoption: 'Ignore' }), s.object('Snapshot', 'witness', { policyRef: { name: 'app' }, ...onePod })]);
+  await Promise.all([
+    s.policy('app', { adoption: 'Ignore' }),
+    s.object('Snapshot', 'witness', { policyRef: { name: 'app' }, ...onePod }),
+  ]);
   await s.untilPhase('Snapshot', 'witness', 'Failed');
   const degraded = await s.untilPhase('Repository', 'main', 'Degraded');
   expect(condition(degraded, 'BackendReachable')).toMatchObject({ status: 'False', reason: 'BackendUnreachable' });

@@ -20,7 +20,10 @@ scenario("keeps a namespace from another's snapshots even with the webhook off",
 
   async function tryEverything(other) {
     await other.policy('app', { repository, identity, retention: { keepLatest: 1 } });
-    const sources = { 'by-identity': { identity }, 'by-object': { snapshotRef: { name: rows[0].metadata.name, namespace: s.namespace } } };
+    const sources = {
+      'by-identity': { identity },
+      'by-object': { snapshotRef: { name: rows[0].metadata.name, namespace: s.namespace } },
+    };
     for (const [name, source] of Object.entries(sources)) {
       await other.claim(name);
       await other.object('Restore', name, { repository, source, target: { pvcRef: { name } } });
@@ -29,9 +32,16 @@ scenario("keeps a namespace from another's snapshots even with the webhook off",
     const metadata = { labels: { [labels.origin]: 'adopted' }, finalizers: [finalizers.snapshotCleanup] };
     await other.object('Snapshot', 'claimed', { deletionPolicy: 'Delete' }, metadata);
     const { snapshot } = rows[1].status;
-    await other.patchStatus('Snapshot', 'claimed', { phase: 'Succeeded', origin: 'adopted', snapshot, resolved: { repository } });
+    await other.patchStatus('Snapshot', 'claimed', {
+      phase: 'Succeeded',
+      origin: 'adopted',
+      snapshot,
+      resolved: { repository },
+    });
     await other.delete('Snapshot', 'claimed');
-    other.cleanup(() => other.patch('Snapshot', 'claimed', { metadata: { annotations: { [annotations.skipSnapshotCleanup]: 'true' } } }));
+    other.cleanup(() =>
+      other.patch('Snapshot', 'claimed', { metadata: { annotations: { [annotations.skipSnapshotCleanup]: 'true' } } }),
+    );
     await other.untilCondition('Snapshot', 'claimed', 'Ready', { status: 'False', reason: 'NamespaceNotAllowed' });
     for (const name of Object.keys(sources)) await other.untilCondition('Restore', name, 'Stalled');
   }

@@ -9,7 +9,12 @@ scenario('lends credentials for a run, shows them nowhere, and leaves no more be
   const tenant = await s.otherNamespace('tenant');
   const repository = await sharedRepository(s, { allowedNamespaces: { list: [tenant.namespace] } });
   await tenant.claim('data', { file: 'one' });
-  await tenant.policy('app', { repository, adoption: 'Ignore', retention: { keepLatest: 1 }, credentialProjection: { enabled: true } });
+  await tenant.policy('app', {
+    repository,
+    adoption: 'Ignore',
+    retention: { keepLatest: 1 },
+    credentialProjection: { enabled: true },
+  });
 
   await tenant.object('Snapshot', 'run-1', { policyRef: { name: 'app' } });
   const unmet = { status: 'False', reason: 'MissingCredentialsSecret' };

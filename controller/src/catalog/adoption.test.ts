@@ -40,8 +40,16 @@ describe('adoption', () => {
     });
     expect(first.metadata.name).toMatch(/^app-adopted-0{15}1-[0-9a-f]{8}$/);
     expect(first.metadata.ownerReferences).toBeUndefined();
-    expect(adoption(world)).toMatchObject({ totalAdopted: 60, lastAdoptedCount: 10 });
+    expect(adoption(world)).toMatchObject({ totalAdopted: 60, lastAdoptedCount: 10, lastScanUnmatched: 3 });
     expect(connects(world)).toHaveLength(1);
+  });
+
+  it('waits while the repository is suspended', async () => {
+    const world = await scanned(days(1));
+    world.edit('Repository', 'main', { spec: { suspend: true } });
+    world.add(policy());
+    await world.pass();
+    expect([adopted(world).length, discovered(world).length]).toEqual([0, 1]);
   });
 
   it('keeps a pin that only kopia remembers', async () => {

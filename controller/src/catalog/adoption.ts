@@ -38,7 +38,9 @@ const heldAnywhere = perRound((round) => {
 export async function adoptDiscovered(draft: PolicyDraft): Promise<undefined> {
   const { object: policy, round } = draft;
   const targets = await targetsOf(draft);
-  const reachable = targets.filter(({ repository }) => repository.status?.phase === 'Ready');
+  const reachable = targets.filter(
+    ({ repository }) => repository.status?.phase === 'Ready' && !repository.spec.suspend,
+  );
   const matches = (await Promise.all(reachable.map((target) => matchesIn(draft, target)))).flat();
   const permitted = await keepPermitted(draft, matches);
   const candidates = permitted
@@ -50,6 +52,7 @@ export async function adoptDiscovered(draft: PolicyDraft): Promise<undefined> {
   if (survivors.length + leftovers.length > 0 && !draft.requireFreshHistory()) return undefined;
 
   for (const { row } of leftovers.slice(0, BATCH)) draft.delete(row);
+  if (survivors.length > 0) countMatches(draft, reachable, matches.length);
   adopt(draft, survivors);
   reportSkipped(draft, candidates.length - survivors.length);
   if (matches.length === 0 && reachable.length === targets.length) lookForHistory(draft, targets);
@@ -149,6 +152,11 @@ function adopt(draft: PolicyDraft, candidates: Candidate[]): void {
   );
 }
 
+function countMatches({ round, status }: PolicyDraft, targets: Target[], matched: number): void {
+  const rows = targets.reduce((sum, { repository }) => sum + holdingsOf(round, repository).rows.length, 0);
+  status.adoption = { ...status.adoption, lastScanMatched: matched, lastScanUnmatched: rows - matched };
+}
+
 function reportSkipped(draft: PolicyDraft, skipped: number): void {
   const { status } = draft;
   if (skipped === (status.adoption?.skippedByRetention ?? 0)) return;
@@ -170,6 +178,7 @@ function lookForHistory(draft: PolicyDraft, targets: Target[]): void {
   const createdAt = Date.parse(policy.metadata.creationTimestamp ?? '');
   const outdated = targets.filter((target) => asked !== undefined || scannedAt(target) < createdAt);
   const [token] = outdated.map(({ repository }) => requestScan(draft, repository));
+  countMatches(draft, targets, 0);
   status.adoption = { ...status.adoption, scanRequestedIdentity: wanted, scanRequestedAt: token };
   if (token) draft.event('Normal', 'AdoptionScanRequested', `Looking for earlier snapshots of ${wanted}.`);
 }
