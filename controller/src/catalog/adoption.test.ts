@@ -106,6 +106,34 @@ describe('adoption', () => {
     expect([adopted(world).length, world.all('Snapshot').length]).toEqual([2, 2]);
   });
 
+  it('ends the same from an empty cluster, whichever write a pass dies at', async () => {
+    const snapshots = [...days(2), stored(9, { identity: { username: 'other' } })];
+    for (let fatal = 1, died = true; died; fatal += 1) {
+      const world = new World([planRepositories, forEach('SnapshotPolicy', adoptDiscovered)]);
+      world.add(newRepository(), repositorySecret(), policy());
+      let writes = 0;
+      let dead = false;
+      world.api.intercept = (verb, { kind }) => {
+        if (['get', 'list', 'logs'].includes(verb) || kind === 'Lease') return;
+        writes += 1;
+        dead ||= writes === fatal;
+        if (dead) throw new ApiError(0, 'connection reset');
+      };
+      for (let passes = 0; passes < 5; passes += 1) {
+        await world.pass({ faults: true });
+        dead = false;
+        for (const { metadata } of connects(world))
+          await world.finishJob(metadata.name, connected({ catalog: listing(snapshots) }));
+      }
+      died = writes >= fatal;
+      expect([adopted(world).length, discovered(world).length, world.all('Snapshot').length], `write ${fatal}`).toEqual(
+        [2, 1, 3],
+      );
+      expect(world.get('Repository', 'main').status.catalog.discoveredBackupCount, `write ${fatal}`).toBe(1);
+      expect(await world.plan()).toEqual([]);
+    }
+  }, 60_000);
+
   it('gives one snapshot to one policy only', async () => {
     const world = await scanned(days(1));
     world.add(policy(), policy({ identity: { username: 'app' } }, { metadata: { name: 'rival' } }));
