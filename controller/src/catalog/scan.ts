@@ -5,6 +5,7 @@ import type { Catalog } from '@kopiur/shared/mover/bootstrap';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
 import { labels } from '@kopiur/shared/names';
+import { formatBytes } from '@kopiur/shared/quantity';
 import * as v from 'valibot';
 import type { Job } from '../kube/objects.ts';
 import { note } from '../pass/draft.ts';
@@ -177,10 +178,4 @@ function countForeign({ object }: RepositoryDraft, { hostnames }: Catalog, place
   return hostnames
     .filter(({ hostname }) => isForeign(object, hostname) || place(hostname) === 'ignored')
     .reduce((sum, { count }) => sum + count, 0);
-}
-
-function formatBytes(bytes: number): string {
-  const units = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'];
-  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
-  return `${(bytes / 1024 ** power).toFixed(power === 0 ? 0 : 1)} ${units[power]}`;
 }
