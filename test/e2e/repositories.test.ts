@@ -36,10 +36,8 @@ scenario('recovers without an edit from a bucket that is down, at first and late
   await s.until('the first scan', async () => (await s.get('Repository', 'main')).status.catalog?.lastRefreshAt);
 
   await minio.stop();
-  await Promise.all([
-    s.policy('app', { adoption: 'Ignore' }),
-    s.object('Snapshot', 'witness', { policyRef: { name: 'app' }, ...onePod }),
-  ]);
+  await s.policy('app', { adoption: 'Ignore' });
+  await s.object('Snapshot', 'witness', { policyRef: { name: 'app' }, ...onePod });
   await s.untilPhase('Snapshot', 'witness', 'Failed');
   const degraded = await s.untilPhase('Repository', 'main', 'Degraded');
   expect(condition(degraded, 'BackendReachable')).toMatchObject({ status: 'False', reason: 'BackendUnreachable' });
