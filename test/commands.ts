@@ -31,10 +31,13 @@ const steps = {
   async e2e(args) {
     // Nothing can be fetched from inside the cluster.
     if (isRoot) await prometheusTools();
-    return withCluster([bin('vitest'), 'run', '--project', 'e2e', '--project', 'e2e-alone', ...args], {
-      // A pass sees new work only in its first round, so a short budget keeps scenarios moving.
-      values: { 'pass.budgetSeconds': 8 },
-    });
+    return withCluster(
+      [bin('vitest'), 'run', '--project', 'e2e', '--project', 'e2e-alone', '--reporter=verbose', ...args],
+      {
+        // A pass sees new work only in its first round, so a short budget keeps scenarios moving.
+        values: { 'pass.budgetSeconds': 8 },
+      },
+    );
   },
 };
 

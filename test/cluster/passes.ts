@@ -14,7 +14,9 @@ const serial = (job) => (job.metadata.name.startsWith(PREFIX) ? Number(job.metad
 
 export function passesOf(kube) {
   const system = kube.in(SYSTEM_NAMESPACE);
-  const jobs = () => system.list('Job', { labelSelector: 'app.kubernetes.io/component=controller' });
+  const jobs = (fieldSelector) =>
+    system.list('Job', { labelSelector: 'app.kubernetes.io/component=controller', fieldSelector });
+  const noneRuns = async () => (await jobs('status.successful=0')).every(hasEnded);
   const suspend = (value) => system.patch('CronJob', CRON_JOB, { spec: { suspend: value } });
 
   async function logOf(name) {
@@ -24,6 +26,7 @@ export function passesOf(kube) {
 
   /** Test processes need no lock: all that find no pass running choose the same next name, and one creates it. */
   async function startIfNoneRuns({ evenIfSuspended }) {
+    if (!(await noneRuns())) return;
     const all = await jobs();
     if (!all.every(hasEnded)) return;
     const { spec } = await system.get('CronJob', CRON_JOB);
@@ -43,7 +46,7 @@ export function passesOf(kube) {
   let nudgedAt = 0;
   return {
     async nudge() {
-      if (Date.now() - nudgedAt < 700) return;
+      if (Date.now() - nudgedAt < 1500) return;
       nudgedAt = Date.now();
       await startIfNoneRuns({ evenIfSuspended: false });
     },
@@ -68,7 +71,7 @@ export function passesOf(kube) {
     async without(action) {
       await suspend(true);
       try {
-        await waitFor('the running pass to end', async () => (await jobs()).every(hasEnded));
+        await waitFor('the running pass to end', noneRuns);
         return await action();
       } finally {
         await suspend(false);

@@ -10,7 +10,7 @@ export class Hopeless extends Error {}
 
 /** Calls `check` until it returns something truthy, and returns that. A check that throws is tried again. */
 export async function waitFor(what, check, { seconds = 300, everyMs = 250 } = {}) {
-  const deadline = Date.now() + seconds * 1000;
+  const started = Date.now();
   for (;;) {
     let last = null;
     try {
@@ -20,10 +20,12 @@ export async function waitFor(what, check, { seconds = 300, everyMs = 250 } = {}
       if (error instanceof Hopeless) throw error;
       last = error;
     }
-    if (Date.now() > deadline) {
+    const age = Date.now() - started;
+    if (age > seconds * 1000) {
       throw new Error(`Gave up after ${seconds} s of waiting for ${what}${last ? `: ${last.message}` : '.'}`);
     }
-    await sleep(everyMs);
+    // Polling competes for the cores with what it waits for, so a long wait looks less often.
+    await sleep(Math.min(everyMs + age / 10, 2000));
   }
 }
 
