@@ -1,9 +1,7 @@
 import type { Snapshot } from '@kopiur/shared/api';
-import { hasEnded, mountsClaim } from '../../jobs/workloads.ts';
 import type { PersistentVolumeClaim } from '../../kube/objects.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { isOwnedBy } from '../../pass/plan.ts';
-import { MANAGED_SELECTOR } from '../../pass/view.ts';
 import { leaveGroup } from './group.ts';
 
 /** Removes whatever of the stage exists and is this run's own. Its mover must have stopped. */
@@ -24,9 +22,6 @@ async function removeClaim(draft: Draft<Snapshot>, claim: PersistentVolumeClaim)
   if (volume && spec?.persistentVolumeReclaimPolicy === 'Retain' && spec.claimRef?.uid === claim.metadata.uid) {
     draft.patch(volume, { spec: { persistentVolumeReclaimPolicy: 'Delete' } });
   }
-  // Kubernetes keeps a claim for as long as any pod names it, even one that has ended.
-  for (const pod of await view.list('Pod', { namespace: draft.namespace, labelSelector: MANAGED_SELECTOR })) {
-    if (hasEnded(pod) && mountsClaim(pod, claim.metadata.name)) draft.delete(pod);
-  }
+  // planClaimRelease then removes the finished mover pods that would hold it.
   draft.delete(claim);
 }

@@ -41,7 +41,14 @@ describe('copyMethod: Snapshot', () => {
     const mounted = world.get('Job', 'first').spec.template.spec.volumes.at(-1);
     expect(mounted.persistentVolumeClaim).toEqual({ claimName: 'first-src', readOnly: false });
     await world.finish();
-    expect([world.state(), world.leftovers(), world.names('Pod')]).toEqual(['Succeeded/SnapshotCreated', [], []]);
+    expect([world.state(), world.leftovers()]).toEqual(['Succeeded/SnapshotCreated', []]);
+  });
+
+  it('removes the finished pod that would hold the staged claim, and keeps its Job', async () => {
+    const world = await running();
+    world.edit('PersistentVolumeClaim', 'first-src', { metadata: { finalizers: ['kubernetes.io/pvc-protection'] } });
+    await world.finish();
+    expect([world.names('Pod'), world.names('Job')]).toEqual([[], ['first']]);
   });
 
   it('does not leak the volume of a Retain class, after a failure either', async () => {

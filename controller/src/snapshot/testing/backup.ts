@@ -1,4 +1,5 @@
 // A world with one policy and its Snapshot `first`, and the results that its movers can give.
+import { planClaimRelease } from '../../jobs/release-claims.ts';
 import { boundClaim, object, policy, readyRepository, repositorySecret } from '../../testing/objects.ts';
 import { World } from '../../testing/world.ts';
 import { planHookJobs } from '../hooks/sweep.ts';
@@ -12,7 +13,7 @@ export function snapshot(name = 'first', spec = {}, rest = {}) {
 
 export class BackupWorld extends World {
   constructor(policySpec = {}, snapshotSpec = {}, settings = {}) {
-    super([planSnapshots, planHookJobs], settings);
+    super([planSnapshots, planHookJobs, planClaimRelease], settings);
     const claim = boundClaim('data', { storageClassName: 'fast' });
     this.add(readyRepository(), repositorySecret(), policy(policySpec), claim, snapshot('first', snapshotSpec));
   }
