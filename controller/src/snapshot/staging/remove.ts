@@ -16,8 +16,8 @@ export async function removeStage(draft: Draft<Snapshot>): Promise<void> {
 }
 
 async function removeClaim(draft: Draft<Snapshot>, claim: PersistentVolumeClaim): Promise<void> {
-  const { view } = draft.round;
-  const volume = claim.spec?.volumeName ? await view.get('PersistentVolume', claim.spec.volumeName) : undefined;
+  // A volume that is provisioned but not bound yet is not named in its claim. The provisioner calls it after the UID.
+  const volume = await draft.round.view.get('PersistentVolume', claim.spec?.volumeName || `pvc-${claim.metadata.uid}`);
   const spec = volume?.spec;
   if (volume && spec?.persistentVolumeReclaimPolicy === 'Retain' && spec.claimRef?.uid === claim.metadata.uid) {
     draft.patch(volume, { spec: { persistentVolumeReclaimPolicy: 'Delete' } });

@@ -58,6 +58,17 @@ describe('copyMethod: Snapshot', () => {
     expect(world.leftovers()).toEqual([]);
   });
 
+  it('does not leak a volume that was provisioned but not yet bound when the Snapshot was deleted', async () => {
+    const world = new CsiWorld();
+    await world.pass();
+    await world.captured();
+    const { uid } = world.get('PersistentVolumeClaim', 'first-src').metadata;
+    world.add(object('PersistentVolume', `pvc-${uid}`, { persistentVolumeReclaimPolicy: 'Retain', claimRef: { uid } }));
+    world.remove('Snapshot', 'first');
+    await world.pass();
+    expect(world.get('PersistentVolume', `pvc-${uid}`).spec.persistentVolumeReclaimPolicy).toBe('Delete');
+  });
+
   it('keeps the stage of a deleted Snapshot until its pod has stopped', async () => {
     const world = await running();
     const pod = world.startPod('first', { phase: 'Running' });
