@@ -33,7 +33,7 @@ export function addCompletion(program: Command, io: Io): void {
     .argument('[word...]')
     .action((words: string[]) => {
       const typed = words.at(-1) ?? '';
-      for (const word of candidates(program, words.slice(0, -1), typed)) {
+      for (const word of candidates(program, words.slice(0, -1), typed).toSorted()) {
         if (word.startsWith(typed)) io.stdout.write(`${word}\n`);
       }
     });

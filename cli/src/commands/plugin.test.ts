@@ -1,0 +1,107 @@
+import { PassThrough } from 'node:stream';
+import { object, policy } from '@kopiur/controller/testing/objects';
+import { RestoreOptions } from '@kopiur/shared/api';
+import { parseStored } from '@kopiur/shared/api/parse';
+import { shapeOf } from '@kopiur/shared/api/shape';
+import { annotations } from '@kopiur/shared/names';
+import { describe, expect, it } from 'vitest';
+import { newRequestTime, standingOfRequest } from '../cluster/request-run.ts';
+import { isInFlight } from '../cluster/work.ts';
+import { asApplied } from '../plan/overlay.ts';
+import { ProgressDisplay } from '../report/progress.ts';
+import { kopiur } from '../testing/cli.ts';
+import { coverageOf } from './coverage.ts';
+import { flagOf } from './runs.ts';
+
+const complete = async (...words) => (await kopiur(['__complete', '--', ...words])).stdout.split('\n').filter(Boolean);
+
+it('completes commands, flags and their values', async () => {
+  expect(await complete('snap')).toEqual(['snapshot', 'snapshots']);
+  expect(await complete('-n', 'restore', 'snapshot', '')).toContain('now');
+  expect(await complete('snapshot', 'now', '--del')).toEqual(['--deletion-policy']);
+  expect(await complete('snapshot', 'now', '--deletion-policy', 'r')).toEqual(['retain']);
+  expect(await complete('suspend', 'sch')).toEqual(['schedule']);
+  expect(await complete('suspend', 'schedule', '')).toEqual([]);
+});
+
+it("has a flag for each of a Restore's options", async () => {
+  const flags = [...shapeOf(RestoreOptions).fields.keys()].map(flagOf);
+  expect(await complete('restore', '--')).toEqual(expect.arrayContaining(flags));
+});
+
+it('counts a phase from a newer release as unfinished', () => {
+  expect(isInFlight({ status: { phase: 'Uploading' } })).toBe(true);
+});
+
+describe('a requested run', () => {
+  const [ours, other] = ['2026-05-24T02:10:00Z', '2026-05-24T03:00:00Z'];
+  const stateOf = (asked, manualRun, conditions) =>
+    standingOfRequest(
+      'run',
+      { metadata: { annotations: { [annotations.runRequested]: asked } }, status: { manualRun, conditions } },
+      ours,
+    ).state;
+
+  it('gets a new value even within the same second', () => {
+    expect(newRequestTime(ours, Date.parse(ours) + 400)).toBe('2026-05-24T02:10:01Z');
+    expect(newRequestTime(ours, Date.parse(other))).toBe(other);
+  });
+
+  it('succeeds only on its own answer, and not if it merely yielded the lease', () => {
+    const done = { requestedAt: ours, phase: 'Succeeded' };
+    expect(stateOf(ours, done)).toBe('succeeded');
+    expect(stateOf(ours, { ...done, requestedAt: other })).toBe('running');
+    expect(stateOf(other, { ...done, requestedAt: other })).toBe('failed');
+    expect(stateOf(ours, done, [{ type: 'LeaseOwned', status: 'False', reason: 'LeaseHeldByOther' }])).toBe('failed');
+  });
+});
+
+describe('coverage', () => {
+  const claims = ['a', 'b'].map((name) => object('PersistentVolumeClaim', name));
+  const backup = (claim, repository, phase = 'Succeeded') => {
+    const spec = {
+      policyRef: { name: 'app' },
+      repository: { kind: 'Repository', name: repository },
+      source: { target: { pvc: { name: claim } } },
+    };
+    return object('Snapshot', 'x', spec, { status: { phase, timing: { endTime: '2026-01-01T00:00:00Z' } } });
+  };
+  const states = (spec, snapshots) =>
+    coverageOf(
+      claims,
+      [parseStored('SnapshotPolicy', policy({ sources: [{ pvcSelector: {} }], ...spec })).object],
+      snapshots,
+      0,
+    ).map(({ claim, state }) => `${claim} ${state}`);
+
+  it("does not let one claim's backup stand for another's", () => {
+    expect(states({}, [backup('a', 'main', 'Unchanged'), backup('b', 'main', 'Failed')])).toEqual(['b never', 'a ok']);
+  });
+
+  it("does not let one repository's success hide another's failures", () => {
+    const repositories = [{ name: 'near' }, { name: 'far' }];
+    expect(states({ repositories }, [backup('a', 'near'), backup('b', 'near'), backup('b', 'far')])).toEqual([
+      'a never',
+      'b ok',
+    ]);
+  });
+});
+
+it('plans no new generation for a manifest that only leaves defaults out', () => {
+  const stored = {
+    ...parseStored('SnapshotPolicy', policy({}, { metadata: { generation: 4, uid: 'u' } })).object,
+    status: { a: 1 },
+  };
+  expect(asApplied(policy(), stored, 0)).toMatchObject({ metadata: { generation: 4, uid: 'u' }, status: { a: 1 } });
+  expect(asApplied(policy({ suspend: true }), stored, 0).metadata.generation).toBe(5);
+});
+
+it.each([
+  [false, /^run: Running\n$/],
+  [true, /\[#{10} {10}\] {2}50% {2}1\.0 KiB of 2\.0 KiB, 3 files/],
+])('shows a bar only on a terminal (%s)', (isTTY, shown) => {
+  const stderr = Object.assign(new PassThrough(), { isTTY });
+  const display = new ProgressDisplay({ stderr, env: {} }, 1, { bar: true });
+  for (const bytes of [512, 1024]) display.update('run', 'Running', { bytes, totalBytes: 2048, files: 3 });
+  expect(String(stderr.read())).toMatch(shown);
+});
