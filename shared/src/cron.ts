@@ -67,12 +67,20 @@ class CronProblem extends Error {}
  */
 export function parseCron(text: string): { cron: Cron } | { problem: string } {
   try {
-    return { cron: parseFields(splitFields(text)) };
+    const cron = recent.get(text) ?? parseFields(splitFields(text));
+    if (recent.size >= MAX_RECENT) recent.clear();
+    if (text.length <= MAX_RECENT_LENGTH) recent.set(text, cron);
+    return { cron };
   } catch (thrown) {
     if (thrown instanceof CronProblem) return { problem: thrown.message };
     throw thrown;
   }
 }
+
+/** Many schedules share a few expressions. The limits bound what a webhook that runs for months can gather. */
+const recent = new Map<string, Cron>();
+const MAX_RECENT = 1000;
+const MAX_RECENT_LENGTH = 100;
 
 function splitFields(text: string): string[] {
   const trimmed = text.trim();

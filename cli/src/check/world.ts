@@ -2,9 +2,9 @@
 import path from 'node:path';
 import { groupBy } from '@kopiur/controller/pass/round';
 import type { AnyRepository, KopiurKind, ObjectOf } from '@kopiur/shared/api';
-import { parseStored } from '@kopiur/shared/api/parse';
 import type { ClusterReader, KubeObject } from '@kopiur/shared/reader';
 import { isResourceKind, type ResourceKind, resources } from '@kopiur/shared/resources';
+import { readStored } from '@kopiur/shared/validate/lookups';
 import { type Manifest, textAt } from '../input/manifest.ts';
 import { type Step, startsWith, valueAt } from '../input/steps.ts';
 import { type Name, Names } from './names.ts';
@@ -43,7 +43,6 @@ export class World {
   /** By `metadata`, which an object shares with its parsed form. */
   readonly #subjectOf = new Map<unknown, Subject>();
   readonly #memo = new Map<string, unknown>();
-  readonly #parsed = new WeakMap<KubeObject, unknown>();
 
   constructor(manifests: readonly Manifest[], setting: Setting) {
     this.setting = setting;
@@ -106,12 +105,8 @@ export class World {
   }
 
   parse<Kind extends KopiurKind>(kind: Kind, object: KubeObject): ObjectOf<Kind> | undefined {
-    if (!this.#parsed.has(object)) {
-      const result = isAddressable(object) ? parseStored(kind, object) : {};
-      this.#parsed.set(object, 'object' in result ? result.object : undefined);
-    }
-    // It was parsed as this kind, which is its own.
-    return this.#parsed.get(object) as ObjectOf<Kind> | undefined;
+    const read = isAddressable(object) ? readStored(kind, object) : undefined;
+    return read && 'object' in read ? read.object : undefined;
   }
 
   inputsOf(kind: ResourceKind): readonly Subject[] {

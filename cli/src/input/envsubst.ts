@@ -9,6 +9,9 @@ export interface Substituted {
   unknown: string[];
 }
 
+/** Replacements within replacements would multiply the text at each level. */
+const MAX_ARGUMENT = 4096;
+
 export const VARIABLE_NAME = /^[A-Za-z_]\w*$/;
 
 /**
@@ -48,10 +51,12 @@ function evaluate(placeholder: string, variables: Variables, depth: number): Sub
   if (!parts || depth > LIMITS.depth) return undefined;
   const [, length, name = '', operator = '', rest = ''] = parts;
   const value = variables.get(name);
-  const argument = (): Substituted => substitute(rest, variables, depth + 1);
-  if (/^(:[-=]|=)$/.test(operator)) return value ? { text: value, unknown: [] } : argument();
-  if (value === undefined || argument().unknown.length > 0) return undefined;
-  const text = length ? String(value.length) : transform(value, operator, argument().text);
+  const isDefault = /^(:[-=]|=)$/.test(operator);
+  if (isDefault && value) return { text: value, unknown: [] };
+  const argument = substitute(rest, variables, depth + 1);
+  if (isDefault) return argument;
+  if (value === undefined || argument.unknown.length > 0 || argument.text.length > MAX_ARGUMENT) return undefined;
+  const text = length ? String(value.length) : transform(value, operator, argument.text);
   return text === undefined ? undefined : { text, unknown: [] };
 }
 

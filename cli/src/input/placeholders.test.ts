@@ -42,6 +42,11 @@ describe('substitution', () => {
     });
   });
 
+  it('gives up on replacements that multiply', () => {
+    const nested = `${'${A//x/'.repeat(90)}y${'}'.repeat(90)}`;
+    expect(substitute(nested, new Map([['A', 'xxxx']])).unknown).toEqual([nested]);
+  });
+
   it('makes numbers, booleans, lists and nulls', async () => {
     const lines = `  suspend: \${S:=false}
   mover:

@@ -56,10 +56,19 @@ function once<Result>(): (key: unknown[], read: () => Promise<Result>) => Promis
   };
 }
 
-/** An object whose status cannot be read still has a spec, which is what most rules ask about. */
-function readStored<Kind extends KopiurKind>(kind: Kind, stored: KubeObject): ReturnType<typeof parseStored<Kind>> {
-  const parsed = parseStored(kind, stored);
-  return 'problem' in parsed && stored.status ? parseStored(kind, { ...stored, status: undefined }) : parsed;
+type Read<Kind extends KopiurKind> = ReturnType<typeof parseStored<Kind>>;
+
+const alreadyRead = new WeakMap<KubeObject, unknown>();
+
+/** An object whose status cannot be read still has a spec, which is what most rules ask about. Each is read once. */
+export function readStored<Kind extends KopiurKind>(kind: Kind, stored: KubeObject): Read<Kind> {
+  // An object is only ever read as its own kind.
+  const known = alreadyRead.get(stored) as Read<Kind> | undefined;
+  if (known) return known;
+  const whole = parseStored(kind, stored);
+  const parsed = 'problem' in whole && stored.status ? parseStored(kind, { ...stored, status: undefined }) : whole;
+  alreadyRead.set(stored, parsed);
+  return parsed;
 }
 
 /** The objects of a list that can be understood. */

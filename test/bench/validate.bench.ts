@@ -1,0 +1,97 @@
+// kopiur validate: its start-up, its throughput beside kubeconform, and how it grows.
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { writeYaml } from '@kopiur/cli/input/yaml';
+import { API_VERSION } from '@kopiur/shared/resources';
+import { execa } from 'execa';
+import { projectRoot, tool } from '../tools/tools.ts';
+import { medians, timed } from './timing.ts';
+
+export const needs = 'nothing';
+
+const bare = { extendEnv: false, env: {} };
+const PRINT_PEAK = 'data:text/javascript,process.on("exit", () => console.error(process.resourceUsage().maxRSS))';
+
+/** One ClusterRepository, and apps of a policy, a schedule and a Restore each. */
+function manifests(count) {
+  const object = (kind, metadata, spec) => writeYaml({ apiVersion: API_VERSION, kind, metadata, spec });
+  const storage = { backend: { s3: { bucket: 'backups' } }, encryption: { passwordSecretRef: { name: 'keys' } } };
+  const documents = [object('ClusterRepository', { name: 'nas' }, { ...storage, allowedNamespaces: { all: true } })];
+  for (let app = 0; documents.length < count; app++) {
+    const name = `app-${app}`;
+    const metadata = { name, namespace: `team-${app % 100}` };
+    const mover = { securityContext: { runAsUser: 1000, runAsGroup: 1000 }, cache: { capacity: '4Gi' } };
+    documents.push(
+      object('SnapshotPolicy', metadata, {
+        repository: { kind: 'ClusterRepository', name: 'nas' },
+        sources: [{ pvc: { name } }],
+        compression: { compressor: 'zstd' },
+        retention: { keepHourly: 24, keepDaily: 7 },
+        mover,
+      }),
+      object('SnapshotSchedule', metadata, {
+        policyRef: { name },
+        schedule: { cron: `H ${app % 24} * * *`, jitter: '10m' },
+      }),
+      object('Restore', metadata, { source: { fromPolicy: { name } }, target: { pvcRef: { name } }, mover }),
+    );
+  }
+  return documents.join('---\n');
+}
+
+function expectOutput({ stdout }, text) {
+  if (!stdout.includes(text)) throw new Error(`Expected "${text}" in: ${stdout.slice(-500)}`);
+}
+
+export async function measure() {
+  const kubeconform = await tool('kubeconform');
+  const schemas = path.join(projectRoot, 'crds/schemas/{{.ResourceKind}}_{{.ResourceAPIVersion}}.json');
+  const folder = await mkdtemp(path.join(tmpdir(), 'kopiur-bench-'));
+  const file = (count) => path.join(folder, `${count}.yaml`);
+  async function validate(count, ...nodeFlags) {
+    const result = await execa(
+      process.execPath,
+      [...nodeFlags, path.join(projectRoot, 'dist/cli.js'), 'validate', '-f', file(count)],
+      bare,
+    );
+    expectOutput(result, `${count} Kopiur objects checked: 0 errors, 0 warnings`);
+    return result;
+  }
+  const conform = async () =>
+    expectOutput(
+      await execa(kubeconform, ['-summary', '-strict', '-schema-location', schemas, file(10_000)], bare),
+      'Valid: 10000',
+    );
+  const peak = async (count) => Number((await validate(count, '--import', PRINT_PEAK)).stderr) / 1024;
+  const time = (work) => () => timed(work);
+  try {
+    for (const count of [4, 10_000, 100_000]) await writeFile(file(count), manifests(count));
+    const [one, node] = await medians(
+      15,
+      time(() => validate(4)),
+      time(() => execa(process.execPath, ['-e', '0'], bare)),
+    );
+    const [many, theirs] = await medians(
+      5,
+      time(() => validate(10_000)),
+      time(conform),
+    );
+    const most = await timed(() => validate(100_000));
+    const figure = (name, unit, value, baseline, base, ratioAtMost) => ({
+      name: `validate: ${name}`,
+      unit,
+      value,
+      baseline: { name: baseline, value: base },
+      ratioAtMost,
+    });
+    return [
+      figure('one file', 'ms', one, 'node -e 0', node, 4),
+      figure('10,000 objects', 'ms', many, 'kubeconform', theirs, 1),
+      figure('100,000 objects', 'ms', most, '10,000 objects', many, 10),
+      figure('100,000 objects, peak memory', 'MiB', await peak(100_000), '10,000 objects', await peak(10_000), 10),
+    ];
+  } finally {
+    await rm(folder, { recursive: true });
+  }
+}
