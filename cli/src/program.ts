@@ -1,7 +1,9 @@
 import { escapeControls } from '@kopiur/shared/log';
 import { Command, CommanderError } from 'commander';
 import metadata from '../../package.json' with { type: 'json' };
+import { addBrowseCommands } from './commands/browse.ts';
 import { addManifestCommands } from './commands/manifests.ts';
+import { addMigrateCommands } from './commands/migrate.ts';
 import { addPluginCommands } from './commands/plugin.ts';
 import { addGlobalFlags } from './flags.ts';
 import { type Io, messageOf, UsageError } from './io.ts';
@@ -20,6 +22,8 @@ export async function run(args: readonly string[], io: Io): Promise<void> {
   addGlobalFlags(program);
   addManifestCommands(program, io);
   addPluginCommands(program, io);
+  addBrowseCommands(program, io);
+  addMigrateCommands(program, io);
   try {
     await program.parseAsync(args, { from: 'user' });
   } catch (error) {

@@ -12,9 +12,12 @@ import {
   type Order,
   type ResultOf,
 } from '@kopiur/shared/mover/protocol';
+import { READ_COMMAND, ReadRequest } from '@kopiur/shared/mover/session';
+import * as v from 'valibot';
 import type { Context } from './context.ts';
 import { interrupted, MoverError, messageOf } from './failure.ts';
 import { carryOut } from './operations.ts';
+import { read } from './session.ts';
 
 const { env } = process;
 // One stream for everything: the kubelet would interleave two, and could break the line that holds a result.
@@ -58,9 +61,27 @@ async function report(result: ResultOf<Operation>): Promise<void> {
   }).catch(() => logLine ?? print(message));
 }
 
+/** Run by an exec into a session's pod. stdout holds the answer and nothing else, and there is no result. */
+async function readForSession(request: string): Promise<void> {
+  const complain = (line: string): void => void process.stderr.write(`${line}\n`);
+  try {
+    const order = readOrder();
+    if (order.op !== 'session') throw new Error('This pod is no browse session.');
+    const quiet = { ...context, log: createLogger({ level: 'error', write: complain }) };
+    await read(v.parse(ReadRequest, JSON.parse(request)), order.repository, quiet, process.stdout);
+  } catch (thrown) {
+    complain(messageOf(thrown));
+    process.exitCode = 1;
+  }
+}
+
 for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stop.abort());
 // Lets movers of other uids in the same group share a filesystem repository.
 process.umask(0o002);
-const { result, exitCode } = await run();
-await report(result);
-process.exitCode = exitCode;
+if (process.argv[2] === READ_COMMAND) {
+  await readForSession(process.argv[3] ?? '');
+} else {
+  const { result, exitCode } = await run();
+  await report(result);
+  process.exitCode = exitCode;
+}

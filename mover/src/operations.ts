@@ -8,6 +8,7 @@ import { pin } from './pin.ts';
 import { resolve } from './resolve.ts';
 import { restore } from './restore.ts';
 import { serve } from './serve.ts';
+import { session } from './session.ts';
 import { verify } from './verify.ts';
 
 /** Carries an order out, or throws a MoverError. What a backup does not need is loaded on demand. */
@@ -31,6 +32,8 @@ export async function carryOut(order: Order, context: Context): Promise<SuccessO
       return verify(order, context);
     case 'serve':
       return serve(order, context);
+    case 'session':
+      return session(order, context);
     case 'sync':
       return (await import('./sync.ts')).sync(order, context);
     case 'migrate':

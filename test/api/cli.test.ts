@@ -237,3 +237,40 @@ it('reads YAML as kubectl sends it to the cluster', async () => {
   const ours = JSON.parse((await kopiur(['render', '-f', '-', '-o', 'json'], { stdin })).stdout).items[0];
   expect(ours.spec.moverDefaults.affinity).toEqual(theirs.spec.moverDefaults.affinity);
 });
+
+it("applies what migrate volsync makes of the cluster's sources, unless something is left to fill in", async () => {
+  const keys = { ...KEYS, KOPIA_REPOSITORY: 's3://b', RESTIC_REPOSITORY: 's3:host/b' };
+  const kube = await newNamespace('volsync', secret(keys));
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  const definition = object(
+    'apiextensions.k8s.io/v1',
+    'CustomResourceDefinition',
+    'replicationsources.volsync.backube',
+    {
+      spec: {
+        group: 'volsync.backube',
+        scope: 'Namespaced',
+        names: { kind: 'ReplicationSource', plural: 'replicationsources' },
+        versions: [{ name: 'v1alpha1', served: true, storage: true, schema }],
+      },
+    },
+  );
+  const sources = ['kopia', 'restic'].map((mover) =>
+    object('volsync.backube/v1alpha1', 'ReplicationSource', mover, {
+      spec: { sourcePVC: 'data', [mover]: { repository: 'keys' } },
+    }),
+  );
+  // A CRD and its objects go in with one apply.
+  expect(await apply('volsync', [...sources, definition])).toMatchObject({ exitCode: 0 });
+
+  const migrate = (name) =>
+    kopiur(['migrate', 'volsync', '--resolve-secrets', '--apply', '--name', name, ...target('volsync')]);
+  expect(await migrate('restic')).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('nothing was applied'),
+  });
+  expect(await migrate('kopia')).toMatchObject({ exitCode: 0 });
+  expect(await kube.list('SnapshotPolicy')).toMatchObject([
+    { spec: { identity: { username: 'kopia', hostname: 'volsync' } } },
+  ]);
+});

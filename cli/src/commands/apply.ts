@@ -9,9 +9,9 @@ import { type Io, messageOf } from '../io.ts';
 import { checkAppliable, inDependencyOrder } from '../provider/order.ts';
 import { checkWithProvider } from '../provider/provider.ts';
 import { describeObject, findResource, refusalOf, serverSideApply } from '../provider/write.ts';
-import { formatReport, inert, REPORT_FORMATS, wantsColour } from '../report/formats.ts';
+import { formatReport, inert, REPORT_FORMATS, type ReportFormat, wantsColour } from '../report/formats.ts';
 import type { ManifestFlags } from './manifests.ts';
-import { readInput, reportOf, review } from './review.ts';
+import { type Input, readInput, reportOf, review } from './review.ts';
 
 /** How often, and how far apart, to look for a kind whose CRD has just been applied. */
 const NEW_KIND_TRIES = 40;
@@ -19,7 +19,10 @@ const NEW_KIND_PAUSE_MS = 250;
 
 export async function apply(flags: ManifestFlags, io: Io): Promise<void> {
   const format = outputOf(flags, REPORT_FORMATS);
-  const input = await readInput(flags, io);
+  await applyInput(await readInput(flags, io), flags, format, io);
+}
+
+export async function applyInput(input: Input, flags: ManifestFlags, format: ReportFormat, io: Io): Promise<void> {
   await withCluster(flags, io, async (cluster) => {
     const offline = await review(input, flags, io, cluster);
     const subjects = inDependencyOrder(

@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { type GlobalFlags, repeated } from '../flags.ts';
 import type { Io } from '../io.ts';
+import { seconds, withExamples } from './options.ts';
 
 export interface ManifestFlags extends GlobalFlags {
   filename?: string[];
@@ -13,7 +14,8 @@ export interface ManifestFlags extends GlobalFlags {
   existing?: string[];
   live?: boolean;
   probe?: boolean;
-  probeTimeout?: string;
+  /** In seconds. */
+  probeTimeout?: number;
   admissionOnly?: boolean;
   strict?: boolean;
   dryRun?: boolean;
@@ -50,8 +52,8 @@ export function addManifestCommands(program: Command, io: Io): void {
 }
 
 function readsManifests(program: Command, name: string, description: string): Command {
-  return program
-    .command(name)
+  const examples = [`${name} -f apps/backup --var APP=photos`, `${name} --kustomize-dir apps --overlay prod`];
+  return withExamples(program.command(name), ...examples)
     .description(description)
     .argument('[path...]', 'the same as -f')
     .option('-f, --filename <path>', 'a file, a folder, or - for stdin (repeatable)', repeated)
@@ -68,5 +70,5 @@ function withProvider(command: Command): Command {
   return command
     .option('--live', 'also check against the cluster: a dry run, and that Secrets, claims and classes exist')
     .addOption(new Option('--probe', 'also connect to each backend, read-only, from a Job').implies({ live: true }))
-    .option('--probe-timeout <duration>', 'how long a probe may take (default: 2m)');
+    .option('--probe-timeout <duration>', 'how long a probe may take (default: 2m)', seconds);
 }

@@ -4,6 +4,7 @@ import { outsideOf } from '../check/outside.ts';
 import { resolveValues } from '../check/value-from.ts';
 import { type Setting, World } from '../check/world.ts';
 import type { Cluster } from '../cluster/connect.ts';
+import type { Variables } from '../input/envsubst.ts';
 import { type Loaded, loadManifests } from '../input/load.ts';
 import { isOurs, type Manifest } from '../input/manifest.ts';
 import { readSources, type Source } from '../input/sources.ts';
@@ -77,24 +78,24 @@ export async function review(input: Input, flags: ManifestFlags, io: Io, cluster
 
 async function offlineSetting(flags: ManifestFlags, io: Io): Promise<Setting> {
   const { namespace = 'default', operatorNamespace } = flags;
-  const existing = flags.existing && (await readExisting(flags.existing, io));
+  const existing = flags.existing && (await readManifestsOrFail(flags.existing, io));
   const namespaceIsAssumed = flags.namespace === undefined && !existing;
   return { outside: outsideOf(existing, namespace), namespace, namespaceIsAssumed, operatorNamespace };
 }
 
-/** Half of a cluster would pass for all of it, so a file that cannot be read ends the run. */
-async function readExisting(files: string[], io: Io): Promise<Manifest[]> {
-  const { manifests, problems } = loadManifests(await readSources(files, io));
+/** For files that are not the ones being checked. A part would pass for the whole, so a broken one ends the run. */
+export async function readManifestsOrFail(files: string[], io: Io, variables?: Variables): Promise<Manifest[]> {
+  const { manifests, problems } = loadManifests(await readSources(files, io), variables);
   const [broken] = locate(
     problems.filter(({ severity }) => severity === 'error'),
     '',
     [],
   );
   if (!broken) return manifests;
-  throw new UsageError(`--existing ${broken.finding.file}:${broken.finding.line}: ${broken.finding.message}`);
+  throw new UsageError(`${broken.finding.file}:${broken.finding.line}: ${broken.finding.message}`);
 }
 
-export function passes(problems: readonly Problem[], { strict }: ManifestFlags): boolean {
+function passes(problems: readonly Problem[], { strict }: ManifestFlags): boolean {
   return problems.every(({ severity }) => severity === 'warning' && !strict);
 }
 

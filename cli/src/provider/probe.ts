@@ -11,14 +11,14 @@ import { Plan } from '@kopiur/controller/pass/plan';
 import { isOutcome } from '@kopiur/controller/pass/steps';
 import { View } from '@kopiur/controller/pass/view';
 import type { Settings } from '@kopiur/controller/settings';
-import { parseDuration } from '@kopiur/shared/duration';
 import { error, type Finding, warning } from '@kopiur/shared/finding';
 import { labels } from '@kopiur/shared/names';
 import { UNCHECKED } from '../check/references.ts';
 import type { Subject, World } from '../check/world.ts';
 import type { Cluster } from '../cluster/connect.ts';
 import { findController, settingsOf } from '../cluster/operator.ts';
-import { type Io, messageOf, UsageError } from '../io.ts';
+import { asOwnJob } from '../cluster/own-job.ts';
+import { type Io, messageOf } from '../io.ts';
 import { inert } from '../report/formats.ts';
 import { type Target, targetsOf } from './probe-targets.ts';
 import { verdictOf } from './probe-verdict.ts';
@@ -30,6 +30,7 @@ interface Prober {
   io: Io;
 }
 
+const DEFAULT_SECONDS = 120;
 const POLL_MS = 500;
 /** For the kubelet to stop a pod at its deadline, and for the Job to say so. */
 const GRACE_SECONDS = 45;
@@ -40,11 +41,9 @@ const TTL_SECONDS = 300;
 export async function prepareProbes(
   cluster: Cluster,
   world: World,
-  timeout = '2m',
+  seconds = DEFAULT_SECONDS,
   io: Io,
 ): Promise<(subject: Subject) => Promise<Finding[]>> {
-  const seconds = parseDuration(timeout);
-  if (!seconds) throw new UsageError(`--probe-timeout "${timeout}" is not a duration. Write one such as 90s or 5m.`);
   const prober = { cluster, settings: settingsOf(await findController(cluster)), seconds, io };
   return async (subject) => {
     const findings: Finding[] = [];
@@ -84,13 +83,9 @@ async function probe(target: Target, prober: Prober): Promise<Finding[]> {
     labels: { [labels.op]: 'validate-probe' },
     failurePolicy: { backoffLimit: 0, activeDeadlineSeconds: seconds },
   });
-  // The Job is the CLI's own. With this label a pass would count it among the operator's.
-  delete job.metadata.labels?.[labels.managedBy];
-  Object.assign(job.spec ?? {}, {
-    ttlSecondsAfterFinished: TTL_SECONDS,
-    activeDeadlineSeconds: seconds + 2 * GRACE_SECONDS,
-  });
-  await cluster.api.create(job);
+  await cluster.api.create(
+    asOwnJob(job, { ttlSecondsAfterFinished: TTL_SECONDS, activeDeadlineSeconds: seconds + 2 * GRACE_SECONDS }),
+  );
   try {
     const { result, failure, limit } = await awaitEnd(job, prober);
     if (result?.ok) io.stderr.write(`probe: ${inert(target.label)} opened\n`);

@@ -13,6 +13,7 @@ import { ResolveOrder, ResolveResult } from './resolve.ts';
 import { RestoreOrder, RestoreResult } from './restore.ts';
 import { SeedOrder, SeedResult } from './seed.ts';
 import { ServeOrder, ServeResult } from './serve.ts';
+import { SessionOrder, SessionResult } from './session.ts';
 import { SyncOrder, SyncResult } from './sync.ts';
 import { VerifyOrder, VerifyResult } from './verify.ts';
 
@@ -26,6 +27,7 @@ export const Order = v.variant('op', [
   MaintainOrder,
   VerifyOrder,
   ServeOrder,
+  SessionOrder,
   SyncOrder,
   MigrateOrder,
   SeedOrder,
@@ -43,6 +45,7 @@ const results = {
   maintain: MaintainResult,
   verify: VerifyResult,
   serve: ServeResult,
+  session: SessionResult,
   sync: SyncResult,
   migrate: MigrateResult,
   seed: SeedResult,

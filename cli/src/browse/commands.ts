@@ -1,0 +1,80 @@
+import { hasStatus } from '@kopiur/controller/kube/api';
+import type { AnyRepository } from '@kopiur/shared/api';
+import type { Cluster } from '../cluster/connect.ts';
+import { findController } from '../cluster/operator.ts';
+import { repositoryRefOf, requireObject } from '../cluster/read.ts';
+import type { BrowseFlags } from '../commands/browse.ts';
+import type { Invocation } from '../commands/on-cluster.ts';
+import type { RepositoryFlags } from '../commands/options.ts';
+import { outputOf } from '../flags.ts';
+import { UsageError } from '../io.ts';
+import { printListing, saveFile } from './files.ts';
+import { locatorOf, originOf } from './origin.ts';
+import { endSession, openSession, sessionName } from './session.ts';
+import { runShell } from './shell.ts';
+import { type Read, Tree } from './tree.ts';
+
+const DEFAULT_TTL_SECONDS = 15 * 60;
+const MAX_TTL_SECONDS = 24 * 3600;
+
+type Call = Invocation<BrowseFlags>;
+
+export function ls(call: Call): Promise<void> {
+  const format = outputOf(call.flags, ['table', 'wide', 'json']);
+  return withTree(call, (tree, where) => printListing(tree, where, format, call.io));
+}
+
+export function cat(call: Call): Promise<void> {
+  return withTree(call, async (tree, where) => tree.copy(await tree.findFile(where), call.io.stdout));
+}
+
+export function download(call: Call): Promise<void> {
+  return withTree(call, (tree, where) => saveFile(tree, where, call.args[2], call.io));
+}
+
+export function browse(call: Call): Promise<void> {
+  return withTree(call, (tree) => runShell(tree, call.args[0] ?? '', call.io), call.flags.keep ?? false);
+}
+
+async function withTree(
+  { cluster, flags, args: [name = '', where = ''], io }: Call,
+  use: (tree: Tree, where: string) => Promise<void>,
+  keep = true,
+): Promise<void> {
+  const { sessionTtl = DEFAULT_TTL_SECONDS } = flags;
+  if (sessionTtl < 1 || sessionTtl > MAX_TTL_SECONDS) throw new UsageError('--session-ttl must be from 1s to 24h.');
+  const origin = await originOf(cluster, name);
+  const locator = locatorOf(origin.snapshot);
+  const useWith = async (read: Read): Promise<void> => use(await Tree.open(read, locator), where);
+  if (flags.local) return (await import('./local.ts')).withLocalKopia(cluster, origin, flags.kopiaBin, io, useWith);
+  const session = await openSession(cluster, origin, sessionTtl, io);
+  try {
+    await useWith(session.read);
+  } finally {
+    if (!keep) await session.end();
+  }
+}
+
+export async function sessionEnd({ cluster, flags, args: [snapshot], io }: Invocation<RepositoryFlags>): Promise<void> {
+  const ref = repositoryRefOf(flags);
+  if ((snapshot === undefined) === (ref === undefined)) throw new UsageError('Name either a Snapshot or --repository.');
+  const repository = ref
+    ? await requireObject(cluster, ref.kind, ref.name)
+    : (await originOf(cluster, snapshot ?? '')).repository;
+  const job = sessionName(repository);
+  const ended = (await endSession(cluster, job, cluster.namespace)) || (await endAtHome(cluster, repository, job));
+  io.stdout.write(ended ? `session ${job} ended\n` : 'there is no session\n');
+}
+
+/** That of a Snapshot whose Secrets were projected. Someone who may not delete Jobs there has not started one. */
+async function endAtHome(cluster: Cluster, repository: AnyRepository, job: string): Promise<boolean> {
+  if (repository.kind === 'Repository' || !repository.spec.credentialProjection?.allowed) return false;
+  try {
+    const home =
+      repository.spec.encryption.passwordSecretRef.namespace || (await findController(cluster)).metadata.namespace;
+    return await endSession(cluster, job, home ?? '');
+  } catch (failure) {
+    if (hasStatus(failure, 403)) return false;
+    throw failure;
+  }
+}

@@ -1,0 +1,123 @@
+// The session Job: one pod for each repository, which later commands find again by its name.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startupObstacle } from '@kopiur/controller/jobs/diagnose';
+import { buildJob } from '@kopiur/controller/jobs/launch';
+import { podsOf } from '@kopiur/controller/jobs/observe';
+import { hasFinished } from '@kopiur/controller/jobs/state';
+import { addressOf, hasStatus } from '@kopiur/controller/kube/api';
+import type { Job, Pod } from '@kopiur/controller/kube/objects';
+import { View } from '@kopiur/controller/pass/view';
+import type { Settings } from '@kopiur/controller/settings';
+import type { AnyRepository } from '@kopiur/shared/api';
+import { clip, h8 } from '@kopiur/shared/hash';
+import { READ_COMMAND } from '@kopiur/shared/mover/session';
+import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { GROUP } from '@kopiur/shared/resources';
+import type { Cluster } from '../cluster/connect.ts';
+import { findController, settingsOf } from '../cluster/operator.ts';
+import { asOwnJob } from '../cluster/own-job.ts';
+import type { Io } from '../io.ts';
+import { execInPod } from './exec.ts';
+import { type Origin, type Reach, reach, TrustingView } from './origin.ts';
+import type { Read } from './tree.ts';
+
+const SESSION_LABEL = `${GROUP}/session`;
+/** Tells a session that was started for other settings of the repository. */
+const SETTINGS_HASH = `${GROUP}/session-settings`;
+const STARTUP_MS = 5 * 60_000;
+const POLL_MS = 300;
+/** A session with less time left is replaced, so that it does not end in the middle of a command. */
+const WORTH_KEEPING_SECONDS = 30;
+const HOPELESS = /^(CreateContainerConfigError|InvalidImageName|ImagePullBackOff|ErrImageNeverPull)$/;
+
+export interface Session {
+  read: Read;
+  end(): Promise<unknown>;
+}
+
+export function sessionName(repository: AnyRepository): string {
+  return `kopiur-browse-${clip(repository.metadata.name, 40)}-${h8(repositoryKey(refTo(repository)))}`;
+}
+
+/** Whether there was one. */
+export async function endSession({ api }: Cluster, name: string, namespace: string, uid?: string): Promise<boolean> {
+  try {
+    await api.delete({ kind: 'Job', name, namespace }, { uid });
+    return true;
+  } catch (failure) {
+    if (hasStatus(failure, 404, 409)) return false;
+    throw failure;
+  }
+}
+
+export async function openSession(cluster: Cluster, origin: Origin, ttlSeconds: number, io: Io): Promise<Session> {
+  const settings = settingsOf(await findController(cluster));
+  const reached = await reach(origin, new TrustingView(cluster.api, settings), settings);
+  const job = await findOrCreate(cluster, sessionJob(origin.repository, reached, settings, ttlSeconds), io);
+  const end = (): Promise<boolean> => endSession(cluster, job.metadata.name, reached.namespace, job.metadata.uid);
+  const pod = await untilRunning(cluster, job, settings).catch((failure) => end().then(() => Promise.reject(failure)));
+  const mover = job.spec?.template.spec?.containers[0]?.command ?? [];
+  return {
+    end,
+    read: (request, output) => execInPod(cluster, pod, [...mover, READ_COMMAND, JSON.stringify(request)], output),
+  };
+}
+
+function sessionJob(
+  repository: AnyRepository,
+  { namespace, mover, access }: Reach,
+  settings: Settings,
+  ttlSeconds: number,
+): Job {
+  const job = buildJob(settings, {
+    name: sessionName(repository),
+    namespace,
+    order: { op: 'session', repository: access.connection, ttlSeconds },
+    mover,
+    access: [access],
+    labels: { [SESSION_LABEL]: 'browse' },
+    annotations: { [SETTINGS_HASH]: h8(JSON.stringify([access.connection, access.env, settings.mover.image])) },
+    failurePolicy: { backoffLimit: 0, activeDeadlineSeconds: ttlSeconds + STARTUP_MS / 1000 },
+  });
+  return asOwnJob(job, { ttlSecondsAfterFinished: 0, activeDeadlineSeconds: ttlSeconds + STARTUP_MS / 1000 });
+}
+
+async function findOrCreate(cluster: Cluster, wanted: Job, io: Io): Promise<Job> {
+  const { name, namespace = '' } = wanted.metadata;
+  // The API server has validated it.
+  const found = (await cluster.api.get(addressOf(wanted))) as Job | undefined;
+  if (found && found.metadata.labels?.[SESSION_LABEL] !== 'browse')
+    throw new Error(`Job ${namespace}/${name} is no browse session, but has its name. Delete it.`);
+  if (found && isUsable(found, wanted)) return found;
+  if (found) await endSession(cluster, name, namespace, found.metadata.uid);
+  try {
+    const created = await cluster.api.create(wanted);
+    io.stderr.write(`started session ${namespace}/${name}\n`);
+    return created as Job;
+  } catch (failure) {
+    if (!hasStatus(failure, 409) || found?.metadata.deletionTimestamp) throw failure;
+    // Another command has just started one.
+    await sleep(POLL_MS);
+    return findOrCreate(cluster, wanted, io);
+  }
+}
+
+function isUsable(found: Job, wanted: Job): boolean {
+  const lifetime = (found.spec?.activeDeadlineSeconds ?? 0) - STARTUP_MS / 1000;
+  const age = (Date.now() - Date.parse(found.metadata.creationTimestamp ?? '')) / 1000;
+  const same = found.metadata.annotations?.[SETTINGS_HASH] === wanted.metadata.annotations?.[SETTINGS_HASH];
+  return same && !hasFinished(found) && !found.metadata.deletionTimestamp && lifetime - age > WORTH_KEEPING_SECONDS;
+}
+
+async function untilRunning({ api }: Cluster, job: Job, settings: Settings): Promise<Pod> {
+  for (const start = Date.now(); ; await sleep(POLL_MS)) {
+    const [pod] = await podsOf(new View(api, settings), job);
+    const state = pod?.status?.containerStatuses?.[0]?.state;
+    if (pod && state?.running) return pod;
+    if (state?.terminated)
+      throw new Error(`The session's pod ended at once (${state.terminated.message ?? state.terminated.reason}).`);
+    if (HOPELESS.test(state?.waiting?.reason ?? '') || Date.now() - start > STARTUP_MS) {
+      throw new Error(`The session's pod did not start: ${startupObstacle(pod)}`);
+    }
+  }
+}

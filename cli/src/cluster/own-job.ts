@@ -1,0 +1,11 @@
+import type { Job } from '@kopiur/controller/kube/objects';
+import { labels } from '@kopiur/shared/names';
+
+/**
+ * A mover's Job that the CLI runs by itself. It loses the label by which a pass finds the operator's Jobs, so it needs
+ * limits that Kubernetes enforces.
+ */
+export function asOwnJob(job: Job, limits: { ttlSecondsAfterFinished: number; activeDeadlineSeconds: number }): Job {
+  const { [labels.managedBy]: _, ...others } = job.metadata.labels ?? {};
+  return { ...job, metadata: { ...job.metadata, labels: others }, spec: job.spec && { ...job.spec, ...limits } };
+}

@@ -1,0 +1,105 @@
+import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import type { Cluster } from '../cluster/connect.ts';
+import type { VolsyncFlags } from '../commands/migrate.ts';
+import { type Input, reportOf, review } from '../commands/review.ts';
+import { outputOf } from '../flags.ts';
+import { loadManifests } from '../input/load.ts';
+import { writeYaml } from '../input/yaml.ts';
+import { type Io, UsageError } from '../io.ts';
+import { formatReport, inert } from '../report/formats.ts';
+import { REPLACE_ME } from './fields.ts';
+import { fromCluster, fromFiles } from './origins.ts';
+import { SHARED_FILE, type Translation, translateAll } from './plan.ts';
+
+export async function migrateVolsync(flags: VolsyncFlags, io: Io): Promise<void> {
+  checkUsage(flags);
+  const translate = async (cluster?: Cluster): Promise<Translation> =>
+    translateAll(
+      await (cluster && !flags.filename ? fromCluster(cluster, flags) : fromFiles(flags, io, cluster)),
+      flags,
+    );
+  const offline = flags.filename && !flags.fromClusterSecrets;
+  const { files, notes } = await (offline
+    ? translate()
+    : (await import('../cluster/connect.ts')).withCluster(flags, io, translate));
+
+  for (const { subject, notes: own } of notes) {
+    io.stderr.write(
+      `${inert(subject)}\n${own.map(({ verdict, text }) => `  ${verdict.padEnd(10)} ${inert(text)}\n`).join('')}`,
+    );
+  }
+  if (files.size === 0)
+    throw new Error(
+      `There is no ReplicationSource${flags.name ? ` ${flags.name}` : ''} with a restic or kopia mover to translate.`,
+    );
+  if (flags.strict && notes.some((each) => each.notes.some(({ verdict }) => verdict === 'UNMAPPABLE'))) {
+    throw new Error('Some fields cannot be mapped. Deal with them, or leave --strict out.');
+  }
+  const texts = new Map(
+    [...files].map(([name, outputs]) => [name, outputs.map((each) => `---\n${writeYaml(each)}`).join('')]),
+  );
+  if (flags.outDir) await writeFiles(flags.outDir, texts, flags.force ?? false, io);
+  if (flags.apply) return applyAll(texts, flags, io);
+  if (!flags.outDir) io.stdout.write([...texts.values()].join(''));
+  await reportErrors(texts, flags, io);
+}
+
+function checkUsage(flags: VolsyncFlags): void {
+  outputOf(flags, ['yaml']);
+  const needs = (flag: string, given: unknown, other: string, has: unknown): void => {
+    if (given && !has) throw new UsageError(`${flag} needs ${other}.`);
+  };
+  needs('migrate volsync', true, '--repository or --resolve-secrets', flags.repository ?? flags.resolveSecrets);
+  needs(
+    '--secrets or --from-cluster-secrets',
+    flags.secrets ?? flags.fromClusterSecrets,
+    '-f and --resolve-secrets',
+    flags.filename && flags.resolveSecrets,
+  );
+  needs('--var or --vars-file', flags.var ?? flags.varsFile, '-f', flags.filename);
+  needs('--force', flags.force, '--out-dir', flags.outDir);
+  if (flags.allNamespaces) throw new UsageError('Translate one namespace at a time: use -n in place of -A.');
+}
+
+/** Nothing is written if any of the files exists. */
+async function writeFiles(folder: string, texts: Map<string, string>, force: boolean, io: Io): Promise<void> {
+  const fileOf = (name: string): string => path.join(folder, `${name.replace(/[^\w.-]/g, '')}.yaml`);
+  const paths = [...texts.keys()].map(fileOf);
+  const taken = paths.find((file) => !force && existsSync(file));
+  if (taken) throw new Error(`${taken} exists, so nothing was written. Pass --force to overwrite it.`);
+  if (new Set(paths).size < paths.length)
+    throw new Error('Two sources would go to one file. Translate them one by one, with --name.');
+  await mkdir(folder, { recursive: true });
+  for (const [name, text] of texts) {
+    // That one may hold credentials.
+    await writeFile(fileOf(name), text, { mode: name === SHARED_FILE ? 0o600 : 0o644 });
+    io.stdout.write(`wrote ${inert(fileOf(name))}\n`);
+  }
+}
+
+function asInput(texts: Map<string, string>, substitute: boolean): Input {
+  const sources = [...texts].map(([name, text]) => ({ name: `<${name}.yaml>`, isFile: false, text }));
+  return { ...loadManifests(sources, substitute ? new Map() : undefined), files: sources.map(({ name }) => name) };
+}
+
+async function applyAll(texts: Map<string, string>, flags: VolsyncFlags, io: Io): Promise<void> {
+  if ([...texts.values()].some((text) => text.includes(REPLACE_ME))) {
+    throw new Error(
+      `The result still holds ${REPLACE_ME}, so nothing was applied. Write it with --out-dir, fill that in, and use kopiur apply.`,
+    );
+  }
+  const { applyInput } = await import('../commands/apply.ts');
+  await applyInput(asInput(texts, false), { ...flags, strict: false, substitute: false }, 'text', io);
+}
+
+/** VolSync accepts some values that Kopiur does not. The result is still written, to be corrected by hand. */
+async function reportErrors(texts: Map<string, string>, { namespace }: VolsyncFlags, io: Io): Promise<void> {
+  const flags = { namespace, substitute: true };
+  const reviewed = await review(asInput(texts, true), flags, io);
+  const problems = reviewed.problems.filter(({ severity }) => severity === 'error');
+  if (problems.length === 0) return;
+  io.stderr.write(formatReport(reportOf({ ...reviewed, problems }, flags), 'text', false));
+  io.exitCode = 1;
+}

@@ -1,0 +1,70 @@
+// Where VolSync's objects and Secrets come from: files, or the cluster.
+import { hasStatus } from '@kopiur/controller/kube/api';
+import * as v from 'valibot';
+import type { Cluster } from '../cluster/connect.ts';
+import type { VolsyncFlags } from '../commands/migrate.ts';
+import { readManifestsOrFail } from '../commands/review.ts';
+import { textAt } from '../input/manifest.ts';
+import { readVariables } from '../input/variables.ts';
+import type { Io } from '../io.ts';
+import type { VolsyncObject } from './fields.ts';
+
+export interface Origins {
+  objects: VolsyncObject[];
+  findSecret(name: string, namespace: string | undefined): Promise<unknown>;
+}
+
+const GROUP = 'volsync.backube';
+const PLURALS = { ReplicationSource: 'replicationsources', ReplicationDestination: 'replicationdestinations' } as const;
+const KINDS = ['ReplicationSource', 'ReplicationDestination'] as const;
+
+const Stored = v.object({ metadata: v.object({ name: v.string(), namespace: v.string() }), spec: v.unknown() });
+const StoredList = v.object({ items: v.array(Stored) });
+
+export async function fromFiles(flags: VolsyncFlags, io: Io, cluster: Cluster | undefined): Promise<Origins> {
+  const substitutes = flags.var !== undefined || flags.varsFile !== undefined;
+  const variables = substitutes ? await readVariables(flags.varsFile ?? [], flags.var ?? [], io) : undefined;
+  const manifests = await readManifestsOrFail(flags.filename ?? [], io, variables);
+  const secrets = [...manifests, ...(await readManifestsOrFail(flags.secrets ?? [], io, variables))].filter(
+    ({ value }) => value.kind === 'Secret',
+  );
+  const objects = manifests.flatMap((manifest): VolsyncObject[] => {
+    const kind = KINDS.find((each) => each === manifest.value.kind);
+    if (!kind || !textAt(manifest, 'apiVersion')?.startsWith(`${GROUP}/`)) return [];
+    const name = textAt(manifest, 'metadata', 'name');
+    if (!name)
+      throw new Error(`The ${kind} at ${manifest.document.source.name}:${manifest.document.line} has no name.`);
+    return [
+      {
+        kind,
+        name,
+        namespace: textAt(manifest, 'metadata', 'namespace') ?? flags.namespace,
+        spec: manifest.value.spec,
+      },
+    ];
+  });
+  const amongFiles: Origins['findSecret'] = async (name, namespace) =>
+    secrets.findLast((each) => {
+      const own = textAt(each, 'metadata', 'namespace');
+      return textAt(each, 'metadata', 'name') === name && (!own || !namespace || own === namespace);
+    })?.value;
+  return { objects, findSecret: cluster ? secretsOf(cluster) : amongFiles };
+}
+
+export async function fromCluster(cluster: Cluster, { includeDestinations }: VolsyncFlags): Promise<Origins> {
+  const objects: VolsyncObject[] = [];
+  for (const kind of includeDestinations ? KINDS : KINDS.slice(0, 1)) {
+    const path = `/apis/${GROUP}/v1alpha1/namespaces/${encodeURIComponent(cluster.namespace)}/${PLURALS[kind]}`;
+    const list = await cluster.transport.json({ path }).catch((failure) => {
+      throw hasStatus(failure, 404)
+        ? new Error("The cluster does not have VolSync's CRDs. To translate files, pass -f.")
+        : failure;
+    });
+    objects.push(...v.parse(StoredList, list).items.map(({ metadata, spec }) => ({ kind, ...metadata, spec })));
+  }
+  return { objects, findSecret: secretsOf(cluster) };
+}
+
+function secretsOf(cluster: Cluster): Origins['findSecret'] {
+  return (name, namespace) => cluster.api.get({ kind: 'Secret', name, namespace: namespace ?? cluster.namespace });
+}
