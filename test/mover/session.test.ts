@@ -1,0 +1,49 @@
+// What a browse session runs in its pod, with the CLI's own reader on top.
+import { randomBytes } from 'node:crypto';
+import { mkdir, symlink } from 'node:fs/promises';
+import path from 'node:path';
+import { PassThrough } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { Tree } from '@kopiur/cli/browse/tree';
+import { encodeOrder, ORDER_ENV } from '@kopiur/shared/mover/protocol';
+import { execa } from 'execa';
+import { expect, it } from 'vitest';
+import { projectRoot, tool } from '../tools/tools.ts';
+import { folder, TestRepository, useMover } from './kit.ts';
+
+useMover();
+
+it('reads files of any size, empty folders and links, and says when a snapshot is gone', async () => {
+  const large = randomBytes(9 * 2 ** 20);
+  const source = await folder({ 'a dir/large': large, empty: '' });
+  await Promise.all([mkdir(path.join(source, 'void')), symlink('empty', path.join(source, 'link'))]);
+  const repository = await TestRepository.created();
+  const snapshot = await repository.backUp(source);
+
+  const order = encodeOrder({ op: 'session', repository: repository.connection, ttlSeconds: 1 });
+  const env = { ...repository.env, [ORDER_ENV]: order, PATH: path.dirname(await tool('kopia')) };
+  const read = async (request, output) => {
+    const args = [path.join(projectRoot, 'dist/mover.js'), 'read', JSON.stringify(request)];
+    output.write(
+      (await execa(process.execPath, args, { env, extendEnv: false, encoding: 'buffer', stripFinalNewline: false }))
+        .stdout,
+    );
+  };
+  const tree = await Tree.open(read, snapshot);
+  const content = async (name) => {
+    const output = new PassThrough();
+    const [bytes] = await Promise.all([
+      buffer(output),
+      tree.copy(await tree.findFile(name), output).then(() => output.end()),
+    ]);
+    return bytes;
+  };
+
+  expect((await content('a dir/large')).equals(large)).toBe(true);
+  expect(await content('empty')).toHaveLength(0);
+  expect((await tree.list(await tree.find('void'))).entries).toEqual([]);
+  await expect(tree.findFile('link')).rejects.toThrow('is a link to "empty"');
+  await expect(Tree.open(read, { id: '0'.repeat(32), identity: snapshot.identity })).rejects.toThrow(
+    'is not in the repository',
+  );
+});
