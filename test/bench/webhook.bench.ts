@@ -6,26 +6,12 @@ import { projectRoot } from '../tools/tools.ts';
 import { freePort, startServer, startWebhook } from '../webhook/host.ts';
 import { proxyTo } from '../webhook/install.ts';
 import { load, send, storePolicies, typicalPolicy } from '../webhook/load.ts';
+import { medians, timed } from './timing.ts';
 
 export const needs = 'api';
 
 const body = JSON.stringify(review(typicalPolicy('app')));
 const isAllowed = (answer) => answer.includes('"allowed":true');
-
-async function timed(work) {
-  const started = performance.now();
-  await work();
-  return performance.now() - started;
-}
-
-/** Runs the measurements in turn, `rounds` times over, and gives the median of each. */
-async function medians(rounds, ...measurements) {
-  const samples = measurements.map(() => []);
-  for (let round = 0; round < rounds; round++) {
-    for (const [index, measurement] of measurements.entries()) samples[index].push(await measurement());
-  }
-  return samples.map((values) => values.sort((a, b) => a - b)[values.length >> 1]);
-}
 
 async function coldStart() {
   async function toFirstAnswer() {
