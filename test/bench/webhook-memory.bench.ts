@@ -1,4 +1,5 @@
 // Load on the chart's webhook pod, under a memory limit that the kernel enforces.
+import { readdir, readFile } from 'node:fs/promises';
 import { review, twinOf } from '@kopiur/webhook/testing/reviews';
 import { openKit } from '../cluster/kit.ts';
 import { SYSTEM_NAMESPACE } from '../cluster/layout.ts';
@@ -13,16 +14,20 @@ async function limitedPod(s, system) {
   await s.upgrade({ 'webhook.resources.limits.memory': LIMIT });
   return s.wait('the limited pod', async () => {
     const pods = await system.list('Pod', { labelSelector: 'app.kubernetes.io/component=webhook' });
-    return pods.find(
-      ({ spec, status }) => spec.containers[0].resources.limits?.memory === LIMIT && status.containerStatuses[0].ready,
-    );
+    const [{ spec, status }] = pods;
+    const isLimited = spec.containers[0].resources.limits?.memory === LIMIT;
+    return pods.length === 1 && isLimited && status.containerStatuses[0].ready && pods[0];
   });
 }
 
 /** The memory that the kernel cannot take back. The rest of a container's use is cached files. */
-async function anonymousMiB(s, { metadata, spec }) {
-  const stats = await s.request({ path: `/api/v1/nodes/${spec.nodeName}/proxy/stats/summary` });
-  return stats.pods.find(({ podRef }) => podRef.uid === metadata.uid).containers[0].memory.rssBytes / 2 ** 20;
+async function anonymousMiB() {
+  for (const pid of (await readdir('/proc')).filter((name) => /^\d+$/.test(name))) {
+    const read = (file) => readFile(`/proc/${pid}/${file}`, 'utf8').catch(() => '');
+    if (!(await read('cmdline')).includes('/app/dist/webhook.js')) continue;
+    return Number(/RssAnon:\s*(\d+)/.exec(await read('status'))[1]) / 1024;
+  }
+  throw new Error("The webhook's process is gone.");
 }
 
 export async function measure() {
@@ -49,6 +54,6 @@ export async function measure() {
   const name = `webhook in ${LIMIT}, ${mixed + identities} reviews among 1,000 policies`;
   return [
     { name: `${name}: restarts`, unit: 'restarts', value: restartCount, atMost: 0 },
-    { name: `${name}: memory afterwards`, unit: 'MiB', value: await anonymousMiB(s, pod), atMost: 64 },
+    { name: `${name}: memory afterwards`, unit: 'MiB', value: await anonymousMiB(), atMost: 64 },
   ];
 }

@@ -46,9 +46,11 @@ function findAccess(settings: Settings): Access | undefined {
 /** Node's `fetch` cannot be given a CA, and its first use takes a good part of a small container's memory. */
 function sender(server: string, ca: Buffer | undefined): (request: ApiRequest) => Promise<ApiResponse> {
   const protocol = server.startsWith('https:') ? https : http;
+  // An idle connection is dropped before a load balancer can forget it, after which a lookup on it would hang.
+  const pool = { keepAlive: true, timeout: 30_000, ca };
   // Few lists are read at once, which bounds memory. They queue apart, so that they never hold up a tenancy check.
-  const lists = new protocol.Agent({ keepAlive: true, maxSockets: 2, ca });
-  const objects = new protocol.Agent({ keepAlive: true, maxSockets: 32, ca });
+  const lists = new protocol.Agent({ ...pool, maxSockets: 2 });
+  const objects = new protocol.Agent({ ...pool, maxSockets: 32 });
   return ({ url, headers, signal, isList }) =>
     new Promise((resolve, reject) => {
       protocol
