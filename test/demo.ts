@@ -11,14 +11,12 @@ const detail = (text) => console.log(`   ${text}`);
 const nightly = (cron) =>
   s.object('SnapshotSchedule', 'nightly', { policyRef: { name: 'app' }, schedule: { cron, runOnCreate: true } });
 
+/** Prints and returns the checksum of each file. */
 async function showFiles(claim) {
-  const tree = await describeTree(await s.claimPath(claim));
-  for (const [name, entry] of Object.entries(tree)) {
-    if (entry.startsWith('file')) detail(`sha256 ${entry.slice(-64, -48)}…  ${name}`);
-  }
-  return Object.entries(tree).map(
-    ([name, entry]) => `${name} ${entry.split(' ').at(entry.startsWith('file') ? -1 : 0)}`,
-  );
+  const entries = Object.entries(await describeTree(await s.claimPath(claim)));
+  const sums = entries.filter(([, entry]) => entry.startsWith('file')).map(([name, entry]) => [name, entry.slice(-64)]);
+  for (const [name, sum] of sums) detail(`sha256 ${sum.slice(0, 16)}…  ${name}`);
+  return sums;
 }
 
 step('1. A schedule for hour 25 is refused when it is applied:');
@@ -34,6 +32,7 @@ await s.claim('data', {
   'db/app.sqlite': randomBytes(1 << 20),
 });
 const before = await showFiles('data');
+assert.equal(before.length, 3);
 
 step('3. A Repository on S3, a SnapshotPolicy and a SnapshotSchedule back it up, from a CSI snapshot:');
 const repository = await s.repository();
