@@ -24,7 +24,8 @@ scenario('seeds from a mirror after the primary is lost, and resumes when killed
   expect(mirrored.lastReplicatedBytes).toBeGreaterThan(29e6);
 
   await rm(bucketPath(s.bucket), { recursive: true });
-  const seed = { from: { backend }, sync: { maxDownloadSpeedBytesPerSecond: 1e6 } };
+  // Slow enough to be killed midway. Any slower, and each kopia process first waits to save up 20 MB.
+  const seed = { from: { backend }, sync: { maxDownloadSpeedBytesPerSecond: 2.5e6 } };
   await s.repository('reborn', { ...s.repositorySpec({ bucket: fresh }), seed }, { wait: false });
   await s.until('the seed to begin', () => existsSync(bucketPath(fresh, 'kopia.repository')));
   const killed = await s.get('Job', 'reborn-discovery');
