@@ -1,23 +1,33 @@
 // Two kopia creates on one storage overwrite each other's keys, so Jobs that may create take turns.
 import { type Backend, variantOf } from '@kopiur/shared/api';
+import { backendTargetKey } from '@kopiur/shared/backend';
 import { h8 } from '@kopiur/shared/hash';
+import { labels } from '@kopiur/shared/names';
 import { GROUP } from '@kopiur/shared/resources';
 import { hasFinished } from '../jobs/state.ts';
 import { perRound, type Round } from '../pass/round.ts';
 
-const CREATES = `${GROUP}/creates`;
+const NEAR = `${GROUP}/creates`;
+const EXACT = `${GROUP}/creates-exactly`;
+/** A seed copies for hours, but creates as it starts. After this long it holds up only its very own storage. */
+const SEED_CREATES_WITHIN_MS = 15 * 60_000;
 
-const taken = perRound(({ view }) => {
+const taken = perRound(({ view, now }) => {
   const running = view.jobs().filter((job) => !hasFinished(job));
-  return new Set(running.map(({ metadata }) => metadata.labels?.[CREATES]));
+  const places = running.flatMap(({ metadata: { labels: own = {}, creationTimestamp = '' } }) => {
+    const isCopying = own[labels.op] === 'seed' && now - Date.parse(creationTimestamp) > SEED_CREATES_WITHIN_MS;
+    return isCopying ? [own[EXACT]] : [own[EXACT], own[NEAR]];
+  });
+  return new Set(places);
 });
 
-/** The label for the Job whose turn it is, or nothing while another may be creating. */
+/** The labels for the Job whose turn it is, or nothing while another may be creating. */
 export function takeCreateTurn(round: Round, backend: Backend): Record<string, string> | undefined {
-  const place = h8(roughPlace(backend));
-  if (taken(round).has(place)) return undefined;
-  taken(round).add(place);
-  return { [CREATES]: place };
+  const turn = { [NEAR]: h8(roughPlace(backend)), [EXACT]: h8(backendTargetKey(backend)) };
+  const places = Object.values(turn);
+  if (places.some((place) => taken(round).has(place))) return undefined;
+  for (const place of places) taken(round).add(place);
+  return turn;
 }
 
 /** One server has many names, and one folder many paths. A false match costs only a short wait. */

@@ -1,4 +1,4 @@
-import { annotations } from '@kopiur/shared/names';
+import { annotations, labels } from '@kopiur/shared/names';
 import { describe, expect, it } from 'vitest';
 import { once } from '../pass/planner.ts';
 import { answer, connected, connects, newRepository, refused, UNIQUE_ID } from '../testing/discovery.ts';
@@ -147,6 +147,19 @@ describe('a first bootstrap', () => {
     await world.finishJob(first.metadata.name, connected({ created: true }));
     await answer(world, connected());
     expect(world.all('Repository').map((each) => each.status.phase)).toEqual(['Ready', 'Ready']);
+  });
+
+  it('waits out a long seed only if that fills the very same storage', async () => {
+    const world = fresh();
+    await world.pass();
+    world.remove('Repository', 'main');
+    world.edit('Job', JOB, { metadata: { labels: { [labels.op]: 'seed' } } });
+    world.add(newRepository({}, { name: 'same' }));
+    world.add(newRepository({ backend: { s3: { bucket: 'other', prefix: 'vault/' } } }, { name: 'alike' }));
+    world.advance(3600);
+    await world.pass();
+    expect(connects(world).map(({ metadata }) => metadata.name)).toEqual([JOB, 'alike-discovery']);
+    expect(world.condition('Repository', 'same')).toBe('False/WaitingToCreate');
   });
 
   it("runs a ClusterRepository's Job where its password is, and counts its namespaces", async () => {
