@@ -4,16 +4,13 @@ import { BUSYBOX } from '../cluster/images.ts';
 import { openKit } from '../cluster/kit.ts';
 import { isTrue } from '../cluster/kube.ts';
 import { usualApp } from '../e2e/usual-app.ts';
+import { timed } from './timing.ts';
 
 export const needs = 'cluster';
 
 const names = (prefix, count) => Array.from({ length: count }, (_, index) => `${prefix}-${index}`);
 
-async function seconds(work) {
-  const started = performance.now();
-  await work();
-  return (performance.now() - started) / 1000;
-}
+const seconds = async (work) => (await timed(work)) / 1000;
 
 function bareJobs(s, count) {
   const template = {
