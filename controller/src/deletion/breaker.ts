@@ -3,9 +3,10 @@ import type { AnyRepository } from '@kopiur/shared/api';
 import { annotations } from '@kopiur/shared/names';
 import { parseTimestamp } from '@kopiur/shared/timestamp';
 import * as v from 'valibot';
-import { type Draft, note } from '../pass/draft.ts';
+import { type Draft, note, recall } from '../pass/draft.ts';
 import { perRound, type Round } from '../pass/round.ts';
 import { type Deletion, erasuresOf } from './pending.ts';
+import { erasure } from './progress.ts';
 
 export interface Breaker {
   /** The external deletions that are not acknowledged. */
@@ -23,6 +24,10 @@ export function acknowledgedUntil({ metadata }: AnyRepository, now: number): num
   return time === undefined || time > now + CLOCK_SKEW_MS ? undefined : Math.min(time, now);
 }
 
+export function thresholdOf({ spec }: AnyRepository): number {
+  return spec.deletionProtection?.threshold ?? DEFAULT_THRESHOLD;
+}
+
 export function judge(repository: AnyRepository, erasures: readonly Deletion[], now: number): Breaker {
   const until = acknowledgedUntil(repository, now) ?? Number.NEGATIVE_INFINITY;
   const requestedAt = ({ snapshot }: Deletion): string => snapshot.metadata.deletionTimestamp ?? '';
@@ -31,12 +36,15 @@ export function judge(repository: AnyRepository, erasures: readonly Deletion[], 
       (deletion.verdict?.outcome !== 'erase' || deletion.verdict.external) &&
       !(Date.parse(requestedAt(deletion)) <= until),
   );
-  const threshold = repository.spec.deletionProtection?.threshold ?? DEFAULT_THRESHOLD;
-  if (threshold === 0 || pending.length < threshold) return { pending: new Set(pending), hold: undefined };
+  const threshold = thresholdOf(repository);
+  // A held wave stays held as it shrinks, or rescuing its Snapshots one by one would erase the last few.
+  const wasHeld = pending.some(({ snapshot }) => (recall(snapshot, erasure)?.heldAt ?? 0) >= threshold);
+  if (threshold === 0 || (pending.length < threshold && !wasHeld))
+    return { pending: new Set(pending), hold: undefined };
   const { name, namespace } = repository.metadata;
   const command = `kubectl ${namespace ? `-n ${namespace} ` : ''}annotate ${repository.kind.toLowerCase()}/${name}`;
   const hold =
-    `${pending.length} deletions would erase kopia snapshots, which reaches deletionProtection.threshold (${threshold}). ` +
+    `${pending.length} deletions would erase kopia snapshots, in a wave that reached deletionProtection.threshold (${threshold}). ` +
     `To erase them: ${command} ${annotations.allowMassDeletion}="${pending.map(requestedAt).sort().at(-1)}" --overwrite. ` +
     `To keep the data, annotate each Snapshot with ${annotations.skipSnapshotCleanup}=true.`;
   return { pending: new Set(pending), hold };

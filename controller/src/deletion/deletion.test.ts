@@ -233,6 +233,28 @@ describe('the breaker', () => {
     expect(world.events().filter((reason) => reason === 'InvalidMassDeletionAck')).toHaveLength(warnings);
   });
 
+  it('does not erase the rest of a held wave while a person is rescuing it one by one', async () => {
+    const { world } = await held(12);
+    for (const name of ['day1', 'day2', 'day3']) {
+      world.edit('Snapshot', name, { metadata: { annotations: { [annotations.skipSnapshotCleanup]: 'true' } } });
+    }
+    expect([await world.batches(), world.all('Snapshot').length]).toEqual([[], 9]);
+    world.acknowledge(timestamp(world.now));
+    expect(world.ids((await world.batches())[0])).toHaveLength(9);
+  });
+
+  it('does not erase the last few of a held wave while the deletion of their policy retains them', async () => {
+    const { world } = await held(55, [policy()]);
+    world.remove('SnapshotPolicy', 'app');
+    expect([await world.batches(), world.all('Snapshot')]).toEqual([[], []]);
+  });
+
+  it('is released by a threshold above the count', async () => {
+    const { world } = await held();
+    world.edit('Repository', 'main', { spec: { deletionProtection: { threshold: 11 } } });
+    expect(await world.batches()).toHaveLength(1);
+  });
+
   it("lets the operator's own prune through, and takes no held deletion along", async () => {
     const { world, jobs } = await held(10, [backup('old', '2020-01-01T00:00:00Z', marked('retention'))]);
     expect(jobs.map((job) => world.ids(job))).toEqual([['id-old']]);

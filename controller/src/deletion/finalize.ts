@@ -9,6 +9,7 @@ import { type Outcome, stalled, waiting } from '../pass/conditions.ts';
 import type { Draft } from '../pass/draft.ts';
 import type { Round } from '../pass/round.ts';
 import { isOutcome } from '../pass/steps.ts';
+import { thresholdOf } from './breaker.ts';
 import type { Verdict } from './decide.ts';
 import { ESCAPE, obstacleTo } from './obstacles.ts';
 import { type Deletion, deletions, isTerminating, owners, repositoryOfSnapshot } from './pending.ts';
@@ -95,9 +96,10 @@ async function erase(draft: SnapshotDraft, deletion: Deletion, id: string): Prom
     return undefined;
   }
   const progress = draft.recall(erasure) ?? { since: round.now };
-  draft.remember(erasure, progress);
   const obstacle = await obstacleTo(round, deletion, repository);
-  reportHold(draft, obstacle?.reason === 'MassDeletionBreaker' ? obstacle.message : undefined);
+  const hold = obstacle?.reason === 'MassDeletionBreaker' ? obstacle.message : undefined;
+  draft.remember(erasure, { ...progress, heldAt: hold ? thresholdOf(repository) : undefined });
+  reportHold(draft, hold);
   if (obstacle) return obstacle;
   if (progress.failed) return failedOutcome(progress.failed.message);
   const home = await prepareHomeJob(round, repository, 'write');

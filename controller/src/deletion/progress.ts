@@ -16,6 +16,8 @@ export const erasure = note(
   'erasure',
   v.object({
     since: v.number(),
+    /** The threshold under which the breaker held it. */
+    heldAt: v.optional(v.number()),
     /** The last batch that did not erase it. */
     failed: v.optional(v.object({ jobUid: v.string(), count: v.number(), retryAt: v.number(), message: v.string() })),
   }),
