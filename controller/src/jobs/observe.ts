@@ -58,6 +58,8 @@ export interface JobQuery<Op extends Operation> {
 
 const STOPPED_BY = `${GROUP}/stopped-by`;
 const STOPPED_BECAUSE = `${GROUP}/stopped-because`;
+/** `<failed pods>@<time>`: when the Job was first seen without a pod after that many failures. */
+const PODLESS_SINCE = `${GROUP}/podless-since`;
 
 /** It lingers for a Job in flight, and stops one that has passed a time limit. */
 export async function observeJob<Op extends Operation>(plan: Plan, query: JobQuery<Op>): Promise<JobStage<Op>> {
@@ -151,8 +153,19 @@ async function enforceLimits(plan: Plan, job: Job, awaitingVolume: boolean): Pro
   if (awaitingVolume || job.status?.ready || !(age > startup)) return;
   const [pod] = await podsOf(view, job);
   if (pod && (pod.status?.phase !== 'Pending' || secondsSince(pod.metadata.creationTimestamp) <= startup)) return;
+  // An evicted pod is gone at once, and Kubernetes pauses before it makes the next.
+  if (!pod && job.status?.failed && secondsSince(podlessSince(plan, job)) <= startup) return;
   const because = `The pod did not start within ${startup} seconds (failurePolicy.podStartupDeadlineSeconds): ${startupObstacle(pod)}`;
   stopJob(plan, job, 'MoverPodWedged', because);
+}
+
+function podlessSince(plan: Plan, job: Job): string {
+  const failures = String(job.status?.failed);
+  const [after, since] = job.metadata.annotations?.[PODLESS_SINCE]?.split('@') ?? [];
+  if (since && after === failures) return since;
+  const now = new Date(plan.round.now).toISOString();
+  plan.annotate(job, PODLESS_SINCE, `${failures}@${now}`);
+  return now;
 }
 
 async function readEnd<Op extends Operation>(

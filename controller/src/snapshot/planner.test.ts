@@ -171,6 +171,19 @@ describe('a Direct run', () => {
     expect(world.names('Job')).toEqual([]);
   });
 
+  it('does not take the pause after an evicted pod for a wedged one, but does if no other ever comes', async () => {
+    const world = await passed();
+    const pod = world.startPod('first', { phase: 'Running' });
+    await world.after(3600);
+    world.remove('Pod', pod.metadata.name);
+    world.edit('Job', 'first', { status: { ready: 0, failed: 1 } });
+    await world.pass();
+    await world.after(300);
+    expect(world.get('Job', 'first').spec.activeDeadlineSeconds).toBeUndefined();
+    await world.after(1);
+    expect(world.get('Job', 'first').spec.activeDeadlineSeconds).toBe(1);
+  });
+
   it('backs up an NFS export inline, whatever the copy method, under its own path', async () => {
     const source = { sourceIndex: 1, target: { pvc: { namespace: 'shop', name: 'nfs-1234' } } };
     const sources = [{ pvc: { name: 'data' } }, { nfs: { server: 'nas', path: '/' } }];
@@ -305,6 +318,7 @@ describe('the source claim', () => {
   it.each([
     ['SourcePvcMissing', (world) => world.remove('PersistentVolumeClaim', 'data')],
     ['SourcePvcNotBound', (world) => world.add(pending())],
+    ['SourcePvcBeingRestored', (world) => world.add(restore({ pvcRef: { name: 'data' } }, 'Pending'))],
     ['SourcePvcRestoreFailed', (world) => world.add(restore({ pvc: { name: 'data', capacity: '1Gi' } }, 'Failed'))],
   ])('%s holds the run, and fails it after 30 minutes', async (reason, arrange) => {
     const world = new BackupWorld();
@@ -328,7 +342,7 @@ describe('the source claim', () => {
     const world = new BackupWorld();
     world.add(obstacle);
     await world.pass();
-    await world.after(7200);
+    await world.after(1799);
     expect(world.state()).toBe('Pending/SourcePvcBeingRestored');
     world.add(boundClaim(), restore({ pvcRef: { name: 'data' } }, 'Completed'));
     await world.pass();

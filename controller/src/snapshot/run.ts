@@ -12,7 +12,7 @@ import { isOutcome } from '../pass/steps.ts';
 import { admit, type Clearance, passGates, runNote } from './admission.ts';
 import { backupJobName, backupJobOf, launchBackup } from './backup-job.ts';
 import { type Ending, failed, isEnding } from './ending.ts';
-import { owesThaw, recordHooks, runHooks } from './hooks/lists.ts';
+import { awaitEarlierThaw, owesThaw, recordHooks, runHooks } from './hooks/lists.ts';
 import { isStaged, ownPolicyName, resolveRecipe } from './recipe.ts';
 import { readResult } from './result.ts';
 import { STAGED } from './staging/csi.ts';
@@ -69,7 +69,7 @@ async function start(draft: Draft<Snapshot>): Promise<Outcome> {
       recordHooks(draft, recipe.policy, ['afterSnapshot']);
     return clearance;
   }
-  const queued = queues ? awaitSlot(draft, clearance.repository) : undefined;
+  const queued = queues ? (awaitSlot(draft, clearance.repository) ?? awaitEarlierThaw(draft)) : undefined;
   if (queued) return queued;
   await admit(draft, clearance);
   return (await runHooks(draft, 'beforeSnapshot')) ?? launch(draft, clearance);

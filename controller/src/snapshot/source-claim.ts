@@ -9,14 +9,12 @@ import { failed } from './ending.ts';
 
 export const SOURCE_AVAILABLE = 'SourcePvcAvailable';
 
-/** After this the run fails, so that a schedule which forbids overlaps can go on. */
+/** After this the run fails, so that a schedule which forbids overlaps goes on with its other volumes. */
 const PATIENCE_MS = 30 * 60_000;
 
 interface Obstacle {
   reason: string;
   message: string;
-  /** A restore takes as long as it takes. */
-  unlimited?: boolean;
 }
 
 /** The source claim once it is fit to be backed up, or what holds or ends the run. */
@@ -39,11 +37,11 @@ export async function awaitSourceClaim(draft: Draft<Snapshot>, name: string): Pr
   return claim;
 }
 
-function hold(draft: Draft<Snapshot>, { reason, message, unlimited }: Obstacle): Outcome {
+function hold(draft: Draft<Snapshot>, { reason, message }: Obstacle): Outcome {
   const shown = draft.condition(SOURCE_AVAILABLE);
   const waited = shown?.status === 'False' ? draft.round.now - Date.parse(shown.lastTransitionTime) : 0;
-  if (!unlimited && waited > PATIENCE_MS) return failed(reason, `Gave up after 30m. ${message}`, SOURCE_AVAILABLE);
-  return waiting(reason, message, { blocks: SOURCE_AVAILABLE, event: unlimited ? 'Normal' : 'Warning' });
+  if (waited > PATIENCE_MS) return failed(reason, `Gave up after 30m. ${message}`, SOURCE_AVAILABLE);
+  return waiting(reason, message, { blocks: SOURCE_AVAILABLE, event: 'Warning' });
 }
 
 function unbound({ metadata, spec, status }: PersistentVolumeClaim): Obstacle | undefined {
@@ -73,7 +71,7 @@ function unfinishedRestore({ round, object, namespace }: Draft<Snapshot>, claim:
 
 function beingRestored(claim: string, restore: string): Obstacle {
   const message = `Claim ${claim} is not backed up until Restore ${restore} has filled it. Its status says what it waits for.`;
-  return { reason: 'SourcePvcBeingRestored', message, unlimited: true };
+  return { reason: 'SourcePvcBeingRestored', message };
 }
 
 function hasFailed({ status }: Restore): boolean {

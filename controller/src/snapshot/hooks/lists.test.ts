@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { ApiError } from '../../kube/api.ts';
 import { boundClaim, readyRepository, workload } from '../../testing/objects.ts';
-import { BackupWorld, created, failure } from '../testing/backup.ts';
+import { BackupWorld, created, failure, snapshot } from '../testing/backup.ts';
 import { CsiWorld } from '../testing/csi.ts';
 
 const exec = (word, rest = {}) => ({
@@ -232,6 +232,16 @@ describe('what was frozen is thawed', () => {
     await world.pass();
     expect([await endHook(world), await endHook(world)]).toEqual(['prehook-0', 'posthook-0']);
     expect(world.names('Snapshot')).toEqual([]);
+  });
+
+  it('before the run that replaces it freezes, whose capture it would otherwise thaw', async () => {
+    const world = await frozen();
+    world.remove('Snapshot', 'first');
+    world.add(snapshot('second'));
+    await world.pass();
+    expect(world.state('second')).toBe('Pending/WaitingForThaw');
+    expect([await endHook(world), await endHook(world)]).toEqual(['posthook-0', 'prehook-0']);
+    expect(world.status('second').phase).toBe('Running');
   });
 
   it('and a backup that ended just before the deletion is on record for the finalizer', async () => {

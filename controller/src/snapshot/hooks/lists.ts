@@ -5,8 +5,8 @@ import * as v from 'valibot';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import { type Draft, note, recall } from '../../pass/draft.ts';
 import { FAULT } from '../../pass/planner.ts';
-import { timestamp } from '../../pass/round.ts';
-import { failed } from '../ending.ts';
+import { groupBy, perRound, timestamp } from '../../pass/round.ts';
+import { failed, verdictNote } from '../ending.ts';
 import { followHook, type HookRun, type HookState, hookJobAddress, launchHook, timeoutOf } from './job.ts';
 
 const Progress = v.object({
@@ -42,6 +42,27 @@ export function recordHooks(draft: Draft<Snapshot>, { spec }: SnapshotPolicy, li
 /** Whether the application may be frozen, with after-hooks still to run. */
 export function owesThaw(draft: Draft<Snapshot>): boolean {
   return draft.recall(LISTS.afterSnapshot.left) !== undefined;
+}
+
+/** Holds a new run while an ended run of its policy has yet to thaw: that would undo the new run's freeze. */
+export function awaitEarlierThaw({ round, object }: Draft<Snapshot>): Outcome | undefined {
+  const [earlier] = thawingByPolicy(round).get(policyKey(object)) ?? [];
+  return (
+    earlier && waiting('WaitingForThaw', `Waiting for the afterSnapshot hooks of Snapshot ${earlier.metadata.name}.`)
+  );
+}
+
+const thawingByPolicy = perRound(({ view }) =>
+  groupBy(view.all('Snapshot'), (snapshot) => {
+    // The notes are not parsed, so that one which cannot be read harms no other Snapshot.
+    const notes = snapshot.status?.pass;
+    const ended = snapshot.metadata.deletionTimestamp || notes?.[verdictNote.key];
+    return ended && notes?.[LISTS.afterSnapshot.left.key] ? policyKey(snapshot) : undefined;
+  }),
+);
+
+function policyKey({ metadata, spec }: Snapshot): string {
+  return `${metadata.namespace}/${spec.policyRef?.name}`;
 }
 
 export function hasHooksLeft(draft: Draft<Snapshot>): boolean {
