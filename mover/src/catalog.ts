@@ -1,4 +1,5 @@
 // Sums a listing up, in a size that fits a pod's log however large or hostile the repository is.
+import { groupBy } from '@kopiur/shared/group';
 import { formatIdentity } from '@kopiur/shared/identity';
 import { type Catalog, SCAN_LIMITS, type Scan } from '@kopiur/shared/mover/bootstrap';
 import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
@@ -57,15 +58,4 @@ function withinLimits(manifests: readonly Manifest[]): Manifest[] {
 
 export function byIdentity(manifests: readonly Manifest[]): Manifest[][] {
   return [...groupBy(manifests, ({ snapshot }) => formatIdentity(snapshot.identity)).values()];
-}
-
-function groupBy(manifests: readonly Manifest[], keyOf: (manifest: Manifest) => string): Map<string, Manifest[]> {
-  const groups = new Map<string, Manifest[]>();
-  for (const manifest of manifests) {
-    const key = keyOf(manifest);
-    const group = groups.get(key) ?? [];
-    group.push(manifest);
-    groups.set(key, group);
-  }
-  return groups;
 }

@@ -24,18 +24,7 @@ export function perRound<T>(decide: (round: Round) => T): (round: Round) => T {
   };
 }
 
-/** `Map.groupBy`, which Node 20 lacks. Items without a key are left out. */
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string | undefined): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (key === undefined) continue;
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
+export { groupBy } from '@kopiur/shared/group';
 
 /** RFC 3339 in whole seconds, as Kubernetes writes its own times. */
 export function timestamp(epochMs: number): string {

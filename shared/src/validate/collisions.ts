@@ -1,11 +1,13 @@
 // Two policies with one identity in one repository would mix their histories, and prune each other's snapshots.
+
 import type { AnyRepository, IdentityDefaults, SnapshotPolicy } from '../api/index.ts';
 import { type Finding, quote } from '../finding.ts';
+import { groupBy } from '../group.ts';
 import { formatIdentity, resolveIdentity } from '../identity.ts';
 import { Path } from '../path.ts';
 import type { KubeObject } from '../reader.ts';
 import { policyRepositories, refTo, repositoryKey } from '../repository-key.ts';
-import { derivedFrom, indexBy, type Lookups, readable } from './lookups.ts';
+import { derivedFrom, type Lookups, readable } from './lookups.ts';
 import { type Review, refuse } from './rule.ts';
 
 export const IDENTITY = Path.spec.key('identity');
@@ -31,7 +33,7 @@ export async function findIdentityCollisions(
 ): Promise<IdentityCollision[]> {
   const defaults = defaultsByKey(repositories);
   const collisions: IdentityCollision[] = [];
-  for (const [key, writers] of indexBy(policies, repositoryKeys)) {
+  for (const [key, writers] of groupBy(policies, repositoryKeys)) {
     if (writers.length < 2) continue;
     for (const [identity, holders] of await byIdentity(writers, defaults.get(key))) {
       if (holders.length > 1) collisions.push({ identity, repositoryKey: key, policies: holders });
@@ -63,14 +65,14 @@ async function byIdentity(
 ): Promise<Map<string, SnapshotPolicy[]>> {
   const identities = new Map<SnapshotPolicy, string[]>();
   for (const policy of policies) identities.set(policy, await identityText(policy, defaults));
-  return indexBy(policies, (policy) => identities.get(policy) ?? []);
+  return groupBy(policies, (policy) => identities.get(policy) ?? []);
 }
 
 const NO_POLICIES: readonly SnapshotPolicy[] = [];
 const NO_DEFAULTS: IdentityDefaults = {};
 
 const policiesByRepository = derivedFrom((list: readonly KubeObject[]) =>
-  indexBy(readable('SnapshotPolicy', list), repositoryKeys),
+  groupBy(readable('SnapshotPolicy', list), repositoryKeys),
 );
 const defaultsOfKind = {
   Repository: derivedFrom((list: readonly KubeObject[]) => defaultsByKey(readable('Repository', list))),

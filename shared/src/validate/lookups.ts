@@ -93,16 +93,3 @@ export function derivedFrom<Source extends object, Result>(
     return result;
   };
 }
-
-/** Files each item under every one of its keys. */
-export function indexBy<Item>(items: Iterable<Item>, keysOf: (item: Item) => string[]): Map<string, Item[]> {
-  const index = new Map<string, Item[]>();
-  for (const item of items) {
-    for (const key of new Set(keysOf(item))) {
-      const filed = index.get(key) ?? [];
-      filed.push(item);
-      index.set(key, filed);
-    }
-  }
-  return index;
-}

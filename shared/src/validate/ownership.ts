@@ -1,11 +1,13 @@
 // Warnings for a mover whose user is not that of the workload. They only guess: file modes cannot be seen from here.
+
 import * as v from 'valibot';
 import type { MoverSpec, Restore, SnapshotPolicy } from '../api/index.ts';
 import { type Finding, quote } from '../finding.ts';
+import { groupBy } from '../group.ts';
 import { labels } from '../names.ts';
 import { Path } from '../path.ts';
 import type { KubeObject } from '../reader.ts';
-import { derivedFrom, indexBy } from './lookups.ts';
+import { derivedFrom } from './lookups.ts';
 import { MOVER } from './movers.ts';
 import { type Review, warn } from './rule.ts';
 
@@ -32,7 +34,7 @@ const workloadsByClaim = derivedFrom((pods: readonly KubeObject[]) => {
     const parsed = v.safeParse(PodSpec, spec);
     return parsed.success && metadata.labels?.[labels.managedBy] !== 'kopiur' ? [parsed.output] : [];
   });
-  return indexBy(workloads, ({ volumes }) => volumes.flatMap((each) => each.persistentVolumeClaim?.claimName ?? []));
+  return groupBy(workloads, ({ volumes }) => volumes.flatMap((each) => each.persistentVolumeClaim?.claimName ?? []));
 });
 
 async function workloadsOf(claim: string, { object, lookups }: Review<SnapshotPolicy | Restore>): Promise<Workload[]> {
