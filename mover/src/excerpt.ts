@@ -1,7 +1,4 @@
-/** The start of a text, in at most so many bytes of whole characters. */
-export function firstBytes(text: string, limit: number): string {
-  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(limit)).read);
-}
+export { firstBytes } from '@kopiur/shared/text';
 
 /** The end of a text, in at most so many bytes of whole characters. */
 export function lastBytes(text: string, limit: number): string {

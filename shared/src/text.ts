@@ -15,3 +15,8 @@ export function isBlank(text: string | undefined): boolean {
 export function hasAsciiControl(text: string): boolean {
   return /[^ -~\u0080-\uffff]/.test(text);
 }
+
+/** The start of a text, in at most so many bytes of whole characters. */
+export function firstBytes(text: string, limit: number): string {
+  return text.slice(0, encoder.encodeInto(text, new Uint8Array(limit)).read);
+}

@@ -1,5 +1,6 @@
 import { h8 } from '@kopiur/shared/hash';
 import type { KubeObject } from '@kopiur/shared/reader';
+import { byteLength, firstBytes } from '@kopiur/shared/text';
 import type { EventAction } from './actions.ts';
 import { microTime } from './lease.ts';
 import { managedObject } from './plan.ts';
@@ -39,8 +40,5 @@ export function buildEvent({ target, severity, reason, note }: EventAction, now:
 }
 
 function clip(note: string): string {
-  if (Buffer.byteLength(note) <= MAX_NOTE_BYTES) return note;
-  // encodeInto stops at a whole character.
-  const { read } = new TextEncoder().encodeInto(note, new Uint8Array(MAX_NOTE_BYTES - 3));
-  return `${note.slice(0, read)}...`;
+  return byteLength(note) <= MAX_NOTE_BYTES ? note : `${firstBytes(note, MAX_NOTE_BYTES - 3)}...`;
 }

@@ -1,7 +1,9 @@
 // From a finished backup Job to the Snapshot's status.
+
 import type { Failure, ResolvedIdentity, Snapshot } from '@kopiur/shared/api';
 import { failedAtConnect } from '@kopiur/shared/mover/failure';
 import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
+import { firstBytes } from '@kopiur/shared/text';
 import type { EndedJob } from '../jobs/observe.ts';
 import type { Draft } from '../pass/draft.ts';
 import { timestamp } from '../pass/round.ts';
@@ -22,7 +24,7 @@ export function readResult(draft: Draft<Snapshot>, ended: EndedJob<'backup'>): E
   );
   if (failure) {
     status.failure ??= failure;
-    status.logTail ??= withinBytes([failure.message, failure.stderrTail].filter(Boolean).join('\n'));
+    status.logTail ??= firstBytes([failure.message, failure.stderrTail].filter(Boolean).join('\n'), MAX_LOG_TAIL_BYTES);
     const ending = failed(limit ?? (result ? 'SnapshotFailed' : 'MoverJobFailed'), failure.message);
     return { ...ending, doubtsRepository: !result || blamesRepository(failure) };
   }
@@ -63,8 +65,4 @@ function timing(startTime: string, endTime: string): { startTime: string; endTim
 
 function blamesRepository(failure: Failure): boolean {
   return failedAtConnect(failure) || failure.kopiaErrorClass === 'RepositoryUnavailable';
-}
-
-function withinBytes(text: string): string {
-  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(MAX_LOG_TAIL_BYTES)).read);
 }
