@@ -13,6 +13,4 @@ export interface Io {
 /** The command line is wrong: exit code 2. Any other error gives 1. */
 export class UsageError extends Error {}
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
+export { messageOf } from '@kopiur/shared/log';

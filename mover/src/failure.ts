@@ -1,4 +1,5 @@
 import type { Failure } from '@kopiur/shared/api';
+import { messageOf } from '@kopiur/shared/log';
 import { type ErrorClass, isCurable } from '@kopiur/shared/mover/failure';
 
 export type FailureDetails = Pick<Failure, 'op' | 'exitCode' | 'stderrTail'>;
@@ -27,6 +28,4 @@ export function interrupted(op?: string): MoverError {
   return new MoverError('Interrupted', message, { op });
 }
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
+export { messageOf };
