@@ -6,15 +6,18 @@ import type { Copy } from '@kopiur/shared/mover/migrate';
 import { finalizers, labels } from '@kopiur/shared/names';
 import { statedOrigin } from '@kopiur/shared/origin';
 import type { KubeObject } from '@kopiur/shared/reader';
-import { refTo } from '@kopiur/shared/repository-key';
+import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { GROUP } from '@kopiur/shared/resources';
+import * as v from 'valibot';
 import { addressKey, holdingsOf, idOf, idsInUnreadable, snapshotsByAddress } from '../catalog/holdings.ts';
 import { discoveredStatus } from '../catalog/row.ts';
 import { ready, withOutcome } from '../pass/conditions.ts';
-import type { Draft } from '../pass/draft.ts';
+import { type Draft, note, recall } from '../pass/draft.ts';
 import { managedObject } from '../pass/plan.ts';
 
 export const REPLICATION_LABEL = `${GROUP}/snapshot-replication`;
+/** kopia's id of the repository that a copy came from. The name in `copiedFrom` can come to mean another. */
+const SOURCE_ID = note('sourceUniqueId', v.string());
 const MAX_PER_ROUND = 200;
 
 export interface Pair {
@@ -66,6 +69,14 @@ export function ensureCopies(draft: Draft<SnapshotReplication>, pair: Pair, copi
   return true;
 }
 
+/** The Rust operator's copies have only the name to go by. */
+export function cameFrom(copy: Snapshot, source: AnyRepository): boolean {
+  const from = copy.status?.copiedFrom?.repository;
+  if (!from || repositoryKey(from, copy.metadata.namespace) !== repositoryKey(refTo(source))) return false;
+  const uniqueId = recall(copy, SOURCE_ID);
+  return uniqueId === undefined || uniqueId === source.status?.uniqueId;
+}
+
 function startOf(status: Snapshot['status']): string | undefined {
   return status?.snapshot && `${status.timing?.startTime} ${formatIdentity(status.snapshot.identity)}`;
 }
@@ -93,5 +104,6 @@ function copyStatus({ source, destination }: Pair, copy: Copy, now: number): Non
     origin: 'replicated',
     conditions: withOutcome([], outcome, { now, generation: 1 }),
     copiedFrom: { repository: refTo(source), sourceManifestId: copy.sourceId, startTime: copy.snapshot.startTime },
+    pass: { [SOURCE_ID.key]: source.status?.uniqueId },
   };
 }

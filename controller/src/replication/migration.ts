@@ -7,7 +7,7 @@ import { overlappingIdentities } from '@kopiur/shared/validate/overlap';
 import { openRepository } from '../jobs/access.ts';
 import { prepareMover } from '../jobs/mover.ts';
 import { orderOf } from '../jobs/observe.ts';
-import { requireAdmitted } from '../jobs/tenancy.ts';
+import { couldOpen, requireAdmitted } from '../jobs/tenancy.ts';
 import { type Outcome, stalled, waiting } from '../pass/conditions.ts';
 import type { Draft } from '../pass/draft.ts';
 import { forEach, type Planner } from '../pass/planner.ts';
@@ -54,6 +54,7 @@ async function passGates(draft: MigrationDraft): Promise<Pair | Outcome> {
     (await requireAdmitted(round, source, namespace)) ??
     (await requireAdmitted(round, destination, namespace)) ??
     requireWritable(destination) ??
+    requireDistinct({ source, destination }) ??
     requirePair(source.spec.backend, destination.spec.backend, 'destinationRef') ??
     (await checkOverlap(draft, destination)) ?? { source, destination }
   );
@@ -63,6 +64,15 @@ function requireWritable(destination: AnyRepository): Outcome | undefined {
   if (destination.spec.mode !== 'ReadOnly') return undefined;
   const key = repositoryKey(refTo(destination));
   return stalled('DestinationReadOnly', `${key} is ReadOnly, so nothing can be copied there. Change its spec.mode.`);
+}
+
+/** One storage can have two addresses. Each snapshot would then pass for its own copy, and be pruned as one. */
+function requireDistinct({ source, destination }: Pair): Outcome | undefined {
+  if (source.status?.uniqueId !== destination.status?.uniqueId) return undefined;
+  return stalled(
+    'InvalidSpec',
+    'spec.destinationRef: has the same kopia id as the source, so it is that repository or a mirror of it. Name one that was created on its own.',
+  );
 }
 
 async function checkOverlap(draft: MigrationDraft, destination: AnyRepository): Promise<Outcome | undefined> {
@@ -127,12 +137,16 @@ async function record(
   { endedAt }: EndedRun,
 ): Promise<Outcome | undefined> {
   const { status } = draft;
+  // The result comes from a tenant's pod, and the objects made from it lay claim to the destination's snapshots.
+  if (!(await couldOpen(draft.round, pair.destination, draft.namespace))) {
+    return stalled(FAILED, 'This namespace may not open the destination any more, so the result was set aside.');
+  }
   if (!draft.requireFreshHistory() || !ensureCopies(draft, pair, result.copies)) {
     return waiting('RecordingCopies', 'Each copy is getting its Snapshot object.');
   }
   const { identitiesSelected, snapshotsCopied, alreadyPresent, failed, incompleteSkipped, problem } = result;
   const invalid = await requireValidSpec(draft);
-  const pruned = problem || invalid ? 0 : pruneCopies(draft, pair.destination, result.notAtSource);
+  const pruned = problem || invalid ? 0 : pruneCopies(draft, pair, result.notAtSource);
   status.lastRun = { identitiesSelected, snapshotsCopied, alreadyPresent, failed, incompleteSkipped, pruned };
   if (problem) return stalled(FAILED, problem);
   if (identitiesSelected === 0) draft.event('Normal', 'NoIdentitiesMatched', 'The source has nothing to copy.');

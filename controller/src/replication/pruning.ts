@@ -1,11 +1,5 @@
 // Which of its own copies a SnapshotReplication deletes. The finalizer then erases their data.
-import {
-  type AnyRepository,
-  type Retention,
-  type Snapshot,
-  type SnapshotReplication,
-  variantOf,
-} from '@kopiur/shared/api';
+import { type Retention, type Snapshot, type SnapshotReplication, variantOf } from '@kopiur/shared/api';
 import { formatIdentity } from '@kopiur/shared/identity';
 import { applyRetention } from '@kopiur/shared/retention';
 import { parseTimestamp } from '@kopiur/shared/timestamp';
@@ -13,14 +7,14 @@ import { idOf } from '../catalog/holdings.ts';
 import { prune, reprieve } from '../deletion/prune.ts';
 import type { Draft } from '../pass/draft.ts';
 import { groupBy } from '../pass/round.ts';
-import { ownCopies } from './copies.ts';
+import { cameFrom, ownCopies, type Pair } from './copies.ts';
 
 const BY_RETENTION = 'replication-retention';
 
 /** Returns how many it deletes. */
 export function pruneCopies(
   draft: Draft<SnapshotReplication>,
-  destination: AnyRepository,
+  { source, destination }: Pair,
   notAtSource: readonly string[],
 ): number {
   const copies = ownCopies(draft, destination).filter(({ metadata }) => !metadata.deletionTimestamp);
@@ -36,7 +30,10 @@ export function pruneCopies(
     case 'mirrorSource': {
       // Unmarked and all at once, so that the destination's breaker sees the whole wave of a source that was emptied.
       const gone = new Set<string | undefined>(notAtSource);
-      const orphans = copies.filter((copy) => gone.has(idOf(copy)) && !isPinned(copy) && endOf(copy) !== undefined);
+      // What an earlier source brought was never in this one, and may be all that is left of it.
+      const orphans = copies.filter(
+        (copy) => cameFrom(copy, source) && gone.has(idOf(copy)) && !isPinned(copy) && endOf(copy) !== undefined,
+      );
       for (const copy of orphans) draft.delete(copy);
       return orphans.length;
     }

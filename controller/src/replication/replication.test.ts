@@ -164,6 +164,32 @@ describe('a SnapshotReplication', () => {
     expect(deleted(world)).toEqual([[3, undefined]]);
   });
 
+  it('under mirrorSource keeps what came from a source that has since been replaced', async () => {
+    const world = copying({ pruning: { mirrorSource: {} } });
+    await run(world, migrated([stored(1)]));
+    world.edit('Repository', 'main', { status: { uniqueId: 'd' } });
+    await run(world, migrated([], { notAtSource: [kopiaId(1)] }));
+    expect([statusOf(world).phase, deleted(world)]).toEqual(['Succeeded', []]);
+  });
+
+  it('refuses one repository under two addresses', async () => {
+    const world = copying();
+    world.edit('Repository', 'far', { status: { uniqueId: world.get('Repository', 'main').status.uniqueId } });
+    await world.pass();
+    expect([world.condition('SnapshotReplication', 'off'), world.all('Job')]).toEqual(['False/InvalidSpec', []]);
+  });
+
+  it('takes no result from a namespace that lacks the password of the destination', async () => {
+    const world = copying({ destinationRef: { kind: 'ClusterRepository', name: 'central' } });
+    const central = readyClusterRepository(
+      { backend: { s3: { bucket: 'c' } } },
+      { status: { phase: 'Ready', uniqueId: 'c' } },
+    );
+    world.add(central, repositorySecret('kopiur-system', 'the real one'));
+    await run(world, migrated([stored(1)]));
+    expect([statusOf(world).phase, world.all('Snapshot')]).toEqual(['Failed', []]);
+  });
+
   it('fails when a copy is missing, records the others, and prunes nothing', async () => {
     const world = copying({ pruning: { retention: { keepLatest: 1 } } });
     await run(world, migrated([stored(1), stored(2)], { failed: 1, problem: 'One is damaged.' }));

@@ -71,6 +71,15 @@ describe('a seed', () => {
     expect(connects(world)).toHaveLength(1);
   });
 
+  it('is not made Ready half-copied by removing spec.seed', async () => {
+    const world = seeding(fromMirror);
+    await answer(world, found('empty'));
+    await answer(world, refused('SeedIncomplete'));
+    world.edit('Repository', 'main', { spec: { seed: null } });
+    await world.pass();
+    expect([...standing(world), connects(world)]).toEqual(['Failed', 'False/SeedIncomplete', []]);
+  });
+
   it('drops the result of an older spec', async () => {
     const world = seeding(fromMirror);
     await answer(world, found('empty'));

@@ -40,6 +40,7 @@ export async function seedFirst(draft: RepositoryDraft): Promise<Outcome | undef
   const { seed } = object.spec;
   if (draft.condition(SEEDED)?.status === 'True') return undefined;
   if (!seed) {
+    if (status.seed?.startedAt && !status.seed.seededAt && !status.uniqueId) return abandoned(draft);
     draft.removeCondition(SEEDED);
     if (draft.recall(SETBACK)) draft.remember(SETBACK, undefined);
     return undefined;
@@ -78,6 +79,13 @@ export async function seedFirst(draft: RepositoryDraft): Promise<Outcome | undef
     annotations: { [GENERATION]: String(object.metadata.generation), [INPUTS]: prepared.inputs },
   });
   return underWay(draft);
+}
+
+/** Half a copy can have indexes without their data, and new backups would be deduplicated against that. */
+function abandoned(draft: RepositoryDraft): Outcome {
+  const message =
+    'spec.seed was removed before the copy was complete. Put it back, or empty the storage and create this object anew.';
+  return show(draft, 'Failed', stalled('SeedIncomplete', message));
 }
 
 function takeResult(draft: RepositoryDraft, seed: Seed, { job, result, failure, endedAt }: EndedJob<'seed'>): void {
