@@ -12,5 +12,3 @@ export interface Io {
 
 /** The command line is wrong: exit code 2. Any other error gives 1. */
 export class UsageError extends Error {}
-
-export { messageOf } from '@kopiur/shared/log';

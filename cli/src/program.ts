@@ -1,4 +1,4 @@
-import { escapeControls } from '@kopiur/shared/log';
+import { escapeControls, messageOf } from '@kopiur/shared/log';
 import { Command, CommanderError } from 'commander';
 import metadata from '../../package.json' with { type: 'json' };
 import { addBrowseCommands } from './commands/browse.ts';
@@ -6,7 +6,7 @@ import { addManifestCommands } from './commands/manifests.ts';
 import { addMigrateCommands } from './commands/migrate.ts';
 import { addPluginCommands } from './commands/plugin.ts';
 import { addGlobalFlags } from './flags.ts';
-import { type Io, messageOf, UsageError } from './io.ts';
+import { type Io, UsageError } from './io.ts';
 
 /**
  * Runs one command line and leaves its exit code in `io.exitCode`. The files that declare commands import their

@@ -1,10 +1,11 @@
 import { opendir } from 'node:fs/promises';
 import path from 'node:path';
 import { formatIdentity } from '@kopiur/shared/identity';
+import { messageOf } from '@kopiur/shared/log';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
+import { firstBytes } from '@kopiur/shared/text';
 import type { Context } from './context.ts';
-import { firstBytes } from './excerpt.ts';
-import { MoverError, messageOf } from './failure.ts';
+import { MoverError } from './failure.ts';
 import { type Command, type Kopia, permissionAdvice } from './kopia/client.ts';
 import { cleanPath, type Manifest, newestFirst, parseManifest } from './kopia/manifest.ts';
 import { applyPolicy } from './kopia/policy.ts';

@@ -1,5 +1,4 @@
 import type { Failure } from '@kopiur/shared/api';
-import { messageOf } from '@kopiur/shared/log';
 import { type ErrorClass, isCurable } from '@kopiur/shared/mover/failure';
 
 export type FailureDetails = Pick<Failure, 'op' | 'exitCode' | 'stderrTail'>;
@@ -27,5 +26,3 @@ export function interrupted(op?: string): MoverError {
   const message = 'The mover was stopped before it finished: its deadline passed, or its pod was deleted or evicted.';
   return new MoverError('Interrupted', message, { op });
 }
-
-export { messageOf };

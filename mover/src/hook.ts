@@ -1,9 +1,10 @@
 // What both kinds of hook share: the time limit, and the wording of a failure.
 import type { Readable } from 'node:stream';
+import { messageOf } from '@kopiur/shared/log';
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
 import type { Context } from './context.ts';
 import { lastBytes } from './excerpt.ts';
-import { interrupted, MoverError, messageOf } from './failure.ts';
+import { interrupted, MoverError } from './failure.ts';
 import type { Redact } from './redact.ts';
 
 const MAX_OUTPUT_BYTES = 1024;

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // The mover: carries out the order in its environment, and leaves the result in its termination message.
 import { writeFile } from 'node:fs/promises';
-import { createLogger } from '@kopiur/shared/log';
+import { createLogger, messageOf } from '@kopiur/shared/log';
 import { isCurable, PERMANENT_FAILURE_EXIT_CODE } from '@kopiur/shared/mover/failure';
 import {
   decodeOrder,
@@ -15,7 +15,7 @@ import {
 import { READ_COMMAND, ReadRequest } from '@kopiur/shared/mover/session';
 import * as v from 'valibot';
 import type { Context } from './context.ts';
-import { interrupted, MoverError, messageOf } from './failure.ts';
+import { interrupted, MoverError } from './failure.ts';
 import { carryOut } from './operations.ts';
 import { read } from './session.ts';
 

@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline';
-import { type Io, messageOf } from '../io.ts';
+import { messageOf } from '@kopiur/shared/log';
+import type { Io } from '../io.ts';
 import { inert } from '../report/formats.ts';
 import { printListing, saveFile } from './files.ts';
 import { resolvePath, type Tree } from './tree.ts';

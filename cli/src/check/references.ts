@@ -3,10 +3,10 @@ import { isKopiurKind, type KopiurObject } from '@kopiur/shared/api';
 import { type ObjectReference, referencesOf } from '@kopiur/shared/api/references';
 import { closest } from '@kopiur/shared/api/suggest';
 import { type Finding, quote, warning } from '@kopiur/shared/finding';
+import { messageOf } from '@kopiur/shared/log';
 import { Path } from '@kopiur/shared/path';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { type ResourceKind, resources } from '@kopiur/shared/resources';
-import { messageOf } from '../io.ts';
 import { isVague } from './stand-ins.ts';
 import type { World } from './world.ts';
 

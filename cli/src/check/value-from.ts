@@ -2,12 +2,12 @@
 import { isRecord, type Reference } from '@kopiur/shared/api/build';
 import type { Shape } from '@kopiur/shared/api/shape';
 import { error, quote } from '@kopiur/shared/finding';
+import { messageOf } from '@kopiur/shared/log';
 import { pathSteps } from '@kopiur/shared/path';
 import * as v from 'valibot';
 import { LIMITS } from '../input/limits.ts';
 import { type Manifest, namespaceOf, shapeOfManifest } from '../input/manifest.ts';
 import { pathOf, type Step, setAt, shapeAt, startsWith, takesText, valueAt } from '../input/steps.ts';
-import { messageOf } from '../io.ts';
 import { type Problem, problemsIn } from '../problem.ts';
 import { type Finder, manifestFinder, type Outside } from './outside.ts';
 

@@ -1,9 +1,9 @@
 import type { Api } from '@kopiur/controller/kube/api';
 import { createApi } from '@kopiur/controller/kube/client';
 import { loadConfig, openTransport, type Request, type Transport } from '@kopiur/controller/kube/transport';
-import { escapeControls } from '@kopiur/shared/log';
+import { escapeControls, messageOf } from '@kopiur/shared/log';
 import type { GlobalFlags } from '../flags.ts';
-import { type Io, messageOf } from '../io.ts';
+import type { Io } from '../io.ts';
 
 /** The API server derives the field manager of a write from the user agent. */
 export const FIELD_MANAGER = 'kubectl-kopiur';

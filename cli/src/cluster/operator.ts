@@ -1,8 +1,8 @@
 import { hasStatus, listAll } from '@kopiur/controller/kube/api';
 import type { Job, ObjectOfKind } from '@kopiur/controller/kube/objects';
 import { parseSettings, SETTINGS_ENV, type Settings } from '@kopiur/controller/settings';
-import { escapeControls } from '@kopiur/shared/log';
-import { type Io, messageOf } from '../io.ts';
+import { escapeControls, messageOf } from '@kopiur/shared/log';
+import type { Io } from '../io.ts';
 import type { Cluster } from './connect.ts';
 
 export type CronJob = ObjectOfKind<'CronJob'>;

@@ -2,10 +2,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError } from '@kopiur/controller/kube/api';
 import type { Pod } from '@kopiur/controller/kube/objects';
+import { messageOf } from '@kopiur/shared/log';
 import { type Progress, parseProgress } from '@kopiur/shared/mover/protocol';
 import type { Invocation } from '../commands/on-cluster.ts';
 import type { WaitFlags } from '../commands/options.ts';
-import { messageOf } from '../io.ts';
 import { print, proseStream } from '../report/print.ts';
 import { ProgressDisplay } from '../report/progress.ts';
 import { logLines } from './mover-log.ts';

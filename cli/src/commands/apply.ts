@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '@kopiur/shared/log';
 import { checkOutput, isObject } from '../check/output.ts';
 import type { Subject } from '../check/world.ts';
 import { type Cluster, withCluster } from '../cluster/connect.ts';
 import { startPass } from '../cluster/operator.ts';
 import { outputOf } from '../flags.ts';
 import { isOurs } from '../input/manifest.ts';
-import { type Io, messageOf } from '../io.ts';
+import type { Io } from '../io.ts';
 import { checkAppliable, inDependencyOrder } from '../provider/order.ts';
 import { checkWithProvider } from '../provider/provider.ts';
 import { describeObject, findResource, refusalOf, serverSideApply } from '../provider/write.ts';

@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
 import { hasStatus } from '@kopiur/controller/kube/api';
+import { messageOf } from '@kopiur/shared/log';
 import { takeInventory } from '../cluster/inventory.ts';
 import { findController } from '../cluster/operator.ts';
 import { type Check, fail, notPermitted, type Patient, type Symptom } from '../doctor/check.ts';
@@ -13,7 +14,7 @@ import {
 } from '../doctor/install.ts';
 import { noRecentFailures, nothingStuck, noWarningEvents, repositoriesReady, secretsPresent } from '../doctor/work.ts';
 import { type GlobalFlags, outputOf } from '../flags.ts';
-import { type Io, messageOf } from '../io.ts';
+import type { Io } from '../io.ts';
 import { wantsColour } from '../report/formats.ts';
 import { print, printData, printWrapped } from '../report/print.ts';
 import type { Invocation } from './on-cluster.ts';

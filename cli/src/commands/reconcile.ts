@@ -1,12 +1,12 @@
 import { addressOf } from '@kopiur/controller/kube/api';
 import type { Job } from '@kopiur/controller/kube/objects';
+import { messageOf } from '@kopiur/shared/log';
 import type { KubeObject } from '@kopiur/shared/reader';
 import type { Cluster } from '../cluster/connect.ts';
 import { startedPods } from '../cluster/mover-log.ts';
 import { findController, passJob } from '../cluster/operator.ts';
 import { awaitRuns, type Standing } from '../cluster/wait.ts';
 import { outputOf } from '../flags.ts';
-import { messageOf } from '../io.ts';
 import { describeObject } from '../provider/write.ts';
 import { isProse, OBJECT_FORMATS, print, printObjects, proseStream } from '../report/print.ts';
 import type { Invocation } from './on-cluster.ts';

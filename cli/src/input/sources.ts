@@ -10,7 +10,8 @@ import {
   statSync,
 } from 'node:fs';
 import path from 'node:path';
-import { type Io, messageOf, UsageError } from '../io.ts';
+import { messageOf } from '@kopiur/shared/log';
+import { type Io, UsageError } from '../io.ts';
 import { LIMITS, mebibytes } from './limits.ts';
 
 export interface Source {

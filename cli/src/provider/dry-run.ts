@@ -1,6 +1,7 @@
 // Asks the API server about each object, without storing it.
 import { hasStatus } from '@kopiur/controller/kube/api';
 import { error, type Finding, warning } from '@kopiur/shared/finding';
+import { messageOf } from '@kopiur/shared/log';
 import { Path } from '@kopiur/shared/path';
 import { groupOf } from '../check/outside.ts';
 import { UNCHECKED } from '../check/references.ts';
@@ -8,7 +9,6 @@ import type { Subject, World } from '../check/world.ts';
 import type { Cluster } from '../cluster/connect.ts';
 import { isOurs } from '../input/manifest.ts';
 import { valueAt } from '../input/steps.ts';
-import { messageOf } from '../io.ts';
 import { inputsNamedBy } from './order.ts';
 import { dryRunCreate, findResource, type Resource, refusalOf, serverSideApply } from './write.ts';
 

@@ -1,8 +1,8 @@
 // Translates a set of VolSync objects, and says what became of each field.
 import type { RepositoryRef } from '@kopiur/shared/api';
+import { messageOf } from '@kopiur/shared/log';
 import { repositoryRefOf } from '../cluster/read.ts';
 import type { VolsyncFlags } from '../commands/migrate.ts';
-import { messageOf } from '../io.ts';
 import { Fields, type Note } from './fields.ts';
 import type { Origins } from './origins.ts';
 import { repositoryName, translateSecret } from './repository.ts';

@@ -1,13 +1,14 @@
 // A policy takes over the discovered snapshots of its own identity, so that history survives a cluster rebuild.
 import type { AnyRepository, ResolvedIdentity, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
+import { groupBy } from '@kopiur/shared/group';
 import { formatIdentity, resolveIdentity } from '@kopiur/shared/identity';
 import { labels } from '@kopiur/shared/names';
 import { statedOrigin } from '@kopiur/shared/origin';
 import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { couldOpen } from '../jobs/tenancy.ts';
 import type { Draft } from '../pass/draft.ts';
-import { groupBy, perRound, timestamp } from '../pass/round.ts';
+import { perRound, timestamp } from '../pass/round.ts';
 import { historyOf, retentionVerdicts } from '../policy/history.ts';
 import { adoptedSnapshot, type Match } from './adopted.ts';
 import { addressKey, clientOf, holdingsOf, idOf, idsInUnreadable, snapshotsByAddress } from './holdings.ts';

@@ -1,9 +1,10 @@
 // Which Snapshot objects stand for which kopia snapshots.
 import type { AnyRepository, ResolvedIdentity, Snapshot } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
 import { statedOrigin } from '@kopiur/shared/origin';
 import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
-import { groupBy, perRound, type Round } from '../pass/round.ts';
+import { perRound, type Round } from '../pass/round.ts';
 
 export interface Holdings {
   /** The catalog's own rows, with or without their status. */

@@ -1,6 +1,7 @@
 // Turns a listing into rows, a batch in each round. The listing stays with its Job; status holds how far we got.
 import type { Snapshot } from '@kopiur/shared/api';
 import { quote } from '@kopiur/shared/finding';
+import { groupBy } from '@kopiur/shared/group';
 import type { Catalog } from '@kopiur/shared/mover/bootstrap';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
@@ -10,7 +11,7 @@ import * as v from 'valibot';
 import type { Job } from '../kube/objects.ts';
 import { note } from '../pass/draft.ts';
 import { isOwnedBy } from '../pass/plan.ts';
-import { groupBy, timestamp } from '../pass/round.ts';
+import { timestamp } from '../pass/round.ts';
 import { type Attempt, LAST_CONNECT, lastConnect, type RepositoryDraft } from '../repository/memory.ts';
 import { addressKey, type Holdings, holdingsOf, idOf, idsInUnreadable, snapshotsByAddress } from './holdings.ts';
 import { ignoresForeign, isForeign, type Place, placer } from './placement.ts';

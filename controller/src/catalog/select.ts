@@ -1,9 +1,9 @@
 // Which kopia snapshots get a row, and which rows go.
 import type { AnyRepository, ResolvedIdentity, Snapshot } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import { formatIdentity } from '@kopiur/shared/identity';
 import type { Catalog } from '@kopiur/shared/mover/bootstrap';
 import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
-import { groupBy } from '../pass/round.ts';
 import { type Holdings, idOf } from './holdings.ts';
 import type { Place } from './placement.ts';
 

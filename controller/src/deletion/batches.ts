@@ -1,5 +1,6 @@
 // Deletions gather for a moment, and then one Job in the repository's home namespace erases them all.
 import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import { cap, h8 } from '@kopiur/shared/hash';
 import type { DeleteMember } from '@kopiur/shared/mover/delete';
 import { annotations, labels } from '@kopiur/shared/names';
@@ -12,7 +13,7 @@ import type { Job } from '../kube/objects.ts';
 import { recall } from '../pass/draft.ts';
 import type { Plan } from '../pass/plan.ts';
 import { type Planner, task } from '../pass/planner.ts';
-import { groupBy, perRound, type Round } from '../pass/round.ts';
+import { perRound, type Round } from '../pass/round.ts';
 import { isOutcome } from '../pass/steps.ts';
 import { obstacleTo } from './obstacles.ts';
 import { type Deletion, deletions, erasuresOf, owners } from './pending.ts';

@@ -1,9 +1,10 @@
 // The deletions that are under way, decided once a round for the finalizer, the breaker and the batches.
 import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import { finalizers } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
-import { groupBy, perRound, type Round } from '../pass/round.ts';
+import { perRound, type Round } from '../pass/round.ts';
 import { decideDeletion, type Verdict } from './decide.ts';
 
 export interface Deletion {

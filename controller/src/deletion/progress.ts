@@ -1,5 +1,6 @@
 // What the finalizer and the batches tell each other.
 import type { AnyRepository } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import { annotations, labels } from '@kopiur/shared/names';
 import * as v from 'valibot';
 import { poolOf } from '../jobs/slots.ts';
@@ -7,7 +8,7 @@ import { isRetired } from '../jobs/state.ts';
 import { homeNamespace } from '../jobs/tenancy.ts';
 import type { Job } from '../kube/objects.ts';
 import { note } from '../pass/draft.ts';
-import { groupBy, perRound, type Round } from '../pass/round.ts';
+import { perRound, type Round } from '../pass/round.ts';
 
 export const BATCH_OP = 'snapshot-delete-batch';
 

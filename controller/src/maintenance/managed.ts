@@ -1,5 +1,6 @@
 // The Maintenance that the operator keeps for each repository: a chore of the repository planner.
 import type { AnyRepository, Maintenance, MaintenanceSchedule, MaintenanceSpec } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import { managedLease } from '@kopiur/shared/maintenance-lease';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import * as v from 'valibot';
@@ -8,7 +9,7 @@ import { addressOf, describe } from '../kube/api.ts';
 import { note } from '../pass/draft.ts';
 import { mergePatch } from '../pass/merge-patch.ts';
 import { isOwnedBy, managedObject } from '../pass/plan.ts';
-import { groupBy, perRound, type Round } from '../pass/round.ts';
+import { perRound, type Round } from '../pass/round.ts';
 import { specProblem } from '../pass/steps.ts';
 import type { RepositoryDraft } from '../repository/memory.ts';
 

@@ -1,9 +1,10 @@
 // The gauges of policies and their Snapshots.
 import type { RepositoryRef, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { SLOT_CONDITION } from '../jobs/slots.ts';
 import { conditionOf } from '../pass/conditions.ts';
-import { groupBy, type Round } from '../pass/round.ts';
+import type { Round } from '../pass/round.ts';
 import { endTimeOf, historyOf, holdsBackup, newestFirst, retentionGroups } from '../policy/history.ts';
 import { hasFinalPhase } from '../snapshot/ending.ts';
 import { epochSeconds, gauges, type Sample } from './families.ts';

@@ -1,9 +1,10 @@
 // Gauges come from the objects as they are now, so they survive any restart, and go when their object does.
 import { type AnyRepository, KOPIUR_KINDS } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import { breakerOf } from '../deletion/breaker.ts';
 import { projectedCopies } from '../jobs/projection.ts';
 import { conditionOf } from '../pass/conditions.ts';
-import { groupBy, type Round } from '../pass/round.ts';
+import type { Round } from '../pass/round.ts';
 import { policyGauges, snapshotGauges } from './backups.ts';
 import { epochSeconds, gauges, type Sample } from './families.ts';
 import { connectFailure } from './field.ts';

@@ -2,13 +2,13 @@
 // however often its result is seen, so each run counts once.
 import { isKopiurKind } from '@kopiur/shared/api';
 import { isRecord } from '@kopiur/shared/api/build';
+import { groupBy } from '@kopiur/shared/group';
 import { finalizers, labels } from '@kopiur/shared/names';
 import { BATCH_OP } from '../deletion/progress.ts';
 import { type Address, addressOf, describe } from '../kube/api.ts';
 import type { Action, Target } from '../pass/actions.ts';
 import type { Fault } from '../pass/faults.ts';
 import type { Report } from '../pass/pass.ts';
-import { groupBy } from '../pass/round.ts';
 import type { CounterName, Labels, Sample } from './families.ts';
 import { connectFailure, field, textField } from './field.ts';
 

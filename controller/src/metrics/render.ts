@@ -1,5 +1,5 @@
+import { groupBy } from '@kopiur/shared/group';
 import { Counter, Gauge, Registry } from 'prom-client';
-import { groupBy } from '../pass/round.ts';
 import { COUNTERS, type CounterName, GAUGES, gauges, type Labels, type Sample } from './families.ts';
 
 /** With the counters, once as text and once as JSON, this stays under a ConfigMap's 1 MiB. */

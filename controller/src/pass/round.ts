@@ -24,8 +24,6 @@ export function perRound<T>(decide: (round: Round) => T): (round: Round) => T {
   };
 }
 
-export { groupBy } from '@kopiur/shared/group';
-
 /** RFC 3339 in whole seconds, as Kubernetes writes its own times. */
 export function timestamp(epochMs: number): string {
   return new Date(epochMs).toISOString().replace(/\.\d+Z$/, 'Z');

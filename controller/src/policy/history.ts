@@ -1,10 +1,11 @@
 // A policy's Snapshots, and what its retention makes of them.
 import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
 import { isMultiRepository, repositoryKey } from '@kopiur/shared/repository-key';
 import { applyRetention, type KeepRule } from '@kopiur/shared/retention';
-import { groupBy, perRound, type Round } from '../pass/round.ts';
+import { perRound, type Round } from '../pass/round.ts';
 
 const byPolicy = perRound(({ view }) =>
   groupBy(view.all('Snapshot'), (snapshot) => {

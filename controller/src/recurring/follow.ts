@@ -1,11 +1,13 @@
 // Following a run's Job to its end, and recording how it went.
+
+import { groupBy } from '@kopiur/shared/group';
 import type { Operation } from '@kopiur/shared/mover/protocol';
 import { annotations, labels } from '@kopiur/shared/names';
 import { type EndedJob, observeJob, retireJob } from '../jobs/observe.ts';
 import { hasFinished, isRetired } from '../jobs/state.ts';
 import type { Job } from '../kube/objects.ts';
 import { type Outcome, waiting } from '../pass/conditions.ts';
-import { groupBy, perRound, timestamp } from '../pass/round.ts';
+import { perRound, timestamp } from '../pass/round.ts';
 import { requestReverify } from '../repository/reverify.ts';
 import { type Ledger, ledgerNote, type Run } from './ledger.ts';
 import { answerRequest } from './manual.ts';

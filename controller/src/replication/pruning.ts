@@ -1,12 +1,12 @@
 // Which of its own copies a SnapshotReplication deletes. The finalizer then erases their data.
 import { type Retention, type Snapshot, type SnapshotReplication, variantOf } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import { formatIdentity } from '@kopiur/shared/identity';
 import { applyRetention } from '@kopiur/shared/retention';
 import { parseTimestamp } from '@kopiur/shared/timestamp';
 import { idOf } from '../catalog/holdings.ts';
 import { prune, reprieve } from '../deletion/prune.ts';
 import type { Draft } from '../pass/draft.ts';
-import { groupBy } from '../pass/round.ts';
 import { cameFrom, ownCopies, type Pair } from './copies.ts';
 
 const BY_RETENTION = 'replication-retention';

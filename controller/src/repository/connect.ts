@@ -1,11 +1,13 @@
 // One Job serves bootstrap, probe and scan. This starts it when it is due, and follows it to its end.
+
+import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
 import { applyScan, forgetScan, recordListing, watchErasures } from '../catalog/scan.ts';
 import { type EndedJob, observeJob, retireJob, stopJob } from '../jobs/observe.ts';
 import { hasFinished, isRetired } from '../jobs/state.ts';
 import { type Outcome, ready, stalled, waiting } from '../pass/conditions.ts';
 import { isOwnedBy } from '../pass/plan.ts';
-import { groupBy, perRound } from '../pass/round.ts';
+import { perRound } from '../pass/round.ts';
 import { isOutcome } from '../pass/steps.ts';
 import { unreachableReason } from './breaker.ts';
 import { dueAttempt } from './due.ts';

@@ -1,11 +1,12 @@
 // The objects of the populator handshake: the user's claim, its prime, and the volume that passes between them.
 import type { Restore } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import { cap, h8 } from '@kopiur/shared/hash';
 import { annotations, labels } from '@kopiur/shared/names';
 import { GROUP } from '@kopiur/shared/resources';
 import type { PersistentVolume, PersistentVolumeClaim } from '../kube/objects.ts';
 import { isOwnedBy, managedObject, type Plan } from '../pass/plan.ts';
-import { groupBy, perRound, type Round } from '../pass/round.ts';
+import { perRound, type Round } from '../pass/round.ts';
 
 export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
 export const POPULATE = 'restore-populate';

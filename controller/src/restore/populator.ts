@@ -1,12 +1,12 @@
 // A populator serves every claim that names it, for as long as it exists. A claim that is made again starts clean, and
 // so gets the newest snapshot.
 import type { RestoreClaim } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
 import { claimsOfJob, hasFinished } from '../jobs/state.ts';
 import type { PersistentVolumeClaim } from '../kube/objects.ts';
 import { ready, stalled, waiting } from '../pass/conditions.ts';
 import { isOwnedBy } from '../pass/plan.ts';
-import { groupBy } from '../pass/round.ts';
 import { requireValidSpec } from '../pass/steps.ts';
 import { claimsOf, endHandover, HIJACKED, handedVolume, isBound, POPULATE, primeName } from './claims.ts';
 import { conclude, memoOf, memos, type Phase, type RestoreDraft, type Standing, setMemo } from './fill.ts';

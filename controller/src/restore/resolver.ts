@@ -1,5 +1,6 @@
 // One Job lists a repository for all the fills that wait on it.
 import type { AnyRepository } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import { cap, h8 } from '@kopiur/shared/hash';
 import { failedAtConnect } from '@kopiur/shared/mover/failure';
 import type { Question } from '@kopiur/shared/mover/resolve';
@@ -14,7 +15,7 @@ import { homeNamespace } from '../jobs/tenancy.ts';
 import type { Job } from '../kube/objects.ts';
 import { isOwnedBy, type Plan } from '../pass/plan.ts';
 import { type Planner, task } from '../pass/planner.ts';
-import { groupBy, perRound, type Round } from '../pass/round.ts';
+import { perRound, type Round } from '../pass/round.ts';
 import { isOutcome } from '../pass/steps.ts';
 import { requireReady } from '../repository/ready.ts';
 import { requestReverify } from '../repository/reverify.ts';

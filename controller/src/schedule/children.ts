@@ -1,10 +1,11 @@
 // Looking after the Snapshots that a schedule has made.
 import type { Snapshot, SnapshotSchedule } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import { originOf } from '@kopiur/shared/origin';
 import { repositoryKey } from '@kopiur/shared/repository-key';
 import { prune } from '../deletion/prune.ts';
 import type { Draft } from '../pass/draft.ts';
-import { groupBy, perRound, type Round } from '../pass/round.ts';
+import { perRound, type Round } from '../pass/round.ts';
 import { newestFirst } from '../policy/history.ts';
 
 const byOwner = perRound(({ view }) =>

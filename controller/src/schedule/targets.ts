@@ -1,10 +1,11 @@
 // Which policies a schedule runs, and the zone and jitter that follow from them.
 import type { SnapshotPolicy, SnapshotSchedule } from '@kopiur/shared/api';
 import { parseDuration } from '@kopiur/shared/duration';
+import { groupBy } from '@kopiur/shared/group';
 import { policyRepositories } from '@kopiur/shared/repository-key';
 import { matchesSelector } from '@kopiur/shared/selector';
 import { type Outcome, stalled, waiting } from '../pass/conditions.ts';
-import { groupBy, perRound, type Round } from '../pass/round.ts';
+import { perRound, type Round } from '../pass/round.ts';
 
 export interface Targets {
   /** Suspended ones too: they are passed over when a slot fires. */

@@ -1,10 +1,11 @@
 // Only a claim that holds its data is backed up: an empty or half-restored one would become the newest snapshot.
 import { type Restore, type Snapshot, variantOf } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import { GROUP } from '@kopiur/shared/resources';
 import type { PersistentVolumeClaim } from '../kube/objects.ts';
 import { type Outcome, waiting } from '../pass/conditions.ts';
 import type { Draft } from '../pass/draft.ts';
-import { groupBy, perRound } from '../pass/round.ts';
+import { perRound } from '../pass/round.ts';
 import { failed } from './ending.ts';
 
 export const SOURCE_AVAILABLE = 'SourcePvcAvailable';

@@ -2,8 +2,8 @@
 import { mkdir, readdir, rm, statfs, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { Logger } from '@kopiur/shared/log';
+import { messageOf } from '@kopiur/shared/log';
 import type { CacheVolume } from '@kopiur/shared/mover/connection';
-import { messageOf } from '../failure.ts';
 
 const MiB = 2 ** 20;
 /** The most that is taken, unasked, of a disk that others use too. */

@@ -3,9 +3,10 @@
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { Connection } from '@kopiur/shared/mover/connection';
+import { firstBytes } from '@kopiur/shared/text';
 import * as v from 'valibot';
 import type { Context, Environment } from '../context.ts';
-import { firstBytes, lastBytes } from '../excerpt.ts';
+import { lastBytes } from '../excerpt.ts';
 import { type FailureDetails, interrupted, MoverError } from '../failure.ts';
 import { type Redact, redactor } from '../redact.ts';
 import { type Cache, cachingConfig } from './cache.ts';

@@ -2,9 +2,9 @@
 import path from 'node:path';
 import type { ResolvedIdentity } from '@kopiur/shared/api';
 import type { SnapshotLocator, StoredSnapshot } from '@kopiur/shared/mover/stored';
+import { firstBytes } from '@kopiur/shared/text';
 import { parseTimestamp } from '@kopiur/shared/timestamp';
 import * as v from 'valibot';
-import { firstBytes } from '../excerpt.ts';
 import { PIN, recordedIn, snapshotUidIn } from './tags.ts';
 
 const count = v.optional(v.number(), 0);

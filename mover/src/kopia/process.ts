@@ -3,8 +3,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
+import { messageOf } from '@kopiur/shared/log';
 import type { Environment } from '../context.ts';
-import { MoverError, messageOf } from '../failure.ts';
+import { MoverError } from '../failure.ts';
 
 /** A backup that is told to stop first saves what it has. The rest of the pod's 30 s is for cleaning up. */
 const KILL_AFTER_MS = 15_000;

@@ -1,11 +1,12 @@
 // The two lists of hooks. Both are copied into the Snapshot before the first hook starts, so an edit or the deletion
 // of the policy can neither repeat a before-hook nor lose an after-hook.
 import { Hook, type Snapshot, type SnapshotPolicy, variantOf } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import * as v from 'valibot';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import { type Draft, note, recall } from '../../pass/draft.ts';
 import { FAULT } from '../../pass/planner.ts';
-import { groupBy, perRound, timestamp } from '../../pass/round.ts';
+import { perRound, timestamp } from '../../pass/round.ts';
 import { failed, verdictNote } from '../ending.ts';
 import { followHook, type HookRun, type HookState, hookJobAddress, launchHook, timeoutOf } from './job.ts';
 

@@ -1,12 +1,13 @@
 // The members of a fan-out share one VolumeGroupSnapshot. The first that needs it makes it, and the last removes it.
 import type { LabelSelector, Snapshot } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { hasFinished } from '../../jobs/state.ts';
 import type { PersistentVolumeClaim } from '../../kube/objects.ts';
 import type { Outcome } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
-import { groupBy, perRound } from '../../pass/round.ts';
+import { perRound } from '../../pass/round.ts';
 import { backupJobOf } from '../backup-job.ts';
 import { isOver } from '../ending.ts';
 import { SOURCE_AVAILABLE } from '../source-claim.ts';
