@@ -67,6 +67,12 @@ it("gives way to a user's Maintenance", async () => {
   expect([names(world), configured(world)]).toEqual([['shop/mine'], 'True/MaintenanceConfigured']);
 });
 
+it('does not give way to a Maintenance from a namespace that lacks the password', async () => {
+  const stranger = usersOwn({ name: 'main', namespace: 'shop' });
+  stranger.metadata.namespace = 'lobby';
+  expect(names(await planned(readyRepository(), stranger))).toContain('shop/main');
+});
+
 it("leaves alone another repository's Maintenance that has its name", async () => {
   const world = await planned(readyRepository(), usersOwn({ name: 'other' }, 'main'));
   expect(world.get('Maintenance', 'main').spec.ownership.owner).toBe('me');

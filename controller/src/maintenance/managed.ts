@@ -4,7 +4,7 @@ import { groupBy } from '@kopiur/shared/group';
 import { managedLease } from '@kopiur/shared/maintenance-lease';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import * as v from 'valibot';
-import { homeNamespace, isAdmitted, mayProject, requireAdmitted } from '../jobs/tenancy.ts';
+import { couldOpen, homeNamespace, mayProject, requireAdmitted } from '../jobs/tenancy.ts';
 import { addressOf, describe } from '../kube/api.ts';
 import { note } from '../pass/draft.ts';
 import { mergePatch } from '../pass/merge-patch.ts';
@@ -50,8 +50,8 @@ export async function keepMaintenance(draft: RepositoryDraft): Promise<void> {
 /** One that could never run must not put an end to the managed one. */
 async function usersMaintenance(round: Round, repository: AnyRepository): Promise<Maintenance | undefined> {
   for (const each of byRepository(round).get(repositoryKey(refTo(repository))) ?? []) {
-    if (!isOwnedBy(each, repository) && (await isAdmitted(round, repository, each.metadata.namespace ?? '')))
-      return each;
+    if (isOwnedBy(each, repository) || (await specProblem(each))) continue;
+    if (await couldOpen(round, repository, each.metadata.namespace ?? '')) return each;
   }
   return undefined;
 }

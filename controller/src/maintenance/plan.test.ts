@@ -210,6 +210,18 @@ describe('one repository', () => {
     expect(running(world)).toHaveLength(1);
   });
 
+  it.each([
+    ['f'.repeat(64), 1],
+    ['another', 2],
+  ])("beside the Rust operator's Job on repository %s has %i running", async (uniqueId, count) => {
+    const other = readyRepository({ suspend: true }, { metadata: { name: 'other' }, status: { uniqueId } });
+    const own = { [labels.managedBy]: 'kopiur', [labels.maintenance]: 'theirs' };
+    const job = object('Job', 'theirs-f-1', { template: {} }, { metadata: { labels: own } });
+    const world = worldWith(other, job, maintenance({ repository: { name: 'other' } }, {}, 'theirs'), maintenance());
+    await world.pass();
+    expect(running(world)).toHaveLength(count);
+  });
+
   it('waits for a Job that the Rust operator started', async () => {
     const world = worldWith(maintenance());
     const { uid } = world.get('Maintenance', 'care').metadata;

@@ -14,7 +14,7 @@ import { recur } from '../recurring/recur.ts';
 import type { Launch, Standing } from '../recurring/series.ts';
 import { requireReady } from '../repository/ready.ts';
 import { anchorOf, MODES, type Mode, recordRun, reportLease } from './record.ts';
-import { awaitTurn, COMPONENT, turnLabel } from './turn.ts';
+import { awaitTurn, turnLabel } from './turn.ts';
 
 type MaintenanceDraft = Draft<Maintenance>;
 
@@ -27,7 +27,7 @@ export const planMaintenance: Planner = forEach('Maintenance', async (draft) => 
     draft,
     op: 'maintain',
     key: 'runs',
-    component: COMPONENT,
+    component: 'maintenance',
     ownerLabel: labels.maintenance,
     tiers: MODES.map((mode) => ({
       name: mode,

@@ -8,9 +8,7 @@ import { hasEnded } from '../jobs/workloads.ts';
 import type { Job, Pod } from '../kube/objects.ts';
 import { type Outcome, waiting } from '../pass/conditions.ts';
 import type { Plan } from '../pass/plan.ts';
-import { perRound } from '../pass/round.ts';
-
-export const COMPONENT = 'maintenance';
+import { perRound, type Round } from '../pass/round.ts';
 
 const takenThisRound = perRound(() => new Set<string>());
 
@@ -23,21 +21,26 @@ export function turnLabel(repository: AnyRepository): Record<string, string> {
   return { [labels.maintainedRepository]: turnOf(repository) };
 }
 
+/** A Job of the Rust operator has no such label, but it names its Maintenance. */
+function turnOfJob({ view }: Round, { metadata: { labels: own = {}, namespace } }: Job): string | undefined {
+  const name = own[labels.maintenance];
+  if (!name || own[labels.maintainedRepository]) return own[labels.maintainedRepository];
+  const ref = view.find('Maintenance', name, namespace)?.spec.repository;
+  const repository = ref && view.repository(ref, namespace);
+  return repository && turnOf(repository);
+}
+
 /** The last gate before a launch: whoever passes it has the turn. */
 export async function awaitTurn(plan: Plan, repository: AnyRepository): Promise<Outcome | undefined> {
   const { round } = plan;
   const turn = turnOf(repository);
-  // A Job of the Rust operator does not say which repository it works on, so it may be this one.
-  const competes = ({ metadata }: Job | Pod): boolean =>
-    metadata.labels?.[labels.appComponent] === COMPONENT &&
-    labels.maintenance in metadata.labels &&
-    (metadata.labels[labels.maintainedRepository] ?? turn) === turn;
   // The pod of a deleted Job may still be at work.
   const activePod = async (): Promise<Pod | undefined> =>
     (await round.view.list('Pod', { labelSelector: `${labels.maintainedRepository}=${turn}` })).find(
       (pod) => !hasEnded(pod),
     );
-  const rival = round.view.jobs().find((job) => competes(job) && !hasFinished(job)) ?? (await activePod());
+  const rival =
+    round.view.jobs().find((job) => !hasFinished(job) && turnOfJob(round, job) === turn) ?? (await activePod());
   if (rival || takenThisRound(round).has(turn)) {
     plan.lingerFor(rival?.metadata.creationTimestamp);
     return waiting('WaitingForOtherMaintenance', 'Another maintenance run is at work on this repository.');

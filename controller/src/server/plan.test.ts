@@ -73,13 +73,10 @@ it('gives the pod the backend Secret as well as the password, and restarts it wh
   expect(templateOf(world).metadata.annotations).not.toEqual(before.metadata.annotations);
 });
 
-it("switches to the user's login only once that exists", async () => {
+it('stops the old server when the login changes, and starts the new one once its Secret exists', async () => {
   const world = await served();
   await change(world, { server: { auth: { secretRef: { name: 'login', usernameKey: 'u', passwordKey: 'p' } } } });
-  expect([condition(world), secretsOf(templateOf(world))]).toEqual([
-    'False/MissingLoginSecret',
-    ['keys', `${NAME}-auth`],
-  ]);
+  expect([condition(world), world.all('Deployment')]).toEqual(['False/MissingLoginSecret', []]);
   world.add(secret('login', { u: 'ann', p: 'pw' }));
   await world.pass();
   expect([secretsOf(templateOf(world)), world.get('Secret', `${NAME}-auth`)]).toEqual([['keys', 'login'], undefined]);

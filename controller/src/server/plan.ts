@@ -10,7 +10,7 @@ import type { RepositoryDraft } from '../repository/memory.ts';
 import { applyDeployment, applyService, removeObjects } from './apply.ts';
 import { deploymentOf, serviceOf } from './objects.ts';
 import { bringCredentials, provideLogin } from './secrets.ts';
-import { type Site, siteOf, statusOf } from './site.ts';
+import { belongsTo, type Site, siteOf, statusOf } from './site.ts';
 
 const SERVER_READY = 'ServerReady';
 
@@ -47,6 +47,8 @@ async function runServer(draft: RepositoryDraft, site: Site): Promise<Outcome> {
   if (status.phase !== 'Ready' && !status.server) {
     return waiting('WaitingForRepository', 'The web UI starts once the repository is Ready.');
   }
+  if (await stopIfAccessChanged(draft, site))
+    return waiting('ServerStarting', 'The server restarts with its new settings.');
   const { securityContext, podSecurityContext, resources } = server;
   const recipes = [{ securityContext, podSecurityContext, resources }];
   const mover =
@@ -69,6 +71,16 @@ async function runServer(draft: RepositoryDraft, site: Site): Promise<Outcome> {
   const deployment = await applyDeployment(draft, deploymentOf(round.settings, site, { mover, access, login }));
   if (isOutcome(deployment)) return deployment;
   return (await applyService(draft, serviceOf(site))) ?? (deployment.available ? serving(site) : starting(site));
+}
+
+/** If the new settings cannot start, the old server must not go on writable, or with the old kind of login. */
+async function stopIfAccessChanged(draft: RepositoryDraft, site: Site): Promise<boolean> {
+  const [shown, wanted] = [draft.status.server, statusOf(site)];
+  if (!shown || (shown.authMode === wanted.authMode && Boolean(shown.readOnly) === wanted.readOnly)) return false;
+  const running = await draft.round.view.get('Deployment', site.name, site.namespace);
+  if (running && belongsTo(running, site.repository)) draft.delete(running);
+  draft.status.server = wanted;
+  return true;
 }
 
 /** The server holds the volume for good, so the movers must be able to mount it beside it. */

@@ -17,8 +17,8 @@ function backup(name, { repository = 'main', status, ...identity } = {}) {
   });
 }
 
-function discovered(world, username) {
-  const row = backup(username, { username, status: { phase: 'Discovered', origin: 'discovered' } });
+function discovered(world, name, identity) {
+  const row = backup(name, { ...identity, status: { phase: 'Discovered', origin: 'discovered' } });
   row.metadata.labels = { [labels.repositoryUid]: world.get('Repository', 'main').metadata.uid };
   return row;
 }
@@ -64,10 +64,13 @@ it("verifies the policy's own identity, read-only, with its tuning and its expli
 
 it('waits for something of its own to verify', async () => {
   const world = worldWith({ quick }, {}, []);
-  world.add(discovered(world, 'other'));
+  world.add(
+    discovered(world, 'theirs', { username: 'other' }),
+    discovered(world, 'elsewhere', { sourcePath: '/pvc/other' }),
+  );
   await world.pass();
   expect([running(world), verified(world)]).toEqual([[], undefined]);
-  world.add(discovered(world, 'app'));
+  world.add(discovered(world, 'ours', {}));
   await world.pass();
   expect(running(world)).toHaveLength(1);
 });

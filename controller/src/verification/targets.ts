@@ -1,6 +1,7 @@
 // What there is to verify: a policy's repositories, and its sources in each.
 import type { AnyRepository, RepositoryRef, ResolvedIdentity, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
+import { groupBy } from '@kopiur/shared/group';
 import { h8 } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
@@ -37,15 +38,14 @@ function clientOf({ username, hostname }: ResolvedIdentity): string {
   return `${username}@${hostname}`;
 }
 
-/** `<repository uid> <user@host>` of each snapshot that was found in a repository or copied into it. */
-const foundBackups = perRound(({ view }) => {
-  const found = view.all('Snapshot').flatMap((snapshot) => {
+/** The snapshots that were found in a repository or copied into it, by `<repository uid> <user@host>`. */
+const foundBackups = perRound(({ view }) =>
+  groupBy(view.all('Snapshot'), (snapshot) => {
     const [origin, identity] = [originOf(snapshot), snapshot.status?.snapshot?.identity];
     const isFound = identity && (origin === 'discovered' || origin === 'replicated');
-    return isFound ? [`${snapshot.metadata.labels?.[labels.repositoryUid]} ${clientOf(identity)}`] : [];
-  });
-  return new Set(found);
-});
+    return isFound ? `${snapshot.metadata.labels?.[labels.repositoryUid]} ${clientOf(identity)}` : undefined;
+  }),
+);
 
 function ownBackups({ round, object, namespace }: Draft<SnapshotPolicy>, { key, identity }: Target): Snapshot[] {
   return historyOf(round, object).filter((snapshot) => {
@@ -63,7 +63,11 @@ export function hasBackups(draft: Draft<SnapshotPolicy>, target: Target): boolea
   // Snapshot objects can be deleted while their data stays. With several repositories the time does not say where.
   if (draft.status.lastSuccessfulSnapshot && !isMultiRepository(draft.object)) return true;
   if (ownBackups(draft, target).length > 0) return true;
-  return foundBackups(draft.round).has(`${repository.metadata.uid} ${clientOf(identity)}`);
+  const found = foundBackups(draft.round).get(`${repository.metadata.uid} ${clientOf(identity)}`) ?? [];
+  // Which claims a selector matches is not known without a request, which an idle pass does not make.
+  if (hasSelector(draft.object)) return found.length > 0;
+  const paths = membersOf(draft.object, []).map(({ path }) => path);
+  return found.some(({ status }) => paths.includes(status?.snapshot?.identity.sourcePath));
 }
 
 /** Each volume that the policy backs up now, or still has a backup of. Only those with a backup must be there. */
