@@ -1,7 +1,8 @@
 // Objects that are of no use without a partner: a policy and its schedule, a claim and its Restore.
-import { groupBy } from '@kopiur/controller/pass/round';
+
 import type { Restore, SnapshotPolicy, SnapshotSchedule } from '@kopiur/shared/api';
 import { type Finding, quote, warning } from '@kopiur/shared/finding';
+import { groupBy } from '@kopiur/shared/group';
 import { Path } from '@kopiur/shared/path';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { GROUP } from '@kopiur/shared/resources';

@@ -1,7 +1,7 @@
 // The cluster as it would be once the inputs are applied.
 import path from 'node:path';
-import { groupBy } from '@kopiur/controller/pass/round';
 import type { AnyRepository, KopiurKind, ObjectOf } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import type { ClusterReader, KubeObject } from '@kopiur/shared/reader';
 import { isResourceKind, type ResourceKind, resources } from '@kopiur/shared/resources';
 import { readStored } from '@kopiur/shared/validate/lookups';

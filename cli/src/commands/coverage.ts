@@ -1,8 +1,9 @@
 import { listAll } from '@kopiur/controller/kube/api';
-import { groupBy, timestamp } from '@kopiur/controller/pass/round';
+import { timestamp } from '@kopiur/controller/pass/round';
 import { endTimeOf } from '@kopiur/controller/policy/history';
 import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { isWorkingCopy, type Member, membersOf } from '@kopiur/shared/fan-out';
+import { groupBy } from '@kopiur/shared/group';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { listKind, policyNameOf, repositoryRefOfSnapshot, whyUnreadable } from '../cluster/read.ts';

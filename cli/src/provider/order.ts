@@ -1,8 +1,9 @@
 // The order in which objects are applied, and what would make applying them ambiguous.
-import { groupBy } from '@kopiur/controller/pass/round';
+
 import { isKopiurKind } from '@kopiur/shared/api';
 import { referencesOf } from '@kopiur/shared/api/references';
 import { error } from '@kopiur/shared/finding';
+import { groupBy } from '@kopiur/shared/group';
 import { Path } from '@kopiur/shared/path';
 import { groupOf } from '../check/outside.ts';
 import type { Subject, World } from '../check/world.ts';
