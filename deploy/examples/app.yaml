@@ -10,6 +10,7 @@ spec:
     - pvc:
         name: wiki
   retention:
+    keepLatest: 3
     keepHourly: 24
     keepDaily: 7
     keepWeekly: 4
