@@ -47,6 +47,8 @@ export const labels = {
   repoPool: `${GROUP}/repo-pool`,
   deleteRepo: `${GROUP}/delete-repo`,
   component: `${GROUP}/component`,
+  /** On a Job whose result is recorded. A pass reads such Jobs only with the history. */
+  retired: `${GROUP}/retired`,
   credsScope: `${GROUP}/creds-scope`,
   maintenance: `${GROUP}/maintenance`,
   /** On a maintenance Job: a hash of kopia's id of the repository. */

@@ -28,6 +28,10 @@ export function scenario(name, run) {
 async function quieten(s) {
   for (const kube of s.namespaces.map(s.in)) {
     for (const { metadata } of await kube.list('Pod')) await kube.delete('Pod', metadata.name).catch(() => {});
+    // Every pass would list them for another hour.
+    for (const { metadata, spec } of await kube.list('Job')) {
+      if (spec.ttlSecondsAfterFinished !== undefined) await kube.delete('Job', metadata.name).catch(() => {});
+    }
     for (const kind of ['SnapshotSchedule', 'SnapshotPolicy', 'Repository']) {
       const suspend = kind === 'SnapshotSchedule' ? { schedule: { suspend: true } } : { suspend: true };
       // The webhook refuses this for an object that the scenario left invalid, which does no work anyway.

@@ -1,6 +1,7 @@
+import { labels } from '@kopiur/shared/names';
 import { describe, expect, it } from 'vitest';
 import { ready, stalled, waiting } from '../pass/conditions.ts';
-import { forEach } from '../pass/planner.ts';
+import { forEach, once } from '../pass/planner.ts';
 import { isOutcome } from '../pass/steps.ts';
 import {
   boundClaim,
@@ -265,6 +266,22 @@ describe('a Job', () => {
     world.collectGarbage();
     await world.pass();
     expect(world.all('Job')).toHaveLength(1);
+  });
+
+  it('that is recorded is not listed again within the pass, and is still seen', async () => {
+    const { world } = await start(plain());
+    await world.finishJob('run', listed);
+    const rounds = [];
+    const watch = async ({ round: { view } }) => {
+      const relisted = await view.list('Job', { labelSelector: `!${labels.retired}` });
+      rounds.push([relisted.length, view.jobs().length]);
+    };
+    world.planners.push(once('watch', watch));
+    await world.pass();
+    expect(rounds).toEqual([
+      [1, 1],
+      [0, 1],
+    ]);
   });
 
   it('that has finished does not keep a deleted claim from going', async () => {

@@ -8,7 +8,7 @@ import {
   type OrderOf,
   type ResultOf,
 } from '@kopiur/shared/mover/protocol';
-import { annotations } from '@kopiur/shared/names';
+import { annotations, labels } from '@kopiur/shared/names';
 import { GROUP } from '@kopiur/shared/resources';
 import type { Job, Pod } from '../kube/objects.ts';
 import type { Target } from '../pass/actions.ts';
@@ -104,7 +104,10 @@ export function retireJob(plan: Plan, job: Job): void {
   if (isRetired(job) || job.metadata.deletionTimestamp) return;
   const noted = job.metadata.annotations ?? {};
   if (!hasFinished(job) || noted[STOPPED_BY] === 'MoverPodWedged') plan.delete(job);
-  else plan.patch(job, { spec: { ttlSecondsAfterFinished: Number(noted[annotations.ttlSeconds] ?? 3600) } });
+  else {
+    const spec = { ttlSecondsAfterFinished: Number(noted[annotations.ttlSeconds] ?? 3600) };
+    plan.patch(job, { metadata: { labels: { [labels.retired]: 'true' } }, spec });
+  }
 }
 
 /** Makes Kubernetes end a running Job. It is `ended` once its pods have stopped. */

@@ -29,14 +29,20 @@ export function createApi(transport: Transport): Api {
 
     async *pages(kind, { namespace, labelSelector, fieldSelector } = {}) {
       const { apiVersion } = resources[kind];
-      let next: string | undefined;
-      do {
-        const query = { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: next };
-        const page = await call<Page>({ path: resourcePath(kind, namespace), query });
+      const fetchPage = (from?: string): Promise<Page> => {
+        const query = { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: from };
+        const page = call<Page>({ path: resourcePath(kind, namespace), query });
+        // A reader that stops early leaves this page unawaited.
+        page.catch(() => undefined);
+        return page;
+      };
+      for (let next: Promise<Page> | undefined = fetchPage(); next; ) {
+        const { items, metadata }: Page = await next;
+        // The API server encodes the next page while this one is parsed.
+        next = metadata.continue ? fetchPage(metadata.continue) : undefined;
         // Lists of built-in kinds leave kind and apiVersion out of their items.
-        yield (page.items ?? []).map((item) => Object.assign(item, { kind, apiVersion }));
-        next = page.metadata.continue || undefined;
-      } while (next);
+        yield (items ?? []).map((item) => Object.assign(item, { kind, apiVersion }));
+      }
     },
 
     create(object) {

@@ -44,8 +44,9 @@ export async function applyActions(writer: Writer, actions: readonly Action[]): 
         continue;
       }
       if (!hasStatus(error, 409) && (action.type === 'create' || !hasStatus(error, 404))) throw error;
-      // A finished Snapshot is not listed again, so the view would stay wrong for the rest of the pass.
-      if (address.kind === 'Snapshot') writer.view.absorb(address, await writer.api.get(address));
+      // A finished Snapshot or Job is not listed again, so the view would stay wrong for the rest of the pass.
+      if (address.kind === 'Snapshot' || address.kind === 'Job')
+        writer.view.absorb(address, await writer.api.get(address));
       throw new StalePlan(error.message);
     }
     writer.log.info(describeAction(action));

@@ -46,7 +46,7 @@ export const MANAGED_SELECTOR = `${labels.managedBy}=kopiur`;
  * a planner asks, once a round. Objects are shared between planners and must not be changed.
  */
 export class View {
-  /** Whether this round listed the finished Snapshots too, and did not carry them over from an earlier one. */
+  /** Whether this round listed the finished Snapshots and Jobs too, and did not carry them over from an earlier one. */
   historyIsFresh = false;
 
   readonly #api: Api;
@@ -73,10 +73,15 @@ export class View {
     }
     this.#shelves.set('Snapshot', snapshots);
     const [jobs] = await Promise.all([
-      this.list('Job', { labelSelector: MANAGED_SELECTOR }),
+      this.list('Job', {
+        labelSelector: this.historyIsFresh ? MANAGED_SELECTOR : `${MANAGED_SELECTOR},!${labels.retired}`,
+      }),
       ...OWNER_KINDS.map(async (kind) => this.#shelves.set(kind, await this.#listShelf(kind))),
     ]);
-    this.#jobs = new Map(jobs.map((job) => [keyOf(addressOf(job)), job]));
+    const retired = this.historyIsFresh
+      ? []
+      : [...this.#jobs.values()].filter(({ metadata }) => metadata.labels?.[labels.retired]);
+    this.#jobs = new Map([...retired, ...jobs].map((job) => [keyOf(addressOf(job)), job]));
   }
 
   /** Every readable object of a kind. */
@@ -161,10 +166,14 @@ export class View {
     }));
   }
 
-  /** Takes in the answer to a write. Only Snapshots need it, as all else is listed again in each round. */
+  /** Takes in the answer to a write. Only Snapshots and Jobs need it, as all else is listed again in each round. */
   absorb(address: Address, object: KubeObject | undefined): void {
-    if (address.kind !== 'Snapshot') return;
     const gone = !object || (object.metadata.deletionTimestamp && !object.metadata.finalizers?.length);
+    if (address.kind === 'Job') {
+      if (gone) this.#jobs.delete(keyOf(address));
+      else this.#jobs.set(keyOf(address), object as Job);
+    }
+    if (address.kind !== 'Snapshot') return;
     if (gone) this.#shelf('Snapshot').delete(keyOf(address));
     else this.#shelf('Snapshot').set(keyOf(address), toEntry('Snapshot', object));
     this.#memo.delete('all Snapshot');

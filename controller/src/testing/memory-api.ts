@@ -22,6 +22,7 @@ function selects(selector, read) {
     .split(',')
     .filter(Boolean)
     .every((term) => {
+      if (term.startsWith('!')) return read(term.slice(1)) === undefined;
       const [, key, operator, value] = /^([^!=]+)(!?=)?(.*)$/.exec(term);
       if (!operator) return read(key) !== undefined;
       return (read(key) === value) === (operator === '=');
