@@ -244,8 +244,10 @@ export async function simulate(name, scenario, faults = {}) {
     if (!sim.chaotic) verify();
     return sim;
   } catch (error) {
-    error.message = `"${name}" with ${JSON.stringify(faults)}: ${error.message}\n${sim.logLines.slice(-40).join('\n')}`;
-    throw error;
+    throw new Error(
+      `"${name}" with ${JSON.stringify(faults)}: ${error.message}\n${sim.logLines.slice(-40).join('\n')}`,
+      { cause: error },
+    );
   }
 }
 
