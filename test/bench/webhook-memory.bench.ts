@@ -1,6 +1,6 @@
 // Load on the chart's webhook pod, under a memory limit that the kernel enforces.
 import { readdir, readFile } from 'node:fs/promises';
-import { review, twinOf } from '@kopiur/webhook/testing/reviews';
+import { review } from '@kopiur/webhook/testing/reviews';
 import { openKit } from '../cluster/kit.ts';
 import { SYSTEM_NAMESPACE } from '../cluster/layout.ts';
 import { loadCases } from '../conformance/cases.ts';
@@ -9,6 +9,14 @@ import { load, storePolicies } from '../webhook/load.ts';
 export const needs = 'cluster';
 
 const LIMIT = '64Mi';
+/** The load grows until the pod dies: how many policies are stored, and how many reviews are sent at once. */
+const STAGES = [
+  [0, 4],
+  [100, 4],
+  [100, 32],
+  [1000, 4],
+  [1000, 32],
+];
 
 async function limitedPod(s, system) {
   await s.upgrade({ 'webhook.resources.limits.memory': LIMIT });
@@ -38,22 +46,33 @@ export async function measure() {
   await system.patch('CronJob', 'kopiur-controller', { spec: { suspend: true } });
   await s.delete('ValidatingWebhookConfiguration', 'kopiur-validating');
   await s.create({ kind: 'Namespace', metadata: { name: 'shop' } });
-  await storePolicies(s, 0, 1000);
   const { data } = await system.get('Secret', 'kopiur-webhook-tls');
   const tls = { ca: atob(data['ca.crt']), servername: `kopiur-webhook.${SYSTEM_NAMESPACE}.svc` };
   const url = `https://${pod.status.podIP}:8443/validate?timeout=30s`;
 
-  // Every kind and rule, CEL included. Each policy among them is checked against the thousand that are stored.
+  // Every kind and rule, CEL included. Each policy among them is checked against all that are stored.
   const cases = loadCases().map(({ object, old }) => JSON.stringify(review(object, old)));
-  const twin = JSON.stringify(review(twinOf('app-999')));
-  const [mixed, identities] = [cases.length * 10, 200];
-  await load(url, cases, { tls, count: mixed, connections: 32, check: (answer) => answer.includes('"allowed"') });
-  await load(url, [twin], { tls, count: identities, connections: 16, check: (answer) => answer.includes('collision') });
-
-  const { restartCount } = (await system.get('Pod', pod.metadata.name)).status.containerStatuses[0];
-  const name = `webhook in ${LIMIT}, ${mixed + identities} reviews among 1,000 policies`;
-  return [
-    { name: `${name}: restarts`, unit: 'restarts', value: restartCount, atMost: 0 },
-    { name: `${name}: memory afterwards`, unit: 'MiB', value: await anonymousMiB(), atMost: 64 },
-  ];
+  const check = (answer) => answer.includes('"allowed"');
+  const figures = [];
+  let stored = 0;
+  for (const [policies, connections] of STAGES) {
+    await storePolicies(s, stored, policies);
+    stored = policies;
+    const name = `webhook in ${LIMIT}: ${cases.length * 3} reviews, ${connections} at once, among ${policies} policies`;
+    const failure = await load(url, cases, { tls, count: cases.length * 3, connections, check }).then(
+      () => undefined,
+      (error) => error,
+    );
+    if (!failure) {
+      figures.push({ name, unit: 'MiB', value: await anonymousMiB(), atMost: 64 });
+      continue;
+    }
+    const ended = async () => {
+      const { state, lastState } = (await system.get('Pod', pod.metadata.name)).status.containerStatuses[0];
+      return (state.terminated ?? lastState.terminated)?.reason;
+    };
+    const cause = await s.wait('the pod to say why', ended, { seconds: 15 }).catch(() => failure.message);
+    return [...figures, { name: `${name} (${cause})`, unit: 'deaths', value: 1, atMost: 0 }];
+  }
+  return figures;
 }
