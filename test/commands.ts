@@ -20,7 +20,7 @@ const steps = {
   types: () => status('npm', ['run', '--silent', 'typecheck']),
   unit: vitest('unit'),
   async mover(args) {
-    await tools('kopia', 'minio', 'rclone');
+    await tools('kopia', 'minio', 'rclone', 'node', 'azurite-blob');
     return vitest('mover')(args);
   },
   async api(args) {

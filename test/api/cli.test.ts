@@ -21,7 +21,8 @@ import {
 } from '@kopiur/cli/testing/manifests';
 import { afterAll, describe, expect, it } from 'vitest';
 import { startApiServer } from '../cluster/api-server.ts';
-import { freePort, startWebhook } from '../webhook/host.ts';
+import { freePort } from '../tools/daemon.ts';
+import { startWebhook } from '../webhook/host.ts';
 import {
   HOME,
   installChart,

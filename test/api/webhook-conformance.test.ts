@@ -6,7 +6,8 @@ import { afterAll, expect, it } from 'vitest';
 import { startApiServer } from '../cluster/api-server.ts';
 import { connect } from '../cluster/kube.ts';
 import { departures, loadCases } from '../conformance/cases.ts';
-import { freePort, startWebhook } from '../webhook/host.ts';
+import { freePort } from '../tools/daemon.ts';
+import { startWebhook } from '../webhook/host.ts';
 import {
   HOME,
   installChart,

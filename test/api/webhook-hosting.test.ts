@@ -20,10 +20,10 @@ import { execa } from 'execa';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { startApiServer } from '../cluster/api-server.ts';
 import { departures, loadCases } from '../conformance/cases.ts';
-import { waitFor } from '../tools/daemon.ts';
+import { accepts, freePort, LOOPBACK, waitFor } from '../tools/daemon.ts';
 import { projectRoot } from '../tools/tools.ts';
 import { passOf, render } from '../webhook/chart.ts';
-import { accepts, freePort, LOOPBACK, startServer, startWebhook } from '../webhook/host.ts';
+import { startServer, startWebhook } from '../webhook/host.ts';
 import {
   HOME,
   installChart,

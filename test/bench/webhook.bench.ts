@@ -2,8 +2,9 @@
 import path from 'node:path';
 import { review, twinOf } from '@kopiur/webhook/testing/reviews';
 import { execa } from 'execa';
+import { freePort } from '../tools/daemon.ts';
 import { projectRoot } from '../tools/tools.ts';
-import { freePort, startServer, startWebhook } from '../webhook/host.ts';
+import { startServer, startWebhook } from '../webhook/host.ts';
 import { proxyTo } from '../webhook/install.ts';
 import { load, send, storePolicies, typicalPolicy } from '../webhook/load.ts';
 import { medians, timed } from './timing.ts';

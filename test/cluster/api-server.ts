@@ -107,6 +107,7 @@ export async function startApiServer({ crds = true, host = '127.0.0.1', folder, 
       kube ??= await connect(kubeconfig);
       return (await kube.transport.text({ path: '/readyz' })) && kube.get('Namespace', 'default');
     });
+    server.keepAlive();
     if (crds) await installCrds(kube, await kopiurCrds());
   } catch (error) {
     await stop();

@@ -34,7 +34,7 @@ async function removeCgroups(folder) {
   for (const hierarchy of ['', ...(await namesIn('/sys/fs/cgroup'))]) {
     for (const id of containers) {
       const cgroup = path.join('/sys/fs/cgroup', hierarchy, 'k8s.io', id);
-      await waitFor(`${cgroup} to empty`, () => !existsSync(cgroup) || rmdir(cgroup), { seconds: 60 });
+      await waitFor(`${cgroup} to empty`, () => !existsSync(cgroup) || rmdir(cgroup).then(() => true), { seconds: 60 });
     }
   }
 }

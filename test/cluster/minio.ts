@@ -1,11 +1,13 @@
 import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import getPort from 'get-port';
-import { startDaemon } from '../tools/daemon.ts';
+import { execa } from 'execa';
+import { freePort, LOOPBACK, startDaemon } from '../tools/daemon.ts';
 import { tool } from '../tools/tools.ts';
 
 export const s3Keys = { AWS_ACCESS_KEY_ID: 'test-access-key', AWS_SECRET_ACCESS_KEY: 'test-secret-key' };
+
+const curl = (...args) => execa('curl', ['--fail', '--insecure', '--noproxy', '*', ...args]);
 
 /** MinIO takes each folder at the top of its drive for a bucket. */
 export async function makeBucket(minioFolder, name) {
@@ -13,11 +15,15 @@ export async function makeBucket(minioFolder, name) {
   return name;
 }
 
-/** A real MinIO over plain HTTP. `stop` keeps its data and its port for `start`; `close` removes it. */
-export async function startMinio({ host = '127.0.0.1', port, folder } = {}) {
+/**
+ * A real MinIO, which speaks TLS if given a folder of `certificates`. `stop` keeps its data and its port for `start`;
+ * `close` removes it.
+ */
+export async function startMinio({ host = LOOPBACK, port, folder, certificates } = {}) {
   const program = await tool('minio');
   const home = folder ?? (await mkdtemp(path.join(tmpdir(), 'kopiur-minio-')));
-  const endpoint = `${host}:${port ?? (await getPort({ host }))}`;
+  const endpoint = `${host}:${port ?? (await freePort(host))}`;
+  const url = `${certificates ? 'https' : 'http'}://${endpoint}`;
   const env = {
     MINIO_ROOT_USER: s3Keys.AWS_ACCESS_KEY_ID,
     MINIO_ROOT_PASSWORD: s3Keys.AWS_SECRET_ACCESS_KEY,
@@ -30,14 +36,21 @@ export async function startMinio({ host = '127.0.0.1', port, folder } = {}) {
   let daemon = null;
   async function start() {
     await mkdir(path.join(home, 'data'), { recursive: true });
-    daemon = startDaemon(program, ['server', '--address', endpoint, path.join(home, 'data')], { folder: home, env });
-    await daemon.ready(async () => (await fetch(`http://${endpoint}/minio/health/cluster`)).ok);
+    const options = ['--address', endpoint, '--certs-dir', certificates ?? path.join(home, 'certs')];
+    daemon = startDaemon(program, ['server', ...options, path.join(home, 'data')], { folder: home, env });
+    await daemon.ready(() => curl(`${url}/minio/health/cluster`));
   }
   await start();
   return {
     endpoint,
+    url,
     keys: s3Keys,
     bucket: (name) => makeBucket(home, name),
+    /** With object lock, which a folder alone cannot give it. */
+    async lockedBucket(name) {
+      const signed = ['--aws-sigv4', 'aws:amz:us-east-1:s3', '--user', Object.values(s3Keys).join(':')];
+      await curl(...signed, '-H', 'x-amz-bucket-object-lock-enabled: true', '-X', 'PUT', `${url}/${name}`);
+    },
     start,
     stop: () => daemon.stop(),
     async close() {

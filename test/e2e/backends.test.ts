@@ -1,8 +1,9 @@
 // S3 over plain HTTP is what every other scenario uses.
 import { randomUUID } from 'node:crypto';
 import { expect } from 'vitest';
+import { s3Keys } from '../cluster/minio.ts';
 import { NODE_ADDRESS, scenario } from '../cluster/scenario.ts';
-import { privateCertificate, S3_KEYS, startMinio, startSshd, startWebDav } from '../mover/servers.ts';
+import { privateCertificate, startS3, startSshd, startWebDav } from '../mover/servers.ts';
 
 const onNode = (s) => ({ onTestFinished: s.cleanup, host: NODE_ADDRESS });
 
@@ -27,11 +28,11 @@ async function roundTrip(s, backend, keys = {}) {
 const secretRef = { name: 'backend' };
 
 scenario('backs up to S3 behind a private CA, and restores', async (s) => {
-  const certificate = await privateCertificate(NODE_ADDRESS);
-  const { endpoint } = await startMinio(onNode(s), certificate);
+  const certificate = await privateCertificate(onNode(s));
+  const { endpoint } = await startS3(onNode(s), certificate);
   await s.apply({ kind: 'ConfigMap', metadata: { name: 'ca' }, data: { 'ca.crt': certificate.cert } });
   const tls = { caBundleRef: { configMapName: 'ca' } };
-  await roundTrip(s, { s3: { bucket: 'backups', endpoint, region: 'us-east-1', tls, auth: { secretRef } } }, S3_KEYS);
+  await roundTrip(s, { s3: { bucket: 'backups', endpoint, region: 'us-east-1', tls, auth: { secretRef } } }, s3Keys);
 });
 
 scenario('backs up to a claim, and restores', async (s) => {
@@ -58,7 +59,7 @@ scenario('backs up over WebDAV, and restores', async (s) => {
 });
 
 scenario('backs up through rclone, and restores', async (s) => {
-  const { rcloneConfig } = await startMinio(onNode(s));
+  const { rcloneConfig } = await startS3(onNode(s));
   const rclone = { remotePath: 'minio:backups/via', configSecretRef: secretRef, startupTimeout: '2m' };
   await roundTrip(s, { rclone }, { KOPIA_RCLONE_CONFIG: rcloneConfig });
 });

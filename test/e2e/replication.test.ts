@@ -2,14 +2,13 @@ import { randomBytes } from 'node:crypto';
 import { readdir, rm } from 'node:fs/promises';
 import { annotations, labels } from '@kopiur/shared/names';
 import { expect } from 'vitest';
-import { clusterPath, NODE_ADDRESS } from '../cluster/layout.ts';
+import { clusterPath } from '../cluster/layout.ts';
 import { condition, scenario } from '../cluster/scenario.ts';
-import { S3_KEYS, startMinio } from '../mover/servers.ts';
 
 scenario('copies snapshots to another repository, and keeps them when the source is emptied', async (s) => {
-  const { endpoint } = await startMinio({ onTestFinished: s.cleanup, host: NODE_ADDRESS });
-  await s.secret('far-keys', { ...S3_KEYS, KOPIA_PASSWORD: 'another password' });
-  const far = s.repositorySpec({ bucket: 'backups', endpoint, secret: 'far-keys' });
+  const { endpoint } = await s.minio();
+  await s.keys('far-keys', { KOPIA_PASSWORD: 'another password' });
+  const far = s.repositorySpec({ endpoint, secret: 'far-keys' });
   await Promise.all([
     s.repository(),
     s.repository('far', { ...far, deletionProtection: { threshold: 2 } }),

@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
+import { s3Keys } from '../cluster/minio.ts';
+import { freePort } from '../tools/daemon.ts';
 import { expectFailure, folder, TestRepository, useMover } from './kit.ts';
-import { freePort, privateCertificate, S3_KEYS, sshKey, startMinio, startSshd, startWebDav } from './servers.ts';
+import { privateCertificate, sshKey, startAzurite, startS3, startSshd, startWebDav } from './servers.ts';
 
 useMover('rclone');
 
@@ -23,8 +25,8 @@ async function roundTrip(repository) {
 // kopia retries most refusals for 11 s, so those run side by side.
 describe.concurrent('a backend', () => {
   it('S3: works on MinIO, and each way of failing has its own class', async (test) => {
-    const { endpoint, rclone } = await startMinio(test);
-    const repository = await TestRepository.on(s3(endpoint), S3_KEYS);
+    const { endpoint, rclone } = await startS3(test);
+    const repository = await TestRepository.on(s3(endpoint), s3Keys);
     const attempt = (change, order = CREATE) => repository.with({ uniqueId: undefined, ...change }).run(order);
     const [wrongKey, blankKey, down, noBucket, noBucketProbe] = await Promise.all([
       attempt({ secret: { AWS_SECRET_ACCESS_KEY: 'not-the-key' } }),
@@ -47,10 +49,11 @@ describe.concurrent('a backend', () => {
   });
 
   it('S3: trusts a private CA only when given it, and turns object lock on and off', async (test) => {
-    const certificate = await privateCertificate();
-    const { endpoint } = await startMinio(test, certificate);
+    const certificate = await privateCertificate(test);
+    const { endpoint, lockedBucket } = await startS3(test, certificate);
+    await lockedBucket('locked');
     const backend = (tls) => s3(endpoint, { bucket: 'locked', tls });
-    const repository = await TestRepository.on(backend({}), S3_KEYS, { caBundle: certificate.cert });
+    const repository = await TestRepository.on(backend({}), s3Keys, { caBundle: certificate.cert });
     const [untrusted] = await Promise.all([repository.with({ caBundle: undefined }).run(PROBE), roundTrip(repository)]);
     expectFailure(untrusted, 'RepositoryUnavailable', 'caBundleRef');
 
@@ -67,7 +70,7 @@ describe.concurrent('a backend', () => {
       { sftp: { host: '127.0.0.1', port, username, path: `${await folder()}/repository` } },
       { KOPIA_SFTP_KEY_DATA: userKey.secret, KOPIA_SFTP_KNOWN_HOSTS: knownHosts(hostKey) },
     );
-    const stranger = await sshKey();
+    const stranger = await sshKey(test);
     const [wrongKey, wrongHost] = await Promise.all([
       repository.with({ secret: { KOPIA_SFTP_KEY_DATA: stranger.secret } }).run(CREATE),
       repository.with({ secret: { KOPIA_SFTP_KNOWN_HOSTS: knownHosts(stranger) } }).run(CREATE),
@@ -86,8 +89,24 @@ describe.concurrent('a backend', () => {
     expectFailure(refused, 'AccessDenied');
   });
 
+  it('Azure: works on Azurite with a key or a SAS token, and a refusal is not an empty repository', async (test) => {
+    const { account, domain, key, sasToken, caFile } = await startAzurite(test);
+    const backend = (more) => ({ azure: { container: 'backups', storageAccount: account, prefix: 'a/', ...more } });
+    const keyless = await TestRepository.on(backend(), { AZURE_STORAGE_DOMAIN: domain });
+    const options = { env: { SSL_CERT_FILE: caFile } };
+    const open = (secret, more) => keyless.with({ secret, backend: backend(more), options });
+    const [wrongKey, noContainer] = await Promise.all([
+      open({ AZURE_STORAGE_KEY: randomBytes(32).toString('base64') }).run(CREATE),
+      open({ AZURE_STORAGE_KEY: key }, { container: 'misspelt' }).run(CREATE),
+      roundTrip(open({ AZURE_STORAGE_KEY: key })),
+      roundTrip(open({ AZURE_STORAGE_SAS_TOKEN: `?${sasToken}` }, { prefix: 'b/' })),
+    ]);
+    expectFailure(wrongKey, 'AccessDenied');
+    expectFailure(noContainer, 'NotFound', 'container');
+  });
+
   it('rclone: works through a remote of its config', async (test) => {
-    const { rcloneConfig } = await startMinio(test);
+    const { rcloneConfig } = await startS3(test);
     const backend = (remotePath) => ({ rclone: { remotePath, startupTimeout: '2m' } });
     const repository = await TestRepository.on(backend('minio:backups/via'), { KOPIA_RCLONE_CONFIG: rcloneConfig });
     await roundTrip(repository);

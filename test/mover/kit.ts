@@ -39,7 +39,7 @@ export function useMover(...programs) {
 
 /** A new folder that anyone may write to, holding the given files. */
 export async function folder(files = {}) {
-  const made = await mkdtemp(path.join(root || tmpdir(), 'kopiur-folder-'));
+  const made = await mkdtemp(path.join(root, 'kopiur-folder-'));
   await chmod(made, 0o777);
   for (const [name, content] of Object.entries(files)) {
     await mkdir(path.dirname(path.join(made, name)), { recursive: true });
@@ -113,7 +113,10 @@ export class TestRepository {
   }
 
   start(order) {
-    return startMover({ repository: this.connection, ...order }, { ...this.options, env: this.env });
+    return startMover(
+      { repository: this.connection, ...order },
+      { ...this.options, env: { ...this.options?.env, ...this.env } },
+    );
   }
 
   get env() {

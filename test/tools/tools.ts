@@ -41,6 +41,9 @@ const goPrograms = {
   'snapshot-controller': ['csi', 'github.com/kubernetes-csi/external-snapshotter/v8/cmd/snapshot-controller'],
 };
 
+/** Kept out of package.json, where every install would fetch their hundreds of dependencies. */
+const npmPrograms = { 'azurite-blob': 'azurite@3.37.0' };
+
 export class MissingPrerequisite extends Error {}
 
 export function progress(message) {
@@ -49,6 +52,7 @@ export function progress(message) {
 
 /** The path of a pinned program, which is installed first if need be. */
 export async function tool(name) {
+  if (name in npmPrograms) return path.join(await installNpmPackage(npmPrograms[name]), 'node_modules/.bin', name);
   const folder = name in goPrograms ? await buildGoProgram(name) : await installCondaPackage(condaPackages[name]);
   return path.join(folder, 'bin', name);
 }
@@ -106,6 +110,13 @@ function installCondaPackage(spec) {
     }
     progress(`installing ${spec}`);
     await execa('micromamba', ['create', '--yes', '--quiet', '--prefix', folder, '--channel', 'conda-forge', spec]);
+  });
+}
+
+function installNpmPackage(spec) {
+  return cached(spec.replace('@', '-'), async (folder) => {
+    progress(`installing ${spec}`);
+    await execa('npm', ['install', '--prefix', folder, '--ignore-scripts', '--no-audit', '--no-fund', spec]);
   });
 }
 

@@ -1,18 +1,11 @@
 // Runs the webhook as a process of its own, on loopback.
-import { once } from 'node:events';
-import { connect } from 'node:net';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
-import getPort from 'get-port';
+import { accepts, freePort, LOOPBACK } from '../tools/daemon.ts';
 import { projectRoot } from '../tools/tools.ts';
 
-export const LOOPBACK = '127.0.0.1';
 export const webhookBundle = path.join(projectRoot, 'dist/webhook.js');
-
-export function freePort() {
-  return getPort({ host: LOOPBACK });
-}
 
 /** Starts a server with only this environment, and waits until its port takes connections. */
 export async function startServer(port, program, args, env = {}) {
@@ -42,16 +35,4 @@ export async function startServer(port, program, args, env = {}) {
 export async function startWebhook(env = {}, { node = process.execPath, port = 0 } = {}) {
   const PORT = port || (await freePort());
   return startServer(PORT, node, [webhookBundle], { PORT: String(PORT), KOPIUR_LISTEN_ADDRESS: LOOPBACK, ...env });
-}
-
-export async function accepts(port) {
-  const socket = connect(port, LOOPBACK);
-  try {
-    await once(socket, 'connect');
-    return true;
-  } catch {
-    return false;
-  } finally {
-    socket.destroy();
-  }
 }

@@ -9,9 +9,8 @@ import { json } from 'node:stream/consumers';
 import { issueAuthority, issueServing } from '@kopiur/controller/certificate/issue';
 import { resourcePath } from '@kopiur/shared/resources';
 import { schedule } from '@kopiur/webhook/testing/reviews';
-import { waitFor } from '../tools/daemon.ts';
+import { LOOPBACK, waitFor } from '../tools/daemon.ts';
 import { chartPath, helm } from './chart.ts';
-import { LOOPBACK } from './host.ts';
 
 export const HOME = 'kopiur-system';
 

@@ -2,8 +2,9 @@
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { build } from 'esbuild';
+import { freePort, LOOPBACK } from '../tools/daemon.ts';
 import { projectRoot, tool } from '../tools/tools.ts';
-import { freePort, LOOPBACK, startServer } from './host.ts';
+import { startServer } from './host.ts';
 
 const entry = path.join(projectRoot, 'test/webhook/runtime-entry.mjs');
 
