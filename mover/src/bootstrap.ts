@@ -47,7 +47,7 @@ export function bootstrap(order: Order, context: Context): Promise<SuccessOf<'bo
 }
 
 function mayCreate({ repository, create, reinitialize }: Order): boolean {
-  return !repository.readOnly && (reinitialize === true || (create !== undefined && !repository.uniqueId));
+  return !repository.readOnly && create !== undefined && (reinitialize === true || !repository.uniqueId);
 }
 
 export async function connectOrCreate(

@@ -28,7 +28,3 @@ describe('a member whose id is gone', () => {
     expect(verdict(stale, [], { lossy: true })).toEqual(['refused']);
   });
 });
-
-it('erases nothing for a member that has only an identity', () => {
-  expect(verdict({ key: 'a', identity: APP }, [manifest(1)])).toEqual(['refused']);
-});

@@ -34,21 +34,14 @@ export interface Verdict {
 }
 
 export function judge(member: DeleteMember, { manifests, lossy }: Listing, keep: ReadonlySet<string>): Verdict {
-  const { key, id, identity, snapshotUid } = member;
+  const { key, id, identity } = member;
   const refuse = (message: string): Verdict => ({ outcome: { key, outcome: 'refused', message }, erase: [] });
-  if (id === undefined && snapshotUid === undefined) return refuse('Neither an id nor a Snapshot UID names it.');
-
-  const named = id === undefined ? [] : locate(manifests, { ...member, id });
+  const named = locate(manifests, member);
   if (named.some((manifest) => !belongsTo(manifest, identity))) {
     return refuse(`Snapshot ${id} does not belong to ${formatIdentity(identity)}, so it was not erased.`);
   }
   if (named.length > 1) return refuse(`Snapshot ${id} is gone, and several others have its identity and start time.`);
-  const tagged = snapshotUid
-    ? manifests.filter((manifest) => manifest.snapshot.snapshotUid === snapshotUid && belongsTo(manifest, identity))
-    : [];
-
-  const found = [...new Set([...named, ...tagged])];
-  if (found.length === 0) return lossy ? refuse(LOSSY_LISTING) : { outcome: { key, outcome: 'absent' }, erase: [] };
-  const erase = found.filter(({ snapshot }) => !keep.has(snapshot.id));
+  if (named.length === 0) return lossy ? refuse(LOSSY_LISTING) : { outcome: { key, outcome: 'absent' }, erase: [] };
+  const erase = named.filter(({ snapshot }) => !keep.has(snapshot.id));
   return { outcome: { key, outcome: erase.length > 0 ? 'deleted' : 'kept' }, erase };
 }

@@ -1,4 +1,4 @@
-import type { DeletionPolicy, Snapshot } from './api/index.ts';
+import type { Snapshot } from './api/index.ts';
 import { ORIGINS, type Origin } from './api/snapshot.ts';
 import { labels } from './names.ts';
 
@@ -13,9 +13,4 @@ export function statedOrigin({ metadata, status }: HasOrigin): string {
 export function originOf(snapshot: HasOrigin): Origin | undefined {
   const stated = statedOrigin(snapshot);
   return ORIGINS.find((origin) => origin === stated);
-}
-
-/** What an absent `spec.deletionPolicy` means. */
-export function defaultDeletionPolicy(origin: Origin | undefined): DeletionPolicy {
-  return origin === undefined || origin === 'discovered' ? 'Retain' : 'Delete';
 }

@@ -15,6 +15,11 @@ export function matchesSelector(selector: LabelSelector, labels: Record<string, 
   );
 }
 
+/** Where taking every pod would be a mistake, such a selector is refused. */
+export function isEmptySelector({ matchLabels = {}, matchExpressions = [] }: LabelSelector): boolean {
+  return Object.keys(matchLabels).length === 0 && matchExpressions.length === 0;
+}
+
 function holds(operator: string, value: string | undefined, values: string[]): boolean {
   const listed = value !== undefined && values.includes(value);
   if (operator === 'In') return listed;

@@ -75,6 +75,7 @@ const troubles = [
   ['RepositoryConnectSlow', { [`repository_breaker_open{${MAIN}, reason="timed_out"}`]: thenGone(1) }],
   ['SnapshotsGated', { [`snapshot_gated{${APP}}`]: thenGone(2) }],
   ['SnapshotWaitingForSlot', { 'snapshot_waiting_for_slot{namespace="shop", name="x"}': thenGone(1) }],
+  ['UpkeepFailing', { 'upkeep_failing{kind="SnapshotPolicy", namespace="shop", name="app"}': thenGone(1) }],
   ['DeletionsHeld', { 'snapshot_deletions_held{repo_kind="Repository", repo_name="main"}': then(12, 0) }],
   ['ReconcileErrorsHigh', { 'controller_reconcile_errors_total{kind="Snapshot"}': '0+20x120 2400+1x60' }],
   ['PassIncomplete', { pass_faults: then(1, 0) }],

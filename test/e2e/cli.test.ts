@@ -76,5 +76,5 @@ scenario('runs maintenance, a replication and a pass on request', async (s) => {
   expect((await s.get('Maintenance', 'upkeep')).status.manualRun).toMatchObject({ mode: 'full', phase: 'Succeeded' });
   expect(await succeed(s, 'replication run copy --wait')).toContain('replication copy succeeded');
   expect(await s.manifests({ bucket: mirror })).toEqual([]);
-  expect(await succeed(s, 'reconcile --wait')).toMatch(/pass completed\n {2}\| .*pass/);
+  expect(await succeed(s, 'reconcile --wait')).toMatch(/(pass completed|left the work).*\n {2}\| .*pass/);
 });

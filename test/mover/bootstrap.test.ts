@@ -71,6 +71,7 @@ describe.concurrent('bootstrap', () => {
     await rm(repository.path, { recursive: true });
     expectFailure(await repository.run(CREATE), 'RepositoryNotInitialized');
     expectFailure(await unknown.with({ readOnly: true }).run(CREATE), 'RepositoryNotInitialized');
+    expectFailure(await repository.run({ op: 'bootstrap', reinitialize: true }), 'RepositoryNotInitialized');
     await expect(readdir(repository.path)).rejects.toThrow('ENOENT');
 
     const fresh = await repository.succeed({ ...CREATE, reinitialize: true });

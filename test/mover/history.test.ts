@@ -97,7 +97,7 @@ describe.concurrent('snapshots', () => {
 
     const { snapshot: unpinned } = await repository.succeed({ op: 'pin', snapshot: later, pin: false });
     expect(unpinned.pinned).toBe(false);
-    await repository.succeed({ op: 'delete', members: [{ key: 'a', ...stale, snapshotUid: undefined }] });
+    await repository.succeed({ op: 'delete', members: [{ key: 'a', ...stale }] });
     expect((await repository.manifests()).map(({ id }) => id)).toEqual([unpinned.id]);
   });
 
@@ -106,21 +106,14 @@ describe.concurrent('snapshots', () => {
     const source = await folder({ file: 'x' });
     const own = await repository.backUp(source);
     const foreign = await repository.backUp(source, { identity: NEIGHBOUR });
-    await leaveIncomplete(repository, 'cancelled');
     const rootObject = (await repository.manifests()).find(({ id }) => id === own.id).rootEntry.obj;
 
-    const members = [
-      { id: own.id },
-      { id: own.id },
-      { id: ABSENT },
-      { id: rootObject },
-      { id: foreign.id },
-      { snapshotUid: foreign.snapshotUid },
-      { snapshotUid: 'cancelled' },
-    ].map((member, key) => ({ ...member, identity: IDENTITY, key: String(key) }));
+    const members = [{ id: own.id }, { id: own.id }, { id: ABSENT }, { id: rootObject }, { id: foreign.id }].map(
+      (member, key) => ({ ...member, identity: IDENTITY, key: String(key) }),
+    );
     const result = await repository.succeed({ op: 'delete', members });
     const outcomes = result.members.map(({ outcome }) => outcome);
-    expect(outcomes).toEqual(['deleted', 'deleted', 'absent', 'absent', 'refused', 'absent', 'deleted']);
+    expect(outcomes).toEqual(['deleted', 'deleted', 'absent', 'absent', 'refused']);
     expect((await repository.manifests()).map(({ id }) => id)).toEqual([foreign.id]);
   });
 });

@@ -54,7 +54,8 @@ export function standingOfRequest(label: string, object: Recurring, requestedAt:
   if (phase === 'Failed') return failed(`failed: ${explain(object)}`);
   if (phase === 'Succeeded') {
     // A run that only found the lease in other hands ends well too, but has done nothing.
-    if (conditionOf(object, 'LeaseOwned')?.status === 'False')
+    const claimed = object.kind === 'Maintenance' && object.status?.ownership?.claimedAt;
+    if (!claimed && conditionOf(object, 'LeaseOwned')?.status === 'False')
       return failed(`did not run: ${explain(object, 'LeaseOwned')}`);
     return { state: 'succeeded', lines: [`${label} succeeded`] };
   }

@@ -1,8 +1,10 @@
 // Where a Snapshot or a Restore stands.
+
 import { conditionOf } from '@kopiur/controller/pass/conditions';
 import type { KopiurObject, Restore, Snapshot } from '@kopiur/shared/api';
+import { HISTORY_PHASES } from '@kopiur/shared/phase';
 
-const FINISHED = ['Succeeded', 'Unchanged', 'Discovered', 'Completed', 'Failed'];
+const FINISHED = [...HISTORY_PHASES, 'Completed'];
 
 /** A phase from a newer release is not finished. */
 export function isFinished({ status }: Snapshot | Restore): boolean {

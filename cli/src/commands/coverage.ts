@@ -4,6 +4,7 @@ import { endTimeOf } from '@kopiur/controller/policy/history';
 import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { isWorkingCopy, type Member, membersOf } from '@kopiur/shared/fan-out';
 import { groupBy } from '@kopiur/shared/group';
+import { hasSucceeded } from '@kopiur/shared/phase';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { listKind, policyNameOf, repositoryRefOfSnapshot, whyUnreadable } from '../cluster/read.ts';
@@ -107,7 +108,7 @@ export function coverageOf(
 }
 
 function isGood({ metadata, status }: Snapshot): boolean {
-  return !metadata.deletionTimestamp && (status?.phase === 'Succeeded' || status?.phase === 'Unchanged');
+  return !metadata.deletionTimestamp && hasSucceeded({ status });
 }
 
 /** An adopted Snapshot names no claim, only the path that it is filed under. */

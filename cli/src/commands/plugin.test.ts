@@ -7,10 +7,12 @@ import { annotations } from '@kopiur/shared/names';
 import { describe, expect, it } from 'vitest';
 import { newRequestTime, standingOfRequest } from '../cluster/request-run.ts';
 import { isInFlight } from '../cluster/work.ts';
+import { nothingStuck } from '../doctor/work.ts';
 import { asApplied } from '../plan/overlay.ts';
 import { ProgressDisplay } from '../report/progress.ts';
 import { kopiur } from '../testing/cli.ts';
 import { coverageOf } from './coverage.ts';
+import { headlineOf } from './reconcile.ts';
 import { flagOf } from './runs.ts';
 
 const complete = async (...words) => (await kopiur(['__complete', '--', ...words])).stdout.split('\n').filter(Boolean);
@@ -54,6 +56,28 @@ describe('a requested run', () => {
     expect(stateOf(other, { ...done, requestedAt: other })).toBe('failed');
     expect(stateOf(ours, done, [{ type: 'LeaseOwned', status: 'False', reason: 'LeaseHeldByOther' }])).toBe('failed');
   });
+
+  it('succeeds although the other tier of its Maintenance is failing', () => {
+    const conditions = [{ type: 'LeaseOwned', status: 'False', reason: 'MaintenanceFailed' }];
+    const status = { manualRun: { requestedAt: ours, phase: 'Succeeded' }, ownership: { claimedAt: ours }, conditions };
+    expect(standingOfRequest('run', { kind: 'Maintenance', metadata: {}, status }, ours).state).toBe('succeeded');
+  });
+});
+
+it.each([
+  ['pass completed', 'INFO pass finished rounds=1 requests=24 writes=0 faults=0 seconds=0.3'],
+  ['pass completed, but 2 of its tasks failed', '{"msg":"pass finished","writes":0,"faults":2}'],
+  ['the pass left the work to another, whose end was not seen', 'INFO another pass holds the Lease, and does the work'],
+  ['the pass ended, and its log does not say what it did', undefined],
+])('reconcile says: %s', (headline, lastLine) => {
+  expect(headlineOf(lastLine)).toBe(headline);
+});
+
+it('doctor fails a policy whose verification has failed', async () => {
+  const conditions = [{ type: 'Verified', status: 'False', reason: 'VerificationFailed', message: 'a pack is gone' }];
+  const objects = [policy({}, { status: { conditions } })];
+  const patient = { inventory: async () => ({ objects, unreadable: [], refused: [] }) };
+  expect(JSON.stringify(await nothingStuck(patient))).toContain('a pack is gone');
 });
 
 describe('coverage', () => {

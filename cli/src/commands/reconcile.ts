@@ -1,3 +1,4 @@
+import { endOf } from '@kopiur/controller/jobs/state';
 import { addressOf } from '@kopiur/controller/kube/api';
 import type { Job } from '@kopiur/controller/kube/objects';
 import { messageOf } from '@kopiur/shared/log';
@@ -29,14 +30,20 @@ async function standingOfPass(cluster: Cluster, created: KubeObject): Promise<St
   // The API server has validated it.
   const job = (await cluster.api.get(addressOf(created))) as Job | undefined;
   if (!job) return { state: 'failed', lines: ['the pass was deleted before its end was seen'] };
-  const end = job.status?.conditions?.find(
-    ({ type, status }) => status === 'True' && ['Complete', 'Failed'].includes(type),
-  );
+  const end = endOf(job);
   if (!end) return { state: 'running', lines: [job.status?.ready ? 'running' : 'starting'] };
   const log = (await logTail(cluster, job)).map((line) => `  | ${line}`);
   return end.type === 'Complete'
-    ? { state: 'succeeded', lines: ['pass completed', ...log.slice(-1)] }
+    ? { state: 'succeeded', lines: [headlineOf(log.at(-1)), ...log.slice(-1)] }
     : { state: 'failed', lines: [`pass failed: ${end.message ?? end.reason}`, ...log] };
+}
+
+/** A pass also exits 0 if some tasks failed, or if it never got the Lease. Its last line, text or JSON, tells. */
+export function headlineOf(lastLine = ''): string {
+  if (lastLine.includes('holds the Lease')) return 'the pass left the work to another, whose end was not seen';
+  const faults = /faults(?:=|":)(\d+)/.exec(lastLine)?.[1];
+  if (faults === undefined) return 'the pass ended, and its log does not say what it did';
+  return faults === '0' ? 'pass completed' : `pass completed, but ${faults} of its tasks failed`;
 }
 
 async function logTail(cluster: Cluster, job: Job): Promise<string[]> {

@@ -79,6 +79,7 @@ const BLOCKING = {
   CredentialsAvailable: 'False',
   ScheduleRunnable: 'False',
   Reconciled: 'False',
+  Verified: 'False',
   Stalled: 'True',
 };
 

@@ -6,7 +6,7 @@ import type { DeleteMember } from '@kopiur/shared/mover/delete';
 import { annotations, labels } from '@kopiur/shared/names';
 import { cutToFit, prepareHomeJob } from '../jobs/home.ts';
 import { launchJob } from '../jobs/launch.ts';
-import { observeJob, retireJob } from '../jobs/observe.ts';
+import { observeJob, retireJob, stopJob } from '../jobs/observe.ts';
 import { poolOf } from '../jobs/slots.ts';
 import { addressOf, describe } from '../kube/api.ts';
 import type { Job } from '../kube/objects.ts';
@@ -36,8 +36,11 @@ export const planDeleteBatches: Planner = (round) => [
 async function closeBatch(plan: Plan, job: Job): Promise<void> {
   const { name, namespace = '', uid } = job.metadata;
   const { stage } = await observeJob(plan, { op: 'delete', name, namespace });
-  if (stage !== 'ended') return;
   const pending = await deletions(plan.round);
+  const reprieved = membersOf(job).some((member) => (pending.get(member)?.verdict?.outcome ?? 'erase') !== 'erase');
+  if (stage === 'running' && reprieved)
+    stopJob(plan, job, 'DeadlineExceeded', 'Its Job was stopped, because another Snapshot in it is to be kept.');
+  if (stage !== 'ended') return;
   const unrecorded = membersOf(job).some((member) => {
     const deletion = pending.get(member);
     return deletion?.repository && recall(deletion.snapshot, erasure)?.failed?.jobUid !== uid;

@@ -111,6 +111,40 @@ describe('deleting a Snapshot', () => {
     expect(await world.batches()).toHaveLength(1);
   });
 
+  it('does not wait for the Restore of a namespace that could not read it', async () => {
+    const spec = { source: { snapshotRef: { name: 'a', namespace: 'shop' } }, target: { pvcRef: { name: 'data' } } };
+    const status = { phase: 'Pending', resolved: { kopiaSnapshotID: 'id-a' } };
+    const world = new DeletionWorld([
+      backup('a'),
+      object('Restore', 'r', spec, { metadata: { namespace: 'b' }, status }),
+    ]);
+    world.deleteAll();
+    expect(await world.batches()).toHaveLength(1);
+  });
+
+  it('erases nothing that an unreadable Snapshot may own', async () => {
+    const twin = backup('twin', undefined, { status: { ...backup('a').status, stats: 'odd' } });
+    const world = new DeletionWorld([backup('a'), twin]);
+    world.remove('Snapshot', 'a');
+    expect([await world.batches(), world.condition('Snapshot', 'a')]).toEqual([[], 'False/MissingDependency']);
+  });
+
+  it.each([
+    ['SnapshotErased', (world, job) => world.erase(job)],
+    ['SnapshotMayBeErased', (world, job) => world.finishJob(job.metadata.name, undefined)],
+    ['SnapshotOrphaned', (world, job) => world.erase(job, { outcome: 'refused', message: 'no' })],
+  ])('stops the Job when told late to keep the data, and reports what came of it: %s', async (event, end) => {
+    const world = new DeletionWorld([backup('a')]);
+    world.deleteAll();
+    const [job] = await world.batches();
+    world.edit('Snapshot', 'a', { metadata: { annotations: { [annotations.skipSnapshotCleanup]: 'true' } } });
+    await world.pass();
+    expect([world.all('Snapshot').length, world.all('Job')[0].spec.activeDeadlineSeconds]).toEqual([1, 1]);
+    await end(world, job);
+    await world.pass();
+    expect([world.all('Snapshot'), world.events()]).toEqual([[], [event]]);
+  });
+
   it('waits for a repository that is gone, until the user gives up', async () => {
     const world = new DeletionWorld([backup('a')]);
     world.remove('Repository', 'main');

@@ -1,8 +1,10 @@
 // The last part of deleting a Snapshot: carry out the verdict, then let the object go.
+
 import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
+import type { DeleteOutcome } from '@kopiur/shared/mover/delete';
 import { finalizers } from '@kopiur/shared/names';
 import { prepareHomeJob } from '../jobs/home.ts';
-import { peekAtJob } from '../jobs/observe.ts';
+import { type EndedJob, peekAtJob } from '../jobs/observe.ts';
 import { couldOpen, homeNamespace } from '../jobs/tenancy.ts';
 import type { Job } from '../kube/objects.ts';
 import { type Outcome, stalled, waiting } from '../pass/conditions.ts';
@@ -37,6 +39,14 @@ async function carryOut(draft: SnapshotDraft, deletion: Deletion, verdict: Verdi
   if (id === undefined) return undefined;
   // The run's result was recorded in this very plan. The breaker must count it before anything is erased.
   if (!draft.object.status?.snapshot) return waiting('Deleting', 'The backup finished just before it was deleted.');
+  const batch = deletion.repository && batchWith(draft.round, draft.object.metadata.uid ?? '', deletion.repository);
+  if (batch && verdict.outcome === 'erase') return followBatch(draft, batch);
+  if (batch) {
+    const stage = await peekAtJob(draft.round, batch, 'delete');
+    if (stage.stage !== 'ended')
+      return waiting('Deleting', `Job ${batch.metadata.name} is being stopped, to keep the data.`);
+    if (reportTooLate(draft, stage, id)) return undefined;
+  }
   switch (verdict.outcome) {
     case 'erase':
       return erase(draft, deletion, id);
@@ -58,6 +68,28 @@ async function carryOut(draft: SnapshotDraft, deletion: Deletion, verdict: Verdi
       }
       return undefined;
   }
+}
+
+function outcomeFor({ object }: SnapshotDraft, { result }: EndedJob<'delete'>): DeleteOutcome | undefined {
+  return result?.ok ? result.members.find(({ key }) => key === object.metadata.uid) : undefined;
+}
+
+/** The data was to be kept after all, but its batch had begun. Returns whether it is, or may be, gone. */
+function reportTooLate(draft: SnapshotDraft, stage: EndedJob<'delete'>, id: string): boolean {
+  const outcome = outcomeFor(draft, stage)?.outcome;
+  if (outcome === 'kept' || outcome === 'refused') return false;
+  const job = stage.job.metadata.name;
+  if (outcome)
+    draft.event(
+      'Warning',
+      'SnapshotErased',
+      `kopia snapshot ${id} is erased: Job ${job} could not be stopped in time.`,
+    );
+  else {
+    const message = `Job ${job} ended without saying whether it erased kopia snapshot ${id}. If it did not, the next catalog scan finds it.`;
+    draft.event('Warning', 'SnapshotMayBeErased', message);
+  }
+  return true;
 }
 
 const ORPHANED = {
@@ -83,8 +115,6 @@ async function erase(draft: SnapshotDraft, deletion: Deletion, id: string): Prom
       `The repository object of this Snapshot is gone, so it cannot be erased. Apply it again. ${ESCAPE}`,
     );
   }
-  const batch = batchWith(round, draft.object.metadata.uid ?? '', repository);
-  if (batch) return followBatch(draft, batch);
   if (deletion.namespaceTerminating && !(await outlivesNamespace(round, repository, draft.namespace))) {
     return orphan(draft, id, 'the credentials to erase it went with the namespace');
   }
@@ -123,7 +153,7 @@ async function followBatch(draft: SnapshotDraft, job: Job): Promise<Outcome | un
   const stage = await peekAtJob(round, job, 'delete');
   reportHold(draft, undefined);
   if (stage.stage !== 'ended') return waiting('Deleting', `Job ${job.metadata.name} is erasing the kopia snapshot.`);
-  const mine = stage.result?.ok ? stage.result.members.find(({ key }) => key === draft.object.metadata.uid) : undefined;
+  const mine = outcomeFor(draft, stage);
   if (mine && mine.outcome !== 'refused') return undefined;
 
   const { since, failed } = draft.recall(erasure) ?? { since: round.now };

@@ -1,4 +1,5 @@
-import type { AnyRepository } from '@kopiur/shared/api';
+import type { AnyRepository, Restore } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import { annotations } from '@kopiur/shared/names';
 import { couldOpen } from '../jobs/tenancy.ts';
 import { addressOf, describe } from '../kube/api.ts';
@@ -9,20 +10,22 @@ import type { Deletion } from './pending.ts';
 
 export const ESCAPE = `To give up and keep the data, annotate the Snapshot with ${annotations.skipSnapshotCleanup}=true.`;
 
-/** The kopia ids that unfinished restores have chosen. */
-const beingRestored = perRound(
-  ({ view }) =>
-    new Set(
-      view
-        .all('Restore')
-        .flatMap(({ status }) => [
-          ...(status?.phase === 'Completed' || status?.phase === 'Failed' ? [] : [status?.resolved?.kopiaSnapshotID]),
-          ...Object.values(status?.claims ?? {}).flatMap(({ phase, resolved }) =>
-            phase === 'Pending' || phase === 'Populating' ? [resolved?.kopiaSnapshotID] : [],
-          ),
-        ]),
-    ),
+/** The unfinished Restores, by each kopia id that they have chosen. */
+const restoresById = perRound(({ view }) =>
+  groupBy(
+    view.all('Restore').flatMap((restore) => chosenIds(restore).map((id) => ({ id, restore }))),
+    ({ id }) => id,
+  ),
 );
+
+function chosenIds({ status }: Restore): (string | undefined)[] {
+  return [
+    ...(status?.phase === 'Completed' || status?.phase === 'Failed' ? [] : [status?.resolved?.kopiaSnapshotID]),
+    ...Object.values(status?.claims ?? {}).flatMap(({ phase, resolved }) =>
+      phase === 'Pending' || phase === 'Populating' ? [resolved?.kopiaSnapshotID] : [],
+    ),
+  ];
+}
 
 /** What keeps a kopia snapshot from being erased just now. The finalizer shows it, and no batch takes such a member. */
 export async function obstacleTo(
@@ -42,8 +45,23 @@ export async function obstacleTo(
     const message = `Namespace ${metadata.namespace} is not admitted to ${name} or lacks its password, so nothing is erased for it. ${ESCAPE}`;
     return stalled('NamespaceNotAllowed', message);
   }
-  if (beingRestored(round).has(status?.snapshot?.kopiaSnapshotID)) {
-    return waiting('SnapshotBeingRestored', 'A Restore has chosen this snapshot. It is erased once that has ended.');
+  const id = status?.snapshot?.kopiaSnapshotID ?? '';
+  return awaitUnreadableOwner(round, id) ?? awaitRestores(round, repository, id);
+}
+
+function awaitUnreadableOwner({ view }: Round, id: string): Outcome | undefined {
+  const owner = view.unreadable('Snapshot').find(({ object }) => JSON.stringify(object.status ?? {}).includes(id));
+  if (!owner) return undefined;
+  const message = `${describe(addressOf(owner.object))} cannot be read, and may own the same kopia snapshot. Correct or delete it. ${ESCAPE}`;
+  return stalled('MissingDependency', message);
+}
+
+/** Anyone can name any id in a Restore, so only one that could read the repository holds a deletion. */
+async function awaitRestores(round: Round, repository: AnyRepository, id: string): Promise<Outcome | undefined> {
+  for (const { restore } of restoresById(round).get(id) ?? []) {
+    if (!(await couldOpen(round, repository, restore.metadata.namespace ?? ''))) continue;
+    const message = `${describe(addressOf(restore))} has chosen this snapshot. It is erased once that has ended.`;
+    return waiting('SnapshotBeingRestored', message);
   }
   return undefined;
 }

@@ -18,6 +18,7 @@ export async function colocate(
   round: Round,
   { defaults }: Mover,
   claim: PersistentVolumeClaim,
+  role: 'source' | 'target' = 'source',
 ): Promise<Placement | Outcome> {
   const mode = defaults.sourceColocation?.mode ?? 'Auto';
   const modes = claim.status?.accessModes ?? claim.spec?.accessModes ?? [];
@@ -34,7 +35,8 @@ export async function colocate(
   }
   if (holder) return { node: holder.spec?.nodeName, tolerations: holder.spec?.tolerations };
   const node = await nodeOfVolume(round, claim.spec?.volumeName);
-  if (node || mode === 'Auto') return { node };
+  // A restore's target is new, or its app is stopped, so it is meant to be on no node.
+  if (node || mode === 'Auto' || role === 'target') return { node };
   return waiting(
     'SourceNodeUnknown',
     `sourceColocation is Required, but no pod, volume or attachment shows the node of claim ${name}. Start its workload, or use Auto.`,

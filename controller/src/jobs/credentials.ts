@@ -1,4 +1,5 @@
 // Finds a repository's Secrets for a mover, which can load only those of its own namespace.
+
 import type { AnyRepository, Backend, ObjectRef } from '@kopiur/shared/api';
 import { credentialSecret } from '@kopiur/shared/backend';
 import { cap } from '@kopiur/shared/hash';
@@ -11,6 +12,7 @@ import type { Round } from '../pass/round.ts';
 import { isOutcome } from '../pass/steps.ts';
 import type { Copy } from './projection.ts';
 import { passwordKey, secretValue } from './secrets.ts';
+import { homeNamespace } from './tenancy.ts';
 
 export interface CredentialRequest {
   repository: AnyRepository;
@@ -95,8 +97,8 @@ async function locate(
   if (source === namespace || !projection) {
     const secret = await round.view.get('Secret', ref.name, namespace);
     if (secret) return { name: ref.name, secret };
-    const orProject =
-      source !== namespace && repository.kind === 'ClusterRepository' ? ', or set credentialProjection.enabled' : '';
+    const isTenant = repository.kind === 'ClusterRepository' && namespace !== homeNamespace(round, repository);
+    const orProject = isTenant && source !== namespace ? ', or set credentialProjection.enabled' : '';
     return missingSecret(
       `Secret ${ref.name} does not exist in namespace ${namespace}, where the mover runs. Create it there${orProject}.`,
     );

@@ -12,6 +12,12 @@ export function startupObstacle(pod: Pod | undefined): string {
   return `${obstacle?.reason ?? 'Pending'}. Most often a volume cannot be mounted; the pod's Events say which.`;
 }
 
+/** For a Job that completed, which is no success until its result has been read. */
+export function resultLost({ metadata }: Job): { reason: string; message: string } {
+  const message = `Job ${metadata.name} completed, but its pod vanished before the result was read. Keep whatever removes finished pods away from movers.`;
+  return { reason: 'MoverResultLost', message };
+}
+
 /** Why a Job failed, when its mover left no result. */
 export function explainEnd(job: Job, pod: Pod | undefined, stoppedBecause: string | undefined): Failure {
   const terminated = pod?.status?.containerStatuses?.[0]?.state?.terminated;

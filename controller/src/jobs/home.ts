@@ -1,6 +1,6 @@
 // Batch work on a whole repository runs in its home namespace, on the original Secrets.
 import type { AnyRepository } from '@kopiur/shared/api';
-import { MAX_ORDER_BYTES } from '@kopiur/shared/mover/protocol';
+import { bytesInOrder, MAX_ORDER_BYTES } from '@kopiur/shared/mover/protocol';
 import type { Outcome } from '../pass/conditions.ts';
 import { Plan } from '../pass/plan.ts';
 import type { Round } from '../pass/round.ts';
@@ -32,11 +32,9 @@ const MAX_BATCH = 1000;
 
 /** The first items, as many as fit one order beside its connection. */
 export function cutToFit<Item>(items: readonly Item[], { connection }: Access): Item[] {
-  // An order spells each `$` as a six-character escape.
-  const size = (value: unknown): number => Buffer.byteLength(JSON.stringify(value).replaceAll('$', '\\u0024')) + 1;
-  let room = MAX_ORDER_BYTES - size(connection) - 1024;
+  let room = MAX_ORDER_BYTES - bytesInOrder(connection) - 1024;
   return items.slice(0, MAX_BATCH).filter((item, index) => {
-    room -= size(item);
+    room -= bytesInOrder(item);
     return room >= 0 || index === 0;
   });
 }

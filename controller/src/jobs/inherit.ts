@@ -1,5 +1,5 @@
 import { type MoverSpec, variantOf } from '@kopiur/shared/api';
-import { matchesSelector } from '@kopiur/shared/selector';
+import { isEmptySelector, matchesSelector } from '@kopiur/shared/selector';
 import type { Pod } from '../kube/objects.ts';
 import type { View } from '../pass/view.ts';
 import type { SecurityLayer } from './security.ts';
@@ -32,7 +32,7 @@ export async function inherit(
     }
     case 'workloadSelector': {
       const { podSelector, container } = from.value;
-      if (Object.keys(podSelector.matchLabels ?? {}).length === 0 && !podSelector.matchExpressions?.length) {
+      if (isEmptySelector(podSelector)) {
         return { missing: 'the podSelector is empty' };
       }
       const pod = (await workloads(view, namespace)).find(({ metadata }) =>

@@ -105,6 +105,17 @@ describe('a mover pod', () => {
     });
   });
 
+  it('leaves out resources.claims, for which the API server would refuse the Job', async () => {
+    const moverDefaults = { resources: { claims: [{ name: 'gpu' }] } };
+    const { pod } = await start([readyRepository({ moverDefaults }), repositorySecret()]);
+    expect(pod().containers[0].resources.claims).toBeUndefined();
+  });
+
+  it('mounts a source read-only at its volume too, so that fsGroup changes nothing there', async () => {
+    const { pod } = await start(plain());
+    expect(pod().volumes.at(-1).persistentVolumeClaim).toEqual({ claimName: 'data', readOnly: true });
+  });
+
   it('runs as the account of its workload identity', async () => {
     const backend = {
       azure: { container: 'c', storageAccount: 'a', auth: { workloadIdentity: { serviceAccountName: 'cloud' } } },
@@ -160,6 +171,19 @@ describe('a projected Secret', () => {
     await world.finishJob('run', listed);
     await world.pass();
     expect(world.get('Secret', 'run-creds-0')).toBeUndefined();
+  });
+
+  it('is made of each of the two Secrets, from the namespace that its reference names', async () => {
+    const repository = readyClusterRepository({
+      credentialProjection: { allowed: true },
+      encryption: { passwordSecretRef: { name: 'pw', namespace: 'safe' } },
+      backend: { s3: { bucket: 'b', auth: { secretRef: { name: 'keys', namespace: 'cloud' } } } },
+    });
+    const secrets = [secret('pw', { KOPIA_PASSWORD: 'x' }, 'safe'), repositorySecret('cloud')];
+    const { world } = await start([repository, ...secrets], { project: true });
+    expect([0, 1].map((index) => world.get('Secret', `run-creds-${index}`).data)).toEqual(
+      secrets.map(({ data }) => data),
+    );
   });
 
   it.each([

@@ -44,6 +44,11 @@ export const DEFAULT_FAILURE_POLICY = {
   podStartupDeadlineSeconds: 300,
 };
 
+/** How long a pod gets to start. */
+export function startupMs(policy: FailurePolicy | undefined): number {
+  return (policy?.podStartupDeadlineSeconds ?? DEFAULT_FAILURE_POLICY.podStartupDeadlineSeconds) * 1000;
+}
+
 /** Copies the Secrets that are projected, then creates the Job. Call it when `observeJob` says `absent`. */
 export function launchJob(plan: Plan, request: JobRequest): void {
   const job = buildJob(plan.round.settings, request);
@@ -134,11 +139,7 @@ export function buildPod(settings: Settings, request: MoverPod): PodSpec {
           ...access.flatMap(({ env }) => env),
         ],
         securityContext: security.container,
-        resources: {
-          requests: asText(mover.resources.requests),
-          limits: asText(mover.resources.limits),
-          claims: mover.resources.claims,
-        },
+        resources: { requests: asText(mover.resources.requests), limits: asText(mover.resources.limits) },
         volumeMounts: [
           ...mounts.map(({ name, path, readOnly }) => ({ name, mountPath: path, readOnly })),
           ...extras.extraVolumeMounts,

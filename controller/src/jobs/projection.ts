@@ -1,7 +1,9 @@
 // Copies of a repository's Secrets in a mover's namespace. A copy lives as long as its Job, not as long as its owner.
+import type { Restore } from '@kopiur/shared/api';
 import { annotations, labels } from '@kopiur/shared/names';
 import type { Job, Secret } from '../kube/objects.ts';
 import type { Target } from '../pass/actions.ts';
+import { conditionOf } from '../pass/conditions.ts';
 import { mergePatch } from '../pass/merge-patch.ts';
 import { managedObject, type Plan } from '../pass/plan.ts';
 import { once, type Planner } from '../pass/planner.ts';
@@ -44,10 +46,18 @@ export function project(plan: Plan, { name, namespace, source, owner, existing }
   plan.create(copy);
 }
 
-/** The copies that exist. It looks only while a Job that used one is around. */
-export async function projectedCopies({ view, settings }: Round): Promise<readonly Secret[]> {
+/** Well over `UNCLAIMED_MS`, so that several passes get to look. */
+const SWEEP_AFTER_FAILURE_MS = 3600_000;
+
+/** The copies that exist. It looks only while a Job that used one is around, or may just have been deleted. */
+export async function projectedCopies({ view, settings, now }: Round): Promise<readonly Secret[]> {
   if (!settings.features.credentialProjection) return [];
-  if (!view.jobs().some(({ metadata }) => metadata.labels?.[labels.credsScope])) return [];
+  // Other work starts a Job again when one vanishes. A Restore fails.
+  const justFailed = (restore: Restore): boolean =>
+    restore.status?.phase === 'Failed' &&
+    now - Date.parse(conditionOf(restore, 'Stalled')?.lastTransitionTime ?? '') < SWEEP_AFTER_FAILURE_MS;
+  const inUse = view.jobs().some(({ metadata }) => metadata.labels?.[labels.credsScope]);
+  if (!inUse && !view.all('Restore').some(justFailed)) return [];
   return view.list('Secret', { labelSelector: `${labels.credsScope}=cr` });
 }
 

@@ -1,8 +1,9 @@
 import type { AnyRepository } from '@kopiur/shared/api';
+import { PASSWORD_KEY } from '@kopiur/shared/mover/connection';
 import type { Secret } from '../kube/objects.ts';
 
 export function passwordKey(repository: AnyRepository): string {
-  return repository.spec.encryption.passwordSecretRef.key || 'KOPIA_PASSWORD';
+  return repository.spec.encryption.passwordSecretRef.key || PASSWORD_KEY;
 }
 
 export function secretValue(secret: Secret | undefined, key: string): string | undefined {

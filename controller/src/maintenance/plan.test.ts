@@ -98,13 +98,16 @@ describe('the schedule', () => {
     expect(world.events()).toEqual(['MaintenanceFailed']);
   });
 
-  it('does not count a success whose result is gone', async () => {
+  it('does not count a success whose result is gone, and does not repeat it back to back', async () => {
     const world = worldWith(maintenance());
     await world.pass();
     const [name] = running(world);
     await world.finishJob(name, undefined, { complete: true });
     await world.pass();
-    expect(statusOf(world).full.lastRunAt).toBeUndefined();
+    expect([statusOf(world).full.lastRunAt, world.events()]).toEqual([undefined, ['MoverResultLost']]);
+    expect((await finishRun(world)).order.mode).toBe('quick');
+    world.advance(1.5 * HOUR);
+    await world.pass();
     expect(running(world)).toEqual([name]);
   });
 

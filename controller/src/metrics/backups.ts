@@ -1,19 +1,18 @@
 // The gauges of policies and their Snapshots.
 import type { RepositoryRef, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
+import { hasFinalPhase, hasSucceeded } from '@kopiur/shared/phase';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { SLOT_CONDITION } from '../jobs/slots.ts';
 import { conditionOf } from '../pass/conditions.ts';
 import type { Round } from '../pass/round.ts';
 import { endTimeOf, historyOf, holdsBackup, newestFirst, retentionGroups } from '../policy/history.ts';
-import { hasFinalPhase } from '../snapshot/ending.ts';
 import { epochSeconds, gauges, type Sample } from './families.ts';
 
 /** How many Snapshots of one policy get series of their own, so that history of any length fits. */
 const SHOWN = { unfinished: 20, failed: 3, succeeded: 1 };
 
 const hasFailed = ({ status }: Snapshot): boolean => status?.phase === 'Failed';
-const hasSucceeded = ({ status }: Snapshot): boolean => status?.phase === 'Succeeded' || status?.phase === 'Unchanged';
 
 export function policyGauges(round: Round, policy: SnapshotPolicy): Sample[] {
   const { namespace, name } = policy.metadata;

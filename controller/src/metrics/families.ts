@@ -15,6 +15,7 @@ export const GAUGES = {
   policy_last_backup_success_timestamp_seconds: "When the policy's newest successful run ended.",
   snapshotpolicy_last_backup_success: "Whether the newest finished run of each of the policy's volumes succeeded.",
   snapshot_consecutive_failures: "The policy's failed runs since a success, for its worst volume.",
+  upkeep_failing: '1 while a verification, a Maintenance or a replication has failed or needs a person.',
   snapshot_gated: 'Snapshots that wait for their repository to be Ready.',
   resource_phase: "1 for an object's current phase.",
   snapshot_waiting_for_slot: '1 for a Snapshot that waits under a concurrency cap.',

@@ -131,3 +131,23 @@ it('fits a ConfigMap with any number of policies, keeps what alerts need, and sa
   expect(Object.keys(series('snapshotpolicy_last_backup_success'))).toHaveLength(800);
   expect(series('metrics_dropped_series')['']).toBeGreaterThan(0);
 });
+
+it('shows a failed verification, maintenance or replication', async () => {
+  const saying = (type, status) => ({
+    status: { conditions: [{ type, status, reason: 'Failed', message: '', lastTransitionTime: day(1) }] },
+  });
+  const cron = { cron: '@daily' };
+  const care = { repository: { name: 'main' }, schedule: { quick: cron, full: cron }, ownership: { owner: 'me' } };
+  const mirror = { sourceRef: { name: 'main' }, destination: { s3: { bucket: 'far' } }, schedule: cron };
+  const { series } = await published(
+    policy({}, saying('Verified', 'False')),
+    object('Maintenance', 'care', care, saying('Stalled', 'True')),
+    object('RepositoryReplication', 'mirror', mirror, saying('Stalled', 'True')),
+    object('RepositoryReplication', 'sound', mirror, saying('Stalled', 'False')),
+  );
+  expect(Object.keys(series('upkeep_failing'))).toEqual([
+    'kind=SnapshotPolicy,namespace=shop,name=app',
+    'kind=Maintenance,namespace=shop,name=care',
+    'kind=RepositoryReplication,namespace=shop,name=mirror',
+  ]);
+});

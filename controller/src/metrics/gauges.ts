@@ -27,6 +27,7 @@ export async function currentGauges(round: Round): Promise<Sample[]> {
     ...view.repositories().flatMap(repositoryGauges),
     ...(await deletionGauges(round)),
     ...view.all('SnapshotPolicy').flatMap((policy) => policyGauges(round, policy)),
+    ...upkeepGauges(round),
     ...snapshotGauges(round),
     ...view.all('Restore').flatMap(({ metadata: { namespace, name }, status }) => {
       const seconds = epochSeconds(status?.timing?.endTime) - epochSeconds(status?.timing?.startTime);
@@ -39,6 +40,22 @@ export async function currentGauges(round: Round): Promise<Sample[]> {
       ),
     ...gauges({}, { projected_secrets_live: (await projectedCopies(round)).length }),
   ];
+}
+
+function upkeepGauges({ view }: Round): Sample[] {
+  const failing = [
+    ...view.all('SnapshotPolicy').filter((policy) => conditionOf(policy, 'Verified')?.status === 'False'),
+    ...[...view.all('Maintenance'), ...view.all('RepositoryReplication'), ...view.all('SnapshotReplication')].filter(
+      // Where clusters share a bucket, all but one yield.
+      (object) => {
+        const stalled = conditionOf(object, 'Stalled');
+        return stalled?.status === 'True' && stalled.reason !== 'MaintenanceYielding';
+      },
+    ),
+  ];
+  return failing.flatMap(({ kind, metadata: { namespace, name } }) =>
+    gauges({ kind, namespace, name }, { upkeep_failing: 1 }),
+  );
 }
 
 function repositoryGauges(repository: AnyRepository): Sample[] {

@@ -1,9 +1,11 @@
 // What a pass adds to the counters, read from the writes that took effect. A change of state is written once,
 // however often its result is seen, so each run counts once.
+
 import { isKopiurKind } from '@kopiur/shared/api';
 import { isRecord } from '@kopiur/shared/api/build';
 import { groupBy } from '@kopiur/shared/group';
 import { finalizers, labels } from '@kopiur/shared/names';
+import { FINAL_PHASES } from '@kopiur/shared/phase';
 import { BATCH_OP } from '../deletion/progress.ts';
 import { type Address, addressOf, describe } from '../kube/api.ts';
 import type { Action, Target } from '../pass/actions.ts';
@@ -74,7 +76,7 @@ function countScheduled({ metadata: { namespace, ownerReferences } }: Target): C
   return [one('schedule_snapshots_created_total', { namespace, name }, { kind: 'SnapshotSchedule', namespace, name })];
 }
 
-const RESULTS = ['Succeeded', 'Failed', 'Unchanged'];
+const RESULTS: readonly string[] = FINAL_PHASES;
 const REFUSALS = ['RepositoryReadOnly', 'PrivilegedMoverNotPermitted'];
 
 function countRun(write: StatusWrite): Count[] {

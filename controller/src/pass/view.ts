@@ -1,14 +1,8 @@
-import {
-  type AnyRepository,
-  isKopiurKind,
-  type KopiurKind,
-  type KopiurObject,
-  type ObjectOf,
-  type RepositoryRef,
-} from '@kopiur/shared/api';
+import type { AnyRepository, KopiurKind, KopiurObject, ObjectOf, RepositoryRef } from '@kopiur/shared/api';
 import { parseStored } from '@kopiur/shared/api/parse';
 import { labels } from '@kopiur/shared/names';
-import type { ClusterReader, KubeObject } from '@kopiur/shared/reader';
+import { HISTORY_PHASES } from '@kopiur/shared/phase';
+import type { KubeObject } from '@kopiur/shared/reader';
 import { type ResourceKind, resources } from '@kopiur/shared/resources';
 import { type Address, type Api, addressOf, describe, hasStatus, type ListOptions, listAll } from '../kube/api.ts';
 import type { Job, ObjectOfKind } from '../kube/objects.ts';
@@ -34,9 +28,8 @@ const OWNER_KINDS = [
   'SnapshotReplication',
 ] as const satisfies KopiurKind[];
 
-/** Snapshots in these phases are history. After the first round they are read again only on request. */
-const FINISHED = ['Succeeded', 'Failed', 'Discovered', 'Unchanged'];
-const UNFINISHED = FINISHED.map((phase) => `status.phase!=${phase}`).join(',');
+/** After the first round, history is read again only on request. */
+const UNFINISHED = HISTORY_PHASES.map((phase) => `status.phase!=${phase}`).join(',');
 
 export const MANAGED_BY = { [labels.managedBy]: 'kopiur' };
 export const MANAGED_SELECTOR = `${labels.managedBy}=kopiur`;
@@ -154,18 +147,6 @@ export class View {
     }
   }
 
-  /** The view as the shared rules read it. */
-  get reader(): ClusterReader {
-    return this.#once('reader', () => ({
-      get: async (kind, name, namespace) =>
-        isKopiurKind(kind) ? this.find(kind, name, namespace) : this.get(kind, name, namespace),
-      list: async (kind, namespace) =>
-        isKopiurKind(kind)
-          ? this.all(kind).filter(({ metadata }) => namespace === undefined || metadata.namespace === namespace)
-          : this.list(kind, { namespace }),
-    }));
-  }
-
   /** Takes in the answer to a write. Only Snapshots and Jobs need it, as all else is listed again in each round. */
   absorb(address: Address, object: KubeObject | undefined): void {
     const gone = !object || (object.metadata.deletionTimestamp && !object.metadata.finalizers?.length);
@@ -217,7 +198,9 @@ function toEntry(kind: KopiurKind, object: KubeObject): Entry {
 }
 
 function isHistory({ object: { status } }: Entry): boolean {
-  return typeof status === 'object' && status !== null && 'phase' in status && FINISHED.includes(String(status.phase));
+  return (
+    typeof status === 'object' && status !== null && 'phase' in status && HISTORY_PHASES.includes(String(status.phase))
+  );
 }
 
 function keyOf({ kind, name, namespace }: Address): string {

@@ -3,7 +3,7 @@ import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
-import { isMultiRepository, repositoryKey } from '@kopiur/shared/repository-key';
+import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { applyRetention, type KeepRule } from '@kopiur/shared/retention';
 import { perRound, type Round } from '../pass/round.ts';
 
@@ -32,7 +32,13 @@ export function newestFirst(snapshots: readonly Snapshot[]): Snapshot[] {
 
 /** One pooled list would erase most volumes' history, so each claim, and each of several repositories, has its own. */
 export function retentionGroups(policy: SnapshotPolicy, snapshots: readonly Snapshot[]): Snapshot[][] {
-  const several = isMultiRepository(policy);
+  const own = policyRepositories(policy).map((ref) => repositoryKey(ref));
+  // The history of a repository that was dropped from the policy must not outrank that of the one that stays.
+  const several =
+    isMultiRepository(policy) ||
+    snapshots.some(
+      ({ metadata, spec }) => spec.repository && !own.includes(repositoryKey(spec.repository, metadata.namespace)),
+    );
   const groups = groupBy(snapshots, ({ metadata, spec, status }) => {
     if (metadata.deletionTimestamp) return undefined;
     const repository = several ? (spec.repository ?? status?.resolved?.repository) : undefined;

@@ -34,6 +34,12 @@ describe('retention', () => {
     });
   });
 
+  it('keeps the histories apart when one of two repositories is dropped', async () => {
+    const into = (name, time) => backup(name, time, { spec: { repository: { name } } });
+    const rows = [into('main', '2026-03-01T00:00:00Z'), into('far', '2026-03-01T00:30:00Z')];
+    expect((await planned({ retention: { keepDaily: 7 } }, rows)).pruned).toEqual([]);
+  });
+
   it('counts each claim in each repository by itself', async () => {
     const repositories = [{ name: 'main' }, { name: 'far' }];
     const rows = repositories.flatMap((repository) =>

@@ -1,7 +1,9 @@
 // A SnapshotPolicy starts no backup. Its planner reports what the next one would be, and looks after its history.
+
 import type { SnapshotPolicy } from '@kopiur/shared/api';
 import { resolveIdentity, sourcePathOf } from '@kopiur/shared/identity';
 import { finalizers } from '@kopiur/shared/names';
+import { hasSucceeded } from '@kopiur/shared/phase';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { adoptDiscovered } from '../catalog/adoption.ts';
 import { homeNamespace, requireAdmitted } from '../jobs/tenancy.ts';
@@ -42,7 +44,7 @@ export const planPolicies: Planner = forEach('SnapshotPolicy', async (draft) => 
 function recordLastSuccess({ round, object, status }: PolicyDraft): undefined {
   const recorded = Date.parse(status.lastSuccessfulSnapshot ?? '') || 0;
   const latest = historyOf(round, object)
-    .filter((snapshot) => snapshot.status?.phase === 'Succeeded' || snapshot.status?.phase === 'Unchanged')
+    .filter(hasSucceeded)
     .reduce((newest, snapshot) => Math.max(newest, endTimeOf(snapshot)), 0);
   if (latest >= recorded + 1000) status.lastSuccessfulSnapshot = timestamp(latest);
 }

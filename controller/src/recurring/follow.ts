@@ -3,6 +3,7 @@
 import { groupBy } from '@kopiur/shared/group';
 import type { Operation } from '@kopiur/shared/mover/protocol';
 import { annotations, labels } from '@kopiur/shared/names';
+import { resultLost } from '../jobs/diagnose.ts';
 import { type EndedJob, observeJob, retireJob } from '../jobs/observe.ts';
 import { hasFinished, isRetired } from '../jobs/state.ts';
 import type { Job } from '../kube/objects.ts';
@@ -72,8 +73,9 @@ async function closeRun<Op extends Operation>(
     noteFailure(series, ledger, run, { reason, message: `Job ${run.job} failed. ${failure.message}` }, endedAt);
   } else if (run.requestedAt !== undefined) {
     loseRequest(series, ledger, run);
+  } else {
+    noteFailure(series, ledger, run, resultLost(job), endedAt);
   }
-  // A slot whose result was lost is simply still due.
   ledger.run = undefined;
   draft.remember(ledgerNote(series.key), structuredClone(ledger));
   retireJob(draft, job);

@@ -224,6 +224,8 @@ describe('a Ready repository', () => {
     await probe(world, connected({ indexBlobCount: 3001, warnings }));
     expect(world.events().sort()).toEqual(['ParametersNotApplied', 'TooManyIndexBlobs']);
     expect(message(world, 'IndexBlobHealth')).toContain('3001');
+    await probe(world, connected({ warnings: [{ reason: 'IndexBlobsNotCounted', message: 'timed out' }] }));
+    expect(message(world, 'IndexBlobHealth')).toBe('timed out');
     await probe(world, connected({ indexBlobCount: 10 }));
     expect(
       status(world)

@@ -49,7 +49,7 @@ export function recordSuccess(
   status.health = { lastProbeAt: now, lastHealthyAt: now, consecutiveProbeFailures: 0 };
   draft.setCondition('Bootstrapped', true, 'Bootstrapped', 'The repository exists, and the password opens it.');
   draft.setCondition('BackendReachable', true, 'Reachable', 'The last connect succeeded.');
-  recordIndexBlobs(draft, result.indexBlobCount);
+  recordIndexBlobs(draft, result);
   for (const { type, reason, healthy } of WARNING_CONDITIONS) {
     const warning = result.warnings.find((each) => each.reason === reason);
     if (warning) draft.setCondition(type, false, reason, warning.message, 'Warning');
@@ -57,7 +57,9 @@ export function recordSuccess(
   }
 }
 
-function recordIndexBlobs(draft: RepositoryDraft, count: number | undefined): void {
+function recordIndexBlobs(draft: RepositoryDraft, { indexBlobCount: count, warnings }: SuccessOf<'bootstrap'>): void {
+  const uncounted = warnings.find(({ reason }) => reason === 'IndexBlobsNotCounted');
+  if (uncounted) draft.setCondition('IndexBlobHealth', 'Unknown', uncounted.reason, uncounted.message);
   if (count === undefined) return;
   const { status, object, round } = draft;
   status.storageStats = { ...status.storageStats, indexBlobCount: count, indexBlobCountAt: timestamp(round.now) };

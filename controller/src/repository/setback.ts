@@ -1,7 +1,9 @@
 // Tells slow from down from vanished, and says what to do about each.
+
 import type { AnyRepository, Failure } from '@kopiur/shared/api';
 import { decodeResult } from '@kopiur/shared/mover/protocol';
 import { type EndedJob, podsOf } from '../jobs/observe.ts';
+import { passwordKey } from '../jobs/secrets.ts';
 import type { Pod } from '../kube/objects.ts';
 import type { View } from '../pass/view.ts';
 import type { Attempt, Setback } from './memory.ts';
@@ -72,8 +74,8 @@ function fromFailure({ repository, everReady }: FailedConnect, failure: Failure)
     return { cause: 'absent', reason, message: `The storage holds no repository, ${whyNotCreated(repository)}` };
   if (reason === 'Interrupted') return noResult(message);
   if (reason === 'AuthFailure') {
-    const { name, key } = repository.spec.encryption.passwordSecretRef;
-    const advice = `Put the repository's password under ${key || 'KOPIA_PASSWORD'} in Secret ${name}.`;
+    const { name } = repository.spec.encryption.passwordSecretRef;
+    const advice = `Put the repository's password under ${passwordKey(repository)} in Secret ${name}.`;
     return { cause: 'refused', reason, message: `The password does not open the repository. ${advice}` };
   }
   return {

@@ -1,6 +1,8 @@
 // A fill's side of resolving: it leaves a question in its status, and reads the answer from the Job that took it.
+
 import type { AnyRepository } from '@kopiur/shared/api';
 import { h8 } from '@kopiur/shared/hash';
+import { bytesInOrder } from '@kopiur/shared/mover/protocol';
 import type { Question } from '@kopiur/shared/mover/resolve';
 import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
@@ -9,7 +11,7 @@ import { prepareHomeJob } from '../jobs/home.ts';
 import { mergeMover } from '../jobs/mover.ts';
 import { peekAtJob } from '../jobs/observe.ts';
 import { couldOpen } from '../jobs/tenancy.ts';
-import { type Outcome, waiting } from '../pass/conditions.ts';
+import { type Outcome, stalled, waiting } from '../pass/conditions.ts';
 import { isOutcome } from '../pass/steps.ts';
 import { type Fill, type Memo, memoOf, type Standing, setMemo } from './fill.ts';
 import { jobAsked } from './resolver.ts';
@@ -22,6 +24,8 @@ export interface Reply {
   askedAt: number;
 }
 
+const MAX_QUESTION_BYTES = 16 * 1024;
+
 type Asking = NonNullable<Memo['asking']>;
 
 export async function ask(
@@ -30,7 +34,7 @@ export async function ask(
   wanted: Omit<Question, 'key'>,
 ): Promise<Reply | Standing> {
   const { round } = fill.draft;
-  const hold = await requireAccess(fill, repository);
+  const hold = requireShort(wanted) ?? (await requireAccess(fill, repository));
   if (hold) {
     setMemo(fill, {});
     return hold;
@@ -54,6 +58,12 @@ export async function ask(
     fill,
     waiting('ResolveFailed', `The repository could not be listed, so nothing is decided yet: ${cause}`),
   );
+}
+
+/** Questions share one order, which none may fill by itself. */
+function requireShort(question: Omit<Question, 'key'>): Outcome | undefined {
+  if (bytesInOrder(question) <= MAX_QUESTION_BYTES) return undefined;
+  return stalled('InvalidSpec', 'spec.source names an identity of more than 16 KiB, which no backup has. Correct it.');
 }
 
 /** The listing is made in the home namespace, which lends itself only to those who could make it themselves. */

@@ -1,5 +1,11 @@
 // Pins the snapshot of a fill, once and before a byte is written. Only a look that succeeded can find "no snapshot".
-import { type AnyRepository, type Recorded, type ResolvedRestore, variantOf } from '@kopiur/shared/api';
+import {
+  type AnyRepository,
+  type Recorded,
+  type ResolvedRestore,
+  type SnapshotPolicy,
+  variantOf,
+} from '@kopiur/shared/api';
 import { parseDuration } from '@kopiur/shared/duration';
 import { formatIdentity, resolveIdentity } from '@kopiur/shared/identity';
 import type { Question } from '@kopiur/shared/mover/resolve';
@@ -10,8 +16,8 @@ import { isOutcome } from '../pass/steps.ts';
 import { ask, askAgain } from './ask.ts';
 import { type Fill, type Standing, setMemo } from './fill.ts';
 import type { Origin } from './gate.ts';
-import { awaitRecordedIdentity } from './ownership.ts';
-import { derivePath } from './source-path.ts';
+import { awaitRecordedIdentity, inheritsRecorded, requireRecorded } from './ownership.ts';
+import { derivePath, isAssumed } from './source-path.ts';
 
 /** A pin with an id and no resolution is an older release's. */
 export function resolutionOf(resolved: ResolvedRestore | undefined): string | undefined {
@@ -45,6 +51,7 @@ export async function choose(fill: Fill, origin: Origin): Promise<Standing | und
         const message = `Policy ${value.name} files its volumes in several ways, so the path of claim ${fill.claimName} is unknown. Set source.fromPolicy.sourcePath.`;
         return { ...stalled('SourcePathAmbiguous', message), phase: 'Failed' };
       }
+      reportAssumedPath(fill, origin.policy, value.sourcePath === undefined ? path : undefined);
       const resolved = await resolveIdentity(origin.policy, origin.repository?.spec.identityDefaults, path);
       if ('problem' in resolved)
         return stalled('InvalidSpec', `The identity of policy ${value.name} cannot be resolved: ${resolved.problem}`);
@@ -53,8 +60,12 @@ export async function choose(fill: Fill, origin: Origin): Promise<Standing | und
   }
 }
 
-function inheritsRecorded({ draft }: Fill): boolean {
-  return 'snapshot' in (draft.object.spec.mover?.inheritSecurityContextFrom ?? {});
+function reportAssumedPath({ draft, claimName }: Fill, policy: SnapshotPolicy, derived: string | undefined): void {
+  if (derived === undefined) draft.clear('SourcePathKnown', 'SourcePathGiven', 'The spec gives the path.');
+  else if (isAssumed(policy, claimName)) {
+    const message = `Policy ${policy.metadata.name} has several sources, and none is claim ${claimName}, so the first, ${derived}, is restored. Set source.fromPolicy.sourcePath to choose.`;
+    draft.setCondition('SourcePathKnown', false, 'SourcePathAssumed', message, 'Warning');
+  }
 }
 
 function chooseObject(fill: Fill, { snapshot, repository }: Origin, name: string): Standing | undefined {
@@ -69,6 +80,9 @@ function chooseObject(fill: Fill, { snapshot, repository }: Origin, name: string
       blocks: 'Resolved',
     });
   }
+  // A scan may fill the record in later, and a pinned Snapshot is not read again.
+  const hold = requireRecorded(fill, snapshot.status.recorded, `Snapshot ${name}`);
+  if (hold) return hold;
   const { kopiaSnapshotID, identity } = snapshot.status.snapshot;
   const snapshotRef = { name, namespace: snapshot.metadata.namespace };
   return pin(

@@ -1,17 +1,22 @@
 // The objects of the populator handshake: the user's claim, its prime, and the volume that passes between them.
+
 import type { Restore } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { cap, h8 } from '@kopiur/shared/hash';
 import { annotations, labels } from '@kopiur/shared/names';
 import { GROUP } from '@kopiur/shared/resources';
+import type { Placement } from '../jobs/colocation.ts';
+import { startupMs } from '../jobs/launch.ts';
+import { mountsClaim, workloads } from '../jobs/workloads.ts';
 import type { PersistentVolume, PersistentVolumeClaim } from '../kube/objects.ts';
 import { isOwnedBy, managedObject, type Plan } from '../pass/plan.ts';
 import { perRound, type Round } from '../pass/round.ts';
 
-export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
+const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
 export const POPULATE = 'restore-populate';
 /** On a prime whose claim was bound elsewhere while it was filled. It is never deleted. */
 export const HIJACKED = `${GROUP}/populate-hijacked`;
+export const HIJACKED_REASON = 'PopulateHijacked';
 
 const claimsByNamespace = perRound(async ({ view }) =>
   groupBy(await view.list('PersistentVolumeClaim'), ({ metadata }) => metadata.namespace),
@@ -74,6 +79,30 @@ export function buildPrime(restore: Restore, claim: PersistentVolumeClaim): Pers
     selector: undefined,
   };
   return { ...managedObject('PersistentVolumeClaim', metadata, restore), spec, status: undefined };
+}
+
+export function markHijacked(plan: Plan, prime: PersistentVolumeClaim | undefined): void {
+  if (prime && !prime.metadata.annotations?.[HIJACKED])
+    plan.patch(prime, { metadata: { annotations: { [HIJACKED]: 'true' } } });
+}
+
+/** The node that was chosen for the claim's pod, with the tolerations that got the pod there. */
+export async function placementOf({ view }: Round, { metadata }: PersistentVolumeClaim): Promise<Placement> {
+  const node = metadata.annotations?.[SELECTED_NODE];
+  if (!node) return {};
+  const consumer = (await workloads(view, metadata.namespace ?? '')).find((pod) => mountsClaim(pod, metadata.name));
+  return { node, tolerations: consumer?.spec?.tolerations };
+}
+
+/** A rebuild asks a driver for every volume at once. A mover's time to start counts from when its own is there. */
+export async function isAwaitingVolume(
+  { view, now }: Round,
+  { spec }: Restore,
+  prime: PersistentVolumeClaim | undefined,
+): Promise<boolean> {
+  if (!prime) return false;
+  const volume = (await view.list('PersistentVolume')).find(({ metadata }) => metadata.name === prime.spec?.volumeName);
+  return !volume || now <= Date.parse(volume.metadata.creationTimestamp ?? '') + startupMs(spec.failurePolicy);
 }
 
 /** The volume that was handed to this very claim, and not yet given its reclaim policy back. */

@@ -1,5 +1,6 @@
 import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import { describe, expect, it } from 'vitest';
+import { planProjectedSecrets } from '../jobs/projection.ts';
 import { backup, IDENTITY } from '../testing/history.ts';
 import {
   boundClaim,
@@ -38,6 +39,44 @@ describe('a restore into a claim', () => {
       undefined,
     ]);
     expect(world.has('Resolved')).toBe('True/SourceResolved');
+  });
+
+  it('names the claim that it wrote to, even if the spec was edited meanwhile', async () => {
+    const world = await RestoreWorld.start(fromSnapshot, [backup('a')]);
+    world.edit('Restore', 'back', { spec: { target: { pvc: { name: 'other' } } } });
+    await world.endRestores();
+    expect(world.status.conditions.find(({ type }) => type === 'Ready').message).toMatch(/claim data\.$/);
+  });
+
+  it('needs no known node for a claim that nothing uses, even where backups do', async () => {
+    const strict = readyRepository({ moverDefaults: { sourceColocation: { mode: 'Required' } } });
+    expect((await RestoreWorld.start(fromSnapshot, [backup('a'), strict])).open('restore')).toHaveLength(1);
+  });
+
+  it("warns when it has to assume which of a policy's volumes is meant", async () => {
+    const world = await RestoreWorld.start({}, [
+      policy({ sources: [{ pvc: { name: 'db' } }, { pvc: { name: 'media' } }] }),
+    ]);
+    expect([world.has('SourcePathKnown'), world.events()]).toEqual(['False/SourcePathAssumed', ['SourcePathAssumed']]);
+  });
+
+  it('leaves no copy of a Secret behind when its Job is deleted', async () => {
+    const central = { status: { resolved: { repository: { kind: 'ClusterRepository', name: 'central' } } } };
+    const world = await RestoreWorld.start(
+      { ...fromSnapshot, credentialProjection: { enabled: true } },
+      [
+        backup('a', undefined, central),
+        readyClusterRepository({ credentialProjection: { allowed: true } }),
+        repositorySecret('kopiur-system'),
+      ],
+      { features: { credentialProjection: true } },
+    );
+    expect(world.get('Secret', 'back-restore-creds-0')).toBeDefined();
+    world.planners.push(planProjectedSecrets);
+    world.remove('Job', 'back');
+    await world.after(60);
+    await world.after(120);
+    expect(world.get('Secret', 'back-restore-creds-0')).toBeUndefined();
   });
 
   it('fails with the cause when its mover fails', async () => {
@@ -84,6 +123,7 @@ describe('a restore into a claim', () => {
 describe('an error is never "no snapshot"', () => {
   it.each([
     ['RepositoryNotReady', (world) => world.edit('Repository', 'main', { status: { phase: 'Failed' } })],
+    ['RepositoryNotReady', (world) => world.edit('Repository', 'main', { status: { phase: 'Initializing' } })],
     ['RepositorySuspended', (world) => world.edit('Repository', 'main', { spec: { suspend: true } })],
     ['RestoreReferentMissing', (world) => world.remove('SnapshotPolicy', 'app')],
     ['ResolveFailed', (world) => world.finishJob(world.open('resolve')[0].metadata.name, unavailable)],
@@ -174,6 +214,14 @@ it('lists the repository once for all the Restores that wait on it', async () =>
   ]);
 });
 
+it('does not let a Restore with an outsize identity hold up the others', async () => {
+  const source = { identity: { username: 'u'.repeat(140_000), hostname: 'h' } };
+  const world = await RestoreWorld.start({ source, repository: { name: 'main' } }, [
+    object('Restore', 'other', { source: fromPolicy, target: { pvc: { name: 'other', capacity: '1Gi' } } }),
+  ]);
+  expect([world.state, world.open('resolve').length]).toEqual(['Pending/InvalidSpec', 1]);
+});
+
 it.each([
   ['MissingCredentialsSecret', { all: true }, 'another password'],
   ['NamespaceNotAllowed', { list: ['other'] }, 'correct horse'],
@@ -198,6 +246,14 @@ describe('the recorded identity', () => {
     await world.answer(stored('k', { recorded: { schema: 1, src: 'explicit', uid: 2000, fsGroup: 2001 } }));
     const pod = world.get('Job', 'back').spec.template.spec;
     expect([pod.containers[0].securityContext.runAsUser, pod.securityContext.fsGroup]).toEqual([2000, 2001]);
+    expect(world.has('SecurityContextInherited')).toBe('True/RecordedApplied');
+  });
+
+  it('is taken up when a Snapshot gets one later', async () => {
+    const world = await RestoreWorld.start({ ...inheriting, ...fromSnapshot }, [backup('a')]);
+    expect(world.state).toBe('Pending/MissingRecordedIdentity');
+    world.edit('Snapshot', 'a', { status: { recorded: { schema: 1, src: 'explicit', uid: 2000 } } });
+    await world.pass();
     expect(world.has('SecurityContextInherited')).toBe('True/RecordedApplied');
   });
 

@@ -28,7 +28,8 @@ export async function planDirect(draft: RestoreDraft, claimName: string): Promis
 
 /** A Job that has started is followed to its end, whatever happens to the spec or the repository. */
 async function advance(fill: Fill): Promise<Standing> {
-  const { draft, claimName } = fill;
+  const { draft } = fill;
+  const claimName = draft.status.target?.pvcRef?.name ?? fill.claimName;
   const name = cap(draft.object.metadata.name);
   const started =
     draft.status.timing?.startTime !== undefined || draft.condition('Ready')?.reason.startsWith('MoverJob');
@@ -56,7 +57,7 @@ async function advance(fill: Fill): Promise<Standing> {
       };
     case 'absent':
     case undefined:
-      return started ? outcomeLost(fill, name) : start(fill, run === undefined ? undefined : name);
+      return started ? outcomeLost({ ...fill, claimName }, name) : start(fill, run === undefined ? undefined : name);
   }
 }
 
@@ -87,7 +88,7 @@ async function start(fill: Fill, jobName: string | undefined): Promise<Standing>
       ...ready('NoSnapshotContinue', `There was no snapshot, so nothing was written to claim ${claimName}.`),
       phase: 'Completed',
     };
-  const placement = await colocate(draft.round, prepared.mover, claim);
+  const placement = await colocate(draft.round, prepared.mover, claim, 'target');
   if (isOutcome(placement)) return placement;
   launchRun(fill, prepared, { jobName, op: 'restore', claimName, placement });
   return { ...waiting('MoverJobCreated', `Job ${jobName} is restoring into claim ${claimName}.`), phase: 'Restoring' };

@@ -12,14 +12,16 @@ import {
   awaitsConsumer,
   buildPrime,
   endHandover,
-  HIJACKED,
+  HIJACKED_REASON,
   handedVolume,
   handOver,
+  isAwaitingVolume,
   isBound,
+  markHijacked,
   POPULATE,
+  placementOf,
   populateJobName,
   primeName,
-  SELECTED_NODE,
 } from './claims.ts';
 import { type Fill, memoOf, type Standing, setMemo } from './fill.ts';
 import { passGate } from './gate.ts';
@@ -79,6 +81,10 @@ function followHandover(fill: ClaimFill, volume: PersistentVolume): Move {
     endHandover(draft, volume, 'original');
     cleanUp(fill);
   };
+  if (!resolutionOf(fill.record.resolved)) {
+    const message = `Claim ${claimName} is bound to the volume that an earlier Restore of this name provided.`;
+    return { phase: 'AlreadyBound', standing: ready('TargetAlreadyBound', message), afterwards };
+  }
   const standing = isEmpty(fill)
     ? ready('NoSnapshotContinue', `There was no snapshot, so claim ${claimName} starts empty.`)
     : ready('RestoreSucceeded', `Claim ${claimName} is bound to the restored volume.`);
@@ -100,10 +106,9 @@ function rebinding(fill: ClaimFill): Move {
 
 function hijacked(fill: ClaimFill, job: Job): Move {
   const { draft, prime, claimName } = fill;
-  if (prime && !prime.metadata.annotations?.[HIJACKED])
-    draft.patch(prime, { metadata: { annotations: { [HIJACKED]: 'true' } } });
+  markHijacked(draft, prime);
   const message = `Claim ${claimName} was bound to another volume while it was being restored, so it does not hold the backup. What was restored is in claim ${primeName(fill.key)}.`;
-  return { phase: 'Failed', standing: stalled('PopulateHijacked', message), afterwards: () => draft.delete(job) };
+  return { phase: 'Failed', standing: stalled(HIJACKED_REASON, message), afterwards: () => draft.delete(job) };
 }
 
 /** Most often the Restore was applied again under a running app. The volume is not touched, and nothing is pinned. */
@@ -143,7 +148,14 @@ async function populate(fill: ClaimFill): Promise<Move> {
   if (isEmpty(fill)) return offerVolume(fill);
 
   const name = populateJobName(draft.object, key);
-  const run = await observeJob(draft, { op: 'restore', name, namespace: draft.namespace, owner: draft.object });
+  const awaitingVolume = await isAwaitingVolume(draft.round, draft.object, fill.prime);
+  const run = await observeJob(draft, {
+    op: 'restore',
+    name,
+    namespace: draft.namespace,
+    owner: draft.object,
+    awaitingVolume,
+  });
   const populating: Move = {
     phase: 'Populating',
     standing: waiting('PopulatingPrimePvc', `Job ${name} is restoring the volume of claim ${claim.metadata.name}.`),
@@ -157,7 +169,7 @@ async function populate(fill: ClaimFill): Promise<Move> {
       return pending(waiting('WaitingForJobName', run.why));
     case 'running':
       if (fill.alone) await followProgress(draft, run.job);
-      return populating;
+      return fill.prime && !isBound(fill.prime) ? awaitingPrime(fill) : populating;
     case 'ended': {
       const outage = outlastOutage(fill, run);
       if (outage) return pending(outage);
@@ -221,7 +233,7 @@ async function launch(fill: ClaimFill, jobName: string): Promise<Standing | unde
     jobName,
     op: POPULATE,
     claimName,
-    placement: { node: claim.metadata.annotations?.[SELECTED_NODE] },
+    placement: await placementOf(draft.round, claim),
   });
   return undefined;
 }
@@ -229,6 +241,14 @@ async function launch(fill: ClaimFill, jobName: string): Promise<Standing | unde
 function ensurePrime({ draft, record, claim, prime, key }: ClaimFill): void {
   record.pvcPrime = primeName(key);
   if (!prime) draft.create(buildPrime(draft.object, claim));
+}
+
+function awaitingPrime(fill: ClaimFill): Move {
+  const reason = isEmpty(fill) ? 'NoSnapshotContinue' : 'PopulatingPrimePvc';
+  return {
+    phase: 'Populating',
+    standing: waiting(reason, `Waiting for claim ${primeName(fill.key)} to get a volume.`),
+  };
 }
 
 async function offerVolume(fill: ClaimFill): Promise<Move> {
@@ -240,11 +260,7 @@ async function offerVolume(fill: ClaimFill): Promise<Move> {
       : undefined;
   if (!prime || !volume || volume.spec?.claimRef?.uid !== prime.metadata.uid) {
     draft.lingerFor(prime?.metadata.creationTimestamp);
-    const reason = isEmpty(fill) ? 'NoSnapshotContinue' : 'PopulatingPrimePvc';
-    return {
-      phase: 'Populating',
-      standing: waiting(reason, `Waiting for claim ${primeName(fill.key)} to get a volume.`),
-    };
+    return awaitingPrime(fill);
   }
   handOver(draft, volume, claim);
   return rebinding(fill);

@@ -15,16 +15,26 @@ export function awaitRecordedIdentity(because: string): Outcome {
   return waiting('MissingRecordedIdentity', message, { blocks: INHERITED, event: 'Warning' });
 }
 
+export function inheritsRecorded({ draft }: Fill): boolean {
+  return 'snapshot' in (draft.object.spec.mover?.inheritSecurityContextFrom ?? {});
+}
+
+/** Holds a Restore that is to inherit from a backup with no record, and has no uid of its own to fall back on. */
+export function requireRecorded(fill: Fill, recorded: Recorded | undefined, source: string): Outcome | undefined {
+  if (!inheritsRecorded(fill) || recorded || idOf(fill.draft.object.spec.mover ?? {}, 'runAsUser') !== undefined)
+    return undefined;
+  return awaitRecordedIdentity(`The backup of ${source} did not record who it ran as.`);
+}
+
 export async function restoreMover(fill: Fill, repository: AnyRepository): Promise<Mover | Outcome> {
   const { draft, record } = fill;
   const recipe = draft.object.spec.mover ?? {};
-  const inherits = 'snapshot' in (recipe.inheritSecurityContextFrom ?? {});
   const recorded = memoOf(fill)?.recorded;
   const source = record.resolved?.snapshotRef
     ? `Snapshot ${record.resolved.snapshotRef.name}`
     : `kopia snapshot ${record.resolved?.kopiaSnapshotID}`;
-  if (inherits && !recorded && idOf(recipe, 'runAsUser') === undefined)
-    return awaitRecordedIdentity(`The backup of ${source} did not record who it ran as.`);
+  const hold = requireRecorded(fill, recorded, source);
+  if (hold) return hold;
   // Anyone who can write to the repository can forge the record, so it passes the privileged gate like any other.
   const request = {
     repository,
@@ -34,7 +44,7 @@ export async function restoreMover(fill: Fill, repository: AnyRepository): Promi
   };
   const mover = await prepareMover(draft, { ...request, access: 'write' });
   if (isOutcome(mover)) return mover;
-  if (inherits) reportRecorded(fill, recorded, source, mover);
+  if (inheritsRecorded(fill)) reportRecorded(fill, recorded, source, mover);
   await reportCompatibility(fill, mover);
   return mover;
 }

@@ -2,7 +2,8 @@ import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import { annotations } from '@kopiur/shared/names';
 import { expect, it } from 'vitest';
 import { ApiError } from '../kube/api.ts';
-import { object } from '../testing/objects.ts';
+import { MANAGED_BY } from '../pass/view.ts';
+import { object, workload } from '../testing/objects.ts';
 import { fromPolicy, populatedClaim, RestoreWorld, stored, unavailable } from './testing/world.ts';
 
 const populator = { target: { populator: {} } };
@@ -135,6 +136,120 @@ it('keeps a success that the Rust operator recorded', async () => {
   );
   const world = await start(earlier, populatedClaim('data', { volumeName: 'pv' }));
   expect([world.state, world.status.resolved.kopiaSnapshotID]).toEqual(['Completed/RestoreSucceeded', 'old']);
+});
+
+it('keeps the failure and the prime of a claim that was hijacked under the Rust operator', async () => {
+  const world = await start();
+  await world.answer(stored('a'));
+  world.api.remove(world.open('restore')[0]);
+  world.edit('PersistentVolumeClaim', 'data', bound('stranger'));
+  const ready = { ...world.status.conditions.find(({ type }) => type === 'Ready'), reason: 'PopulateHijacked' };
+  world.edit('Restore', 'back', { status: { phase: 'Failed', conditions: [ready], claims: null, pass: null } });
+  await world.pass();
+  expect(world.state).toBe('Failed/PopulateHijacked');
+  world.remove('PersistentVolumeClaim', 'data');
+  await world.pass();
+  expect(claimNames(world)).toEqual(['prime']);
+});
+
+it('reaps the prime that is left over beside a bound claim, and says so', async () => {
+  const world = await start();
+  await world.answer(stored('a'));
+  await world.endRestores(undefined, { pass: false });
+  world.edit('PersistentVolumeClaim', 'data', bound('stranger'));
+  await world.pass();
+  expect([world.state, claimNames(world), world.events()]).toEqual([
+    'Completed/TargetAlreadyBound',
+    ['data'],
+    ['OrphanedPrimePvcReaped'],
+  ]);
+});
+
+it('does not claim to have restored a volume that its predecessor handed over', async () => {
+  const world = await start();
+  await world.answer(undefined);
+  world.bindVolumes();
+  await world.pass();
+  world.remove('Restore', 'back');
+  world.add(object('Restore', 'back', { source: fromPolicy, ...populator }));
+  world.bindVolumes();
+  await world.pass();
+  expect([world.state, world.all('PersistentVolume')[0].spec.persistentVolumeReclaimPolicy]).toEqual([
+    'Completed/TargetAlreadyBound',
+    'Delete',
+  ]);
+});
+
+it("takes neither the volume nor the Job of an earlier claim for the new one's", async () => {
+  const world = await start();
+  await world.answer(stored('a'));
+  world.bindVolumes();
+  await world.endRestores();
+  world.remove('PersistentVolumeClaim', 'data');
+  world.add(populatedClaim());
+  await world.pass();
+  await world.answer(stored('b'));
+  expect([world.state, world.open('restore').map(({ metadata }) => world.order(metadata.name).snapshot.id)]).toEqual([
+    'Restoring/PopulatingPrimePvc',
+    ['b'],
+  ]);
+});
+
+it('waits for any other Job that writes to its prime', async () => {
+  const world = await start();
+  const claimName = `prime-${world.get('PersistentVolumeClaim', 'data').metadata.uid}`;
+  const template = { spec: { containers: [], volumes: [{ name: 'data', persistentVolumeClaim: { claimName } }] } };
+  await world.answer(stored('a'), { pass: false });
+  world.add(object('Job', 'back-populate', { template }, { metadata: { labels: MANAGED_BY } }));
+  await world.pass();
+  expect(world.status.claims.data.job).toBeUndefined();
+  await world.finishJob('back-populate', undefined);
+  await world.pass();
+  expect(world.open('restore')).toHaveLength(1);
+});
+
+it('gives a pod its whole time to start once a slow driver has provided the volume', async () => {
+  const world = await start();
+  await world.answer(stored('a'));
+  const { job } = world.status.claims.data;
+  world.startPod(job, { phase: 'Pending' });
+  const stopped = async (seconds) =>
+    world.after(seconds).then(() => 'activeDeadlineSeconds' in world.get('Job', job).spec);
+  expect(await stopped(900)).toBe(false);
+  world.bindVolumes();
+  expect([await stopped(300), await stopped(1)]).toEqual([false, true]);
+});
+
+it('follows the app onto a tainted node', async () => {
+  const tolerations = [{ key: 'gpu', operator: 'Exists' }];
+  const metadata = { annotations: { 'volume.kubernetes.io/selected-node': 'node2' } };
+  const world = await start(populatedClaim('data', {}, { metadata }), workload('app', { tolerations }));
+  await world.answer(stored('a'));
+  expect(world.open('restore')[0].spec.template.spec.tolerations).toEqual(tolerations);
+});
+
+it('opens the wait window only once a claim exists', async () => {
+  const world = await RestoreWorld.start({ ...populator, policy: { waitTimeout: '5m' } });
+  await world.after(3600);
+  world.add(populatedClaim());
+  await world.pass();
+  await world.answer(undefined);
+  expect(world.state).toBe('Restoring/WaitingForSnapshot');
+});
+
+it('forgets that a restore left entries out once the claim is made again', async () => {
+  const world = await start();
+  await world.answer(stored('a'));
+  const warnings = [{ reason: 'RestoreErrorsIgnored', message: '2 entries' }];
+  world.bindVolumes();
+  await world.endRestores({ ok: true, snapshot: stored('a'), filesRestored: 1, bytesRestored: 1, warnings });
+  world.bindVolumes();
+  await world.pass();
+  expect(world.has('RestoredInFull')).toBe('False/RestoreErrorsIgnored');
+  world.remove('PersistentVolumeClaim', 'data');
+  world.add(populatedClaim());
+  await world.pass();
+  expect(world.has('RestoredInFull')).toBeUndefined();
 });
 
 it('fails and keeps the prime when the claim is bound elsewhere during the restore', async () => {

@@ -5,10 +5,20 @@ import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
 import { claimsOfJob, hasFinished } from '../jobs/state.ts';
 import type { PersistentVolumeClaim } from '../kube/objects.ts';
-import { ready, stalled, waiting } from '../pass/conditions.ts';
+import { conditionOf, ready, stalled, waiting } from '../pass/conditions.ts';
 import { isOwnedBy } from '../pass/plan.ts';
 import { requireValidSpec } from '../pass/steps.ts';
-import { claimsOf, endHandover, HIJACKED, handedVolume, isBound, POPULATE, primeName } from './claims.ts';
+import {
+  claimsOf,
+  endHandover,
+  HIJACKED,
+  HIJACKED_REASON,
+  handedVolume,
+  isBound,
+  markHijacked,
+  POPULATE,
+  primeName,
+} from './claims.ts';
 import { conclude, memoOf, memos, type Phase, type RestoreDraft, type Standing, setMemo } from './fill.ts';
 import { advanceClaim, type ClaimFill, type Move } from './handshake.ts';
 
@@ -62,15 +72,14 @@ function recordFor({ status }: RestoreDraft, claim: PersistentVolumeClaim, alone
   const { name, uid } = claim.metadata;
   const known = status.claims && Object.hasOwn(status.claims, name) ? status.claims[name] : undefined;
   if (known && known.uid === uid) return known;
-  // The Rust operator kept an only claim's outcome at the top level. A success there is never overwritten.
-  const earlier =
-    !status.claims &&
-    alone &&
-    status.phase === 'Completed' &&
-    isBound(claim) &&
-    status.conditions?.find(({ type }) => type === 'Ready');
-  if (!earlier || earlier.reason === 'TargetAlreadyBound') return { uid };
-  return { uid, phase: 'Populated', reason: earlier.reason, message: earlier.message, resolved: status.resolved };
+  // The Rust operator kept an only claim's outcome at the top level. A success there stands, and so does a hijack.
+  const earlier = !status.claims && alone && isBound(claim) ? conditionOf({ status }, 'Ready') : undefined;
+  if (!earlier) return { uid };
+  const outcome = { uid, reason: earlier.reason, message: earlier.message, resolved: status.resolved };
+  if (earlier.reason === HIJACKED_REASON) return { ...outcome, phase: 'Failed' };
+  return status.phase === 'Completed' && earlier.reason !== 'TargetAlreadyBound'
+    ? { ...outcome, phase: 'Populated' }
+    : { uid };
 }
 
 /** A claim that is done with costs no request. A failed one keeps its Job and prime until it is made again. */
@@ -90,6 +99,7 @@ function stopAsking(fill: ClaimFill): void {
   const job =
     fill.record.job === undefined ? undefined : fill.draft.round.view.job(fill.record.job, fill.draft.namespace);
   if (job && (!hasFinished(job) || fill.record.reason === 'MoverPodWedged')) fill.draft.delete(job);
+  if (fill.record.reason === HIJACKED_REASON) markHijacked(fill.draft, fill.prime);
   setMemo(fill, undefined);
 }
 
@@ -151,6 +161,7 @@ function mirror(draft: RestoreDraft, fills: readonly ClaimFill[], { reason }: St
     : fills.length === 0
       ? { pvcPrime: 'awaiting-claim' }
       : undefined;
+  if (only && !resolved) draft.removeCondition('RestoredInFull');
   if (fills.length === 0) draft.setCondition('AwaitingClaim', true, 'AwaitingPvcDataSourceRef', UNCLAIMED);
   else if (reason === 'AwaitingPodSchedule')
     draft.setCondition('AwaitingClaim', true, reason, 'A claim waits for its first pod.');

@@ -18,3 +18,8 @@ export function derivePath({ metadata, spec }: SnapshotPolicy, claimName: string
   // The policy backed up the claims of its own namespace, wherever they are restored to.
   return agree ? sourcePathOf(selector, { namespace: metadata.namespace ?? '', name: claimName }) : undefined;
 }
+
+/** Whether `derivePath` takes the first of several sources for want of anything better. */
+export function isAssumed({ spec: { sources = [] } }: SnapshotPolicy, claimName: string): boolean {
+  return sources.length > 1 && !sources.some(({ pvc, pvcSelector }) => pvcSelector || pvc?.name === claimName);
+}

@@ -1,7 +1,9 @@
 // Looking after the Snapshots that a schedule has made.
+
 import type { Snapshot, SnapshotSchedule } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { originOf } from '@kopiur/shared/origin';
+import { hasSucceeded } from '@kopiur/shared/phase';
 import { repositoryKey } from '@kopiur/shared/repository-key';
 import { prune } from '../deletion/prune.ts';
 import type { Draft } from '../pass/draft.ts';
@@ -53,8 +55,7 @@ export function tallyRuns({ round, object, status }: Draft<SnapshotSchedule>): u
   const children = childrenOf(round, object);
   const created = ({ metadata }: Snapshot): string => metadata.creationTimestamp ?? '';
   for (const child of children) {
-    const succeeded = child.status?.phase === 'Succeeded' || child.status?.phase === 'Unchanged';
-    if (succeeded && created(child) > (status.lastSuccessfulSchedule?.at ?? '')) {
+    if (hasSucceeded(child) && created(child) > (status.lastSuccessfulSchedule?.at ?? '')) {
       status.lastSuccessfulSchedule = { at: created(child), snapshotRef: { name: child.metadata.name } };
     }
   }

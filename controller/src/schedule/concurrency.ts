@@ -1,19 +1,20 @@
 // What a slot does about runs that are still going.
+
 import type { Snapshot, SnapshotSchedule } from '@kopiur/shared/api';
 import type { Child } from '@kopiur/shared/fan-out';
-import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
+import { HISTORY_PHASES, isUnfinished } from '@kopiur/shared/phase';
+import { repositoryKey } from '@kopiur/shared/repository-key';
 import { prune } from '../deletion/prune.ts';
 import { SLOT_CONDITION } from '../jobs/slots.ts';
 import { conditionOf, type Outcome, stalled, waiting } from '../pass/conditions.ts';
 import type { Draft } from '../pass/draft.ts';
 import { isOwnedBy } from '../pass/plan.ts';
-import type { Round } from '../pass/round.ts';
 import { historyOf } from '../policy/history.ts';
 import { childrenOf } from './children.ts';
 import type { Targets } from './targets.ts';
 
-const FINISHED: readonly string[] = ['Succeeded', 'Failed', 'Unchanged', 'Discovered', 'Deleting'];
-const UNFINISHED: readonly (string | undefined)[] = [undefined, 'Pending', 'Running'];
+const FINISHED = [...HISTORY_PHASES, 'Deleting'];
+const REPOSITORY_HOLDS = ['RepositoryNotReady', 'RepositorySuspended'];
 
 /** The children of the slot that may be created now, or what the slot waits for. */
 export function admitSlot<Run extends Child>(
@@ -33,10 +34,10 @@ export function admitSlot<Run extends Child>(
   if (hold) return hold;
   switch (policy) {
     case 'Forbid': {
-      const going = active.find((child) => !isParked(round, child));
+      const going = active.find((child) => !isParked(child));
       if (going)
         return waiting('WaitingForActiveRun', `A slot is due, and waits for Snapshot ${going.metadata.name} to end.`);
-      // A run that waits out an outage has captured nothing yet, so it serves this slot too. Other repositories go on.
+      // A run that waits for its repository has captured nothing yet, so it serves this slot too. Other repositories go on.
       const parked = new Set(active.map(({ spec }) => volumeKey(spec, draft.namespace)));
       return runs.filter(({ spec }) => !parked.has(volumeKey(spec, draft.namespace)));
     }
@@ -47,7 +48,7 @@ export function admitSlot<Run extends Child>(
 
 function requireReadableRuns(draft: Draft<SnapshotSchedule>, active: readonly Snapshot[]): Outcome | undefined {
   const strange =
-    active.find(({ status }) => !UNFINISHED.includes(status?.phase)) ??
+    active.find((child) => !isUnfinished(child)) ??
     draft.round.view.unreadable('Snapshot').find(({ object }) => isOwnedBy(object, draft.object))?.object;
   if (!strange) return undefined;
   const message = `It cannot be told whether Snapshot ${strange.metadata.name} has ended. Upgrade the operator, or delete that Snapshot.`;
@@ -69,13 +70,9 @@ function awaitOtherRuns(draft: Draft<SnapshotSchedule>, { policies }: Targets): 
   );
 }
 
-function isParked({ view }: Round, snapshot: Snapshot): boolean {
-  const { metadata, spec, status } = snapshot;
-  if (status?.phase !== 'Pending' || status.staged || conditionOf(snapshot, 'Ready')?.reason !== 'RepositoryNotReady')
-    return false;
-  const policy = spec.policyRef && view.find('SnapshotPolicy', spec.policyRef.name, metadata.namespace);
-  const ref = spec.repository ?? (policy && policyRepositories(policy)[0]);
-  return ref !== undefined && view.repository(ref, metadata.namespace)?.status?.uniqueId !== undefined;
+function isParked(snapshot: Snapshot): boolean {
+  const { phase, staged } = snapshot.status ?? {};
+  return phase === 'Pending' && !staged && REPOSITORY_HOLDS.includes(conditionOf(snapshot, 'Ready')?.reason ?? '');
 }
 
 function volumeKey({ policyRef, source, repository }: Snapshot['spec'], namespace: string): string {

@@ -214,10 +214,14 @@ describe('while a run is still going', () => {
     expect(await world.after(60)).toEqual(['1100', '1200']);
   });
 
-  it('Forbid runs once after an outage, and goes on backing up to the other repository', async () => {
+  it.each([
+    ['an outage', 'RepositoryNotReady', {}],
+    ['a suspension', 'RepositorySuspended', {}],
+    ['a first connect that failed', 'RepositoryNotReady', { status: { phase: 'Failed' } }],
+  ])('Forbid runs once after %s, and goes on backing up to the other repository', async (_, reason, far) => {
     const objects = [
       readyRepository(),
-      readyRepository({}, { metadata: { name: 'far' } }),
+      readyRepository({}, { metadata: { name: 'far' }, ...far }),
       policy({ repositories: [{ name: 'main' }, { name: 'far' }] }),
     ];
     const world = await ScheduleWorld.start({}, { objects });
@@ -225,8 +229,7 @@ describe('while a run is still going', () => {
       await world.after(HOUR);
       for (const child of world.children()) {
         world.api.edit(child, {
-          status:
-            child.spec.repository.name === 'far' ? pendingFor('Ready', 'RepositoryNotReady') : { phase: 'Succeeded' },
+          status: child.spec.repository.name === 'far' ? pendingFor('Ready', reason) : { phase: 'Succeeded' },
         });
       }
     }

@@ -44,6 +44,14 @@ describe('a seed', () => {
     expect(standing(world)).toEqual(['Ready', 'True/AlreadyInitialized']);
   });
 
+  it('pauses, and says why, when a result gets lost', async () => {
+    const world = seeding(fromMirror);
+    await world.pass();
+    await world.finishJob('main-discovery', undefined, { complete: true });
+    await world.pass();
+    expect([...standing(world), connects(world)]).toEqual(['Degraded', 'False/MoverResultLost', []]);
+  });
+
   it('resumes when its Job is lost or fails, and is not Ready meanwhile', async () => {
     const world = seeding(fromMirror);
     await answer(world, found('empty'));

@@ -1,10 +1,12 @@
 // Fills a new repository from spec.seed, ahead of its first connect. One Job looks at the storage. If that is empty,
 // status.seed.startedAt says so for good, and a second Job copies, as often as it takes.
+
 import type { Failure, Seed } from '@kopiur/shared/api';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import { labels } from '@kopiur/shared/names';
 import { GROUP } from '@kopiur/shared/resources';
 import * as v from 'valibot';
+import { resultLost } from '../jobs/diagnose.ts';
 import { launchJob } from '../jobs/launch.ts';
 import { type EndedJob, observeJob, retireJob } from '../jobs/observe.ts';
 import { isRetired } from '../jobs/state.ts';
@@ -89,9 +91,11 @@ function abandoned(draft: RepositoryDraft): Outcome {
 }
 
 function takeResult(draft: RepositoryDraft, seed: Seed, { job, result, failure, endedAt }: EndedJob<'seed'>): void {
-  // With neither, the result was lost, and the Job simply runs again.
-  if (failure) draft.remember(SETBACK, { ...judge(failure), at: endedAt, inputs: job.metadata.annotations?.[INPUTS] });
-  if (!result?.ok) return;
+  if (!result?.ok) {
+    const setback = failure ? judge(failure) : { ...resultLost(job), phase: 'Degraded' as const };
+    draft.remember(SETBACK, { ...setback, at: endedAt, inputs: job.metadata.annotations?.[INPUTS] });
+    return;
+  }
   draft.remember(SETBACK, undefined);
   recordSuccess(draft, seed, result);
 }

@@ -1,6 +1,7 @@
 // What follows every run, whatever ended it: the after-hooks, the final phase, and the removal of what it made.
 // None of it needs the policy or the repository, or passes any gate.
 import type { Snapshot } from '@kopiur/shared/api';
+import { hasFinalPhase, isUnfinished } from '@kopiur/shared/phase';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { retireJob, survivingPod } from '../jobs/observe.ts';
 import { leaveQueue } from '../jobs/slots.ts';
@@ -10,7 +11,7 @@ import { type Draft, recall } from '../pass/draft.ts';
 import { requestReverify } from '../repository/reverify.ts';
 import { runNote } from './admission.ts';
 import { backupJobName, backupJobOf } from './backup-job.ts';
-import { type Ending, hasFinalPhase, isEnding, isUnfinished, type Verdict, verdictNote } from './ending.ts';
+import { type Ending, isEnding, type Verdict, verdictNote } from './ending.ts';
 import { abandonBeforeHooks, HOOKS_SUCCEEDED, hasHooksLeft, runHooks } from './hooks/lists.ts';
 import { removeStage } from './staging/remove.ts';
 

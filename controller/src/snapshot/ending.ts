@@ -1,10 +1,10 @@
 // How a run ends. The verdict is stored first and becomes the phase only after the after-hooks have run.
+
 import type { Snapshot } from '@kopiur/shared/api';
+import { FINAL_PHASES, hasFinalPhase } from '@kopiur/shared/phase';
 import * as v from 'valibot';
 import { type Outcome, ready, stalled } from '../pass/conditions.ts';
 import { note, recall } from '../pass/draft.ts';
-
-const FINAL_PHASES = ['Succeeded', 'Unchanged', 'Failed'] as const;
 
 const Verdict = v.object({ phase: v.picklist(FINAL_PHASES), reason: v.string(), message: v.string() });
 export type Verdict = v.InferOutput<typeof Verdict>;
@@ -29,14 +29,6 @@ export function failed(reason: string, message: string, blocks?: string): Ending
 
 export function isEnding(outcome: Outcome): outcome is Ending {
   return 'phase' in outcome;
-}
-
-export function hasFinalPhase({ status }: Snapshot): boolean {
-  return FINAL_PHASES.some((phase) => phase === status?.phase);
-}
-
-export function isUnfinished({ status }: Snapshot): boolean {
-  return status?.phase === undefined || status.phase === 'Pending' || status.phase === 'Running';
 }
 
 /** Whether the run will never again read its source. */

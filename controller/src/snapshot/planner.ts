@@ -2,12 +2,13 @@
 // thawed, given its final phase, and cleared of its stage. After that only its pin can change, until it is deleted.
 import type { Snapshot } from '@kopiur/shared/api';
 import { originOf } from '@kopiur/shared/origin';
+import { hasFinalPhase, isUnfinished } from '@kopiur/shared/phase';
 import { finalizeSnapshot } from '../deletion/finalize.ts';
 import type { Draft } from '../pass/draft.ts';
 import { forEach, type Planner } from '../pass/planner.ts';
 import type { Round } from '../pass/round.ts';
 import { closeRun, endRun, isClosing } from './close.ts';
-import { hasFinalPhase, isEnding, isUnfinished } from './ending.ts';
+import { isEnding } from './ending.ts';
 import { keepPin, needsPinWork } from './pin.ts';
 import { advanceRun, cancelRun } from './run.ts';
 import { stamp } from './stamp.ts';

@@ -1,7 +1,9 @@
 // One backup, from its gates to the end of its Job.
+
 import type { Snapshot } from '@kopiur/shared/api';
 import { colocate } from '../jobs/colocation.ts';
-import { DEFAULT_FAILURE_POLICY } from '../jobs/launch.ts';
+import { resultLost } from '../jobs/diagnose.ts';
+import { startupMs } from '../jobs/launch.ts';
 import { type EndedJob, type JobStage, observeJob } from '../jobs/observe.ts';
 import { awaitSlot, leaveQueue } from '../jobs/slots.ts';
 import { hasFinished } from '../jobs/state.ts';
@@ -118,11 +120,7 @@ async function followStagedClaim(draft: Draft<Snapshot>): Promise<Outcome | unde
 /** A pod that waited for its claim gets its whole startup time after that. */
 function wasJustBound(draft: Draft<Snapshot>): boolean {
   const boundAt = Date.parse(draft.condition(STAGED)?.lastTransitionTime ?? '');
-  return draft.round.now <= boundAt + startupMs(draft.object);
-}
-
-function startupMs({ spec }: Snapshot): number {
-  return (spec.failurePolicy?.podStartupDeadlineSeconds ?? DEFAULT_FAILURE_POLICY.podStartupDeadlineSeconds) * 1000;
+  return draft.round.now <= boundAt + startupMs(draft.object.spec.failurePolicy);
 }
 
 /** A repeated order finds the snapshot that the first wrote, so nothing is backed up twice. */
@@ -130,9 +128,8 @@ function repeat(draft: Draft<Snapshot>, { job }: EndedJob<'backup'>): Outcome {
   const run = draft.recall(runNote);
   const lostResults = run?.lostResults ?? 0;
   if (lostResults >= MAX_LOST_RESULTS) {
-    const message =
-      'Each Job completed, but its pod vanished before the result was read. Keep whatever removes finished pods away from movers.';
-    return failed('MoverResultLost', message);
+    const { reason, message } = resultLost(job);
+    return failed(reason, message);
   }
   draft.lingerFor(job.metadata.creationTimestamp);
   if (!job.metadata.deletionTimestamp) {
@@ -167,7 +164,7 @@ function boundedWhileFrozen(draft: Draft<Snapshot>, hold: Outcome): Outcome {
   if (!owesThaw(draft)) return hold;
   const { object, round, status } = draft;
   const since = status.hooks?.preCompletedAt ?? draft.condition('Ready')?.lastTransitionTime ?? '';
-  if (round.now > Date.parse(since) + startupMs(object)) return giveUp(hold);
+  if (round.now > Date.parse(since) + startupMs(object.spec.failurePolicy)) return giveUp(hold);
   draft.lingerFor(since);
   return waiting(hold.reason, hold.message);
 }

@@ -197,3 +197,12 @@ it('leaves nothing behind when it is turned off in the middle of a run', async (
   await world.pass();
   expect([world.all('Job'), statusOf(world).pass ?? {}]).toEqual([[], {}]);
 });
+
+it('does not take an old quick run for a deep one when it is turned on again', async () => {
+  const world = worldWith({ quick });
+  await finishRun(world, passed());
+  world.edit('SnapshotPolicy', 'app', { spec: { verification: null } });
+  await world.pass();
+  world.edit('SnapshotPolicy', 'app', { spec: { verification: { deep } } });
+  expect((await finishRun(world, passed())).order.check.tier).toBe('deep');
+});

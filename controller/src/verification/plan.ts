@@ -87,7 +87,10 @@ function forgetOtherSeries(draft: PolicyDraft, targets: readonly Target[]): void
     if (isStale(job.metadata.annotations?.[annotations.series])) retireJob(draft, job);
   }
   for (const key of Object.keys(draft.status.pass ?? {}).filter(isStale)) draft.remember(ledgerNote(key), undefined);
-  if (targets.length === 0) draft.remember(STAMPS, undefined);
+  if (targets.length > 0 || !draft.recall(STAMPS)) return;
+  // Left without the note, the times would later be taken for the Rust operator's, and count for both tiers.
+  publishStamps(draft, [], {});
+  draft.remember(STAMPS, undefined);
 }
 
 function reportScratch(draft: PolicyDraft, targets: readonly Target[]): void {

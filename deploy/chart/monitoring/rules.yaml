@@ -98,6 +98,13 @@ groups:
         annotations:
           summary: 'Snapshot {{ $labels.namespace }}/{{ $labels.name }} is queued under a concurrency cap.'
           description: Raise the cap, spread the schedules, or look for a run that hangs.
+      - alert: KopiurUpkeepFailing
+        expr: max by (kind, namespace, name) (kopiur_upkeep_failing)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The verification, maintenance or replication of {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} is failing.'
+          description: The condition Verified of a policy, or Ready of the others, gives the cause.
       - alert: KopiurDeletionsHeld
         expr: max by (repo_kind, repo_name) (kopiur_snapshot_deletions_held) > 0
         for: 15m

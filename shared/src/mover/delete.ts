@@ -3,16 +3,14 @@ import * as v from 'valibot';
 import { ResolvedIdentity } from '../api/common.ts';
 import { Connection } from './connection.ts';
 
-/** Give `id`, or `snapshotUid`, or both. Nothing outside `identity` is ever erased. */
+/** Nothing outside `identity` is ever erased. */
 export const DeleteMember = v.object({
   /** Comes back in the result: the Snapshot's UID. */
   key: v.string(),
   identity: ResolvedIdentity,
-  id: v.optional(v.string()),
+  id: v.string(),
   /** Exactly as it was reported. It finds the snapshot if `id` is stale. */
   startTime: v.optional(v.string()),
-  /** Also erase whatever the backup of this Snapshot wrote, complete or not: for a run that was cancelled midway. */
-  snapshotUid: v.optional(v.string()),
 });
 export type DeleteMember = v.InferOutput<typeof DeleteMember>;
 
@@ -20,7 +18,7 @@ export const DeleteOrder = v.object({
   op: v.literal('delete'),
   repository: Connection,
   members: v.array(DeleteMember),
-  /** Ids that other Snapshots own and that a member's `startTime` or `snapshotUid` might lead to. They are kept. */
+  /** Ids that other Snapshots own and that a member's `startTime` might lead to. They are kept. */
   keep: v.optional(v.array(v.string())),
 });
 

@@ -71,13 +71,22 @@ const encoder = new TextEncoder();
 
 export class OrderTooLarge extends Error {}
 
+function orderText(value: unknown): string {
+  return JSON.stringify(value).replaceAll('$', '\\u0024');
+}
+
+/** What a value takes of an order's room, with the comma after it. */
+export function bytesInOrder(value: unknown): number {
+  return encoder.encode(orderText(value)).length + 1;
+}
+
 /**
  * The value of `ORDER_ENV`: JSON without a `$`, which the kubelet would rewrite.
  *
  * @throws OrderTooLarge above `MAX_ORDER_BYTES`; cut the batch.
  */
 export function encodeOrder(order: Order): string {
-  const text = JSON.stringify({ version: ORDER_VERSION, ...v.parse(Order, order) }).replaceAll('$', '\\u0024');
+  const text = orderText({ version: ORDER_VERSION, ...v.parse(Order, order) });
   const size = encoder.encode(text).length;
   if (size > MAX_ORDER_BYTES) {
     throw new OrderTooLarge(`The mover's order takes ${size} bytes, and only ${MAX_ORDER_BYTES} fit into a Job.`);

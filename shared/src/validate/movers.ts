@@ -7,12 +7,20 @@ import { Path } from '../path.ts';
 import { quantityExceeds } from '../quantity.ts';
 import { GROUP } from '../resources.ts';
 import { cacheBudget } from './cache.ts';
-import { refuse, refuseIf } from './rule.ts';
+import { refuse, refuseIf, warn } from './rule.ts';
 import { atLeast, parallelism, RATE_ADVICE } from './values.ts';
 
 export const MOVER = Path.spec.key('mover');
 
 export function resources(block: ResourceRequirements | undefined, at: Path): Finding[] {
+  const message = "has no effect: the operator's pods have no resourceClaims to name. Remove it.";
+  return [
+    ...requestsWithinLimits(block, at),
+    ...(block?.claims?.length ? warn('warn-no-effect', at.key('claims'), message) : []),
+  ];
+}
+
+function requestsWithinLimits(block: ResourceRequirements | undefined, at: Path): Finding[] {
   const limits = new Map(Object.entries(block?.limits ?? {}));
   return Object.entries(block?.requests ?? {})
     .sort(([a], [b]) => (a < b ? -1 : 1))
@@ -60,6 +68,13 @@ export function mover(block: MoverSpec | undefined, run: keyof typeof INHERITANC
     ...resources(block.resources, MOVER.key('resources')),
     ...moverInherit(block, run),
     ...cacheBudget(block.cache, MOVER.key('cache')),
+    ...(block.cache?.mode === 'Persistent' && run !== 'a backup'
+      ? warn(
+          'warn-no-effect',
+          MOVER.key('cache', 'mode'),
+          `has no effect: only a backup keeps its cache, and ${run} starts with an empty one. Remove it.`,
+        )
+      : []),
   ];
 }
 

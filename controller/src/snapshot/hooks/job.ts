@@ -6,7 +6,7 @@ import { cap, h8 } from '@kopiur/shared/hash';
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
 import { annotations, labels } from '@kopiur/shared/names';
 import type { KubeObject, ObjectMeta } from '@kopiur/shared/reader';
-import { matchesSelector } from '@kopiur/shared/selector';
+import { isEmptySelector, matchesSelector } from '@kopiur/shared/selector';
 import { DEFAULT_FAILURE_POLICY, launchJob } from '../../jobs/launch.ts';
 import { mergeMover } from '../../jobs/mover.ts';
 import { observeJob } from '../../jobs/observe.ts';
@@ -113,7 +113,7 @@ async function execTarget(
   { round, namespace }: Draft<Snapshot>,
   { podSelector, container: wanted }: Extract<Hook, { workloadExec: unknown }>['workloadExec'],
 ): Promise<{ namespace: string; pod: string; container: string } | string> {
-  if (Object.keys(podSelector.matchLabels ?? {}).length === 0 && !podSelector.matchExpressions?.length) {
+  if (isEmptySelector(podSelector)) {
     return 'its podSelector is empty. Give the labels of the pod to run the command in.';
   }
   const pod = (await workloads(round.view, namespace)).find(
