@@ -30,7 +30,7 @@ const checked = new WeakMap<KopiurObject, Promise<Finding[]>>();
 export async function specProblem(object: KopiurObject): Promise<string | undefined> {
   const findings = checked.get(object) ?? checkStored(object);
   checked.set(object, findings);
-  const errors = (await findings).filter(({ severity }) => severity === 'error');
+  const errors = await findings;
   return errors.length > 0 ? errors.map(({ field, message }) => `${field}: ${message}`).join(' ') : undefined;
 }
 

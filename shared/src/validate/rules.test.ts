@@ -117,5 +117,5 @@ it.each([
   ['spec.mover.cache.mode', restore({ mover: { cache: { mode: 'Persistent', capacity: '1Gi' } } })],
 ])('warns that %s has no effect, and lets the controller run it', async (field, object) => {
   expect(await findingsOf(object)).toEqual([expect.stringContaining(`warn-no-effect ${field}`)]);
-  expect((await checkStored(parseInput(object).object)).filter(({ severity }) => severity === 'error')).toEqual([]);
+  expect(await checkStored(parseInput(object).object)).toEqual([]);
 });

@@ -14,5 +14,5 @@ export { findIdentityCollisions, type IdentityCollision } from './collisions.ts'
  * if ('object' in parsed) console.log(await checkStored(parsed.object));
  */
 export async function checkStored(object: KopiurObject): Promise<Finding[]> {
-  return rulesOf(object.kind).shared(object);
+  return (await rulesOf(object.kind).shared(object)).filter(({ severity }) => severity === 'error');
 }
