@@ -10,8 +10,8 @@ const owning = (sim) =>
 const repeated = (values) => values.filter((value, index) => values.indexOf(value) !== index);
 
 export function checkAfterStep(sim) {
-  const { storage, ledger } = sim;
-  for (const { manifest, by, left } of storage.erased.splice(0)) {
+  const { storage, far, ledger } = sim;
+  for (const { manifest, by, left } of [...storage.erased.splice(0), ...far.erased.splice(0)]) {
     const outranked = left.filter(({ endTime }) => endTime > manifest.endTime).length >= ledger.keepLatest;
     const deletedByUser = ledger.deletedByUser.has(by) && !ledger.unacknowledged.has(by);
     assert(
@@ -27,7 +27,8 @@ export function checkAfterStep(sim) {
     'a manifest has two owners',
   );
   for (const { metadata, status } of owners) {
-    const exists = storage.manifests.some(({ startTime }) => startTime === status.timing.startTime);
+    const { manifests } = status.origin === 'replicated' ? far : storage;
+    const exists = manifests.some(({ startTime }) => startTime === status.timing.startTime);
     assert(exists, `Snapshot ${metadata.name} claims a backup that does not exist`);
   }
   assert.deepEqual(repeated(ledger.slots), [], 'a slot fired twice');

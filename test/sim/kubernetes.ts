@@ -73,7 +73,7 @@ async function stepJob(sim, job) {
   const result =
     order.op === 'httpHook'
       ? callHook(sim, order, job)
-      : sim.storage.run(order, { now: sim.now, volume, owner: ownerReferences?.[0].uid });
+      : runMover(sim, order, { now: sim.now, volume, owner: ownerReferences?.[0].uid });
   // The work is done, and nobody is told.
   if (sim.mishap('a mover is killed')) {
     const failed = (job.status.failed ?? 0) + 1;
@@ -85,6 +85,13 @@ async function stepJob(sim, job) {
   await sim.finishJob(name, result, { namespace });
   if (sim.mishap('a pod vanishes'))
     sim.api.remove(sim.all('Pod').find(({ metadata }) => metadata.ownerReferences?.[0].uid === job.metadata.uid));
+}
+
+/** A mirror's bucket is not modelled, so its order goes to the source. */
+function runMover(sim, order, pod) {
+  if (order.op === 'migrate') return sim.far.run(order, { ...pod, source: sim.storage });
+  const { backend } = order.repository ?? order.source;
+  return (backend.s3.bucket === 'far' ? sim.far : sim.storage).run(order, pod);
 }
 
 function callHook({ ledger }, { url }, job) {

@@ -2,12 +2,18 @@
 //   npm run sim                 every crash point, 200 seeds of each scenario, and a year
 //   npm run sim -- --seeds 5000
 //   npm run sim -- --seed 17    that seed alone
+//   npm run sim -- --only pin   the scenarios with that in their name
 //   npm run sim -- --break      breaks safeguards one at a time, and fails unless the simulation notices each
 import { parseArgs } from 'node:util';
 import { aYear, scenarios } from './scenarios.ts';
 import { crashEverywhere, simulate } from './simulation.ts';
 
-const options = { seeds: { type: 'string', default: '200' }, seed: { type: 'string' }, break: { type: 'boolean' } };
+const options = {
+  seeds: { type: 'string', default: '200' },
+  seed: { type: 'string' },
+  only: { type: 'string', default: '' },
+  break: { type: 'boolean' },
+};
 const { values } = parseArgs({ options });
 
 if (values.break) {
@@ -17,10 +23,11 @@ if (values.break) {
   const seeds = values.seed
     ? [Number(values.seed)]
     : Array.from({ length: Number(values.seeds) }, (_, index) => index + 1);
-  for (const [name, scenario] of Object.entries(scenarios)) {
+  for (const [name, scenario] of Object.entries(scenarios).filter(([title]) => title.includes(values.only))) {
     const crashPoints = values.seed ? 0 : await crashEverywhere(name, scenario);
     for (const seed of seeds) await simulate(name, scenario, { seed });
     console.log(`${name}: ${crashPoints} crash points, ${seeds.length} seeds`);
   }
-  if (!values.seed) console.log(`a year: ${(await simulate('a year', aYear)).ledger.slots.length} slots`);
+  if (!values.seed && 'a year'.includes(values.only))
+    console.log(`a year: ${(await simulate('a year', aYear)).ledger.slots.length} slots`);
 }

@@ -169,6 +169,59 @@ export const scenarios = {
         [['Succeeded', 'Succeeded'], ['Completed'], 'live'],
       );
   },
+
+  async 'maintenance, verification and both replications'(sim) {
+    const yearly = { cron: '@yearly' };
+    const retention = { keepLatest: 1 };
+    const maintenance = { schedule: { quick: yearly, full: yearly } };
+    const sourceRef = { name: 'main' };
+    const auth = { secretRef: { name: 'keys' } };
+    oldHistory(sim, 1);
+    liveApp(
+      sim,
+      { retention, verification: { quick: { schedule: yearly } } },
+      readyRepository({ ...quiet, maintenance }, { status: undefined }),
+    );
+    sim.add(
+      readyRepository(
+        { ...quiet, backend: { s3: { bucket: 'far' } } },
+        { metadata: { name: 'far' }, status: undefined },
+      ),
+      object('RepositoryReplication', 'mirror', {
+        sourceRef,
+        destination: { s3: { bucket: 'mirror', auth } },
+        schedule: yearly,
+      }),
+      object('SnapshotReplication', 'copy', {
+        sourceRef,
+        destinationRef: { name: 'far' },
+        schedule: yearly,
+        pruning: { retention },
+      }),
+    );
+    await sim.settle();
+    sim.add(snapshot('new'));
+    await sim.settle();
+    sim.edit('SnapshotReplication', 'copy', {
+      metadata: { annotations: { [annotations.runRequested]: timestamp(sim.now) } },
+    });
+    return () => {
+      const states = [
+        sim.condition('Maintenance', 'main', 'LeaseOwned'),
+        sim.condition('SnapshotPolicy', 'app', 'Verified'),
+        ...phases(sim, 'RepositoryReplication'),
+      ];
+      assert.deepEqual(states, ['True/LeaseClaimed', 'True/VerificationSucceeded', 'Succeeded']);
+      const contents = [sim.storage, sim.far].map(({ manifests }) => manifests.map(({ content }) => content));
+      assert.deepEqual(
+        [contents, phases(sim)],
+        [
+          [['live'], ['live']],
+          ['Succeeded', 'Succeeded'],
+        ],
+      );
+    };
+  },
 };
 
 /** A daily backup through both of Oslo's clock changes. The pass runs once a day, at 05:00 UTC. */

@@ -24,13 +24,16 @@ const ODDS = {
   'a Job vanishes': 10,
   'a pod vanishes': 8,
   'a user meddles': 25,
+  'a user edits a spec': 50,
 };
 const STEP_MS = 1000;
 
 class Killed extends Error {}
 
 export class Simulation extends World {
-  storage = new Storage();
+  storage = new Storage('a');
+  /** Where a SnapshotReplication copies to. */
+  far = new Storage('b');
   disks = new Map();
   /** What users asked for and what was seen to happen: all that the invariants go by. */
   ledger = {
@@ -119,6 +122,19 @@ export class Simulation extends World {
     return uniformInt(this.#random, 0, count - 1);
   }
 
+  /** An edit that changes nothing of what must hold, but makes every plan and result from before it out of date. */
+  #editSpec() {
+    const edits = [
+      ...this.all('SnapshotPolicy').map((policy) => [policy, { upload: { limitMb: 1000 + this.writes } }]),
+      ...[...this.all('Repository'), ...this.all('ClusterRepository')].map((repository) => [
+        repository,
+        { moverDefaults: { ttlSecondsAfterFinished: 600 + this.writes } },
+      ]),
+    ];
+    const [target, spec] = edits[this.#pick(edits.length)];
+    this.api.edit(target, { spec });
+  }
+
   #meddle() {
     const snapshots = this.all('Snapshot').filter(
       ({ metadata, spec }) => !metadata.deletionTimestamp && spec.policyRef,
@@ -201,6 +217,7 @@ export class Simulation extends World {
         if (target.kind === 'Event') return target;
         if (target.kind === 'Lease') return api[verb](target, ...rest);
         if (this.mishap('a user meddles')) this.#meddle();
+        if (this.mishap('a user edits a spec')) this.#editSpec();
         this.writes += 1;
         const nth = this.writes;
         if (this.#crash?.before === nth || this.mishap('a pass is killed')) kill();

@@ -17,9 +17,15 @@ export class Storage {
   /** Each erased manifest, with the manifests that were left at that moment. */
   erased = [];
   #ids = 0;
+  #letter;
+
+  /** `letter` sets its ids apart from those of another repository. */
+  constructor(letter) {
+    this.#letter = letter;
+  }
 
   add(identity, time, content, rest = {}) {
-    this.uniqueId ??= 'a'.repeat(64);
+    this.uniqueId ??= this.#letter.repeat(64);
     const at = new Date(time).toISOString();
     const manifest = {
       id: this.#nextId(),
@@ -43,10 +49,11 @@ export class Storage {
       .sort((a, b) => b.endTime.localeCompare(a.endTime));
   }
 
-  /** `pod` gives the time, the owner of the Job, and the mounted volume. */
+  /** `pod` gives the time, the owner of the Job, the mounted volume, and a replication's source. */
   run(order, pod) {
-    if (this.down) return fail('RepositoryUnavailable', CONNECT_STEP);
-    if (order.op === 'bootstrap' && order.create && !order.repository.uniqueId) this.uniqueId ??= 'a'.repeat(64);
+    if (this.down || pod.source?.down) return fail('RepositoryUnavailable', CONNECT_STEP);
+    if (order.op === 'bootstrap' && order.create && !order.repository.uniqueId)
+      this.uniqueId ??= this.#letter.repeat(64);
     if (!this.uniqueId) return fail('RepositoryNotInitialized', CONNECT_STEP);
     return { ok: true, ...this[order.op](order, pod) };
   }
@@ -109,6 +116,39 @@ export class Storage {
     return { members: members.map((member) => ({ key: member.key, outcome: erase(member) })) };
   }
 
+  maintain() {
+    return { reclaimedBytes: 0 };
+  }
+
+  verify({ username, hostname, sources }) {
+    const verified = sources.flatMap(({ path }) => {
+      const [newest] = this.newestFirst({ username, hostname, sourcePath: path });
+      return newest ? { path, id: newest.id, files: 1, bytes: 1 } : [];
+    });
+    return verified.length > 0 ? { verified } : fail('NotFound');
+  }
+
+  sync() {
+    return { blobs: 1, bytes: 1 };
+  }
+
+  migrate({ options }, { source }) {
+    const copyOf = (original) => this.manifests.find(({ startTime }) => startTime === original.startTime);
+    const selected = source.newestFirst({}).slice(0, options.retention?.keepLatest);
+    const missing = selected.filter((original) => !copyOf(original));
+    for (const { identity, startTime, content } of missing) this.add(identity, startTime, content);
+    const atSource = new Set(source.manifests.map(copyOf));
+    return {
+      identitiesSelected: Math.min(1, selected.length),
+      snapshotsCopied: missing.length,
+      alreadyPresent: selected.length - missing.length,
+      incompleteSkipped: 0,
+      failed: 0,
+      copies: selected.map((original) => ({ sourceId: original.id, snapshot: described(copyOf(original)) })),
+      notAtSource: this.manifests.filter((copy) => !atSource.has(copy)).map(({ id }) => id),
+    };
+  }
+
   #locate({ id, identity, startTime }) {
     const own = this.manifests.filter((manifest) => formatIdentity(manifest.identity) === formatIdentity(identity));
     return own.find((manifest) => manifest.id === id) ?? own.find((manifest) => manifest.startTime === startTime);
@@ -116,6 +156,6 @@ export class Storage {
 
   #nextId() {
     this.#ids += 1;
-    return `${this.#ids.toString(16).padStart(4, '0')}`.repeat(8);
+    return `${this.#letter}${this.#ids.toString(16).padStart(3, '0')}`.repeat(8);
   }
 }
