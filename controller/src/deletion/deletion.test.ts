@@ -123,8 +123,9 @@ describe('deleting a Snapshot', () => {
   });
 
   it('erases nothing that an unreadable Snapshot may own', async () => {
-    const twin = backup('twin', undefined, { status: { ...backup('a').status, stats: 'odd' } });
-    const world = new DeletionWorld([backup('a'), twin]);
+    const snapshot = { ...backup('a').status.snapshot, kopiaSnapshotID: 'c'.repeat(32) };
+    const twin = backup('twin', undefined, { status: { snapshot, stats: 'odd' } });
+    const world = new DeletionWorld([backup('a', undefined, { status: { snapshot } }), twin]);
     world.remove('Snapshot', 'a');
     expect([await world.batches(), world.condition('Snapshot', 'a')]).toEqual([[], 'False/MissingDependency']);
   });

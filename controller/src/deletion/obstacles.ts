@@ -1,6 +1,7 @@
 import type { AnyRepository, Restore } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { annotations } from '@kopiur/shared/names';
+import { idsInUnreadable } from '../catalog/holdings.ts';
 import { couldOpen } from '../jobs/tenancy.ts';
 import { addressOf, describe } from '../kube/api.ts';
 import { type Outcome, stalled, waiting } from '../pass/conditions.ts';
@@ -49,10 +50,9 @@ export async function obstacleTo(
   return awaitUnreadableOwner(round, id) ?? awaitRestores(round, repository, id);
 }
 
-function awaitUnreadableOwner({ view }: Round, id: string): Outcome | undefined {
-  const owner = view.unreadable('Snapshot').find(({ object }) => JSON.stringify(object.status ?? {}).includes(id));
-  if (!owner) return undefined;
-  const message = `${describe(addressOf(owner.object))} cannot be read, and may own the same kopia snapshot. Correct or delete it. ${ESCAPE}`;
+function awaitUnreadableOwner(round: Round, id: string): Outcome | undefined {
+  if (!idsInUnreadable(round).includes(id)) return undefined;
+  const message = `A Snapshot that cannot be read names the same kopia snapshot. Correct or delete that one: kopiur doctor shows it. ${ESCAPE}`;
   return stalled('MissingDependency', message);
 }
 
