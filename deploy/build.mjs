@@ -15,6 +15,18 @@ const programs = {
 };
 const common = { bundle: true, format: 'esm', splitting: true, target: 'node20', logLevel: 'warning' };
 
+/** client-node does not declare its generated classes free of side effects, so a megabyte of unused ones would stay. */
+const shakeClientNode = {
+  name: 'shake-client-node',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\./ }, ({ path: file, resolveDir }) =>
+      resolveDir.includes(path.join('@kubernetes', 'client-node', 'dist'))
+        ? { path: path.join(resolveDir, file), sideEffects: false }
+        : undefined,
+    );
+  },
+};
+
 /** Each program gets chunks of its own, so that what it imports lazily is not even parsed at start. */
 async function bundleProgram([name, entry]) {
   await build({
@@ -23,6 +35,7 @@ async function bundleProgram([name, entry]) {
     outdir: 'dist',
     chunkNames: `chunks/${name}-[hash]`,
     platform: 'node',
+    plugins: [shakeClientNode],
     // client-node's node-fetch loads this fallback for Node's own URL, which is slow and warns about punycode.
     alias: { 'whatwg-url': 'node:url' },
     // Names stay for stack traces. `keepNames` would restore them at a cost for every closure that is created.

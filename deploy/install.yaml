@@ -471,7 +471,7 @@ spec:
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: kopiur-first-pass-1-80fb
+  name: kopiur-first-pass-1-1031
   namespace: "kopiur-system"
   labels:
     app.kubernetes.io/component: controller
@@ -502,7 +502,7 @@ spec:
         - name: controller
           image: "localhost/kopiur-ts:0.1.0"
           imagePullPolicy: IfNotPresent
-          command: [node, /app/dist/controller.js]
+          command: [node, --max-semi-space-size=8, /app/dist/controller.js]
           terminationMessagePolicy: FallbackToLogsOnError
           env:
             - name: KOPIUR_SETTINGS
@@ -566,7 +566,7 @@ spec:
             - name: controller
               image: "localhost/kopiur-ts:0.1.0"
               imagePullPolicy: IfNotPresent
-              command: [node, /app/dist/controller.js]
+              command: [node, --max-semi-space-size=8, /app/dist/controller.js]
               terminationMessagePolicy: FallbackToLogsOnError
               env:
                 - name: KOPIUR_SETTINGS

@@ -330,7 +330,7 @@ spec:
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: kopiur-first-pass-1-ba94
+  name: kopiur-first-pass-1-67c3
   namespace: "kopiur-system"
   labels:
     app.kubernetes.io/component: controller
@@ -361,7 +361,7 @@ spec:
         - name: controller
           image: "localhost/kopiur-ts:0.1.0"
           imagePullPolicy: IfNotPresent
-          command: [node, /app/dist/controller.js]
+          command: [node, --max-semi-space-size=8, /app/dist/controller.js]
           terminationMessagePolicy: FallbackToLogsOnError
           env:
             - name: KOPIUR_SETTINGS
@@ -425,7 +425,7 @@ spec:
             - name: controller
               image: "localhost/kopiur-ts:0.1.0"
               imagePullPolicy: IfNotPresent
-              command: [node, /app/dist/controller.js]
+              command: [node, --max-semi-space-size=8, /app/dist/controller.js]
               terminationMessagePolicy: FallbackToLogsOnError
               env:
                 - name: KOPIUR_SETTINGS

@@ -6,13 +6,16 @@ import { resourcePath } from '@kopiur/shared/resources';
 import { startApiServer } from '../cluster/api-server.ts';
 import { projectRoot } from '../tools/tools.ts';
 import { addApps, addRepositories } from './history.ts';
-import { medianRuns, usageOf } from './usage.ts';
+import { mediansBy } from './timing.ts';
+import { usageOf } from './usage.ts';
 
 export const needs = 'api';
 
+const CHART_FLAGS = ['--max-semi-space-size=8'];
+
 async function pass({ kubeconfig }, budgetSeconds = 50) {
   const settings = { namespace: 'default', budgetSeconds, mover: { image: 'unused' }, logging: { format: 'json' } };
-  const usage = await usageOf([path.join(projectRoot, 'dist/controller.js')], {
+  const usage = await usageOf([...CHART_FLAGS, path.join(projectRoot, 'dist/controller.js')], {
     KUBECONFIG: kubeconfig,
     KOPIUR_SETTINGS: JSON.stringify(settings),
   });
@@ -21,11 +24,11 @@ async function pass({ kubeconfig }, budgetSeconds = 50) {
   return { ...usage, ...summary };
 }
 
-/** A fresh Node that pages through the same lists, and parses them to find the next page. */
+/** A fresh Node that downloads the same lists side by side, and throws the bytes away. */
 function fetchLists({ url, token, caFile }) {
   const script = `const https = require('https'), agent = new https.Agent({ keepAlive: true, ca: require('fs').readFileSync(process.env.CA) });
-    const page = (path) => new Promise((done) => https.get(process.env.URL + path, { agent, headers: { authorization: 'Bearer ' + process.env.TOKEN } }, (r) => done(require('stream/consumers').json(r))));
-    Promise.all(process.argv.slice(1).map(async (path) => { let next = ''; do next = (await page(path + '?limit=1000&continue=' + next)).metadata.continue; while (next); })).then(() => agent.destroy());`;
+    const list = (path) => new Promise((done) => https.get(process.env.URL + path, { agent, headers: { authorization: 'Bearer ' + process.env.TOKEN } }, (r) => r.statusCode === 200 ? r.resume().on('end', done) : process.exit(1)));
+    Promise.all(process.argv.slice(1).map(list)).then(() => agent.destroy());`;
   return usageOf(['-e', script, ...[...KOPIUR_KINDS, 'Job'].map((kind) => resourcePath(kind))], {
     URL: url,
     TOKEN: token,
@@ -33,16 +36,26 @@ function fetchLists({ url, token, caFile }) {
   });
 }
 
-async function idle(api, baseline, field) {
+async function idle(api, field, ...baselines) {
   while ((await pass(api)).writes > 0);
-  return medianRuns(5, field, () => pass(api), baseline);
+  return mediansBy(
+    (run) => run[field],
+    5,
+    () => pass(api),
+    ...baselines,
+  );
 }
 
 async function smallCluster(api) {
   const kube = api.kube.in('default');
   await addRepositories(kube);
   await addApps(kube, { to: 43, snapshots: 1850 });
-  const [run, bare] = await idle(api, () => usageOf(['-e', '0']), 'cpuMs');
+  const [run, bare, raw] = await idle(
+    api,
+    'cpuMs',
+    () => usageOf(['-e', '0']),
+    () => fetchLists(api),
+  );
   const name = 'idle pass, 43 policies and 1,850 Snapshots';
   return [
     { name: `${name}: API requests`, unit: 'requests', value: run.requests, atMost: 30 },
@@ -54,6 +67,7 @@ async function smallCluster(api) {
       baseline: { name: 'node -e 0', value: bare.cpuMs },
       ratioAtMost: 10,
     },
+    { name: `${name}: CPU`, unit: 'ms', value: run.cpuMs, baseline: { name: 'the raw lists', value: raw.cpuMs } },
     { name: `${name}: peak memory`, unit: 'MiB', value: run.mib },
   ];
 }
@@ -62,9 +76,9 @@ async function largeCluster(api) {
   const kube = api.kube.in('default');
   await addRepositories(kube);
   await addApps(kube, { to: 100, snapshots: 1000 });
-  const [tenth] = await idle(api, () => fetchLists(api), 'ms');
+  const [tenth] = await idle(api, 'ms', () => fetchLists(api));
   await addApps(kube, { from: 100, to: 1000, snapshots: 9000 });
-  const [run, raw] = await idle(api, () => fetchLists(api), 'ms');
+  const [run, raw] = await idle(api, 'ms', () => fetchLists(api));
   const name = 'idle pass, 1,000 policies and 10,000 Snapshots';
   return [
     {

@@ -4,11 +4,15 @@ export async function timed(work) {
   return performance.now() - started;
 }
 
-/** Runs the measurements in turn, `rounds` times over, and gives the median of each. */
-export async function medians(rounds, ...measurements) {
+/** Runs the measurements in turn, `rounds` times over, and gives the run of each whose `figure` is the median. */
+export async function mediansBy(figure, rounds, ...measurements) {
   const samples = measurements.map(() => []);
   for (let round = 0; round < rounds; round++) {
     for (const [index, measurement] of measurements.entries()) samples[index].push(await measurement());
   }
-  return samples.map((values) => values.sort((a, b) => a - b)[values.length >> 1]);
+  return samples.map((runs) => runs.sort((a, b) => figure(a) - figure(b))[runs.length >> 1]);
+}
+
+export function medians(rounds, ...measurements) {
+  return mediansBy(Number, rounds, ...measurements);
 }

@@ -13,12 +13,3 @@ export async function usageOf(args, env = {}) {
   const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(/^usage (.*)$/m.exec(stderr)[1]);
   return { ms: durationMs, cpuMs: (userCPUTime + systemCPUTime) / 1000, mib: maxRSS / 1024, log: stderr };
 }
-
-/** Runs the measurements in turn, `rounds` times over, and gives the run of each whose `field` is the median. */
-export async function medianRuns(rounds, field, ...measurements) {
-  const runs = measurements.map(() => []);
-  for (let round = 0; round < rounds; round += 1) {
-    for (const [index, measurement] of measurements.entries()) runs[index].push(await measurement());
-  }
-  return runs.map((each) => each.sort((a, b) => a[field] - b[field])[each.length >> 1]);
-}

@@ -56,7 +56,7 @@ scenario('after kills, a full cache, an outage and a restart of the API server, 
     await start('starved', { megabytes: 1, mover: { resources: { limits } }, failurePolicy: { backoffLimit: 0 } });
   });
   await s.until('a pass to start a Job', () => s.get('Job', 'starved'));
-  await kill(s, /^node \S*controller\.js/);
+  await kill(s, /^node .*controller\.js/);
   await Promise.all([uploaded('killed'), uploaded('starved')]);
 
   await inMidUpload('cut-off', async () => {

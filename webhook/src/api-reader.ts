@@ -1,8 +1,8 @@
 import { isRecord } from '@kopiur/shared/api/build';
+import { listItems } from '@kopiur/shared/json-scan';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { type ResourceKind, resourcePath, resources } from '@kopiur/shared/resources';
 import type { OpenReader } from './deadline.ts';
-import { readListItems } from './json-scan.ts';
 
 export interface ApiRequest {
   url: string;
@@ -61,7 +61,7 @@ export function apiReader({ url, token, namespace: only, send = sendByFetch }: A
         throw refused(path, status);
       }
       const objects: KubeObject[] = [];
-      await readListItems(body, (item) => objects.push(slim(kind, item)));
+      for await (const items of listItems(body)) for (const item of items) objects.push(slim(kind, item));
       return objects;
     },
   });

@@ -1,10 +1,10 @@
 import { isKopiurKind, type KopiurKind } from '@kopiur/shared/api';
 import { isRecord } from '@kopiur/shared/api/build';
 import type { Finding } from '@kopiur/shared/finding';
+import { measureJson } from '@kopiur/shared/json-scan';
 import { GROUP } from '@kopiur/shared/resources';
 import { HTTPException } from 'hono/http-exception';
 import * as v from 'valibot';
-import { measureJson } from './json-scan.ts';
 
 /** The API server takes objects of up to 3 MiB, and the review of an update holds two. */
 export const limits = { bytes: 8 * 1024 * 1024, depth: 128, values: 250_000 } as const;

@@ -49,5 +49,6 @@ function logged(transport: Transport, io: Io): Transport {
     open: (request) => transport.open(log(request)),
     text: (request) => transport.text(log(request)),
     json: (request) => transport.json(log(request)),
+    items: (request) => transport.items(log(request)),
   };
 }

@@ -18,11 +18,14 @@ export interface Preconditions {
   resourceVersion?: string | undefined;
 }
 
+/** Each request beside another needs a connection of its own, whose handshake costs more than a small answer. */
+export const READS_AT_ONCE = 2;
+
 /** All that a pass asks of the API server. Every call rejects with an `ApiError` when it fails. */
 export interface Api {
   /** `undefined` if there is no such object. */
   get(address: Address, options?: { metadataOnly?: boolean }): Promise<KubeObject | undefined>;
-  /** One consistent list, page by page. It rejects if any page fails. */
+  /** One consistent list, in the pieces in which it arrives. It rejects if the list is cut short. */
   pages(kind: ResourceKind, options?: ListOptions): AsyncIterable<KubeObject[]>;
   create(object: KubeObject): Promise<KubeObject>;
   /** A JSON merge patch. */

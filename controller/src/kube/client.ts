@@ -3,18 +3,17 @@ import { resourcePath, resources } from '@kopiur/shared/resources';
 import { type Address, type Api, addressOf, hasStatus } from './api.ts';
 import type { Request, Transport } from './transport.ts';
 
-const PAGE_SIZE = 1000;
+/**
+ * The API server's own limit. A list is one request, read as it arrives, because that is answered from the server's
+ * cache. Every page after a first may be decoded from etcd instead, at three times the cost.
+ */
+const LIST_TIMEOUT_MS = 60_000;
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
-
-interface Page {
-  items: KubeObject[] | null;
-  metadata: { continue?: string };
-}
 
 /** The `Api` of a real API server. */
 export function createApi(transport: Transport): Api {
   // The API server guarantees the envelope (kind, metadata, items). What lies inside is parsed by its reader.
-  const call = <T = KubeObject>(request: Request): Promise<T> => transport.json(request) as Promise<T>;
+  const call = (request: Request): Promise<KubeObject> => transport.json(request) as Promise<KubeObject>;
   const pathOf = ({ kind, namespace, name }: Address): string => resourcePath(kind, namespace, name);
 
   return {
@@ -29,19 +28,10 @@ export function createApi(transport: Transport): Api {
 
     async *pages(kind, { namespace, labelSelector, fieldSelector } = {}) {
       const { apiVersion } = resources[kind];
-      const fetchPage = (from?: string): Promise<Page> => {
-        const query = { labelSelector, fieldSelector, limit: PAGE_SIZE, continue: from };
-        const page = call<Page>({ path: resourcePath(kind, namespace), query });
-        // A reader that stops early leaves this page unawaited.
-        page.catch(() => undefined);
-        return page;
-      };
-      for (let next: Promise<Page> | undefined = fetchPage(); next; ) {
-        const { items, metadata }: Page = await next;
-        // The API server encodes the next page while this one is parsed.
-        next = metadata.continue ? fetchPage(metadata.continue) : undefined;
+      const request = { path: resourcePath(kind, namespace), query: { labelSelector, fieldSelector } };
+      for await (const items of transport.items({ ...request, timeoutMs: LIST_TIMEOUT_MS })) {
         // Lists of built-in kinds leave kind and apiVersion out of their items.
-        yield (items ?? []).map((item) => Object.assign(item, { kind, apiVersion }));
+        yield (items as KubeObject[]).map((item) => Object.assign(item, { kind, apiVersion }));
       }
     },
 

@@ -2,6 +2,8 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { createSecureContext } from 'node:tls';
+import { listItems } from '@kopiur/shared/json-scan';
 // The package's index would also load its informers, exec and WebSocket code.
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import * as v from 'valibot';
@@ -25,6 +27,8 @@ export interface Transport {
   open(request: Request): Promise<IncomingMessage>;
   text(request: Request): Promise<string>;
   json(request: Request): Promise<unknown>;
+  /** The items of a list, a few at a time. */
+  items(request: Request): AsyncIterable<unknown[]>;
   /** How many requests were sent so far. */
   readonly requests: number;
   close(): void;
@@ -57,7 +61,10 @@ export async function openTransport(config: KubeConfig, userAgent: string): Prom
   const credentials: https.RequestOptions = {};
   await config.applyToHTTPSOptions(credentials);
   // client-node's own agent opens a connection for each request. It is needed only to go through a proxy.
-  const agent = cluster.proxyUrl ? credentials.agent : new protocol.Agent({ keepAlive: true, maxSockets: 16 });
+  const agent = cluster.proxyUrl
+    ? credentials.agent
+    : // Without a context to share, each connection would parse the certificates again.
+      new protocol.Agent({ keepAlive: true, maxSockets: 16, secureContext: createSecureContext(credentials) });
   let requests = 0;
 
   function send(request: Request): Promise<IncomingMessage> {
@@ -102,6 +109,14 @@ export async function openTransport(config: KubeConfig, userAgent: string): Prom
     open: (request) => open(request),
     text: readText,
     json: async (request) => JSON.parse(await readText(request)),
+    async *items(request) {
+      const response = await open(request);
+      try {
+        yield* listItems(response.setEncoding('utf8'));
+      } catch (error) {
+        throw unanswered(request, error);
+      }
+    },
     get requests() {
       return requests;
     },
@@ -111,11 +126,11 @@ export async function openTransport(config: KubeConfig, userAgent: string): Prom
   };
 }
 
-async function answered<T>({ method = 'GET', path }: Request, exchange: Promise<T>): Promise<T> {
-  try {
-    return await exchange;
-  } catch (error) {
-    const cause = error instanceof Error && error.name !== 'AbortError' ? error.message : 'timed out';
-    throw new ApiError(0, `The API server did not answer ${method} ${path}: ${cause}`);
-  }
+function answered<T>(request: Request, exchange: Promise<T>): Promise<T> {
+  return exchange.catch((error: unknown) => Promise.reject(unanswered(request, error)));
+}
+
+function unanswered({ method = 'GET', path }: Request, error: unknown): ApiError {
+  const cause = error instanceof Error && error.name !== 'AbortError' ? error.message : 'timed out';
+  return new ApiError(0, `The API server did not answer ${method} ${path}: ${cause}`);
 }

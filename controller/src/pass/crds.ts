@@ -1,18 +1,18 @@
-import { KOPIUR_KINDS } from '@kopiur/shared/api';
+import { KOPIUR_KINDS, type KopiurKind } from '@kopiur/shared/api';
 import { REVISION_ANNOTATION, SCHEMA_REVISION } from '@kopiur/shared/api/revision';
 import { GROUP, resources } from '@kopiur/shared/resources';
-import { type Api, hasStatus } from '../kube/api.ts';
+import pMap from 'p-map';
+import { type Api, hasStatus, READS_AT_ONCE } from '../kube/api.ts';
 import type { Settings } from '../settings.ts';
 
 /** The CRDs that are missing, or older than this release's, or the Rust operator's. */
 export async function outdatedCrds(api: Api): Promise<string[]> {
-  const outdated = await Promise.all(
-    KOPIUR_KINDS.map(async (kind) => {
-      const name = `${resources[kind].plural}.${GROUP}`;
-      const crd = await api.get({ kind: 'CustomResourceDefinition', name }, { metadataOnly: true });
-      return Number(crd?.metadata.annotations?.[REVISION_ANNOTATION]) >= SCHEMA_REVISION ? [] : [name];
-    }),
-  );
+  const check = async (kind: KopiurKind): Promise<string[]> => {
+    const name = `${resources[kind].plural}.${GROUP}`;
+    const crd = await api.get({ kind: 'CustomResourceDefinition', name }, { metadataOnly: true });
+    return Number(crd?.metadata.annotations?.[REVISION_ANNOTATION]) >= SCHEMA_REVISION ? [] : [name];
+  };
+  const outdated = await pMap(KOPIUR_KINDS, check, { concurrency: READS_AT_ONCE });
   return outdated.flat();
 }
 

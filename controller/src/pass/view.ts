@@ -4,7 +4,17 @@ import { labels } from '@kopiur/shared/names';
 import { HISTORY_PHASES } from '@kopiur/shared/phase';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { type ResourceKind, resources } from '@kopiur/shared/resources';
-import { type Address, type Api, addressOf, describe, hasStatus, type ListOptions, listAll } from '../kube/api.ts';
+import pMap from 'p-map';
+import {
+  type Address,
+  type Api,
+  addressOf,
+  describe,
+  hasStatus,
+  type ListOptions,
+  listAll,
+  READS_AT_ONCE,
+} from '../kube/api.ts';
 import type { Job, ObjectOfKind } from '../kube/objects.ts';
 import type { Settings } from '../settings.ts';
 
@@ -65,12 +75,12 @@ export class View {
       }
     }
     this.#shelves.set('Snapshot', snapshots);
-    const [jobs] = await Promise.all([
-      this.list('Job', {
-        labelSelector: this.historyIsFresh ? MANAGED_SELECTOR : `${MANAGED_SELECTOR},!${labels.retired}`,
-      }),
-      ...OWNER_KINDS.map(async (kind) => this.#shelves.set(kind, await this.#listShelf(kind))),
-    ]);
+    const listOwners = async (kind: KopiurKind): Promise<unknown> =>
+      this.#shelves.set(kind, await this.#listShelf(kind));
+    await pMap(OWNER_KINDS, listOwners, { concurrency: READS_AT_ONCE });
+    const jobs = await this.list('Job', {
+      labelSelector: this.historyIsFresh ? MANAGED_SELECTOR : `${MANAGED_SELECTOR},!${labels.retired}`,
+    });
     const retired = this.historyIsFresh
       ? []
       : [...this.#jobs.values()].filter(({ metadata }) => metadata.labels?.[labels.retired]);

@@ -21,9 +21,16 @@ export function historyOf(round: Round, { metadata }: SnapshotPolicy): readonly 
   return byPolicy(round).get(`${metadata.namespace}/${metadata.name}`) ?? [];
 }
 
-/** When a run ended; failing that, when its object was made. */
-export function endTimeOf({ metadata, status }: Snapshot): number {
-  return Date.parse(status?.timing?.endTime ?? '') || Date.parse(metadata.creationTimestamp ?? '');
+const endTimes = new WeakMap<Snapshot, number>();
+
+/** When a run ended; failing that, when its object was made. Sorting asks often, so the answer is kept. */
+export function endTimeOf(snapshot: Snapshot): number {
+  const { metadata, status } = snapshot;
+  const known = endTimes.get(snapshot);
+  if (known !== undefined) return known;
+  const time = Date.parse(status?.timing?.endTime ?? '') || Date.parse(metadata.creationTimestamp ?? '');
+  endTimes.set(snapshot, time);
+  return time;
 }
 
 export function newestFirst(snapshots: readonly Snapshot[]): Snapshot[] {

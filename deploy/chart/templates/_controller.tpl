@@ -64,7 +64,8 @@ spec:
     - name: controller
       image: {{ include "kopiur.image" (list . dict) | quote }}
       imagePullPolicy: {{ .Values.image.pullPolicy }}
-      command: [node, /app/dist/controller.js]
+      {{- /* Left to itself, Node sizes its young generation by the node's memory, which doubles the peak. */}}
+      command: [node, --max-semi-space-size=8, /app/dist/controller.js]
       terminationMessagePolicy: FallbackToLogsOnError
       env:
         {{- /* The kubelet rewrites $(X) and $$ in a value, so the JSON spells the dollar sign as an escape. */}}

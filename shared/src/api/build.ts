@@ -36,7 +36,12 @@ export interface Traits {
 }
 
 export function withTraits<Output>(schema: Schema<Output>, traits: Traits): Schema<Output> {
-  return v.pipe(schema, v.metadata({ ...traits }));
+  return annotated(schema, v.metadata({ ...traits }));
+}
+
+/** What `v.pipe` makes of a schema and its metadata, but without a step that every parse would have to pass over. */
+function annotated<Output>(schema: Schema<Output>, metadata: v.GenericMetadata<Output>): Schema<Output> {
+  return Object.assign({}, schema, { pipe: [schema, metadata] });
 }
 
 export const string: Schema<string> = v.string();
@@ -112,7 +117,7 @@ export function object<Entries extends v.ObjectEntries>(
 export const freeForm: Schema<Record<string, unknown>> = map(v.unknown());
 
 export function required<Output>(schema: Schema<Output>, description?: string): Schema<Output> {
-  return description ? v.pipe(schema, v.description(description)) : schema;
+  return description ? annotated(schema, v.description(description)) : schema;
 }
 
 export function optional<Output>(

@@ -7,6 +7,7 @@ const OPEN_LIST = 0x5b;
 const CLOSE_LIST = 0x5d;
 const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
+const ITEM_DEPTH = 2;
 
 class Outline {
   depth = 0;
@@ -16,25 +17,29 @@ class Outline {
   #inString = false;
   #escaped = false;
 
-  /** Takes the next piece of text. `onBracket` gets each bracket's place, and how many others surround it. */
+  /** Takes the next piece of text. `onBracket` gets the place of each bracket that at most two others surround. */
   feed(text: string, onBracket?: (code: number, index: number, depth: number) => void): void {
-    for (let index = 0; index < text.length; index++) {
+    // Megabytes pass through this loop, and locals are several times faster than fields.
+    let { depth, deepest, values } = this;
+    let inString = this.#inString;
+    let index = this.#escaped ? 1 : 0;
+    for (; index < text.length; index++) {
       const code = text.charCodeAt(index);
-      if (this.#inString) {
-        if (this.#escaped) this.#escaped = false;
-        else if (code === BACKSLASH) this.#escaped = true;
-        else if (code === QUOTE) this.#inString = false;
-      } else if (code === QUOTE) this.#inString = true;
-      else if (code === COMMA) this.values++;
+      if (code === QUOTE) inString = !inString;
+      else if (inString) {
+        if (code === BACKSLASH) index++;
+      } else if (code === COMMA) values++;
       else if (code === OPEN_OBJECT || code === OPEN_LIST) {
-        onBracket?.(code, index, this.depth);
-        this.values++;
-        this.deepest = Math.max(this.deepest, ++this.depth);
-      } else if (code === CLOSE_OBJECT || code === CLOSE_LIST) {
-        this.depth--;
-        onBracket?.(code, index, this.depth);
+        if (depth <= ITEM_DEPTH) onBracket?.(code, index, depth);
+        values++;
+        if (++depth > deepest) deepest = depth;
+      } else if ((code === CLOSE_OBJECT || code === CLOSE_LIST) && --depth <= ITEM_DEPTH) {
+        onBracket?.(code, index, depth);
       }
     }
+    Object.assign(this, { depth, deepest, values });
+    this.#inString = inString;
+    this.#escaped = index > text.length;
   }
 }
 
@@ -45,30 +50,32 @@ export function measureJson(text: string): { deepest: number; values: number } {
   return outline;
 }
 
-/** Parses the items of a Kubernetes list one by one as they arrive. It rejects if the list is cut short. */
-export async function readListItems(body: AsyncIterable<Uint8Array>, onItem: (item: unknown) => void): Promise<void> {
+/** Parses the items of a Kubernetes list as they arrive, a few at a time. It rejects if the list is cut short. */
+export async function* listItems(body: AsyncIterable<Uint8Array | string>): AsyncGenerator<unknown[]> {
   const decoder = new TextDecoder();
   const outline = new Outline();
   let inItems = false;
   let sawItems = false;
   let unfinished: string | undefined;
   for await (const chunk of body) {
-    const text = decoder.decode(chunk, { stream: true });
+    const text = typeof chunk === 'string' ? chunk : decoder.decode(chunk, { stream: true });
+    const items: unknown[] = [];
     let start = 0;
     outline.feed(text, (code, index, depth) => {
       // `items` is the only array at the top of a list.
       if (depth === 1) inItems = code === OPEN_LIST;
       sawItems ||= inItems;
-      if (depth !== 2 || !inItems) return;
+      if (depth !== ITEM_DEPTH || !inItems) return;
       if (unfinished === undefined) {
         unfinished = '';
         start = index;
       } else {
-        onItem(JSON.parse(unfinished + text.slice(start, index + 1)));
+        items.push(JSON.parse(unfinished + text.slice(start, index + 1)));
         unfinished = undefined;
       }
     });
     if (unfinished !== undefined) unfinished += text.slice(start);
+    yield items;
   }
   if (!sawItems || outline.depth !== 0) throw new Error('the answer is not a whole list');
 }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { measureJson, readListItems } from './json-scan.ts';
+import { listItems, measureJson } from './json-scan.ts';
 
 const seeded = { seed: 1, numRuns: 300 };
 const value = fc.jsonValue({ stringUnit: fc.constantFrom('"', '\\', '{', '}', '[', ']', ',', 'é', '😀', 'a') });
@@ -12,7 +12,7 @@ async function* inChunks(text, size) {
 
 async function itemsOf(text, size = 7) {
   const items = [];
-  await readListItems(inChunks(text, size), (item) => items.push(item));
+  for await (const some of listItems(inChunks(text, size))) items.push(...some);
   return items;
 }
 
