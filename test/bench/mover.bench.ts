@@ -1,12 +1,13 @@
 // The mover against plain kopia, on 2 GiB in 50,000 files and a repository in a local folder.
+// All of it lies in memory (8 GiB of /dev/shm), since a disk varies by more than the mover adds.
 import { randomBytes, randomUUID } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { decodeResult, encodeOrder, ORDER_ENV } from '@kopiur/shared/mover/protocol';
 import { execa } from 'execa';
 import { projectRoot, tool } from '../tools/tools.ts';
+import { median } from './timing.ts';
 import { usageOf } from './usage.ts';
 
 export const needs = 'nothing';
@@ -21,96 +22,78 @@ function writeTree(folder) {
   }
 }
 
-export async function measure() {
-  const [root, kopia] = [await mkdtemp(path.join(tmpdir(), 'kopiur-bench-')), await tool('kopia')];
+/** One first backup, one unchanged backup and one restore by each, in new repositories under `root`. */
+async function round(root, source) {
+  const kopia = await tool('kopia');
   const fresh = (name = randomUUID()) => mkdirSync(path.join(root, name), { recursive: true }) ?? path.join(root, name);
-  const source = fresh('source');
-  writeTree(source);
+  let uniqueId;
 
   /** Like a pod, each run starts with an empty cache. */
   async function mover(order) {
     const message = path.join(fresh(), 'result');
-    const repository = {
-      backend: { filesystem: { path: fresh('ours') } },
-      readOnly: false,
-      envPrefix: 'R_',
-      cache: { directory: fresh() },
-    };
-    const env = {
+    const backend = { filesystem: { path: fresh('ours') } };
+    const repository = { backend, uniqueId, readOnly: false, envPrefix: 'R_', cache: { directory: fresh() } };
+    const usage = await usageOf([path.join(projectRoot, 'dist/mover.js')], {
       PATH: path.dirname(kopia),
       TMPDIR: fresh(),
       R_KOPIA_PASSWORD: 'bench',
       KOPIUR_TERMINATION_LOG: message,
-    };
-    await execa('sync');
-    const usage = await usageOf([path.join(projectRoot, 'dist/mover.js')], {
-      ...env,
       [ORDER_ENV]: encodeOrder({ ...order, repository }),
     });
     return { ...usage, ...(await decodeResult(order.op, await readFile(message, 'utf8'))) };
   }
 
   async function plain(verb, ...args) {
-    const run = execa({
-      env: { HOME: fresh(), KOPIA_PASSWORD: 'bench', KOPIA_CHECK_FOR_UPDATES: 'false' },
-      extendEnv: false,
-    });
-    await execa('sync');
+    const HOME = fresh();
+    const run = execa({ env: { HOME, KOPIA_PASSWORD: 'bench', KOPIA_CHECK_FOR_UPDATES: 'false' }, extendEnv: false });
     const connected = await run(kopia, ['repository', verb, 'filesystem', `--path=${fresh('theirs')}`]);
-    const { durationMs, stdout } = await run(kopia, [
-      '--no-auto-maintenance',
-      '--disable-file-logging',
-      '--no-progress',
-      ...args,
-    ]);
+    const quiet = ['--no-auto-maintenance', '--disable-file-logging', '--no-progress'];
+    const { durationMs, stdout } = await run(kopia, [...quiet, ...args]);
+    await rm(HOME, { recursive: true });
     return { ms: connected.durationMs + durationMs, stdout };
   }
 
-  const figures = [];
-  function compare(work, ours, theirs) {
-    const baseline = { name: 'plain kopia', value: theirs.ms / 1000 };
-    figures.push({
-      name: `2 GiB in 50,000 files: ${work}`,
-      unit: 's',
-      value: ours.ms / 1000,
-      baseline,
-      atMost: 1.1 * baseline.value + 1,
-    });
-    return { ...ours, id: theirs.stdout && JSON.parse(theirs.stdout).id };
+  async function intoNewFolder(restore) {
+    const run = await restore(fresh('target'));
+    await rm(fresh('target'), { recursive: true });
+    return run;
   }
 
+  ({ uniqueId } = await mover({ op: 'bootstrap', create: {} }));
+  await plain('create', 'repository', 'status');
+  const identity = { username: 'app', hostname: 'bench', sourcePath: '/pvc/data' };
+  const order = { op: 'backup', identity, mountPath: source, policyName: 'app', settings: {} };
+  const backUp = async () => [
+    await mover({ ...order, snapshotUid: randomUUID(), recorded: { schema: 1, src: 'defaults' } }),
+    await plain('connect', 'snapshot', 'create', '--json', source),
+  ];
+  const [first, unchanged] = [await backUp(), await backUp()];
+  const restore = [
+    await intoNewFolder((targetPath) => mover({ op: 'restore', snapshot: first[0].snapshot, targetPath })),
+    await intoNewFolder((target) => plain('connect', 'snapshot', 'restore', JSON.parse(first[1].stdout).id, target)),
+  ];
+  await rm(root, { recursive: true });
+  return { 'first backup': first, 'unchanged backup': unchanged, restore };
+}
+
+export async function measure() {
+  const root = await mkdtemp('/dev/shm/kopiur-bench-');
+  const rounds = [];
   try {
-    await mover({ op: 'bootstrap', create: {} });
-    await plain('create', 'repository', 'status');
-    const identity = { username: 'app', hostname: 'bench', sourcePath: '/pvc/data' };
-    const order = {
-      op: 'backup',
-      identity,
-      mountPath: source,
-      policyName: 'app',
-      recorded: { schema: 1, src: 'defaults' },
-      settings: {},
-    };
-    const backUp = async (work) =>
-      compare(
-        work,
-        await mover({ ...order, snapshotUid: randomUUID() }),
-        await plain('connect', 'snapshot', 'create', '--json', source),
-      );
-    const first = await backUp('first backup');
-    await backUp('unchanged backup');
-    const restored = await mover({ op: 'restore', snapshot: first.snapshot, targetPath: fresh() });
-    compare('restore', restored, await plain('connect', 'snapshot', 'restore', first.id, fresh()));
-    return [
-      ...figures,
-      {
-        name: "the mover's own peak memory, beside kopia's",
-        unit: 'MiB',
-        value: Math.max(first.mib, restored.mib),
-        atMost: 50,
-      },
-    ];
+    writeTree(path.join(root, 'source'));
+    while (rounds.length < 3) rounds.push(await round(path.join(root, 'round'), path.join(root, 'source')));
   } finally {
     await rm(root, { recursive: true });
   }
+  const times = Object.keys(rounds[0]).map((work) => {
+    const [value, plain] = [0, 1].map((side) => median(rounds.map((runs) => runs[work][side].ms / 1000)));
+    const baseline = { name: 'plain kopia', value: plain };
+    return { name: `2 GiB in 50,000 files: ${work}`, unit: 's', value, baseline, atMost: 1.1 * plain + 1 };
+  });
+  const peak = Math.max(...rounds.flatMap((runs) => Object.values(runs).map(([ours]) => ours.mib)));
+  const baseline = { name: 'node -e 0', value: (await usageOf(['-e', '0'])).mib };
+  return [
+    ...times,
+    { name: "the mover's own peak memory, beside kopia's", unit: 'MiB', value: peak, baseline, atMost: 50 },
+  ];
 }

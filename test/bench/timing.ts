@@ -4,13 +4,17 @@ export async function timed(work) {
   return performance.now() - started;
 }
 
+export function median(runs, figure = Number) {
+  return runs.toSorted((a, b) => figure(a) - figure(b))[runs.length >> 1];
+}
+
 /** Runs the measurements in turn, `rounds` times over, and gives the run of each whose `figure` is the median. */
 export async function mediansBy(figure, rounds, ...measurements) {
   const samples = measurements.map(() => []);
   for (let round = 0; round < rounds; round++) {
     for (const [index, measurement] of measurements.entries()) samples[index].push(await measurement());
   }
-  return samples.map((runs) => runs.sort((a, b) => figure(a) - figure(b))[runs.length >> 1]);
+  return samples.map((runs) => median(runs, figure));
 }
 
 export function medians(rounds, ...measurements) {

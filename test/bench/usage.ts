@@ -1,7 +1,10 @@
 import { execa } from 'execa';
 
-const REPORT =
-  'data:text/javascript,process.on("exit",()=>console.error("\\nusage "+JSON.stringify(process.resourceUsage())))';
+// `maxRSS` would not do for the peak: Linux starts it at the size of the parent.
+const REPORT = `data:text/javascript,process.on("exit", () => console.error("\\nusage " + JSON.stringify({
+  ...process.cpuUsage(),
+  peakKib: /VmHWM:\\s*(\\d+)/.exec(process.getBuiltinModule("fs").readFileSync("/proc/self/status", "utf8"))[1],
+})))`;
 
 /** Runs Node with these arguments, and gives its time, CPU time and peak memory, without those of its children. */
 export async function usageOf(args, env = {}) {
@@ -10,6 +13,6 @@ export async function usageOf(args, env = {}) {
     extendEnv: false,
     maxBuffer: 2 ** 28,
   });
-  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(/^usage (.*)$/m.exec(stderr)[1]);
-  return { ms: durationMs, cpuMs: (userCPUTime + systemCPUTime) / 1000, mib: maxRSS / 1024, log: stderr };
+  const { user, system, peakKib } = JSON.parse(/^usage (.*)$/m.exec(stderr)[1]);
+  return { ms: durationMs, cpuMs: (user + system) / 1000, mib: peakKib / 1024, log: stderr };
 }
