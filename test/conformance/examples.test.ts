@@ -1,29 +1,24 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import { inOurGroup } from '@kopiur/shared/api/parse';
-import { admit } from '@kopiur/shared/validate/admit';
 import { expect, it } from 'vitest';
-import { parseAllDocuments } from 'yaml';
+import { kopiur } from '../../cli/src/testing/cli.ts';
 import { projectRoot } from '../tools/tools.ts';
 
-const pages = readdirSync(path.join(projectRoot, 'docs')).map((name) => path.join(projectRoot, 'docs', name));
+function wholeManifestsIn(page) {
+  const blocks = [...readFileSync(path.join(projectRoot, 'docs', page), 'utf8').matchAll(/^```yaml\n(.*?)^```/gms)];
+  return blocks.map(([, text]) => text).filter((text) => /^apiVersion: kopiur/m.test(text));
+}
 
-it('every whole manifest in the manual is valid', async () => {
-  const blocks = pages.flatMap((page) =>
-    [...readFileSync(page, 'utf8').matchAll(/^```yaml\n(.*?)^```/gms)].map(([, text]) => ({ page, text })),
-  );
-  const manifests = blocks.flatMap(({ page, text }) =>
-    parseAllDocuments(text)
-      .map((document) => ({ page, object: document.toJS() }))
-      .filter(({ object }) => object && inOurGroup(object)),
-  );
+it('kopiur validate finds nothing to say of the example files', async () => {
+  const { exitCode, stdout } = await kopiur(['validate', '--strict', '-f', path.join(projectRoot, 'deploy/examples')]);
+  expect(exitCode, stdout).toBe(0);
+});
+
+it('kopiur validate passes every whole manifest in the manual', async () => {
+  const manifests = readdirSync(path.join(projectRoot, 'docs')).flatMap(wholeManifestsIn);
   expect(manifests.length).toBeGreaterThan(3);
-  for (const { page, object } of manifests) {
-    const { findings } = await admit({ object });
-    // With no cluster to look in, a reference to a ClusterRepository cannot be admitted.
-    expect(
-      findings.filter(({ code, severity }) => severity === 'error' && code !== 'tenancy'),
-      page,
-    ).toEqual([]);
+  for (const stdin of manifests) {
+    const { exitCode, stdout } = await kopiur(['validate', '-f', '-'], { stdin });
+    expect(exitCode, stdin + stdout).toBe(0);
   }
 });

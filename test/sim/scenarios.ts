@@ -1,74 +1,11 @@
 // Each scenario acts as a user, and returns what must be true at the end of a run that suffered at most one crash.
 import assert from 'node:assert/strict';
 import { timestamp } from '@kopiur/controller/pass/round';
-import { IDENTITY } from '@kopiur/controller/testing/history';
-import {
-  object,
-  policy,
-  readyClusterRepository,
-  readyRepository,
-  repositorySecret,
-} from '@kopiur/controller/testing/objects';
+import { object, policy, readyClusterRepository, readyRepository } from '@kopiur/controller/testing/objects';
 import { annotations } from '@kopiur/shared/names';
 import { GROUP } from '@kopiur/shared/resources';
-import { DRIVER, volumeOf } from './kubernetes.ts';
-
-const HOUR = 3600;
-const quiet = { maintenance: { enabled: false }, health: { probe: { enabled: false } } };
-const hooks = {
-  beforeSnapshot: [{ httpRequest: { url: 'http://app/freeze' } }],
-  afterSnapshot: [{ httpRequest: { url: 'http://app/thaw' } }],
-};
-
-const claim = (spec) =>
-  object('PersistentVolumeClaim', 'data', {
-    accessModes: ['ReadWriteOnce'],
-    storageClassName: 'disks',
-    resources: { requests: { storage: '1Gi' } },
-    ...spec,
-  });
-const snapshot = (name) => object('Snapshot', name, { policyRef: { name: 'app' } });
-const schedule = (settings) =>
-  object('SnapshotSchedule', 'regular', { policyRef: { name: 'app' }, schedule: { cron: '30 * * * *', ...settings } });
-const phases = (sim, kind = 'Snapshot') => sim.all(kind).map(({ status }) => status.phase);
-
-function install(sim, repository = readyRepository(quiet, { status: undefined })) {
-  sim.add(
-    object('StorageClass', 'disks', undefined, { provisioner: DRIVER, volumeBindingMode: 'Immediate' }),
-    object('VolumeSnapshotClass', 'disks', undefined, { driver: DRIVER }),
-    repositorySecret(repository.metadata.namespace ?? 'kopiur-system'),
-    repository,
-  );
-}
-
-function liveApp(sim, spec, repository) {
-  install(sim, repository);
-  const { uid } = sim.add(claim({ volumeName: 'pv-data' })).metadata;
-  sim.edit('PersistentVolumeClaim', 'data', { status: { phase: 'Bound' } });
-  sim.add(
-    object('PersistentVolume', 'pv-data', {
-      persistentVolumeReclaimPolicy: 'Delete',
-      csi: { driver: DRIVER },
-      claimRef: { uid },
-    }),
-    policy(spec),
-  );
-  sim.disks.set('pv-data', { content: 'live' });
-  sim.ledger.keepLatest = spec.retention?.keepLatest ?? Number.POSITIVE_INFINITY;
-}
-
-function oldHistory(sim, days) {
-  for (let day = days; day > 0; day -= 1)
-    sim.storage.add(IDENTITY, sim.now - day * 24 * HOUR * 1000, `${day} days ago`);
-}
-
-async function runSlots(sim, count, seconds = HOUR) {
-  await sim.settle();
-  for (let slot = 0; slot < count; slot += 1) {
-    sim.advance(seconds - (Math.floor(sim.now / 1000) % seconds));
-    await sim.settle();
-  }
-}
+import { volumeOf } from './kubernetes.ts';
+import { claim, hooks, install, liveApp, oldHistory, phases, quiet, runSlots, schedule, snapshot } from './setting.ts';
 
 export const scenarios = {
   async 'a first backup, frozen and staged'(sim) {
