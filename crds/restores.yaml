@@ -962,7 +962,7 @@ spec:
                         type: string
                       observedAt:
                         nullable: true
-                        description: When this record was written.
+                        description: When this record was written. Only the Rust operator sets it.
                         type: string
                       logTail:
                         nullable: true

@@ -850,7 +850,7 @@ spec:
                   properties:
                     credsReapedAt:
                       nullable: true
-                      description: When the projected Secrets were removed.
+                      description: When the projected Secrets were removed. Only the Rust operator sets it.
                       type: string
                 failure:
                   nullable: true

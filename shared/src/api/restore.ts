@@ -142,7 +142,7 @@ const RestoreClaim = object({
     pvcPrime: 'The temporary claim that a populator fills.',
     job: "The mover's Job.",
     waitStartedAt: 'waitTimeout counts from here.',
-    observedAt: 'When this record was written.',
+    observedAt: 'When this record was written. Only the Rust operator sets it.',
     logTail: "The end of the mover's log.",
   }),
   resolved: optional(ResolvedRestore),

@@ -135,7 +135,11 @@ export const SnapshotStatus = object({
   ),
   pinned: optional(bool, 'Whether the kopia snapshot carries the pin.'),
   preflightSince: optional(string, 'The preflight timeout counts from here.'),
-  cleanup: optional(object({ credsReapedAt: optional(string, 'When the projected Secrets were removed.') })),
+  cleanup: optional(
+    object({
+      credsReapedAt: optional(string, 'When the projected Secrets were removed. Only the Rust operator sets it.'),
+    }),
+  ),
   failure: optional(Failure, 'Why it failed.'),
   logTail: optional(string, "The end of the mover's log."),
 });

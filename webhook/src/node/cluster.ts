@@ -7,6 +7,7 @@ import { type ApiRequest, type ApiResponse, apiReader } from '../api-reader.ts';
 import type { OpenReader } from '../deadline.ts';
 import { onlyNamespace } from '../environment.ts';
 import type { Settings } from './settings.ts';
+import { sharingLists } from './shared-lists.ts';
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
@@ -23,12 +24,13 @@ export function clusterReader(settings: Settings): OpenReader | undefined {
   const { url, caFile, tokenFile } = access;
   // The kubelet rotates the token, so it is read for each request.
   const token = tokenFile && (async (): Promise<string> => (await readFile(tokenFile, 'utf8')).trim());
-  return apiReader({
+  const reader = apiReader({
     url,
     token: settings.KOPIUR_API_TOKEN ?? token,
     namespace: onlyNamespace(settings),
     send: sender(url, caFile === undefined ? undefined : readFileSync(caFile)),
   });
+  return sharingLists(reader);
 }
 
 function findAccess(settings: Settings): Access | undefined {
