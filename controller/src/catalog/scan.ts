@@ -1,5 +1,5 @@
 // Turns a listing into rows, a batch in each round. The listing stays with its Job; status holds how far we got.
-import type { Snapshot } from '@kopiur/shared/api';
+import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
 import { quote } from '@kopiur/shared/finding';
 import { groupBy } from '@kopiur/shared/group';
 import type { Catalog } from '@kopiur/shared/mover/bootstrap';
@@ -9,7 +9,7 @@ import { labels } from '@kopiur/shared/names';
 import { formatBytes } from '@kopiur/shared/quantity';
 import * as v from 'valibot';
 import type { Job } from '../kube/objects.ts';
-import { note } from '../pass/draft.ts';
+import { note, recall } from '../pass/draft.ts';
 import { isOwnedBy } from '../pass/plan.ts';
 import { timestamp } from '../pass/round.ts';
 import { type Attempt, LAST_CONNECT, lastConnect, type RepositoryDraft } from '../repository/memory.ts';
@@ -49,7 +49,7 @@ export function beginScan(draft: RepositoryDraft): { cluster: string | undefined
   };
 }
 
-/** An erasure takes a Job and so several rounds. Called in each round of a scan, this sees every one. */
+/** Call it in each round. An erased Snapshot stays until this has seen it. */
 export function watchErasures(draft: RepositoryDraft): void {
   const scan = draft.recall(SCAN);
   if (!scan) return;
@@ -59,6 +59,11 @@ export function watchErasures(draft: RepositoryDraft): void {
     )
     .flatMap((each) => idOf(each) ?? []);
   draft.remember(SCAN, { ...scan, erased: [...new Set([...scan.erased, ...erasing.map(short)])] });
+}
+
+/** Whether a scan is under way that may still list this id, and does not know that it is being erased. */
+export function scanOverlooks(repository: AnyRepository, id: string): boolean {
+  return recall(repository, SCAN)?.erased.includes(short(id)) === false;
 }
 
 export function forgetScan(draft: RepositoryDraft): void {

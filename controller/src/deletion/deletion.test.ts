@@ -93,6 +93,19 @@ describe('deleting a Snapshot', () => {
     expect(await world.batches()).toHaveLength(1);
   });
 
+  it('stays until a scan under way has noted it, whose listing would otherwise bring it back', async () => {
+    const world = new DeletionWorld([backup('a')]);
+    const scanning = (erased) =>
+      world.edit('Repository', 'main', { status: { pass: { scan: { cursor: 0, erased } } } });
+    scanning([]);
+    world.deleteAll();
+    await world.erase((await world.batches())[0]);
+    expect(world.all('Snapshot')).toHaveLength(1);
+    scanning(['id-a']);
+    await world.pass();
+    expect(world.all('Snapshot')).toEqual([]);
+  });
+
   it('erases nothing that another Snapshot owns', async () => {
     const world = new DeletionWorld([backup('a'), backup('twin', undefined, { status: backup('a').status })]);
     world.remove('Snapshot', 'a');

@@ -3,6 +3,7 @@
 import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
 import type { DeleteOutcome } from '@kopiur/shared/mover/delete';
 import { finalizers } from '@kopiur/shared/names';
+import { scanOverlooks } from '../catalog/scan.ts';
 import { prepareHomeJob } from '../jobs/home.ts';
 import { type EndedJob, peekAtJob } from '../jobs/observe.ts';
 import { couldOpen, homeNamespace } from '../jobs/tenancy.ts';
@@ -40,7 +41,7 @@ async function carryOut(draft: SnapshotDraft, deletion: Deletion, verdict: Verdi
   // The run's result was recorded in this very plan. The breaker must count it before anything is erased.
   if (!draft.object.status?.snapshot) return waiting('Deleting', 'The backup finished just before it was deleted.');
   const batch = deletion.repository && batchWith(draft.round, draft.object.metadata.uid ?? '', deletion.repository);
-  if (batch && verdict.outcome === 'erase') return followBatch(draft, batch);
+  if (batch && verdict.outcome === 'erase') return (await followBatch(draft, batch)) ?? awaitScan(deletion, id);
   if (batch) {
     const stage = await peekAtJob(draft.round, batch, 'delete');
     if (stage.stage !== 'ended')
@@ -164,6 +165,11 @@ async function followBatch(draft: SnapshotDraft, job: Job): Promise<Outcome | un
   const retryAt = round.now + Math.min(30 * 2 ** (count - 1), 1800) * 1000;
   draft.remember(erasure, { since, failed: { jobUid, count, retryAt, message } });
   return failedOutcome(message);
+}
+
+function awaitScan({ repository }: Deletion, id: string): Outcome | undefined {
+  if (!repository || !scanOverlooks(repository, id)) return undefined;
+  return waiting('Deleting', 'The kopia snapshot is erased. A scan of the repository has yet to take note of that.');
 }
 
 function failedOutcome(cause: string): Outcome {

@@ -2,7 +2,7 @@
 
 import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
-import { applyScan, forgetScan, recordListing, watchErasures } from '../catalog/scan.ts';
+import { applyScan, forgetScan, recordListing } from '../catalog/scan.ts';
 import { type EndedJob, observeJob, retireJob, stopJob } from '../jobs/observe.ts';
 import { hasFinished, isRetired } from '../jobs/state.ts';
 import { type Outcome, ready, stalled, waiting } from '../pass/conditions.ts';
@@ -46,7 +46,6 @@ export async function followConnect(draft: RepositoryDraft): Promise<Outcome | u
     if (seen.stage === 'ended') retireJob(draft, job);
     return undefined;
   }
-  watchErasures(draft);
   if (seen.stage === 'ended') await takeResult(draft, attempt, seen);
   return standing(draft);
 }

@@ -1,6 +1,7 @@
 // The planner of both repository kinds.
 import { backendName } from '@kopiur/shared/backend';
 import { admitsNamespace } from '@kopiur/shared/tenancy';
+import { watchErasures } from '../catalog/scan.ts';
 import { reportMassDeletion } from '../deletion/breaker.ts';
 import { keepMaintenance } from '../maintenance/managed.ts';
 import { type Outcome, waiting } from '../pass/conditions.ts';
@@ -45,6 +46,7 @@ export const planRepositories: Planner = (round) => [
 function takeStock(draft: RepositoryDraft): undefined {
   // What a status of the Rust operator tells is kept before this plan overwrites it.
   draft.remember(LAST_CONNECT, lastConnect(draft));
+  watchErasures(draft);
   draft.status.phase ??= 'Pending';
   draft.status.backend = backendName(draft.object.spec.backend);
   return undefined;
