@@ -12,8 +12,11 @@ const repeated = (values) => values.filter((value, index) => values.indexOf(valu
 export function checkAfterStep(sim) {
   const { storage, far, ledger } = sim;
   for (const { manifest, by, left } of [...storage.erased.splice(0), ...far.erased.splice(0)]) {
-    const outranked = left.filter(({ endTime }) => endTime > manifest.endTime).length >= ledger.keepLatest;
     const deletedByUser = ledger.deletedByUser.has(by) && !ledger.unacknowledged.has(by);
+    if (deletedByUser) ledger.erasedByUser.push(manifest);
+    // A prune that has begun is not taken back when the user then deletes the backup that outranked it.
+    const newer = [...left, ...ledger.erasedByUser].filter(({ endTime }) => endTime > manifest.endTime);
+    const outranked = newer.length >= ledger.keepLatest;
     assert(
       deletedByUser || (outranked && !ledger.pinned.has(by)),
       `a snapshot was erased that the rules keep: ${manifest.endTime}`,

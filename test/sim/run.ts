@@ -16,6 +16,11 @@ const options = {
 };
 const { values } = parseArgs({ options });
 
+function reportAndGoOn(error) {
+  console.error(`Error: ${error.message}\n`);
+  process.exitCode = 1;
+}
+
 if (values.break) {
   const { breakEachSafeguard } = await import('./breakages.ts');
   process.exitCode = (await breakEachSafeguard()) ? 0 : 1;
@@ -25,7 +30,7 @@ if (values.break) {
     : Array.from({ length: Number(values.seeds) }, (_, index) => index + 1);
   for (const [name, scenario] of Object.entries(scenarios).filter(([title]) => title.includes(values.only))) {
     const crashPoints = values.seed ? 0 : await crashEverywhere(name, scenario);
-    for (const seed of seeds) await simulate(name, scenario, { seed });
+    for (const seed of seeds) await simulate(name, scenario, { seed }).catch(reportAndGoOn);
     console.log(`${name}: ${crashPoints} crash points, ${seeds.length} seeds`);
   }
   if (!values.seed && 'a year'.includes(values.only))

@@ -8,6 +8,11 @@ describe.each(Object.entries(scenarios))('%s', { timeout: 600_000 }, (name, scen
     expect(await crashEverywhere(name, scenario)).toBeGreaterThan(20);
   });
 
+  it('takes the same course again under the same seed', async () => {
+    const course = async () => (await simulate(name, scenario, { seed: 11 })).logLines;
+    expect(await course()).toEqual(await course());
+  });
+
   it('keeps its promises under every kind of fault', async () => {
     for (let seed = 1; seed <= 10; seed += 1)
       expect((await simulate(name, scenario, { seed })).writes).toBeGreaterThan(0);

@@ -1,5 +1,6 @@
 // The real pass and the real planners, over a cluster in memory, a model of the repository and a fake clock.
 import { ApiError } from '@kopiur/controller/kube/api';
+import { calendar } from '@kopiur/controller/pass/calendar';
 import { runPass } from '@kopiur/controller/pass/pass';
 import { planners } from '@kopiur/controller/planners';
 import { World } from '@kopiur/controller/testing/world';
@@ -28,6 +29,9 @@ const ODDS = {
 };
 const STEP_MS = 1000;
 
+// Loading takes real time, which would decide the order of the tasks in the first run.
+await calendar();
+
 class Killed extends Error {}
 
 export class Simulation extends World {
@@ -40,6 +44,7 @@ export class Simulation extends World {
     keepLatest: Number.POSITIVE_INFINITY,
     backedUp: new Set(),
     deletedByUser: new Set(),
+    erasedByUser: [],
     unacknowledged: new Set(),
     pinned: new Set(),
     slots: [],
@@ -49,6 +54,7 @@ export class Simulation extends World {
   writes = 0;
   #elapsed = 0;
   #steppedAt = 0;
+  #step = Promise.resolve();
   #passes = 0;
   #random;
   #crash;
@@ -154,12 +160,14 @@ export class Simulation extends World {
     this.#elapsed += ms;
     if (this.#elapsed - this.#steppedAt < STEP_MS) return;
     this.#steppedAt = this.#elapsed;
-    try {
-      await stepKubernetes(this);
-      checkAfterStep(this);
-    } catch (error) {
-      this.#violation ??= error;
-    }
+    // Two passes that overlap both sleep, and Kubernetes takes their steps one after the other.
+    this.#step = this.#step
+      .then(() => stepKubernetes(this))
+      .then(() => checkAfterStep(this))
+      .catch((error) => {
+        this.#violation ??= error;
+      });
+    await this.#step;
   }
 
   async #runPass() {

@@ -2,6 +2,7 @@
 import { parseDuration } from '@kopiur/shared/duration';
 import { clip, h8 } from '@kopiur/shared/hash';
 import type { Operation } from '@kopiur/shared/mover/protocol';
+import { calendar } from '../pass/calendar.ts';
 import { timestamp } from '../pass/round.ts';
 import type { Ledger, Pin, Run, Setback } from './ledger.ts';
 import type { Series, Tier } from './series.ts';
@@ -28,7 +29,7 @@ async function pinSlot({ draft, defaults }: Timed, tier: Tier<string>, earlier: 
   const anchor = tier.anchor();
   const from = [cron, timezone, jitterSeconds, anchor ?? 'never'].join('|');
   if (earlier?.from === from) return earlier;
-  const { nextSlot } = await import('@kopiur/shared/slots');
+  const { nextSlot } = await calendar();
   const after = Date.parse(anchor ?? '') || draft.round.now - LOOK_BACK_MS;
   const slot = nextSlot({ cron, timezone, jitterSeconds, uid: draft.object.metadata.uid ?? '' }, after);
   return { from, at: slot && timestamp(slot.at) };

@@ -1,5 +1,6 @@
 // The next slot is kept in status. It is the schedule's whole memory, and it is costly to work out.
 import type { Slot, SnapshotSchedule } from '@kopiur/shared/api';
+import { calendar } from '../pass/calendar.ts';
 import { timestamp } from '../pass/round.ts';
 import { jitterSeconds, type Timing } from './targets.ts';
 
@@ -14,8 +15,7 @@ export async function pinAfter(
   after: number,
   earlier: Slot | undefined,
 ): Promise<Slot> {
-  // The calendar libraries are loaded only by a pass that needs them.
-  const { nextSlot } = await import('@kopiur/shared/slots');
+  const { nextSlot } = await calendar();
   const { cron } = spec.schedule;
   const timezone = timing.timezone ?? earlier?.timezone ?? 'UTC';
   const jitter = timing.jitter ?? earlier?.jitter;
