@@ -68,6 +68,7 @@ export async function runBenchmarks(wanted) {
     for (const name of wanted.length > 0 ? wanted : known) {
       progress(`benchmark ${name}`);
       const measured = await figuresOf(name, scratch).catch((error) => console.error(error.message));
+      for (const figure of measured ?? []) progress(row(figure).filter(Boolean).join(', '));
       if (measured) figures.push(...measured);
       else failed.push(name);
     }

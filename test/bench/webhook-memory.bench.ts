@@ -1,8 +1,8 @@
 // Load on the chart's webhook pod, under a memory limit that the kernel enforces.
-import { readdir, readFile } from 'node:fs/promises';
 import { review } from '@kopiur/webhook/testing/reviews';
 import { openKit } from '../cluster/kit.ts';
 import { SYSTEM_NAMESPACE } from '../cluster/layout.ts';
+import { memoryOf, processes } from '../cluster/processes.ts';
 import { loadCases } from '../conformance/cases.ts';
 import { load, storePolicies } from '../webhook/load.ts';
 
@@ -30,12 +30,9 @@ async function limitedPod(s, system) {
 
 /** The memory that the kernel cannot take back. The rest of a container's use is cached files. */
 async function anonymousMiB() {
-  for (const pid of (await readdir('/proc')).filter((name) => /^\d+$/.test(name))) {
-    const read = (file) => readFile(`/proc/${pid}/${file}`, 'utf8').catch(() => '');
-    if (!(await read('cmdline')).includes('/app/dist/webhook.js')) continue;
-    return Number(/RssAnon:\s*(\d+)/.exec(await read('status'))[1]) / 1024;
-  }
-  throw new Error("The webhook's process is gone.");
+  const [pid] = await processes(/\/app\/dist\/webhook\.js/);
+  if (!pid) throw new Error("The webhook's process is gone.");
+  return memoryOf(pid, 'RssAnon');
 }
 
 export async function measure() {

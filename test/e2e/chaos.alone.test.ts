@@ -1,21 +1,15 @@
 // Things die while backups run. Whatever says Succeeded afterwards must restore exactly.
 import { createHash, randomBytes, randomInt } from 'node:crypto';
-import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { expect } from 'vitest';
+import { processes } from '../cluster/processes.ts';
 import { condition, SYSTEM_NAMESPACE, scenario } from '../cluster/scenario.ts';
 import { startTap } from './upload-tap.ts';
 
 const MIB = 2 ** 20;
 const checksum = (data) => createHash('sha256').update(data).digest('hex');
 const anyOf = (choices) => choices[randomInt(choices.length)];
-
-/** The cluster has a PID namespace of its own, so only its processes can be seen or killed from here. */
-async function processes(pattern) {
-  const pids = (await readdir('/proc')).filter((name) => /^\d+$/.test(name));
-  const commands = await Promise.all(pids.map((pid) => readFile(`/proc/${pid}/cmdline`, 'utf8').catch(() => '')));
-  return pids.filter((_, index) => pattern.test(commands[index].replaceAll('\0', ' '))).map(Number);
-}
 
 function kill(s, pattern) {
   return s.until(`a process like ${pattern}`, async () => {
