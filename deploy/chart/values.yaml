@@ -56,6 +56,8 @@ serviceAccount:
   name: ''
   annotations: {}
 
+# Enough for some 2,000 Snapshots; add 5Mi for each 1,000 more. There is no limit, because a pass that outgrows one
+# is killed every minute, and then no backup starts. docs/performance.md has the figures.
 resources:
   requests:
     cpu: 50m

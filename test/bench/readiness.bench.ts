@@ -7,7 +7,8 @@ import { timed } from './timing.ts';
 
 export const needs = 'cluster';
 
-const SNAPSHOTS = 10_000;
+/** Three times what a scan describes. kopia's time to write them grows with the square of their number. */
+const SNAPSHOTS = 3000;
 
 async function secondsToReady(snapshots) {
   const s = await openKit('readiness');

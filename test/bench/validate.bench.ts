@@ -7,11 +7,11 @@ import { API_VERSION } from '@kopiur/shared/resources';
 import { execa } from 'execa';
 import { projectRoot, tool } from '../tools/tools.ts';
 import { medians, timed } from './timing.ts';
+import { usageOf } from './usage.ts';
 
 export const needs = 'nothing';
 
 const bare = { extendEnv: false, env: {} };
-const PRINT_PEAK = 'data:text/javascript,process.on("exit", () => console.error(process.resourceUsage().maxRSS))';
 
 /** One ClusterRepository, and apps of a policy, a schedule and a Restore each. */
 function manifests(count) {
@@ -49,21 +49,17 @@ export async function measure() {
   const schemas = path.join(projectRoot, 'crds/schemas/{{.ResourceKind}}_{{.ResourceAPIVersion}}.json');
   const folder = await mkdtemp(path.join(tmpdir(), 'kopiur-bench-'));
   const file = (count) => path.join(folder, `${count}.yaml`);
-  async function validate(count, ...nodeFlags) {
-    const result = await execa(
-      process.execPath,
-      [...nodeFlags, path.join(projectRoot, 'dist/cli.js'), 'validate', '-f', file(count)],
-      bare,
-    );
+  const command = (count) => [path.join(projectRoot, 'dist/cli.js'), 'validate', '-f', file(count)];
+  async function validate(count) {
+    const result = await execa(process.execPath, command(count), bare);
     expectOutput(result, `${count} Kopiur objects checked: 0 errors, 0 warnings`);
-    return result;
   }
   const conform = async () =>
     expectOutput(
       await execa(kubeconform, ['-summary', '-strict', '-schema-location', schemas, file(10_000)], bare),
       'Valid: 10000',
     );
-  const peak = async (count) => Number((await validate(count, '--import', PRINT_PEAK)).stderr) / 1024;
+  const peak = async (count) => (await usageOf(command(count))).mib;
   const time = (work) => () => timed(work);
   try {
     for (const count of [4, 10_000, 100_000]) await writeFile(file(count), manifests(count));
