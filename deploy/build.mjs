@@ -15,7 +15,7 @@ const programs = {
 };
 const common = { bundle: true, format: 'esm', splitting: true, target: 'node20', logLevel: 'warning' };
 
-/** client-node does not declare its generated classes free of side effects, so a megabyte of unused ones would stay. */
+/** client-node does not declare its generated classes free of side effects, so 400 kB of unused ones would stay. */
 const shakeClientNode = {
   name: 'shake-client-node',
   setup(bundler) {

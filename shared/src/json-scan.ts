@@ -19,7 +19,7 @@ class Outline {
 
   /** Takes the next piece of text. `onBracket` gets the place of each bracket that at most two others surround. */
   feed(text: string, onBracket?: (code: number, index: number, depth: number) => void): void {
-    // Megabytes pass through this loop, and locals are several times faster than fields.
+    // Megabytes pass through this loop, so it works on locals.
     let { depth, deepest, values } = this;
     let inString = this.#inString;
     let index = this.#escaped ? 1 : 0;
