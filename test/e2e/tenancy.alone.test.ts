@@ -46,7 +46,13 @@ scenario("keeps a namespace from another's snapshots even with the webhook off",
     for (const name of Object.keys(sources)) await other.untilCondition('Restore', name, 'Stalled');
   }
   await Promise.all([tryEverything(outsider), tryEverything(guesser)]);
-  await s.pass();
+  await s.patch('ClusterRepository', repository.name, {
+    metadata: { annotations: { [annotations.catalogScanRequestedAt]: 'after the claims' } },
+  });
+  await s.until('a scan that meets the claims', async () => {
+    const { status } = await s.get('ClusterRepository', repository.name);
+    return status.catalog?.scanRequestHonored === 'after the claims';
+  });
 
   expect(condition(await outsider.get('SnapshotPolicy', 'app'), 'Ready').reason).toBe('NamespaceNotAllowed');
   expect(condition(await guesser.get('SnapshotPolicy', 'app'), 'HistoryAdoptable').status).toBe('False');

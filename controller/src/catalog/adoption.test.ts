@@ -168,6 +168,17 @@ describe('adoption', () => {
     expect([adopted(world).length, discovered(world).length]).toEqual([count, 1 - count]);
   });
 
+  it('leaves a row as it is when a namespace without access claims its snapshot', async () => {
+    const spec = { allowedNamespaces: { list: ['shop'] } };
+    const world = await scanned(days(1), readyClusterRepository(spec, { status: undefined }));
+    const repository = { kind: 'ClusterRepository', name: 'central' };
+    const status = { ...discovered(world)[0].status, phase: 'Succeeded', origin: 'manual' };
+    world.add(object('Snapshot', 'claimed', {}, { metadata: { namespace: 'outsider' }, status }));
+    world.add(repositorySecret(), policy({ repository }));
+    await world.pass();
+    expect([adopted(world).length, discovered(world).length]).toEqual([0, 1]);
+  });
+
   it('asks for one scan for a new policy without a past, unless the last scan is newer', async () => {
     const world = await scanned([]);
     world.add(policy({}, { metadata: { name: 'early' } }));

@@ -49,7 +49,7 @@ export async function adoptDiscovered(draft: PolicyDraft): Promise<undefined> {
     .map((match) => ({ ...match, future: adoptedSnapshot(policy, match, round.now) }))
     .filter(({ future }) => nameIsFree(draft, future));
   const survivors = withoutDoomed(draft, candidates);
-  const leftovers = permitted.filter(({ id, repository }) => holdingsOf(round, repository).heldIds.has(id));
+  const leftovers = permitted.filter((match) => isHeldHere(draft, match));
   if (survivors.length + leftovers.length > 0 && !draft.requireFreshHistory()) return undefined;
 
   for (const { row } of leftovers.slice(0, BATCH)) draft.delete(row);
@@ -102,6 +102,12 @@ async function keepPermitted(draft: PolicyDraft, matches: Match[]): Promise<Matc
     draft.removeCondition(CONDITION);
   }
   return matches.filter(({ repository }) => !refused.has(repository));
+}
+
+/** Its row is then left over, as from a pass that died in the middle of an adoption. */
+function isHeldHere({ round, namespace }: PolicyDraft, { id, repository }: Match): boolean {
+  const { heldIds, holders } = holdingsOf(round, repository);
+  return heldIds.has(id) && holders.some((each) => idOf(each) === id && each.metadata.namespace === namespace);
 }
 
 /** Free, or taken by this very adoption in a pass that died before it wrote the status. */

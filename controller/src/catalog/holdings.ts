@@ -4,6 +4,7 @@ import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
 import { statedOrigin } from '@kopiur/shared/origin';
 import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { couldOpen } from '../jobs/tenancy.ts';
 import { perRound, type Round } from '../pass/round.ts';
 
 export interface Holdings {
@@ -38,6 +39,17 @@ const byRepository = perRound((round): Map<string, Holdings> => {
 
 export function holdingsOf(round: Round, repository: AnyRepository): Holdings {
   return byRepository(round).get(repositoryKey(refTo(repository))) ?? holdings([]);
+}
+
+/** An id comes from a tenant's pod, so it is believed only of a namespace that could have written that snapshot. */
+export async function credibleHolders(round: Round, repository: AnyRepository): Promise<Snapshot[]> {
+  const byNamespace = groupBy(holdingsOf(round, repository).holders, ({ metadata }) => metadata.namespace);
+  const credible = await Promise.all(
+    [...byNamespace].map(async ([namespace, holders]) =>
+      (await couldOpen(round, repository, namespace)) ? holders : [],
+    ),
+  );
+  return credible.flat();
 }
 
 function holdings(snapshots: Snapshot[]): Holdings {

@@ -194,6 +194,25 @@ describe('a scan', () => {
     expect(rows(world)).toEqual([2]);
   });
 
+  describe.each([
+    ['is not admitted', 'outsider', 'correct horse', [1, 2]],
+    ['has another password', 'guest', 'a guess', [1, 2]],
+    ['could open the repository', 'guest', 'correct horse', [2]],
+    ['is the one that the snapshot belongs in', 'shop', 'a guess', [2]],
+  ])('meets a Snapshot in a namespace that %s', (_, namespace, password, shown) => {
+    it.each(['stays', 'is being deleted'])('and which %s', async (fate) => {
+      const world = new World([planRepositories]);
+      const spec = { allowedNamespaces: { list: ['shop', 'guest'] } };
+      world.add(readyClusterRepository(spec, { status: undefined }), repositorySecret('kopiur-system'));
+      const claim = backup(1, { resolved: { repository: { kind: 'ClusterRepository', name: 'central' } } });
+      world.add({ ...claim, metadata: { ...claim.metadata, namespace } }, repositorySecret(namespace, password));
+      if (fate === 'is being deleted') world.remove('Snapshot', 'run-1', namespace);
+      const { scan } = await answer(world, found([1, 2]));
+      expect(rows(world)).toEqual(shown);
+      expect(shown.map(kopiaId).filter((id) => scan.skipIds.includes(id))).toEqual([]);
+    });
+  });
+
   it("places a ClusterRepository's rows, moves them when their namespace appears, and counts other clusters'", async () => {
     const world = new World([planRepositories]);
     const spec = { identityDefaults: { cluster: 'east' } };

@@ -13,7 +13,15 @@ import { note, recall } from '../pass/draft.ts';
 import { isOwnedBy } from '../pass/plan.ts';
 import { timestamp } from '../pass/round.ts';
 import { type Attempt, LAST_CONNECT, lastConnect, type RepositoryDraft } from '../repository/memory.ts';
-import { addressKey, type Holdings, holdingsOf, idOf, idsInUnreadable, snapshotsByAddress } from './holdings.ts';
+import {
+  addressKey,
+  credibleHolders,
+  type Holdings,
+  holdingsOf,
+  idOf,
+  idsInUnreadable,
+  snapshotsByAddress,
+} from './holdings.ts';
 import { ignoresForeign, isForeign, type Place, placer } from './placement.ts';
 import { discoveredRow, discoveredStatus } from './row.ts';
 import { type Selection, selectRows } from './select.ts';
@@ -34,12 +42,12 @@ const SCAN = note(
 const short = (id: string): string => id.slice(0, 16);
 
 /** Call it before the Job is created. Returns what the mover need not describe. */
-export function beginScan(draft: RepositoryDraft): { cluster: string | undefined; skipIds: string[] } {
+export async function beginScan(draft: RepositoryDraft): Promise<{ cluster: string | undefined; skipIds: string[] }> {
   const { object: repository, round } = draft;
   draft.remember(SCAN, { cursor: 0, erased: [] });
-  watchErasures(draft);
+  await watchErasures(draft);
   const lacksRecord = ({ status }: Snapshot): boolean => !status?.recorded && status?.origin !== 'adopted';
-  const { holders } = holdingsOf(round, repository);
+  const holders = await credibleHolders(round, repository);
   return {
     cluster: ignoresForeign(repository) ? repository.spec.identityDefaults?.cluster || undefined : undefined,
     // One that is going may be gone by the time of the result, and its data retained.
@@ -50,13 +58,11 @@ export function beginScan(draft: RepositoryDraft): { cluster: string | undefined
 }
 
 /** Call it in each round. An erased Snapshot stays until this has seen it. */
-export function watchErasures(draft: RepositoryDraft): void {
+export async function watchErasures(draft: RepositoryDraft): Promise<void> {
   const scan = draft.recall(SCAN);
   if (!scan) return;
-  const erasing = holdingsOf(draft.round, draft.object)
-    .holders.filter(
-      ({ metadata, spec }) => metadata.deletionTimestamp && (spec.deletionPolicy ?? 'Delete') === 'Delete',
-    )
+  const erasing = (await credibleHolders(draft.round, draft.object))
+    .filter(({ metadata, spec }) => metadata.deletionTimestamp && (spec.deletionPolicy ?? 'Delete') === 'Delete')
     .flatMap((each) => idOf(each) ?? []);
   draft.remember(SCAN, { ...scan, erased: [...new Set([...scan.erased, ...erasing.map(short)])] });
 }
@@ -103,12 +109,13 @@ export async function applyScan(
   const place = placer(repository, repository.kind === 'Repository' ? [] : await round.view.list('Namespace'));
   const barred = new Set([...scan.erased, ...idsInUnreadable(round).map(short)]);
   const isBarred = (id: string): boolean => barred.has(short(id));
-  const selection = selectRows({ ...holdings, repository, catalog, place, isBarred, now: round.now });
+  const credible = await credibleHolders(round, repository);
+  const selection = selectRows({ ...holdings, credible, repository, catalog, place, isBarred, now: round.now });
 
   if (scan.cursor < catalog.snapshots.length) {
     const batch = catalog.snapshots.slice(scan.cursor, scan.cursor + BATCH);
     createRows(draft, batch, holdings, selection);
-    fillRecorded(draft, batch, holdings);
+    fillRecorded(draft, batch, [...holdings.rows, ...credible]);
     // After the rows: a pass that dies among them does this batch again, and completes a row without status.
     draft.remember(SCAN, { ...scan, cursor: scan.cursor + batch.length });
     return false;
@@ -153,9 +160,9 @@ function isUnfinishedRow({ object }: RepositoryDraft, row: Snapshot, id: string)
   return !row.status?.snapshot && row.metadata.labels?.[labels.snapshotId] === id && isOwnedBy(row, object);
 }
 
-function fillRecorded(draft: RepositoryDraft, batch: StoredSnapshot[], { rows, holders }: Holdings): void {
+function fillRecorded(draft: RepositoryDraft, batch: StoredSnapshot[], snapshots: Snapshot[]): void {
   const lacking = groupBy(
-    [...rows, ...holders].filter(({ metadata, status }) => !status?.recorded && !metadata.deletionTimestamp),
+    snapshots.filter(({ metadata, status }) => !status?.recorded && !metadata.deletionTimestamp),
     idOf,
   );
   for (const { id, recorded } of batch) {

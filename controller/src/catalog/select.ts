@@ -3,7 +3,6 @@ import type { AnyRepository, ResolvedIdentity, Snapshot } from '@kopiur/shared/a
 import { groupBy } from '@kopiur/shared/group';
 import { formatIdentity } from '@kopiur/shared/identity';
 import type { Catalog } from '@kopiur/shared/mover/bootstrap';
-import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
 import { type Holdings, idOf } from './holdings.ts';
 import type { Place } from './placement.ts';
 
@@ -12,16 +11,23 @@ const DAY_MS = 86_400_000;
 export interface Evidence extends Holdings {
   repository: AnyRepository;
   catalog: Catalog;
+  /** These hold a snapshot wherever its row would go. Any other holder only keeps a row out of its own namespace. */
+  credible: readonly Snapshot[];
   /** Ids that get no row although the listing has them and no holder does. */
   isBarred(id: string): boolean;
   place(hostname: string): Place;
   now: number;
 }
 
-interface Candidate {
+interface Times {
+  startTime?: string | undefined;
+  endTime?: string | undefined;
+}
+
+interface Candidate extends Times {
   id: string;
   identity: ResolvedIdentity;
-  endTime: string | undefined;
+  snapshotUid?: string | undefined;
 }
 
 export interface Selection {
@@ -31,11 +37,11 @@ export interface Selection {
 }
 
 export function selectRows(evidence: Evidence): Selection {
-  const { repository, catalog, holders, heldIds, isBarred, place, now } = evidence;
-  const isHeld = heldBy(holders);
+  const { repository, catalog, isBarred, place, now } = evidence;
+  const isHeld = held(evidence);
   const { maxAgeDays = Number.POSITIVE_INFINITY, perIdentity } = repository.spec.catalog?.retain ?? {};
-  const candidates = [...catalog.snapshots.filter((each) => !isHeld(each)), ...undescribedRows(evidence)]
-    .filter(({ id, identity }) => !heldIds.has(id) && !isBarred(id) && place(identity.hostname) !== 'ignored')
+  const candidates = [...catalog.snapshots, ...undescribedRows(evidence)]
+    .filter((each) => !isHeld(each) && !isBarred(each.id) && place(each.identity.hostname) !== 'ignored')
     .map((each) => ({ ...each, end: Date.parse(each.endTime ?? '') }))
     .filter(({ end }) => !(end + maxAgeDays * DAY_MS <= now))
     .sort((a, b) => b.end - a.end || a.id.localeCompare(b.id));
@@ -52,21 +58,31 @@ export function selectRows(evidence: Evidence): Selection {
   return { wanted, unplacedHostnames: [...unplaced].sort() };
 }
 
+function held({ holders, credible, place }: Evidence): (candidate: Candidate) => boolean {
+  const isHeldAnywhere = heldBy(credible);
+  const byNamespace = groupBy(holders, ({ metadata }) => metadata.namespace);
+  const isHeldIn = new Map([...byNamespace].map(([namespace, each]) => [namespace, heldBy(each)]));
+  return (candidate) => {
+    const where = place(candidate.identity.hostname);
+    return (
+      isHeldAnywhere(candidate) || (typeof where === 'object' && Boolean(isHeldIn.get(where.namespace)?.(candidate)))
+    );
+  };
+}
+
 /** A holder may not know its id: its backup is still running, or a pin has just changed the id. */
-function heldBy(holders: readonly Snapshot[]): (stored: StoredSnapshot) => boolean {
+function heldBy(holders: readonly Snapshot[]): (candidate: Candidate) => boolean {
+  const ids = new Set(holders.map(idOf));
   const mayStillHold = holders.filter((each) => each.status?.phase !== 'Failed' || idOf(each));
   const uids = new Set(mayStillHold.map(({ metadata }) => metadata.uid ?? ''));
   const moments = new Set(
     holders.map(({ status }) => status?.snapshot && moment(status.snapshot.identity, status.timing ?? {})),
   );
-  return (stored) =>
-    (stored.snapshotUid !== undefined && uids.has(stored.snapshotUid)) || moments.has(moment(stored.identity, stored));
+  return ({ id, snapshotUid, identity, ...times }) =>
+    ids.has(id) || (snapshotUid !== undefined && uids.has(snapshotUid)) || moments.has(moment(identity, times));
 }
 
-function moment(
-  identity: ResolvedIdentity,
-  { startTime, endTime }: { startTime?: string | undefined; endTime?: string | undefined },
-): string {
+function moment(identity: ResolvedIdentity, { startTime, endTime }: Times): string {
   return `${formatIdentity(identity)} ${startTime} ${endTime}`;
 }
 

@@ -45,7 +45,11 @@ export async function equip(draft: RepositoryDraft): Promise<Equipment | Outcome
 }
 
 /** Returns what holds the launch, if anything does. */
-export function launchDiscovery(draft: RepositoryDraft, attempt: Attempt, equipment: Equipment): Outcome | undefined {
+export async function launchDiscovery(
+  draft: RepositoryDraft,
+  attempt: Attempt,
+  equipment: Equipment,
+): Promise<Outcome | undefined> {
   const { object: repository, round, status } = draft;
   const { mover, access, credentials } = equipment;
   const order = bootstrapOrder(repository, lastConnect(draft), attempt, access.connection);
@@ -54,7 +58,7 @@ export function launchDiscovery(draft: RepositoryDraft, attempt: Attempt, equipm
     return waiting('WaitingToCreate', 'Another repository object may be creating a repository on the same storage.');
   }
   if (attempt.scan) {
-    const { cluster, skipIds } = beginScan(draft);
+    const { cluster, skipIds } = await beginScan(draft);
     order.scan = { cluster, skipIds: [], giveUpAfterSeconds: Math.ceil(attempt.deadlineSeconds * 0.6) };
     const room = Math.floor((MAX_ORDER_BYTES - byteLength(encodeOrder(order))) / BYTES_PER_ID);
     order.scan.skipIds = skipIds.slice(0, room);

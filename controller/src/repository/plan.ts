@@ -43,10 +43,10 @@ export const planRepositories: Planner = (round) => [
   ...forEach('ClusterRepository', planRepository)(round),
 ];
 
-function takeStock(draft: RepositoryDraft): undefined {
+async function takeStock(draft: RepositoryDraft): Promise<undefined> {
   // What a status of the Rust operator tells is kept before this plan overwrites it.
   draft.remember(LAST_CONNECT, lastConnect(draft));
-  watchErasures(draft);
+  await watchErasures(draft);
   draft.status.phase ??= 'Pending';
   draft.status.backend = backendName(draft.object.spec.backend);
   return undefined;
