@@ -11,6 +11,7 @@ export interface Placement {
   tolerations?: Toleration[] | undefined;
 }
 
+export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
 const HOSTNAME = 'kubernetes.io/hostname';
 
 /** Where a mover that mounts `claim` must run, or why it cannot. */
@@ -42,6 +43,18 @@ export async function colocate(
     `sourceColocation is Required, but no pod, volume or attachment shows the node of claim ${name}. Start its workload, or use Auto.`,
     { event: 'Warning' },
   );
+}
+
+/** For a claim without a volume yet: the node that was chosen for its pod, which is still waiting to be put there. */
+export async function followConsumer(
+  { view }: Round,
+  { defaults }: Mover,
+  { metadata }: PersistentVolumeClaim,
+): Promise<Placement> {
+  const node = metadata.annotations?.[SELECTED_NODE];
+  if (!node || defaults.sourceColocation?.mode === 'Disabled') return {};
+  const consumer = (await workloads(view, metadata.namespace ?? '')).find((pod) => mountsClaim(pod, metadata.name));
+  return { node, tolerations: consumer?.spec?.tolerations };
 }
 
 async function nodeOfVolume({ view, settings }: Round, volumeName: string | undefined): Promise<string | undefined> {

@@ -5,14 +5,12 @@ import { groupBy } from '@kopiur/shared/group';
 import { cap, h8 } from '@kopiur/shared/hash';
 import { annotations, labels } from '@kopiur/shared/names';
 import { GROUP } from '@kopiur/shared/resources';
-import type { Placement } from '../jobs/colocation.ts';
+import { SELECTED_NODE } from '../jobs/colocation.ts';
 import { startupMs } from '../jobs/launch.ts';
-import { mountsClaim, workloads } from '../jobs/workloads.ts';
 import type { PersistentVolume, PersistentVolumeClaim } from '../kube/objects.ts';
 import { isOwnedBy, managedObject, type Plan } from '../pass/plan.ts';
 import { perRound, type Round } from '../pass/round.ts';
 
-const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
 export const POPULATE = 'restore-populate';
 /** On a prime whose claim was bound elsewhere while it was filled. It is never deleted. */
 export const HIJACKED = `${GROUP}/populate-hijacked`;
@@ -20,6 +18,16 @@ export const HIJACKED_REASON = 'PopulateHijacked';
 
 const claimsByNamespace = perRound(async ({ view }) =>
   groupBy(await view.list('PersistentVolumeClaim'), ({ metadata }) => metadata.namespace),
+);
+
+const volumesByName = perRound(
+  async ({ view }) => new Map((await view.list('PersistentVolume')).map((each) => [each.metadata.name, each])),
+);
+
+const handedVolumesByClaim = perRound(async ({ view }) =>
+  groupBy(await view.list('PersistentVolume'), ({ metadata, spec }) =>
+    metadata.annotations?.[annotations.originalReclaimPolicy] ? spec?.claimRef?.uid : undefined,
+  ),
 );
 
 /** The claims that ask this Restore for their data, by name, and the primes that it has made. */
@@ -86,32 +94,20 @@ export function markHijacked(plan: Plan, prime: PersistentVolumeClaim | undefine
     plan.patch(prime, { metadata: { annotations: { [HIJACKED]: 'true' } } });
 }
 
-/** The node that was chosen for the claim's pod, with the tolerations that got the pod there. */
-export async function placementOf({ view }: Round, { metadata }: PersistentVolumeClaim): Promise<Placement> {
-  const node = metadata.annotations?.[SELECTED_NODE];
-  if (!node) return {};
-  const consumer = (await workloads(view, metadata.namespace ?? '')).find((pod) => mountsClaim(pod, metadata.name));
-  return { node, tolerations: consumer?.spec?.tolerations };
-}
-
 /** A rebuild asks a driver for every volume at once. A mover's time to start counts from when its own is there. */
 export async function isAwaitingVolume(
-  { view, now }: Round,
+  round: Round,
   { spec }: Restore,
   prime: PersistentVolumeClaim | undefined,
 ): Promise<boolean> {
   if (!prime) return false;
-  const volume = (await view.list('PersistentVolume')).find(({ metadata }) => metadata.name === prime.spec?.volumeName);
-  return !volume || now <= Date.parse(volume.metadata.creationTimestamp ?? '') + startupMs(spec.failurePolicy);
+  const volume = (await volumesByName(round)).get(prime.spec?.volumeName ?? '');
+  return !volume || round.now <= Date.parse(volume.metadata.creationTimestamp ?? '') + startupMs(spec.failurePolicy);
 }
 
 /** The volume that was handed to this very claim, and not yet given its reclaim policy back. */
-export async function handedVolume({ view }: Round, claimUid: string): Promise<PersistentVolume | undefined> {
-  const volumes = await view.list('PersistentVolume');
-  return volumes.find(
-    ({ metadata, spec }) =>
-      metadata.annotations?.[annotations.originalReclaimPolicy] && spec?.claimRef?.uid === claimUid,
-  );
+export async function handedVolume(round: Round, claimUid: string): Promise<PersistentVolume | undefined> {
+  return (await handedVolumesByClaim(round)).get(claimUid)?.[0];
 }
 
 /** In one patch, so that the volume is never without a claim while it could still be reclaimed. */

@@ -1,6 +1,7 @@
 // Filling one claim: restore into a prime claim, then hand the prime's volume over. Each round decides afresh from
 // the objects that it sees.
 import type { RestoreClaim } from '@kopiur/shared/api';
+import { followConsumer } from '../jobs/colocation.ts';
 import { observeJob } from '../jobs/observe.ts';
 import { claimsOfJob, hasFinished } from '../jobs/state.ts';
 import type { Job, PersistentVolume, PersistentVolumeClaim } from '../kube/objects.ts';
@@ -19,7 +20,6 @@ import {
   isBound,
   markHijacked,
   POPULATE,
-  placementOf,
   populateJobName,
   primeName,
 } from './claims.ts';
@@ -233,7 +233,7 @@ async function launch(fill: ClaimFill, jobName: string): Promise<Standing | unde
     jobName,
     op: POPULATE,
     claimName,
-    placement: await placementOf(draft.round, claim),
+    placement: await followConsumer(draft.round, prepared.mover, claim),
   });
   return undefined;
 }

@@ -228,6 +228,14 @@ it('follows the app onto a tainted node', async () => {
   expect(world.open('restore')[0].spec.template.spec.tolerations).toEqual(tolerations);
 });
 
+it('leaves the node to the scheduler when co-location is Disabled', async () => {
+  const metadata = { annotations: { 'volume.kubernetes.io/selected-node': 'node2' } };
+  const world = await start(populatedClaim('data', {}, { metadata }));
+  world.edit('Repository', 'main', { spec: { moverDefaults: { sourceColocation: { mode: 'Disabled' } } } });
+  await world.answer(stored('a'));
+  expect(world.open('restore')[0].spec.template.spec.affinity).toBeUndefined();
+});
+
 it('opens the wait window only once a claim exists', async () => {
   const world = await RestoreWorld.start({ ...populator, policy: { waitTimeout: '5m' } });
   await world.after(3600);
