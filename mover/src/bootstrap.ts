@@ -39,8 +39,10 @@ export function bootstrap(order: Order, context: Context): Promise<SuccessOf<'bo
     }
     const indexBlobCount = await orWarn('IndexBlobsNotCounted', countIndexBlobs(kopia));
     const timeoutSeconds = Math.max(0, (scanEndsAt - Date.now()) / 1000);
-    const listing = scan && (await orWarn('CatalogScanFailed', listManifests(kopia, { timeoutSeconds })));
-    const catalog = scan && listing && buildCatalog(listing, scan);
+    const listing = created
+      ? { manifests: [], lossy: false }
+      : scan && (await orWarn('CatalogScanFailed', listManifests(kopia, { timeoutSeconds })));
+    const catalog = listing && buildCatalog(listing, scan ?? {});
     const uniqueId = status.uniqueIDHex;
     return { uniqueId, created, parameters: observedParameters(status), indexBlobCount, catalog, warnings };
   });

@@ -20,7 +20,9 @@ async function secondsToReady(snapshots) {
   await s.repository('main', {}, { wait: false });
   const ready = async () => (await s.get('Repository', 'main')).status?.phase === 'Ready';
   const [ms] = await Promise.all([timed(() => s.wait('Ready', ready, { everyMs: 100 })), s.pass()]);
-  assert.equal((await s.get('Repository', 'main')).status.storageStats.snapshotCount, snapshots);
+  const stored = async () => (await s.get('Repository', 'main')).status;
+  while (!(await stored()).catalog?.lastRefreshAt) await s.pass();
+  assert.equal((await stored()).storageStats.snapshotCount, snapshots);
   return ms / 1000;
 }
 

@@ -20,8 +20,9 @@ scenario('discovers, adopts, prunes and restores a history that plain kopia wrot
   for (let day = 5; day >= 1; day -= 1) theirs.push(await plain.snapshot('someone@laptop:/home', day));
 
   const repository = await s.repository();
-  expect(repository.status).toMatchObject({ uniqueId: plain.uniqueId, storageStats: { snapshotCount: 45 } });
+  expect(repository.status.uniqueId).toBe(plain.uniqueId);
   await untilIds(s, 'discovered', [...ours, ...theirs]);
+  expect((await s.get('Repository', 'main')).status.storageStats.snapshotCount).toBe(45);
 
   await s.policy('app', { retention: { keepDaily: 7 } });
   const kept = ours.slice(0, 7);

@@ -52,8 +52,10 @@ export class Storage {
   /** `pod` gives the time, the owner of the Job, the mounted volume, and a replication's source. */
   run(order, pod) {
     if (this.down || pod.source?.down) return fail('RepositoryUnavailable', CONNECT_STEP);
-    if (order.op === 'bootstrap' && order.create && !order.repository.uniqueId)
-      this.uniqueId ??= this.#letter.repeat(64);
+    if (order.op === 'bootstrap' && order.create && !order.repository.uniqueId && !this.uniqueId) {
+      this.uniqueId = this.#letter.repeat(64);
+      return { ok: true, ...this.bootstrap({ scan: {} }), created: true };
+    }
     if (!this.uniqueId) return fail('RepositoryNotInitialized', CONNECT_STEP);
     return { ok: true, ...this[order.op](order, pod) };
   }

@@ -2,7 +2,17 @@ import { annotations, finalizers, labels } from '@kopiur/shared/names';
 import { describe, expect, it } from 'vitest';
 import { ApiError } from '../kube/api.ts';
 import { planRepositories } from '../repository/plan.ts';
-import { answer, connected, connects, kopiaId, listing, newRepository, refused, stored } from '../testing/discovery.ts';
+import {
+  answer,
+  answerOnce,
+  connected,
+  connects,
+  kopiaId,
+  listing,
+  newRepository,
+  refused,
+  stored,
+} from '../testing/discovery.ts';
 import { object, readyClusterRepository, repositorySecret } from '../testing/objects.ts';
 import { World } from '../testing/world.ts';
 
@@ -105,7 +115,7 @@ describe('a scan', () => {
   it('fits its order into a Job at any size of history', async () => {
     const world = fresh();
     world.add(...Array.from({ length: 4000 }, (_, index) => backup(index)));
-    await world.pass();
+    await answerOnce(world, connected());
     expect(world.order(JOB).scan.skipIds.length).toBeGreaterThan(3000);
   }, 60_000);
 
@@ -186,7 +196,7 @@ describe('a scan', () => {
   it('does not bring back a snapshot that was erased while it ran, but does one that was retained', async () => {
     const world = fresh();
     world.add(backup(1, { recorded: undefined }), backup(2, { recorded: undefined }, { deletionPolicy: 'Retain' }));
-    await world.pass();
+    await answerOnce(world, connected());
     for (const name of ['run-1', 'run-2']) world.remove('Snapshot', name);
     await world.pass();
     for (const name of ['run-1', 'run-2']) world.edit('Snapshot', name, { metadata: { finalizers: null } });

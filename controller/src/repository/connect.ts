@@ -12,7 +12,7 @@ import { isOutcome } from '../pass/steps.ts';
 import { unreachableReason } from './breaker.ts';
 import { dueAttempt } from './due.ts';
 import { BOOTSTRAP_OP, discoveryJob, equip, launchDiscovery } from './launch.ts';
-import { type Attempt, attemptOf, lastConnect, type RepositoryDraft } from './memory.ts';
+import { type Attempt, attemptOf, lastConnect, lists, type RepositoryDraft } from './memory.ts';
 import { recordSetback, recordSuccess } from './record.ts';
 import { explainSetback } from './setback.ts';
 
@@ -56,7 +56,7 @@ async function takeResult(draft: RepositoryDraft, attempt: Attempt, ended: Ended
   if (last.job !== job.metadata.uid) {
     if (result?.ok) {
       recordSuccess(draft, attempt, job.metadata.uid, result);
-      if (attempt.scan) recordListing(draft, result);
+      if (lists(attempt) || (attempt.scan && result.catalog)) recordListing(draft, result);
     } else {
       const failed = { repository: draft.object, everReady: last.everReady, attempt, ended };
       recordSetback(draft, attempt, job.metadata.uid, await explainSetback(draft.round.view, failed));

@@ -16,7 +16,14 @@ import { type Outcome, waiting } from '../pass/conditions.ts';
 import { timestamp } from '../pass/round.ts';
 import { isOutcome } from '../pass/steps.ts';
 import { takeCreateTurn } from './create-turn.ts';
-import { type Attempt, attemptAnnotations, type LastConnect, lastConnect, type RepositoryDraft } from './memory.ts';
+import {
+  type Attempt,
+  attemptAnnotations,
+  type LastConnect,
+  lastConnect,
+  lists,
+  type RepositoryDraft,
+} from './memory.ts';
 
 export const BOOTSTRAP_OP = 'bootstrap';
 /** An id, its quotes and its comma. */
@@ -57,11 +64,12 @@ export async function launchDiscovery(
   if (!turn) {
     return waiting('WaitingToCreate', 'Another repository object may be creating a repository on the same storage.');
   }
-  if (attempt.scan) {
-    const { cluster, skipIds } = await beginScan(draft);
-    order.scan = { cluster, skipIds: [], giveUpAfterSeconds: Math.ceil(attempt.deadlineSeconds * 0.6) };
+  // Begun even if this Job does not list, since a repository that it creates comes with its empty catalog.
+  const scan = attempt.scan ? await beginScan(draft) : undefined;
+  if (scan && lists(attempt)) {
+    order.scan = { cluster: scan.cluster, skipIds: [], giveUpAfterSeconds: Math.ceil(attempt.deadlineSeconds * 0.6) };
     const room = Math.floor((MAX_ORDER_BYTES - byteLength(encodeOrder(order))) / BYTES_PER_ID);
-    order.scan.skipIds = skipIds.slice(0, room);
+    order.scan.skipIds = scan.skipIds.slice(0, room);
   }
   const now = timestamp(round.now);
   status.resolvedCredentialVersion = access.secrets[0]?.metadata.resourceVersion;

@@ -19,6 +19,7 @@ const Attempt = v.object({
   /** The versions of the Secrets and the CA bundle that it runs on. */
   credentials: text,
   deadlineSeconds: v.number(),
+  /** A scan is owed. `lists` tells whether this connect makes it. */
   scan: v.boolean(),
   /** The annotation values that it answers. */
   scanRequest: text,
@@ -26,6 +27,11 @@ const Attempt = v.object({
   reinitialize: text,
 });
 export type Attempt = v.InferOutput<typeof Attempt>;
+
+/** A listing takes longer as a repository grows, so a connect that readiness waits for leaves it to the next. */
+export function lists({ scan, purpose }: Attempt): boolean {
+  return scan && (purpose === 'probe' || purpose === 'reverify');
+}
 
 const ATTEMPT_ANNOTATION = `${GROUP}/bootstrap-attempt`;
 

@@ -1,7 +1,7 @@
 import { annotations, labels } from '@kopiur/shared/names';
 import { describe, expect, it } from 'vitest';
 import { once } from '../pass/planner.ts';
-import { answer, connected, connects, newRepository, refused, UNIQUE_ID } from '../testing/discovery.ts';
+import { answer, answerOnce, connected, connects, newRepository, refused, UNIQUE_ID } from '../testing/discovery.ts';
 import { object, readyClusterRepository, readyRepository, repositorySecret } from '../testing/objects.ts';
 import { World } from '../testing/world.ts';
 import { planRepositories } from './plan.ts';
@@ -59,11 +59,21 @@ describe('a first bootstrap', () => {
     expect(await answer(world, connected({ created: true }))).toMatchObject({
       create: { splitter: 'FIXED-4M' },
       maintenanceOwner: { owner: 'kopiur@kopiur-shop-main', replaces: 'any' },
-      scan: {},
     });
     expect(status(world)).toMatchObject({ phase: 'Ready', backend: 'S3', uniqueId: UNIQUE_ID });
     expect(status(world).storageStats.totalSize).toBe('1.5 KiB');
-    expect(condition(world)).toBe('True/Bootstrapped');
+    expect([condition(world), connects(world)]).toEqual(['True/Bootstrapped', []]);
+  });
+
+  it.each([
+    ['at first', () => {}],
+    ['after an outage', (world) => answer(world, refused('RepositoryUnavailable')).then(() => world.advance(30))],
+  ])('is Ready %s before anything lists the snapshots, which follows at once', async (_, before) => {
+    const world = fresh();
+    await before(world);
+    expect(await answerOnce(world, connected())).not.toHaveProperty('scan');
+    expect([condition(world), world.order(JOB).scan.skipIds, deadline(world)]).toEqual(['True/Bootstrapped', [], 120]);
+    expect(world.events()).not.toContain('CatalogScanFailed');
   });
 
   it.each([
@@ -325,7 +335,7 @@ describe('a repository that has vanished', () => {
     expect(connects(world)).toEqual([]);
     annotate(world, annotations.allowReinitialize, UNIQUE_ID);
     const order = await answer(world, connected({ created: true, uniqueId: 'new' }));
-    expect(order).toMatchObject({ reinitialize: true, create: {}, scan: {} });
+    expect(order).toMatchObject({ reinitialize: true, create: {} });
     expect(status(world)).toMatchObject({ phase: 'Ready', uniqueId: 'new' });
     expect(world.events().filter((reason) => reason === 'InvalidReinitializeAck')).toHaveLength(1);
 

@@ -7,6 +7,7 @@ import {
   LAST_CONNECT,
   type LastConnect,
   lastConnect,
+  lists,
   type RepositoryDraft,
   type Setback,
 } from './memory.ts';
@@ -33,7 +34,7 @@ export function recordSuccess(
   } else if (result.created) {
     draft.event('Normal', 'RepositoryCreated', 'A new kopia repository was created. Keep a copy of its password.');
   }
-  const scanFailed = attempt.scan && !result.catalog;
+  const scanFailed = lists(attempt) && !result.catalog;
   draft.remember(LAST_CONNECT, {
     ...answered(draft, attempt, job),
     givenUp: replaced ? status.uniqueId : last.givenUp,
@@ -90,7 +91,7 @@ export function recordSetback(
     retries: phase === 'Ready' ? 0 : (attempt.purpose === 'retry' ? last.retries : 0) + 1,
     // Below the threshold the deadline stays, so that a repository that is slow is seen to be.
     doublings: last.doublings + (setback.cause === 'slow' && reported ? 1 : 0),
-    failedScans: last.failedScans + (attempt.scan ? 1 : 0),
+    failedScans: last.failedScans + (lists(attempt) ? 1 : 0),
   });
   status.phase = phase;
   status.health = {

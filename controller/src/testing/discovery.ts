@@ -51,13 +51,21 @@ export function connects(world) {
 }
 
 /** Runs a pass, which must leave one connect running. Ends that with `result`, runs another, and returns the order. */
-export async function answer(world, result) {
+export async function answerOnce(world, result) {
   await world.pass();
   const running = connects(world);
   if (running.length !== 1) throw new Error(`${running.length} connects are running, not one.`);
   const { name, namespace } = running[0].metadata;
   const order = world.order(name, namespace);
-  await world.finishJob(name, result, { namespace });
+  const isUnasked = result?.catalog && !order.scan && !result.created;
+  await world.finishJob(name, isUnasked ? { ...result, catalog: undefined } : result, { namespace });
   await world.pass();
   return order;
+}
+
+/** The same, and if a scan follows that connect, it is answered too, and is the `scan` of the order returned. */
+export async function answer(world, result) {
+  const order = await answerOnce(world, result);
+  const scanFollows = result?.catalog && !order.scan && !result.created && connects(world).length > 0;
+  return scanFollows ? { ...order, scan: (await answerOnce(world, result)).scan } : order;
 }

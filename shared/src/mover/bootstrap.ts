@@ -91,7 +91,10 @@ export const BootstrapResult = v.object({
   created: v.boolean(),
   parameters: ObservedParameters,
   indexBlobCount: count,
-  /** Absent if no scan was ordered, or if it failed or ran out of time: then a `CatalogScanFailed` warning says why. */
+  /**
+   * There if a scan was ordered, or if the repository was just created. If the scan failed or ran out of time, a
+   * `CatalogScanFailed` warning says why instead.
+   */
   catalog: v.optional(Catalog),
   /** Reasons: `ParametersNotApplied`, `MaintenanceOwnerNotSet`, `IndexBlobsNotCounted`, `CatalogScanFailed`. */
   warnings: v.array(Warning),
