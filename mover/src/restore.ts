@@ -3,13 +3,15 @@ import path from 'node:path';
 import type { RestoreOptions } from '@kopiur/shared/api';
 import { quote } from '@kopiur/shared/finding';
 import { messageOf } from '@kopiur/shared/log';
+import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import type { Context } from './context.ts';
 import { MoverError } from './failure.ts';
 import { type Command, type Kopia, permissionAdvice } from './kopia/client.ts';
+import type { Manifest } from './kopia/manifest.ts';
 import { PROGRESS_FLAGS, type RestoreTotals, restoreProgress, restoreTotals } from './kopia/progress.ts';
-import { withRepository } from './kopia/repository.ts';
-import { findSnapshot } from './kopia/snapshots.ts';
+import { readStatus, requireUniqueId, withKopia } from './kopia/repository.ts';
+import { listManifests, pickSnapshot } from './kopia/snapshots.ts';
 
 type Order = OrderOf<'restore'>;
 
@@ -32,8 +34,8 @@ const switches = {
 
 export async function restore(order: Order, context: Context): Promise<SuccessOf<'restore'>> {
   order.paths?.forEach(requirePlainPath);
-  return withRepository(order.repository, context, async (kopia) => {
-    const { snapshot } = await findSnapshot(kopia, order.snapshot);
+  return withKopia(order.repository, context, async (kopia) => {
+    const { snapshot } = await openAndFind(kopia, order);
     const done: RestoreTotals = { files: 0, bytes: 0, ignoredErrors: 0 };
     for (const entry of order.paths ?? ['']) {
       const totals = await restoreEntry(kopia, order, { id: snapshot.id, entry, done });
@@ -51,6 +53,14 @@ export async function restore(order: Order, context: Context): Promise<SuccessOf
       warnings: done.ignoredErrors > 0 ? [{ reason: 'RestoreErrorsIgnored', message }] : [],
     };
   });
+}
+
+/** Ids are random, so finding this very one proves the repository. Asking for its status would cost a start of kopia. */
+async function openAndFind(kopia: Kopia, { repository, snapshot: wanted }: Order): Promise<Manifest> {
+  const listing = await listManifests(kopia, { identity: wanted.identity, step: CONNECT_STEP });
+  if (!listing.manifests.some(({ snapshot }) => snapshot.id === wanted.id))
+    requireUniqueId(repository, await readStatus(kopia));
+  return pickSnapshot(listing, wanted);
 }
 
 /** An option that is not set leaves kopia's default. `--x=false` would turn x on. */

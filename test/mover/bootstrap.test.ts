@@ -57,7 +57,8 @@ describe.concurrent('bootstrap', () => {
     const repository = await TestRepository.created();
     const unknown = repository.with({ uniqueId: undefined });
     const source = await folder({ file: 'x' });
-    await repository.backUp(source);
+    const snapshot = await repository.backUp(source);
+    const restore = { op: 'restore', snapshot, targetPath: await folder() };
 
     const wrong = await unknown.with({ secret: { KOPIA_PASSWORD: 'another-one' } }).run(CREATE);
     expectFailure(wrong, 'AuthFailure', 'passwordSecretRef');
@@ -70,13 +71,17 @@ describe.concurrent('bootstrap', () => {
 
     await rm(repository.path, { recursive: true });
     expectFailure(await repository.run(CREATE), 'RepositoryNotInitialized');
+    const vanished = await repository.run(restore);
+    expectFailure(vanished, 'RepositoryNotInitialized');
+    expect(failedAtConnect(vanished.failure)).toBe(true);
     expectFailure(await unknown.with({ readOnly: true }).run(CREATE), 'RepositoryNotInitialized');
     expectFailure(await repository.run({ op: 'bootstrap', reinitialize: true }), 'RepositoryNotInitialized');
     await expect(readdir(repository.path)).rejects.toThrow('ENOENT');
 
     const fresh = await repository.succeed({ ...CREATE, reinitialize: true });
-    expect(fresh.created).toBe(true);
-    // Its cache still holds the old repository's format blob.
+    expect(fresh).toMatchObject({ created: true, catalog: { coverage: 'Complete', snapshotCount: 0 } });
+    // Its cache still holds the old repository's format blob and indexes.
+    expectFailure(await repository.run(restore), 'RepositoryMismatch', fresh.uniqueId);
     expectFailure(await repository.run(backupOrder(source)), 'RepositoryMismatch', fresh.uniqueId);
     expect(await repository.manifests()).toEqual([]);
   });

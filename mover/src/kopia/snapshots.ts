@@ -14,7 +14,7 @@ export interface Listing {
   lossy: boolean;
 }
 
-export interface ListOptions extends Pick<Command, 'timeoutSeconds' | 'cleanup'> {
+export interface ListOptions extends Pick<Command, 'timeoutSeconds' | 'cleanup' | 'step'> {
   identity?: ResolvedIdentity;
   /** `key:value` */
   tag?: string;
@@ -57,9 +57,12 @@ export async function listAllManifests(kopia: Kopia): Promise<Manifest[]> {
   return manifests;
 }
 
-/** The one usable snapshot of that identity which the locator names. */
 export async function findSnapshot(kopia: Kopia, locator: SnapshotLocator): Promise<Manifest> {
-  const { manifests, lossy } = await listManifests(kopia, { identity: locator.identity });
+  return pickSnapshot(await listManifests(kopia, { identity: locator.identity }), locator);
+}
+
+/** The one usable snapshot of that identity which the locator names. */
+export function pickSnapshot({ manifests, lossy }: Listing, locator: SnapshotLocator): Manifest {
   const [found, another] = locate(manifests, locator);
   if (found?.usable && !another) return found;
   const details = { op: 'snapshot list' };
