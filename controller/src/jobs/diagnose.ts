@@ -3,6 +3,8 @@ import type { Failure } from '@kopiur/shared/api';
 import type { Job, Pod } from '../kube/objects.ts';
 import { endOf } from './state.ts';
 
+const KILLED_EXIT_CODE = 137;
+
 export function startupObstacle(pod: Pod | undefined): string {
   if (!pod) return "no pod was created. The Job's Events name the quota or admission policy that refuses it.";
   const waiting = pod.status?.containerStatuses?.find(({ state }) => state?.waiting)?.state?.waiting;
@@ -39,6 +41,9 @@ function causeOf(
   if (terminated?.reason === 'OOMKilled')
     return 'The mover ran out of memory. Raise resources.limits.memory of the mover.';
   if (pod?.status?.reason) return `The pod was stopped (${pod.status.reason}): ${pod.status.message ?? ''}`;
+  // A runtime does not always tell a kill for memory from another.
+  if (terminated?.exitCode === KILLED_EXIT_CODE)
+    return 'The mover was killed. If memory ran out, raise resources.limits.memory of the mover.';
   if (terminated)
     return `The pod exited with code ${terminated.exitCode}. See: kubectl -n ${job.metadata.namespace} logs job/${job.metadata.name}`;
   return `Job ${job.metadata.name} failed and its pod is gone: ${endOf(job)?.message ?? 'no reason was given'}.`;
