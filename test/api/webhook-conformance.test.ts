@@ -6,7 +6,7 @@ import { afterAll, expect, it } from 'vitest';
 import { startApiServer } from '../cluster/api-server.ts';
 import { connect } from '../cluster/kube.ts';
 import { departures, loadCases } from '../conformance/cases.ts';
-import { freePort } from '../tools/daemon.ts';
+import { freePort, waitFor } from '../tools/daemon.ts';
 import { startWebhook } from '../webhook/host.ts';
 import {
   HOME,
@@ -49,6 +49,7 @@ await api.kube.create({
 });
 const stage = await connect(await api.kubeconfigOf(HOME, 'kopiur-controller'));
 afterAll(() => stage.transport.close());
+await waitFor('the binding to take effect', () => stage.list('ClusterRoleBinding'));
 
 async function store(object) {
   const { kind, metadata, status } = object;

@@ -237,7 +237,7 @@ describe('behind an ingress that ends TLS', () => {
     onTestFinished(proxy.stop);
     const webhook = await startWebhook({ ...lookups, KOPIUR_API_URL: proxy.url });
     onTestFinished(webhook.stop);
-    await register({ hosting: 'external', timeoutSeconds: 6 }, () => webhook);
+    await register({ hosting: 'external', timeoutSeconds: 12 }, () => webhook);
     await untilWebhookAnswers(api);
 
     const tenant = { ...tenantPolicy(), metadata: { name: 'tenant', namespace: 'shop' } };

@@ -20,7 +20,7 @@ const LOCK = { stale: 600_000, update: 30_000 };
 async function prepare() {
   if (!isRoot) throw new MissingPrerequisite('The test cluster runs a real kubelet, which needs Linux and root.');
   await systemPackages('containerd', 'runc', 'containernetworking-plugins', 'iproute2', 'iptables', 'conntrack');
-  await systemPackages('busybox-static', 'buildah');
+  await systemPackages('busybox-static', 'buildah', 'openssh-server');
   await tools('kube-apiserver', 'kubelet', 'kubectl', 'helm', 'minio', 'etcd');
   await tools('csi-folders', 'csi-provisioner', 'csi-snapshotter', 'snapshot-controller');
   return imageStore();

@@ -115,7 +115,7 @@ scenario('a full persistent cache does not stop the backup of an NFS export', as
 scenario('a pod that cannot be scheduled fails the run, and its Job goes', async (s) => {
   const mover = { resources: { requests: { cpu: '4000' } } };
   await Promise.all([s.repository(), s.claim(), s.policy('app', { mover })]);
-  await start(s, 'first', { failurePolicy: { podStartupDeadlineSeconds: 5 } });
+  await start(s, 'first', { failurePolicy: { podStartupDeadlineSeconds: 20 } });
   const wedged = await s.untilPhase('Snapshot', 'first', 'Failed');
   expect(condition(wedged, 'Ready')).toMatchObject({
     reason: 'MoverPodWedged',

@@ -27,7 +27,9 @@ scenario('after kills, a full cache, an outage and a restart of the API server, 
     const blob = randomBytes(megabytes * MIB);
     sums[name] = checksum(blob);
     const cache = { mode: 'Persistent', capacity: '64Mi', storageClassName: 'sized' };
-    await Promise.all([s.claim(name, { blob }), s.policy(name, { sources: [{ pvc: { name } }], mover: { cache } })]);
+    // A policy that may adopt asks for a scan, and the kill could hit that mover instead.
+    const policy = { sources: [{ pvc: { name } }], mover: { cache }, adoption: 'Ignore' };
+    await Promise.all([s.claim(name, { blob }), s.policy(name, policy)]);
     await s.object('Snapshot', name, { policyRef: { name }, ...spec });
   }
   function inMidUpload(name, mishap) {

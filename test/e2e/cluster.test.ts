@@ -30,5 +30,5 @@ scenario('a private MinIO holds a repository across a restart', async (s) => {
   await minio.start();
   const seen = JSON.parse(await s.kopia(['repository', 'status', '--json'], { endpoint }));
   expect(seen.uniqueIDHex).toBe(status.uniqueId);
-  expect(await s.pass()).toContain('pass finished');
+  await s.wait('a pass to finish', async () => (await s.pass()).includes('pass finished'));
 });

@@ -10,7 +10,9 @@ const each = (apps, work) => Promise.all(Object.entries(apps).map(([name, app]) 
 
 function manifestsOf(s, apps, where) {
   const repository = { kind: 'Repository', metadata: { name: 'main' }, spec: s.repositorySpec(where) };
-  return [repository, ...Object.entries(apps).flatMap(([name, app]) => usualApp(name, { ...app, runOnCreate: true }))];
+  // An hourly slot could fall into the drill, and capture the old data beside the run that is meant to be the newest.
+  const schedule = { cron: '0 0 29 2 *', runOnCreate: true };
+  return [repository, ...Object.entries(apps).flatMap(([name, app]) => usualApp(name, { ...app, schedule }))];
 }
 
 const untilStarted = (s, name) =>

@@ -38,6 +38,7 @@ scenario('each source picks its snapshot, and one Job lists the repository for t
   };
   // They all wait for the repository, as they do when a cluster is rebuilt.
   await s.patch('Repository', 'main', { spec: { suspend: true } });
+  await s.untilCondition('Repository', 'main', 'Ready', { status: 'False', reason: 'Suspended' });
   await Promise.all(Object.entries(wanted).map(([name, spec]) => s.object('Restore', name, spec)));
   await s.patch('Repository', 'main', { spec: { suspend: false } });
 

@@ -29,9 +29,12 @@ scenario('lends credentials for a run, shows them nowhere, and leaves no more be
   const seen = [await s.get('ClusterRepository', repository.name), await s.in('default').list('Event')];
   for (const where of [s, tenant]) {
     for (const kind of ['Job', 'Pod', 'Snapshot', 'SnapshotPolicy', 'Event']) seen.push(await where.list(kind));
-    const pods = await where.list('Pod');
-    expect(pods).not.toEqual([]);
-    for (const { metadata } of pods) seen.push(await where.logs(metadata.name));
+    // The change of spec connects and scans anew, and a pod has no log until it has started.
+    const logs = await where.until('the logs of its pods', async () => {
+      const pods = await where.list('Pod');
+      return pods.length > 0 && Promise.all(pods.map(({ metadata }) => where.logs(metadata.name)));
+    });
+    seen.push(logs);
   }
   seen.push(await s.pass());
   for (const value of [s.password, ...Object.values(s3Keys)]) {

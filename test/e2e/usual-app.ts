@@ -1,7 +1,7 @@
 // The shape that most users deploy: a policy, an hourly schedule, a populator Restore, and a claim that names it.
 import { GROUP } from '@kopiur/shared/resources';
 
-export function usualApp(name, { uid = 1000, storageClassName, runOnCreate = false } = {}) {
+export function usualApp(name, { uid = 1000, storageClassName, schedule = { cron: 'H * * * *' } } = {}) {
   const object = (kind, spec) => ({ kind, metadata: { name }, spec });
   const owner = { runAsUser: uid, runAsGroup: uid, fsGroup: uid };
   const mover = { podSecurityContext: owner };
@@ -14,7 +14,7 @@ export function usualApp(name, { uid = 1000, storageClassName, runOnCreate = fal
       retention: { keepLatest: 10 },
       mover,
     }),
-    object('SnapshotSchedule', { policyRef: { name }, schedule: { cron: 'H * * * *', runOnCreate } }),
+    object('SnapshotSchedule', { policyRef: { name }, schedule }),
     object('Restore', {
       source: { fromPolicy: { name } },
       target: { populator: {} },
