@@ -1,8 +1,7 @@
 // Sums a listing up, in a size that fits a pod's log however large or hostile the repository is.
 import { groupBy } from '@kopiur/shared/group';
-import { formatIdentity } from '@kopiur/shared/identity';
+import { formatIdentity, readHost } from '@kopiur/shared/identity';
 import { type Catalog, SCAN_LIMITS, type Scan } from '@kopiur/shared/mover/bootstrap';
-import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
 import { type Manifest, newestFirst } from './kopia/manifest.ts';
 import type { Listing } from './kopia/snapshots.ts';
 
@@ -13,7 +12,9 @@ const MAX_HOSTNAMES = 1000;
 export function buildCatalog({ manifests, lossy }: Listing, { cluster, skipIds }: Scan): Catalog {
   const usable = manifests.filter((manifest) => manifest.usable).sort(newestFirst);
   const skipped = new Set(skipIds);
-  const wanted = usable.filter(({ snapshot }) => !skipped.has(snapshot.id) && !isForeign(snapshot, cluster));
+  const wanted = usable.filter(
+    ({ snapshot }) => !skipped.has(snapshot.id) && readHost(snapshot.identity.hostname, cluster).kind !== 'foreign',
+  );
   const described = withinLimits(inTurns(wanted.filter(hasSaneIdentity)));
   const allIds = !lossy && usable.length <= SCAN_LIMITS.ids;
   const listed = described.length === wanted.length ? 'Complete' : 'Capped';
@@ -28,11 +29,6 @@ export function buildCatalog({ manifests, lossy }: Listing, { cluster, skipIds }
       .sort((a, b) => b.count - a.count)
       .slice(0, MAX_HOSTNAMES),
   };
-}
-
-function isForeign({ identity: { hostname } }: StoredSnapshot, cluster: string | undefined): boolean {
-  const dot = hostname.indexOf('.');
-  return cluster !== undefined && dot >= 0 && hostname.slice(dot + 1) !== cluster;
 }
 
 /** An identity cannot be shortened like a description: it would become somebody else's. */

@@ -74,3 +74,18 @@ async function resolvePart(
   if (isIdentityComponent(result.value)) return result;
   return { problem: `The ${part} ${quote(result.value)} must be ${IDENTITY_COMPONENT_SHAPE}. ${fix}` };
 }
+
+export type Host = { kind: 'bare' | 'own'; namespace: string } | { kind: 'foreign' };
+
+/**
+ * Reads a kopia hostname as `resolveIdentity` writes it by default. It is `foreign` if another cluster that shares the
+ * storage wrote under it.
+ *
+ * @example
+ * readHost('shop.east', 'east'); // { kind: 'own', namespace: 'shop' }
+ */
+export function readHost(hostname: string, cluster: string | undefined): Host {
+  const dot = hostname.indexOf('.');
+  if (!cluster || dot < 0) return { kind: 'bare', namespace: hostname };
+  return hostname.slice(dot + 1) === cluster ? { kind: 'own', namespace: hostname.slice(0, dot) } : { kind: 'foreign' };
+}

@@ -1,23 +1,15 @@
 // In which namespace a discovered snapshot appears.
 import type { AnyRepository } from '@kopiur/shared/api';
+import { readHost } from '@kopiur/shared/identity';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { admitsNamespace } from '@kopiur/shared/tenancy';
 
 /** `ignored` is meant to have no row; `unplaced` should have one and has nowhere to go. */
 export type Place = { namespace: string } | 'ignored' | 'unplaced';
 
-type Host = { kind: 'bare' | 'own'; namespace: string } | { kind: 'foreign' };
-
-function readHost({ spec }: AnyRepository, hostname: string): Host {
-  const cluster = spec.identityDefaults?.cluster;
-  const dot = hostname.indexOf('.');
-  if (!cluster || dot < 0) return { kind: 'bare', namespace: hostname };
-  return hostname.slice(dot + 1) === cluster ? { kind: 'own', namespace: hostname.slice(0, dot) } : { kind: 'foreign' };
-}
-
 /** Whether another cluster that shares the storage wrote under this hostname. */
-export function isForeign(repository: AnyRepository, hostname: string): boolean {
-  return readHost(repository, hostname).kind === 'foreign';
+export function isForeign({ spec }: AnyRepository, hostname: string): boolean {
+  return readHost(hostname, spec.identityDefaults?.cluster).kind === 'foreign';
 }
 
 export function ignoresForeign({ kind, spec }: AnyRepository): boolean {
@@ -37,7 +29,7 @@ export function placer(repository: AnyRepository, namespaces: readonly KubeObjec
   const found = live.find(({ metadata }) => metadata.name === catalog?.fallbackNamespace);
   const fallback = found ? { namespace: found.metadata.name } : 'unplaced';
   return (hostname) => {
-    const host = readHost(repository, hostname);
+    const host = readHost(hostname, identityDefaults?.cluster);
     if (host.kind !== 'foreign' && usable.has(host.namespace)) return { namespace: host.namespace };
     const mayBeAnothers = host.kind === 'foreign' || (host.kind === 'bare' && Boolean(identityDefaults?.cluster));
     return mayBeAnothers && ignoresForeign(repository) ? 'ignored' : fallback;

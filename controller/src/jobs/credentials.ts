@@ -12,7 +12,7 @@ import type { Round } from '../pass/round.ts';
 import { isOutcome } from '../pass/steps.ts';
 import type { Copy } from './projection.ts';
 import { passwordKey, secretValue } from './secrets.ts';
-import { homeNamespace } from './tenancy.ts';
+import { homeNamespace, projectionRefusal } from './tenancy.ts';
 
 export interface CredentialRequest {
   repository: AnyRepository;
@@ -118,18 +118,6 @@ async function locate(
     );
   }
   return { name, secret, copy: { name, namespace, source: secret, owner: projection.owner, existing } };
-}
-
-function projectionRefusal({ settings }: Round, repository: AnyRepository): string | undefined {
-  if (repository.kind === 'Repository') {
-    return 'only the Secrets of a ClusterRepository are projected. Create the Secret by hand, and turn credentialProjection off.';
-  }
-  if (!repository.spec.credentialProjection?.allowed) {
-    return `ClusterRepository ${repository.metadata.name} does not allow it. Set spec.credentialProjection.allowed there.`;
-  }
-  return settings.features.credentialProjection
-    ? undefined
-    : 'the operator may not write Secrets. Set the chart value features.credentialProjection.enabled.';
 }
 
 function lacking(secret: Secret, { required, anyOf }: Omit<CredentialKeys, 'optional'>): string | undefined {

@@ -34,9 +34,21 @@ export async function requireAdmitted(
   );
 }
 
-export function mayProject({ settings }: Round, repository: AnyRepository): boolean {
-  const allowed = repository.kind === 'ClusterRepository' && repository.spec.credentialProjection?.allowed === true;
-  return allowed && settings.features.credentialProjection;
+/** Why this repository's Secrets may not be copied to another namespace, if they may not. */
+export function projectionRefusal({ settings }: Round, repository: AnyRepository): string | undefined {
+  if (repository.kind === 'Repository') {
+    return 'only the Secrets of a ClusterRepository are projected. Create the Secret by hand, and turn credentialProjection off.';
+  }
+  if (!repository.spec.credentialProjection?.allowed) {
+    return `ClusterRepository ${repository.metadata.name} does not allow it. Set spec.credentialProjection.allowed there.`;
+  }
+  return settings.features.credentialProjection
+    ? undefined
+    : 'the operator may not write Secrets. Set the chart value features.credentialProjection.enabled.';
+}
+
+export function mayProject(round: Round, repository: AnyRepository): boolean {
+  return projectionRefusal(round, repository) === undefined;
 }
 
 /**
