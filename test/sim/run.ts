@@ -6,7 +6,7 @@
 //   npm run sim -- --break      breaks safeguards one at a time, and fails unless the simulation notices each
 import { parseArgs } from 'node:util';
 import { aYear, scenarios } from './scenarios.ts';
-import { crashEverywhere, simulate } from './simulation.ts';
+import { crashAtEachWrite, simulate } from './simulation.ts';
 
 const options = {
   seeds: { type: 'string', default: '200' },
@@ -29,7 +29,9 @@ if (values.break) {
     ? [Number(values.seed)]
     : Array.from({ length: Number(values.seeds) }, (_, index) => index + 1);
   for (const [name, scenario] of Object.entries(scenarios).filter(([title]) => title.includes(values.only))) {
-    const crashPoints = values.seed ? 0 : await crashEverywhere(name, scenario);
+    let crashPoints = 0;
+    for (const when of values.seed ? [] : ['before', 'after'])
+      crashPoints += await crashAtEachWrite(name, scenario, when);
     for (const seed of seeds) await simulate(name, scenario, { seed }).catch(reportAndGoOn);
     console.log(`${name}: ${crashPoints} crash points, ${seeds.length} seeds`);
   }

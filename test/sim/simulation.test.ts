@@ -1,13 +1,9 @@
 // The quick set. `npm run sim` runs many more seeds, and `npm run sim -- --break` shows that the checks can fail.
 import { describe, expect, it } from 'vitest';
 import { aYear, scenarios } from './scenarios.ts';
-import { crashEverywhere, simulate } from './simulation.ts';
+import { simulate } from './simulation.ts';
 
 describe.each(Object.entries(scenarios))('%s', { timeout: 600_000 }, (name, scenario) => {
-  it('survives a crash before and after each write', async () => {
-    expect(await crashEverywhere(name, scenario)).toBeGreaterThan(20);
-  });
-
   it('takes the same course again under the same seed', async () => {
     const course = async () => (await simulate(name, scenario, { seed: 11 })).logLines;
     expect(await course()).toEqual(await course());

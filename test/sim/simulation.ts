@@ -276,12 +276,9 @@ export async function simulate(name, scenario, faults = {}) {
   }
 }
 
-/** Kills the pass just before and just after each write that the scenario makes. Returns the number of crash points. */
-export async function crashEverywhere(name, scenario) {
+/** Kills the pass just `before` or just `after` each write that the scenario makes. Returns the number of writes. */
+export async function crashAtEachWrite(name, scenario, when) {
   const { writes } = await simulate(name, scenario);
-  for (let nth = 1; nth <= writes; nth += 1) {
-    await simulate(name, scenario, { crash: { before: nth } });
-    await simulate(name, scenario, { crash: { after: nth } });
-  }
-  return 2 * writes;
+  for (let nth = 1; nth <= writes; nth += 1) await simulate(name, scenario, { crash: { [when]: nth } });
+  return writes;
 }
