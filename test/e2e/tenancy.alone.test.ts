@@ -18,7 +18,7 @@ scenario("keeps a namespace from another's snapshots even with the webhook off",
   await s.upgrade({ 'webhook.enabled': false });
   await Promise.all([outsider.keys(), guesser.keys('keys', { KOPIA_PASSWORD: 'a guess' })]);
 
-  async function tryEverything(other) {
+  async function tryEverything(other, { status: { snapshot } }) {
     await other.policy('app', { repository, identity, retention: { keepLatest: 1 } });
     const sources = {
       'by-identity': { identity },
@@ -31,7 +31,6 @@ scenario("keeps a namespace from another's snapshots even with the webhook off",
     // A Snapshot that claims the other's data, as a forged result from the tenant's own pod would leave it.
     const metadata = { labels: { [labels.origin]: 'adopted' }, finalizers: [finalizers.snapshotCleanup] };
     await other.object('Snapshot', 'claimed', { deletionPolicy: 'Delete' }, metadata);
-    const { snapshot } = rows[1].status;
     await other.patchStatus('Snapshot', 'claimed', {
       phase: 'Succeeded',
       origin: 'adopted',
@@ -45,7 +44,8 @@ scenario("keeps a namespace from another's snapshots even with the webhook off",
     await other.untilCondition('Snapshot', 'claimed', 'Ready', { status: 'False', reason: 'NamespaceNotAllowed' });
     for (const name of Object.keys(sources)) await other.untilCondition('Restore', name, 'Stalled');
   }
-  await Promise.all([tryEverything(outsider), tryEverything(guesser)]);
+  // Each claims another snapshot: a deletion that finds a second owner is let go at once, with the data kept.
+  await Promise.all([tryEverything(outsider, rows[0]), tryEverything(guesser, rows[1])]);
   await s.patch('ClusterRepository', repository.name, {
     metadata: { annotations: { [annotations.catalogScanRequestedAt]: 'after the claims' } },
   });
