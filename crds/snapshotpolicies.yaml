@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   name: snapshotpolicies.kopiur.home-operations.com
   annotations:
-    kopiur.home-operations.com/schema-revision: "1"
+    kopiur.home-operations.com/schema-revision: "2"
 spec:
   group: kopiur.home-operations.com
   scope: Namespaced
@@ -352,6 +352,10 @@ spec:
                       type: integer
                       minimum: 0
                       maximum: 4294967295
+                collapseGuard:
+                  nullable: true
+                  description: "Default: true. Keep the last backup before the volume shrank to under a tenth, and restore no empty one as the latest."
+                  type: boolean
                 defaultDeletionPolicy:
                   description: For this policy's Snapshots.
                   enum:
@@ -1259,6 +1263,36 @@ spec:
                   description: What the controller must remember from one pass to the next. Not for users.
                   type: object
                   x-kubernetes-preserve-unknown-fields: true
+                holds:
+                  nullable: true
+                  description: Backups that retention leaves alone, or that are lost, and why.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - reason
+                      - history
+                      - count
+                      - sizeBytes
+                      - message
+                    properties:
+                      reason:
+                        type: string
+                        description: "One of: BackupsLost, BackupCollapsed, SecondWriter, ClockSkew, PruningHeld, AdoptedHistoryHeld, HistoryDormant."
+                      history:
+                        description: The identity, and the repository that it is in.
+                        type: string
+                      count:
+                        description: How many backups it concerns.
+                        type: integer
+                        format: int64
+                      sizeBytes:
+                        description: Their sizes added up, before deduplication.
+                        type: integer
+                        format: int64
+                      message:
+                        description: What was found, and the command that goes on.
+                        type: string
                 resolved:
                   nullable: true
                   description: The identity that the next backup gets.

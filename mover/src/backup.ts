@@ -3,6 +3,8 @@ import path from 'node:path';
 import { formatIdentity } from '@kopiur/shared/identity';
 import { messageOf } from '@kopiur/shared/log';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
+import { PINS } from '@kopiur/shared/mover/stored';
+import { nextOrderTime } from '@kopiur/shared/place';
 import { firstBytes } from '@kopiur/shared/text';
 import type { Context } from './context.ts';
 import { MoverError } from './failure.ts';
@@ -13,7 +15,7 @@ import type { Exit } from './kopia/process.ts';
 import { backupProgress, PROGRESS_FLAGS } from './kopia/progress.ts';
 import { withRepository } from './kopia/repository.ts';
 import { deleteManifests, listManifests } from './kopia/snapshots.ts';
-import { PIN, tagsFor, UID_TAG } from './kopia/tags.ts';
+import { tagsFor } from './kopia/tags.ts';
 
 type Order = OrderOf<'backup'>;
 
@@ -23,10 +25,17 @@ export async function backup(given: Order, context: Context): Promise<SuccessOf<
   const order = { ...given, identity: { ...given.identity, sourcePath: cleanPath(given.identity.sourcePath) } };
   await requireReadable(order.mountPath);
   return withRepository(order.repository, context, async (kopia) => {
-    const manifest = (await earlierSuccess(kopia, order)) ?? (await takeSnapshot(kopia, order));
-    if (!(await isUnchanged(kopia, order, manifest))) return { snapshot: manifest.snapshot };
+    const { earlier, others, lossy } = await takeStock(kopia, order);
+    const orderTime = nextOrderTime(
+      others.map(({ snapshot }) => snapshot),
+      Date.now(),
+    );
+    const manifest = earlier ?? (await takeSnapshot(kopia, order, orderTime));
+    const previous = others.find((other) => newestFirst(manifest, other) < 0);
+    const before = lossy ? undefined : { count: others.length, newestId: others[0]?.snapshot.id };
+    if (lossy || !isUnchanged(order, manifest, previous)) return { snapshot: manifest.snapshot, before };
     await deleteManifests(kopia, [manifest]);
-    return {};
+    return { before };
   });
 }
 
@@ -41,19 +50,31 @@ async function requireReadable(folder: string): Promise<void> {
   }
 }
 
-/** What an earlier pod wrote for this Snapshot. Whatever it left unfinished is erased. */
-async function earlierSuccess(kopia: Kopia, order: Order, limits = {}): Promise<Manifest | undefined> {
-  const tag = `${UID_TAG}:${order.snapshotUid}`;
-  const { manifests } = await listManifests(kopia, { identity: order.identity, tag, ...limits });
-  const unfinished = manifests.filter(({ usable }) => !usable);
-  await deleteManifests(kopia, unfinished, limits);
-  return manifests.find(({ usable }) => usable);
+interface Stock {
+  /** What an earlier pod wrote for this Snapshot. */
+  earlier: Manifest | undefined;
+  /** The rest of the history, the newest first. */
+  others: Manifest[];
+  lossy: boolean;
 }
 
-async function takeSnapshot(kopia: Kopia, order: Order): Promise<Manifest> {
+/** Lists the history, and erases whatever an earlier pod of this Snapshot left unfinished. */
+async function takeStock(kopia: Kopia, order: Order, limits = {}): Promise<Stock> {
+  const { manifests, lossy } = await listManifests(kopia, { identity: order.identity, ...limits });
+  const isOwn = ({ snapshot }: Manifest): boolean => snapshot.snapshotUid === order.snapshotUid;
+  await deleteManifests(
+    kopia,
+    manifests.filter((manifest) => isOwn(manifest) && !manifest.usable),
+    limits,
+  );
+  const usable = manifests.filter((manifest) => manifest.usable).sort(newestFirst);
+  return { earlier: usable.find(isOwn), others: usable.filter((manifest) => !isOwn(manifest)), lossy };
+}
+
+async function takeSnapshot(kopia: Kopia, order: Order, orderTime: string | undefined): Promise<Manifest> {
   await applyPolicy(kopia, order.identity, order.settings);
   const command: Command = {
-    args: createArguments(order),
+    args: createArguments(order, orderTime),
     timeoutSeconds: Number.POSITIVE_INFINITY,
     onMessage(line) {
       const progress = backupProgress(line);
@@ -68,7 +89,7 @@ async function takeSnapshot(kopia: Kopia, order: Order): Promise<Manifest> {
     if (exit.code === 0 && manifest?.usable) return manifest;
     throw explain(kopia, order, { command, exit, manifest });
   } catch (error) {
-    await earlierSuccess(kopia, order, CLEANUP).catch((cause: unknown) =>
+    await takeStock(kopia, order, CLEANUP).catch((cause: unknown) =>
       kopia.context.log.warn('the manifest of this failed run may be left in the repository', {
         cause: messageOf(cause),
       }),
@@ -77,7 +98,7 @@ async function takeSnapshot(kopia: Kopia, order: Order): Promise<Manifest> {
   }
 }
 
-export function createArguments(order: Order): string[] {
+export function createArguments(order: Order, orderTime?: string): string[] {
   const { errorHandling, upload } = order.settings;
   return [
     'snapshot',
@@ -86,9 +107,10 @@ export function createArguments(order: Order): string[] {
     '--no-send-snapshot-report',
     ...PROGRESS_FLAGS,
     `--override-source=${formatIdentity(order.identity)}`,
-    ...tagsFor(order).map((tag) => `--tags=${tag}`),
+    ...tagsFor(order, orderTime).map((tag) => `--tags=${tag}`),
     ...(order.description ? [`--description=${firstBytes(order.description.replaceAll('\0', ''), 1024)}`] : []),
-    ...(order.pin ? [`--pin=${PIN}`] : []),
+    ...(order.pin ? [`--pin=${PINS.pin}`] : []),
+    ...(order.keep ? [`--pin=${PINS.deletionPolicy}`] : []),
     ...(errorHandling?.failFast ? ['--fail-fast'] : []),
     ...(upload?.limitMb ? [`--upload-limit-mb=${upload.limitMb}`] : []),
     ...(upload?.forceHashPercent ? [`--force-hash=${upload.forceHashPercent}`] : []),
@@ -123,10 +145,8 @@ function explain(kopia: Kopia, order: Order, { command, exit, manifest }: Attemp
   return new MoverError('Unknown', `kopia ended with ${ending}.`, details);
 }
 
-/** A pinned run always keeps its snapshot: the one before it is subject to retention. */
-async function isUnchanged(kopia: Kopia, order: Order, manifest: Manifest): Promise<boolean> {
-  if (!order.settings.files?.ignoreIdenticalSnapshots || order.pin) return false;
-  const { manifests, lossy } = await listManifests(kopia, { identity: order.identity });
-  const [previous] = manifests.filter(({ usable, ended }) => usable && ended < manifest.started).sort(newestFirst);
-  return !lossy && previous !== undefined && previous.rootObject === manifest.rootObject;
+/** A run that is pinned in any way keeps its snapshot: the one before it may be subject to retention. */
+function isUnchanged({ settings, pin, keep }: Order, manifest: Manifest, previous: Manifest | undefined): boolean {
+  if (!settings.files?.ignoreIdenticalSnapshots || pin || (keep && !previous?.snapshot.pins)) return false;
+  return previous !== undefined && previous.rootObject === manifest.rootObject;
 }

@@ -18,6 +18,14 @@ export function hasSucceeded({ status }: HasPhase): boolean {
   return status?.phase === 'Succeeded' || status?.phase === 'Unchanged';
 }
 
+/** The condition of a Snapshot whose kopia snapshot a whole listing of its repository lacked. */
+export const LOST = 'Lost';
+
+/** It keeps its phase, and counts for nothing until its data is back. */
+export function isLost({ status }: HasPhase): boolean {
+  return status?.conditions?.some(({ type, status: holds }) => type === LOST && holds === 'True') ?? false;
+}
+
 export function isUnfinished({ status }: HasPhase): boolean {
   return status?.phase === undefined || status.phase === 'Pending' || status.phase === 'Running';
 }

@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   name: snapshots.kopiur.home-operations.com
   annotations:
-    kopiur.home-operations.com/schema-revision: "1"
+    kopiur.home-operations.com/schema-revision: "2"
 spec:
   group: kopiur.home-operations.com
   scope: Namespaced
@@ -617,6 +617,16 @@ spec:
                       nullable: true
                       description: Stored with the kopia snapshot.
                       type: string
+                    writer:
+                      nullable: true
+                      description: The installation that made it.
+                      type: string
+                    pins:
+                      nullable: true
+                      description: Its kopia pins, whoever set them. Any pin holds against retention.
+                      type: array
+                      items:
+                        type: string
                 timing:
                   nullable: true
                   type: object
@@ -628,6 +638,10 @@ spec:
                     endTime:
                       nullable: true
                       description: When it ended.
+                      type: string
+                    orderTime:
+                      nullable: true
+                      description: Its place in the history, if an earlier backup bears a later time.
                       type: string
                     durationSeconds:
                       nullable: true
@@ -665,6 +679,16 @@ spec:
                     filesFailed:
                       nullable: true
                       description: Entries that could not be read, and were left out.
+                      type: integer
+                      format: int64
+                    filesExcluded:
+                      nullable: true
+                      description: Files that the policy's rules left out.
+                      type: integer
+                      format: int64
+                    dirsExcluded:
+                      nullable: true
+                      description: Folders that the policy's rules left out, with all that is in them.
                       type: integer
                       format: int64
                 job:

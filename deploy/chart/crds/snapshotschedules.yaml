@@ -5,7 +5,7 @@ kind: CustomResourceDefinition
 metadata:
   name: snapshotschedules.kopiur.home-operations.com
   annotations:
-    kopiur.home-operations.com/schema-revision: "1"
+    kopiur.home-operations.com/schema-revision: "2"
 spec:
   group: kopiur.home-operations.com
   scope: Namespaced

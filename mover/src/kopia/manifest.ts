@@ -1,11 +1,12 @@
 // One snapshot manifest, as `snapshot create` and `snapshot list` print it.
 import path from 'node:path';
 import type { ResolvedIdentity } from '@kopiur/shared/api';
-import type { SnapshotLocator, StoredSnapshot } from '@kopiur/shared/mover/stored';
+import { PINS, type SnapshotLocator, type StoredSnapshot } from '@kopiur/shared/mover/stored';
+import { placeOf } from '@kopiur/shared/place';
 import { firstBytes } from '@kopiur/shared/text';
 import { parseTimestamp } from '@kopiur/shared/timestamp';
 import * as v from 'valibot';
-import { PIN, recordedIn, snapshotUidIn } from './tags.ts';
+import { orderTimeIn, PIN, recordedIn, snapshotUidIn, writerIn } from './tags.ts';
 
 const count = v.optional(v.number(), 0);
 
@@ -66,13 +67,16 @@ export function parseManifest(line: string): Manifest | undefined {
       identity: { username: source.userName, hostname: source.host, sourcePath: source.path },
       startTime,
       endTime,
+      orderTime: orderTimeIn(tags),
       sizeBytes: size,
       files,
       filesFailed: numIgnoredErrors,
       pinned: pins.includes(PIN),
+      pins: pins.length > 0 ? fewPins(pins) : undefined,
       description: description ? firstBytes(description, 1024) : undefined,
       recorded: recordedIn(tags),
       snapshotUid: snapshotUidIn(tags),
+      writer: writerIn(tags),
     },
     usable: Boolean(rootEntry?.obj) && !incomplete && numFailed === 0,
     incomplete,
@@ -84,6 +88,12 @@ export function parseManifest(line: string): Manifest | undefined {
   };
 }
 
+/** Anyone can set any number of pins, and one is enough to hold a snapshot. The operator's own come first. */
+function fewPins(pins: readonly string[]): string[] {
+  const own = Object.values(PINS).filter((pin) => pins.includes(pin));
+  return [...new Set([...own, ...pins])].slice(0, 4).map((pin) => firstBytes(pin, 63));
+}
+
 /** An RFC 3339 time in nanoseconds. A Date has too few digits to tell two snapshots apart. */
 export function instant(time: string): bigint | undefined {
   const milliseconds = parseTimestamp(time);
@@ -92,8 +102,11 @@ export function instant(time: string): bigint | undefined {
   return BigInt(milliseconds) * 1_000_000n + BigInt(finerDigits.padEnd(6, '0'));
 }
 
+/** In the order in which they were made, whatever the clocks said. */
 export function newestFirst(a: Manifest, b: Manifest): number {
-  return Number(b.ended - a.ended) || (a.snapshot.id < b.snapshot.id ? -1 : 1);
+  return (
+    placeOf(b.snapshot) - placeOf(a.snapshot) || Number(b.ended - a.ended) || (a.snapshot.id < b.snapshot.id ? -1 : 1)
+  );
 }
 
 export function belongsTo({ snapshot }: Manifest, { username, hostname, sourcePath }: ResolvedIdentity): boolean {

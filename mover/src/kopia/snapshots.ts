@@ -16,15 +16,13 @@ export interface Listing {
 
 export interface ListOptions extends Pick<Command, 'timeoutSeconds' | 'cleanup' | 'step'> {
   identity?: ResolvedIdentity;
-  /** `key:value` */
-  tag?: string;
 }
 
 export const LOSSY_LISTING =
   'kopia could not load every snapshot manifest, so a snapshot that is not listed may still exist. ' +
   'Run `kopia snapshot list --all` to see which one is damaged.';
 
-export async function listManifests(kopia: Kopia, { identity, tag, ...limits }: ListOptions = {}): Promise<Listing> {
+export async function listManifests(kopia: Kopia, { identity, ...limits }: ListOptions = {}): Promise<Listing> {
   const listing: Listing = { manifests: [], lossy: false };
   let closed = false;
   // Given a source, kopia adds those of its parent paths; given only a user and host, it finds nothing.
@@ -33,7 +31,7 @@ export async function listManifests(kopia: Kopia, { identity, tag, ...limits }: 
     : [];
   await kopia.run({
     ...limits,
-    args: ['snapshot', 'list', '--all', '--json', ...(tag ? [`--tags=${tag}`] : []), '--', ...source],
+    args: ['snapshot', 'list', '--all', '--json', '--', ...source],
     // One manifest to a line, so that a long history is never held as text.
     stdout(line) {
       closed = line === ']';

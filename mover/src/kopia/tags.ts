@@ -1,17 +1,24 @@
-// What the operator stores with a kopia snapshot. All but the UID tag is shared with the Rust operator.
+// What the operator stores with a kopia snapshot. The Rust operator knows `kopiur:config` and the meta tag.
 import { Recorded } from '@kopiur/shared/api';
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
+import { PINS } from '@kopiur/shared/mover/stored';
+import { parseTimestamp } from '@kopiur/shared/timestamp';
 import * as v from 'valibot';
 
-export const PIN = 'kopiur-retain';
-export const UID_TAG = 'kopiur-uid';
+export const PIN = PINS.pin;
+const UID_TAG = 'kopiur-uid';
 const META_TAG = 'kopiur-meta';
+const WRITER_TAG = 'kopiur-writer';
+const ORDER_TAG = 'kopiur-order';
 const MAX_USER_TAGS = 10;
 
 export type Tags = Readonly<Record<string, string>>;
 
 /** Each as `key:value`. kopia splits them at the first colon. */
-export function tagsFor(order: Pick<OrderOf<'backup'>, 'policyName' | 'recorded' | 'snapshotUid' | 'tags'>): string[] {
+export function tagsFor(
+  order: Pick<OrderOf<'backup'>, 'policyName' | 'recorded' | 'snapshotUid' | 'tags' | 'writer'>,
+  orderTime?: string,
+): string[] {
   const { schema, src, uid, gid, fsGroup } = order.recorded;
   const users = Object.entries(order.tags ?? {})
     .filter(isUserTag)
@@ -20,6 +27,8 @@ export function tagsFor(order: Pick<OrderOf<'backup'>, 'policyName' | 'recorded'
     `kopiur:config:${order.policyName}`,
     `${META_TAG}:${JSON.stringify({ schema, src, uid, gid, fsGroup })}`,
     `${UID_TAG}:${order.snapshotUid}`,
+    ...(order.writer ? [`${WRITER_TAG}:${order.writer}`] : []),
+    ...(orderTime ? [`${ORDER_TAG}:${orderTime}`] : []),
     ...users.map(([key, value]) => `${key}:${value}`),
   ];
 }
@@ -42,7 +51,20 @@ export function recordedIn(tags: Tags): Recorded | undefined {
 }
 
 export function snapshotUidIn(tags: Tags): string | undefined {
-  const uid = read(tags, UID_TAG);
+  return readUid(tags, UID_TAG);
+}
+
+export function writerIn(tags: Tags): string | undefined {
+  return readUid(tags, WRITER_TAG);
+}
+
+export function orderTimeIn(tags: Tags): string | undefined {
+  const time = parseTimestamp(read(tags, ORDER_TAG) ?? '');
+  return time === undefined ? undefined : new Date(time).toISOString();
+}
+
+function readUid(tags: Tags, key: string): string | undefined {
+  const uid = read(tags, key);
   return uid && /^[\w-]{1,64}$/.test(uid) ? uid : undefined;
 }
 

@@ -11,6 +11,7 @@ import {
   nameOf,
   object,
   oneOf,
+  openEnum,
   optional,
   optionals,
   required,
@@ -204,6 +205,10 @@ export const SnapshotPolicySpec = object(
       'The temporary claim that Snapshot and Clone read.',
     ),
     retention: optional(Retention, 'Counted for each volume and repository. Without it nothing is pruned.'),
+    collapseGuard: optional(
+      bool,
+      'Default: true. Keep the last backup before the volume shrank to under a tenth, and restore no empty one as the latest.',
+    ),
     defaultDeletionPolicy: defaulted(DeletionPolicy, 'Delete', "For this policy's Snapshots."),
     deletion: optional(
       object({
@@ -232,8 +237,30 @@ export const SnapshotPolicySpec = object(
 );
 export type SnapshotPolicySpec = Infer<typeof SnapshotPolicySpec>;
 
+/** Each is also the type of a condition of the policy, which is `True` while it applies. */
+export const HOLD_REASONS = [
+  'BackupsLost',
+  'BackupCollapsed',
+  'SecondWriter',
+  'ClockSkew',
+  'PruningHeld',
+  'AdoptedHistoryHeld',
+  'HistoryDormant',
+] as const;
+export type HoldReason = (typeof HOLD_REASONS)[number];
+
+const Hold = object({
+  reason: openEnum(...HOLD_REASONS),
+  history: required(string, 'The identity, and the repository that it is in.'),
+  count: required(int, 'How many backups it concerns.'),
+  sizeBytes: required(int, 'Their sizes added up, before deduplication.'),
+  message: required(string, 'What was found, and the command that goes on.'),
+});
+export type Hold = Infer<typeof Hold>;
+
 export const SnapshotPolicyStatus = object({
   ...statusFields,
+  holds: optional(list(Hold), 'Backups that retention leaves alone, or that are lost, and why.'),
   resolved: optional(
     object({
       identity: optional(ResolvedIdentity),

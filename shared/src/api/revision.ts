@@ -4,4 +4,4 @@ import { GROUP } from '../resources.ts';
 export const REVISION_ANNOTATION = `${GROUP}/schema-revision`;
 
 /** Raise it whenever a schema gains a field. */
-export const SCHEMA_REVISION = 1;
+export const SCHEMA_REVISION = 2;

@@ -3,7 +3,7 @@ import * as v from 'valibot';
 import { kopiaPolicyFields } from '../api/policy.ts';
 import { Recorded } from '../api/snapshot.ts';
 import { Connection } from './connection.ts';
-import { FullIdentity, StoredSnapshot } from './stored.ts';
+import { FullIdentity, StoredSnapshot, Warning } from './stored.ts';
 
 export const BackupSettings = v.object(kopiaPolicyFields);
 export type BackupSettings = v.InferOutput<typeof BackupSettings>;
@@ -24,9 +24,18 @@ export const BackupOrder = v.object({
   description: v.optional(v.string()),
   /** Pin it from the start, which saves a pin Job and a change of id. */
   pin: v.optional(v.boolean()),
+  /** Give it the pin of a `deletionPolicy` that keeps data. */
+  keep: v.optional(v.boolean()),
+  writer: v.optional(v.string()),
 });
 
 export const BackupResult = v.object({
   /** Absent if the run was Unchanged. */
   snapshot: v.optional(StoredSnapshot),
+  /** The rest of the history, from a whole listing. The pass holds its records against it. */
+  before: v.optional(v.object({ count: v.number(), newestId: v.optional(v.string()) })),
+  /** What the policy's rules left out. */
+  excluded: v.optional(v.object({ files: v.number(), dirs: v.number() })),
+  /** Each becomes a Warning, and the condition `BackupFaithful=False`. */
+  warnings: v.optional(v.array(Warning)),
 });

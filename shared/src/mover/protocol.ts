@@ -62,7 +62,7 @@ export type ResultOf<Op extends Operation> = ({ ok: true } & SuccessOf<Op>) | { 
 
 export const ORDER_ENV = 'KOPIUR_ORDER';
 /** Raised when an older mover would misread an order. */
-export const ORDER_VERSION = 1;
+export const ORDER_VERSION = 2;
 /** Linux allows 128 KiB for one variable, its name included. */
 export const MAX_ORDER_BYTES = 128 * 1024 - ORDER_ENV.length - 2;
 const MAX_MESSAGE_BYTES = 4096;
@@ -86,7 +86,9 @@ export function bytesInOrder(value: unknown): number {
  * @throws OrderTooLarge above `MAX_ORDER_BYTES`; cut the batch.
  */
 export function encodeOrder(order: Order): string {
-  const text = orderText({ version: ORDER_VERSION, ...v.parse(Order, order) });
+  // The CLI orders sessions of whichever image the cluster runs, and theirs has not changed.
+  const version = order.op === 'session' ? 1 : ORDER_VERSION;
+  const text = orderText({ version, ...v.parse(Order, order) });
   const size = encoder.encode(text).length;
   if (size > MAX_ORDER_BYTES) {
     throw new OrderTooLarge(`The mover's order takes ${size} bytes, and only ${MAX_ORDER_BYTES} fit into a Job.`);
@@ -94,10 +96,10 @@ export function encodeOrder(order: Order): string {
   return text;
 }
 
-/** @throws if the text is no order of this version. The error never quotes it, since a hook's may hold a token. */
+/** @throws if the text is no order of this version or an earlier one. The error never quotes it, since a hook's may hold a token. */
 export function decodeOrder(text: string): Order {
   const json = parseJson(text);
-  if (!v.is(v.object({ version: v.literal(ORDER_VERSION) }), json)) {
+  if (!v.is(v.object({ version: v.picklist([1, ORDER_VERSION]) }), json)) {
     throw new Error(`${ORDER_ENV} holds no order of version ${ORDER_VERSION}. Run the controller's own image.`);
   }
   const parsed = v.safeParse(Order, json);

@@ -3,6 +3,9 @@ import * as v from 'valibot';
 import { ResolvedIdentity } from '../api/common.ts';
 import { Recorded } from '../api/snapshot.ts';
 
+/** The operator's kopia pins: for `spec.pin`, as the Rust operator sets it, and for a `deletionPolicy` that keeps data. */
+export const PINS = { pin: 'kopiur-retain', deletionPolicy: 'kopiur-keep' } as const;
+
 export const FullIdentity = v.object({ username: v.string(), hostname: v.string(), sourcePath: v.string() });
 export type FullIdentity = v.InferOutput<typeof FullIdentity>;
 
@@ -13,17 +16,23 @@ export const StoredSnapshot = v.object({
   /** RFC 3339, to the nanosecond. Keep `startTime` as it is: it finds the snapshot again when its id changes. */
   startTime: v.string(),
   endTime: v.string(),
+  /** Its place in the history, if one that was there before it bears a later time. See `placeOf`. */
+  orderTime: v.optional(v.string()),
   sizeBytes: v.number(),
   files: v.number(),
   /** Entries that could not be read and were left out, under `errorHandling`. */
   filesFailed: v.number(),
   /** Whether it has the operator's pin. */
   pinned: v.boolean(),
-  /** At most 1024 bytes. Like the two fields below, it was written by whoever can write to the repository. */
+  /** All of its pins, whoever set them. Absent if it has none. */
+  pins: v.optional(v.array(v.string())),
+  /** At most 1024 bytes. Like the fields below, it was written by whoever can write to the repository. */
   description: v.optional(v.string()),
   recorded: v.optional(Recorded),
   /** The UID of the Snapshot object whose backup wrote it. */
   snapshotUid: v.optional(v.string()),
+  /** The installation that made it. */
+  writer: v.optional(v.string()),
 });
 export type StoredSnapshot = v.InferOutput<typeof StoredSnapshot>;
 
