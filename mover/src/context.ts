@@ -1,5 +1,7 @@
 import type { Logger } from '@kopiur/shared/log';
 import type { Progress } from '@kopiur/shared/mover/protocol';
+import type { Kopia } from './kopia/client.ts';
+import type { Target } from './kopia/repository.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -11,4 +13,6 @@ export interface Context {
   /** Aborted when the process is told to stop. */
   signal: AbortSignal;
   progress?: (progress: Progress) => void;
+  /** Takes the place of the kopia program and its files. The simulation runs the mover over its model in this way. */
+  standIn?: (target: Target) => Kopia;
 }

@@ -39,9 +39,20 @@ export class MemoryApi {
   #objects = new Map();
   #version = 0;
   #now;
+  #uidPrefix;
 
-  constructor(now) {
+  /** Clusters with different numbers share no UID. */
+  constructor(now, cluster = 0) {
     this.#now = now;
+    this.#uidPrefix = `${String(cluster).padStart(8, '0')}-0000-0000-0000-`;
+  }
+
+  /** A backup of etcd. The function that it returns restores it, and new resourceVersions go on rising. */
+  save() {
+    const saved = new Map(this.#objects);
+    return () => {
+      this.#objects = new Map(saved);
+    };
   }
 
   /** Stores an object as it is, status included, filling in what the API server would. */
@@ -51,7 +62,7 @@ export class MemoryApi {
     this.#version += 1;
     const specChanged = old && JSON.stringify(old.spec) !== JSON.stringify(object.spec);
     const metadata = {
-      uid: old?.metadata.uid ?? `00000000-0000-0000-0000-${String(this.#version).padStart(12, '0')}`,
+      uid: old?.metadata.uid ?? this.#uidPrefix + String(this.#version).padStart(12, '0'),
       creationTimestamp: old?.metadata.creationTimestamp ?? timestamp(this.#now()),
       ...object.metadata,
       generation: (old?.metadata.generation ?? object.metadata.generation ?? 1) + (specChanged ? 1 : 0),

@@ -22,12 +22,18 @@ export const NAMESPACE = 'shop';
  */
 export class World {
   now = Date.parse('2026-03-02T10:00:00Z');
-  api = new MemoryApi(() => this.now);
+  api;
   logLines = [];
 
   constructor(planners, settings = {}) {
     this.planners = planners;
     this.settings = parseSettings(JSON.stringify({ mover: { image: 'kopiur:test' }, ...settings }));
+    this.rebuild(0);
+  }
+
+  /** Starts over as an empty cluster. Clusters with different numbers share no UID, and so are two installations. */
+  rebuild(cluster) {
+    this.api = new MemoryApi(() => this.now, cluster);
     const annotations = { [REVISION_ANNOTATION]: String(SCHEMA_REVISION) };
     for (const kind of KOPIUR_KINDS) {
       this.api.put({

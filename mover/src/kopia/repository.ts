@@ -58,6 +58,7 @@ export function withRepository<T>(
 
 /** The same, for an operation that may find no repository there: nothing is opened or checked. */
 export async function withKopia<T>(target: Target, context: Context, use: (kopia: Kopia) => Promise<T>): Promise<T> {
+  if (context.standIn) return use(context.standIn(target));
   const folder = await mkdtemp(path.join(context.env.TMPDIR || tmpdir(), 'kopiur-'));
   const useWith = async (cache: Cache): Promise<T> =>
     use(await Kopia.configure({ connection: target, context, folder, cache, clientIdentity: target.clientIdentity }));
