@@ -73,8 +73,12 @@ export function ensureCopies(draft: Draft<SnapshotReplication>, pair: Pair, copi
 export function cameFrom(copy: Snapshot, source: AnyRepository): boolean {
   const from = copy.status?.copiedFrom?.repository;
   if (!from || repositoryKey(from, copy.metadata.namespace) !== repositoryKey(refTo(source))) return false;
-  const uniqueId = recall(copy, SOURCE_ID);
+  const uniqueId = sourceIdOf(copy);
   return uniqueId === undefined || uniqueId === source.status?.uniqueId;
+}
+
+export function sourceIdOf(copy: Snapshot): string | undefined {
+  return recall(copy, SOURCE_ID);
 }
 
 function startOf(status: Snapshot['status']): string | undefined {
