@@ -14,6 +14,7 @@ import { planResolveJobs } from './restore/resolver.ts';
 import { planSchedules } from './schedule/plan.ts';
 import { planHookJobs } from './snapshot/hooks/sweep.ts';
 import { planSnapshots } from './snapshot/planner.ts';
+import { planVolumeReturn } from './volumes/binding.ts';
 
 /** Everything that a pass plans. All planners see the same view, so their order does not matter. */
 export const planners: readonly Planner[] = [
@@ -30,6 +31,7 @@ export const planners: readonly Planner[] = [
   planRestores,
   planResolveJobs,
   planClaimRelease,
+  planVolumeReturn,
   planMirrors,
   planMigrations,
 ];

@@ -1,0 +1,64 @@
+// Whether a claim of ours got a volume that was provisioned for it, and how any other volume is given back.
+import { GROUP } from '@kopiur/shared/resources';
+import type { PersistentVolume, PersistentVolumeClaim } from '../kube/objects.ts';
+import type { Plan } from '../pass/plan.ts';
+import { once, type Planner } from '../pass/planner.ts';
+import type { Round } from '../pass/round.ts';
+
+/** A label on a volume that is being given back. Its value is the volume's own reclaim policy. */
+const RETURNING = `${GROUP}/returning`;
+/** Kubernetes sets it on a volume that it picked for a claim. A provisioner's volume names its claim from the start. */
+const PICKED = 'pv.kubernetes.io/bound-by-controller';
+
+export type Binding = { state: 'unbound' } | { state: 'own' | 'foreign'; volume: PersistentVolume };
+
+/** It counts from the moment that a volume names the claim, which is before the claim is `Bound`. Cluster scope only. */
+export async function bindingOf({ view }: Round, claim: PersistentVolumeClaim): Promise<Binding> {
+  const name = claim.spec?.volumeName;
+  const candidates = name ? [await view.get('PersistentVolume', name)] : await view.list('PersistentVolume');
+  const volume = candidates.find((each) => each?.spec?.claimRef && each.spec.claimRef.uid === claim.metadata.uid);
+  if (!volume) return { state: 'unbound' };
+  return { state: wasProvisionedFor(volume, claim) ? 'own' : 'foreign', volume };
+}
+
+/** Most provisioners name a volume after its claim's UID, but they can be told to shorten it. */
+function wasProvisionedFor(volume: PersistentVolume, claim: PersistentVolumeClaim): boolean {
+  const { name, annotations, creationTimestamp = '' } = volume.metadata;
+  if (claim.metadata.uid && name.endsWith(claim.metadata.uid)) return true;
+  const provisioned = annotations?.['pv.kubernetes.io/provisioned-by'] !== undefined;
+  return provisioned && !wasPicked(volume) && creationTimestamp >= (claim.metadata.creationTimestamp ?? '');
+}
+
+/** If not, its provisioner or a person meant it for the claim that it names. */
+export function wasPicked({ metadata }: PersistentVolume): boolean {
+  return metadata.annotations?.[PICKED] !== undefined;
+}
+
+/** Deletes a claim of ours. A volume that was not provisioned for it survives, and `planVolumeReturn` frees it again. */
+export async function deleteClaim(plan: Plan, claim: PersistentVolumeClaim): Promise<void> {
+  const binding = await bindingOf(plan.round, claim);
+  if (binding.state === 'foreign' && !binding.volume.metadata.labels?.[RETURNING]) {
+    plan.patch(binding.volume, {
+      metadata: { labels: { [RETURNING]: binding.volume.spec?.persistentVolumeReclaimPolicy ?? 'Retain' } },
+      spec: { persistentVolumeReclaimPolicy: 'Retain' },
+    });
+  }
+  plan.delete(claim);
+}
+
+/** It waits for `Released`, because Kubernetes would bind a free volume again to a claim that still names it. */
+export const planVolumeReturn: Planner = once('volumes to give back', async (plan) => {
+  if (plan.round.settings.scope === 'namespaced') return;
+  for (const volume of await plan.round.view.list('PersistentVolume', { labelSelector: RETURNING })) {
+    const ref = volume.spec?.claimRef;
+    if (ref?.uid && volume.status?.phase !== 'Released') continue;
+    const asBefore = wasPicked(volume) ? null : { uid: null, resourceVersion: null };
+    plan.patch(volume, {
+      metadata: { labels: { [RETURNING]: null }, annotations: { [PICKED]: null } },
+      spec: {
+        persistentVolumeReclaimPolicy: volume.metadata.labels?.[RETURNING],
+        ...(ref?.uid && { claimRef: asBefore }),
+      },
+    });
+  }
+});
