@@ -23,6 +23,8 @@ const curable = {
   RepositoryNotInitialized: false,
   /** The storage holds another repository than `uniqueId`, or data without a repository. */
   RepositoryMismatch: false,
+  /** Packs that the repository's index names are missing or cut short. */
+  RepositoryDamaged: false,
   /** The order cannot be carried out as it is: kopia refuses a setting, or a limit in it was reached. */
   InvalidSpec: false,
   HookFailed: false,

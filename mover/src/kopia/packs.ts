@@ -1,0 +1,65 @@
+// Whether the packs hold what the index says. kopia trusts its index: it uploads nothing that is listed there, so a
+// backup into a repository that lost packs succeeds, and cannot be restored.
+import type { Command, Kopia } from './client.ts';
+import type { Manifest } from './manifest.ts';
+import { eachContent } from './tree.ts';
+
+/** Bounds the memory. Beyond it, every snapshot counts as damaged. */
+const MAX_CONTENTS = 200_000;
+const DAMAGED_CONTENT = /^content (\w+) (depends on missing|out of bounds of its pack) blob (\S+)$/;
+
+export interface Damage {
+  /** Blob ids. */
+  missing: Set<string>;
+  cutShort: Set<string>;
+  /** The ids of what they held, up to `MAX_CONTENTS`. */
+  contents: Set<string>;
+}
+
+/**
+ * Holds the index against one listing of the storage, and reads no pack. Undefined if all is there; throws if kopia
+ * could not tell.
+ *
+ * A content that is marked as deleted is unused as a rule, but a backup takes it over with a file that looks unchanged.
+ */
+export async function findDamage(kopia: Kopia, { includeDeleted = false } = {}): Promise<Damage | undefined> {
+  const damage: Damage = { missing: new Set(), cutShort: new Set(), contents: new Set() };
+  const command: Command = {
+    args: ['content', 'verify', ...(includeDeleted ? ['--include-deleted'] : [])],
+    onMessage(line) {
+      const [, content, problem, pack] = DAMAGED_CONTENT.exec(line) ?? [];
+      if (!content || !pack) return false;
+      (problem === 'depends on missing' ? damage.missing : damage.cutShort).add(pack);
+      if (damage.contents.size < MAX_CONTENTS) damage.contents.add(content);
+      return true;
+    },
+  };
+  const exit = await kopia.attempt(command);
+  if (exit.code === 0) return undefined;
+  const finished = exit.messages.at(-1)?.includes('missing pack blobs with index-referenced content');
+  if (finished && damage.contents.size > 0) return damage;
+  throw kopia.failure(command, exit);
+}
+
+/** A sentence for a message. */
+export function describeDamage({ missing, cutShort }: Damage): string {
+  const counts = [missing.size > 0 && `${missing.size} missing`, cutShort.size > 0 && `${cutShort.size} cut short`];
+  const [first] = [...missing, ...cutShort].sort();
+  return `The repository has damaged pack blobs (${counts.filter(Boolean).join(', ')}), such as ${first}.`;
+}
+
+/** Whether the damage keeps that snapshot from being restored. It walks the snapshot's folders, and reads no file. */
+export async function isHit(kopia: Kopia, { rootObject }: Manifest, { contents }: Damage): Promise<boolean> {
+  // Without a cache that still holds them, kopia finds no snapshot at all once any manifests are lost.
+  if (!rootObject || contents.size >= MAX_CONTENTS || [...contents].some((id) => id.startsWith('m'))) return true;
+  let hit = false;
+  try {
+    await eachContent(kopia, rootObject, (id) => {
+      hit ||= contents.has(id);
+    });
+  } catch (error) {
+    // A folder is listed before it is opened, so a walk that fails on a lost one has seen its id.
+    if (!hit) throw error;
+  }
+  return hit;
+}
