@@ -6,6 +6,7 @@ import { execa } from 'execa';
 import { Hopeless, waitFor } from '../tools/daemon.ts';
 import { projectRoot, tool } from '../tools/tools.ts';
 import { applyChart, helm, untilWebhookAnswers } from './chart.ts';
+import { classesOf } from './classes.ts';
 import { condition, connect } from './kube.ts';
 import { clusterPath, NODE_ADDRESS, S3_ENDPOINT } from './layout.ts';
 import { makeBucket, s3Keys, startMinio } from './minio.ts';
@@ -44,6 +45,7 @@ async function kitIn(scope, namespace, metadata) {
     ...kube,
     ...waits,
     ...volumesOf(kube, namespace),
+    ...classesOf(kube, namespace, cleanups),
     ...buildersOf(kube, waits, scope),
     ...programsOf(namespace, scope),
     namespace,

@@ -15,7 +15,7 @@ export async function giveToMover(folder) {
   }
 }
 
-async function writeFiles(folder, files) {
+export async function writeFiles(folder, files) {
   for (const [name, content] of Object.entries(files)) {
     await mkdir(path.dirname(path.join(folder, name)), { recursive: true });
     await writeFile(path.join(folder, name), content);
@@ -25,6 +25,13 @@ async function writeFiles(folder, files) {
   await lchown(folder, MOVER_ID, MOVER_ID);
 }
 
+export async function readFiles(folder) {
+  const entries = await readdir(folder, { recursive: true, withFileTypes: true });
+  const files = entries.filter((entry) => entry.isFile()).map((entry) => path.join(entry.parentPath, entry.name));
+  const read = async (file) => [path.relative(folder, file), await readFile(file, 'utf8')];
+  return Object.fromEntries(await Promise.all(files.map(read)));
+}
+
 export function volumesOf(kube, namespace) {
   async function claimPath(name) {
     const bound = async () => {
@@ -32,7 +39,7 @@ export function volumesOf(kube, namespace) {
       return claim?.status.phase === 'Bound' && claim.spec.volumeName;
     };
     const volume = await kube.get('PersistentVolume', await waitFor(`claim ${name} to bind`, bound));
-    return clusterPath('volumes', volume.spec.csi.volumeHandle);
+    return volume.spec.hostPath?.path ?? clusterPath('volumes', volume.spec.csi.volumeHandle);
   }
   const write = async (name, files) => writeFiles(await claimPath(name), files);
 
@@ -44,18 +51,13 @@ export function volumesOf(kube, namespace) {
     async claim(name = 'data', files = undefined, spec = {}) {
       const base = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
       await kube.apply({ kind: 'PersistentVolumeClaim', metadata: { name }, spec: { ...base, ...spec } });
-      const bindsAtOnce = !spec.dataSourceRef && spec.storageClassName !== 'late';
+      const storageClass = spec.storageClassName && (await kube.get('StorageClass', spec.storageClassName));
+      const bindsAtOnce = !spec.dataSourceRef && storageClass?.volumeBindingMode !== 'WaitForFirstConsumer';
       if (files || bindsAtOnce) await write(name, files ?? {});
       return kube.get('PersistentVolumeClaim', name);
     },
 
-    async files(name) {
-      const folder = await claimPath(name);
-      const entries = await readdir(folder, { recursive: true, withFileTypes: true });
-      const files = entries.filter((entry) => entry.isFile()).map((entry) => path.join(entry.parentPath, entry.name));
-      const read = async (file) => [path.relative(folder, file), await readFile(file, 'utf8')];
-      return Object.fromEntries(await Promise.all(files.map(read)));
-    },
+    files: async (name) => readFiles(await claimPath(name)),
 
     async nfs(files = {}) {
       const [server, exported] = ['nas.test', `/export/${namespace}`];

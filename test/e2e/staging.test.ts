@@ -51,16 +51,7 @@ scenario('a backup from a CSI snapshot holds the data of that instant, while the
 });
 
 scenario('a clone on a class that binds late and retains is backed up, and leaves no volume', async (s) => {
-  const { provisioner } = await s.get('StorageClass', 'standard');
-  const name = `${s.namespace}-keeps`;
-  await s.apply({
-    kind: 'StorageClass',
-    metadata: { name },
-    provisioner,
-    reclaimPolicy: 'Retain',
-    volumeBindingMode: 'WaitForFirstConsumer',
-  });
-  s.cleanup(() => s.delete('StorageClass', name));
+  const name = await s.storageClass({ reclaimPolicy: 'Retain', volumeBindingMode: 'WaitForFirstConsumer' });
   const policy = { copyMethod: 'Clone', staging: { storageClassName: name } };
   await Promise.all([s.repository(), s.claim('data', { 'a.txt': 'one' }), s.policy('app', policy)]);
   const first = await s.backup('first');
