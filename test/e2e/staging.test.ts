@@ -94,7 +94,7 @@ scenario('nothing staged is left when the mover fails, or when the Snapshot is d
     s.repository('main', { moverDefaults: { throttle: { uploadBytesPerSecond: 50_000 } } }),
     s.claim('data', { large: randomBytes(32 << 20) }),
     s.policy('app', { copyMethod: 'Snapshot' }),
-    s.policy('broken', { copyMethod: 'Snapshot', extraArgs: ['--no-such-flag'] }),
+    s.policy('broken', { copyMethod: 'Snapshot', compression: { compressor: 'no-such' } }),
   ]);
   await start(s, 'fails', { policyRef: { name: 'broken' }, failurePolicy: { backoffLimit: 0 } });
   await start(s, 'deleted');
@@ -105,4 +105,56 @@ scenario('nothing staged is left when the mover fails, or when the Snapshot is d
   await s.untilGone('Snapshot', 'deleted');
   await untilNothingIsStaged(s);
   expect(await s.manifests()).toEqual([]);
+});
+
+async function expectUntouched(s, volume, policy = 'Retain') {
+  await s.until('the volume to be Available', async () => {
+    const { spec, status } = await s.get('PersistentVolume', volume.name);
+    expect([status.phase, spec.claimRef, spec.persistentVolumeReclaimPolicy]).toEqual(['Available', undefined, policy]);
+    return true;
+  });
+  expect(await volume.files()).toEqual({ 'a.txt': 'theirs' });
+}
+
+scenario('an Available volume is taken neither for the stage nor for the cache', async (s) => {
+  const storageClassName = await s.storageClass();
+  await Promise.all([
+    s.repository(),
+    s.claim('data', { 'a.txt': 'ours' }, { storageClassName }),
+    s.policy('app', { copyMethod: 'Snapshot', mover: { cache: { capacity: '1Gi', storageClassName } } }),
+  ]);
+  const volume = await s.availableVolume({ 'a.txt': 'theirs' }, { storageClassName });
+  expect(await fileIn(s, await s.backup('first'), 'a.txt')).toBe('ours');
+  await expectUntouched(s, volume);
+});
+
+scenario('an Available volume that binds the stage all the same is given back unread', async (s) => {
+  // No provisioner serves this copy of the class, so the staged claim waits until the volume appears.
+  const storageClassName = await s.storageClass({ parameters: { 'csi.storage.k8s.io/no-such-key': 'x' } });
+  const policy = { copyMethod: 'Clone', staging: { storageClassName } };
+  await Promise.all([s.repository(), s.claim('data', { 'a.txt': 'ours' }), s.policy('app', policy)]);
+  await start(s, 'first');
+  await s.until('the staged claim', () => s.get('PersistentVolumeClaim', 'first-src'));
+  const spec = { storageClassName, persistentVolumeReclaimPolicy: 'Delete' };
+  const volume = await s.availableVolume({ 'a.txt': 'theirs' }, spec);
+  expect(condition(await s.untilPhase('Snapshot', 'first', 'Failed'), 'Ready').reason).toBe('StagedVolumeNotOurs');
+  await s.untilGone('PersistentVolumeClaim', 'first-src');
+  await expectUntouched(s, volume, 'Delete');
+  expect(await s.manifests()).toEqual([]);
+});
+
+scenario('a clone is refused where the provisioner would hand out an empty volume', async (s) => {
+  const storageClassName = await s.plainClass({ volumeBindingMode: 'Immediate' });
+  await Promise.all([
+    s.repository(),
+    s.claim('data', { 'a.txt': 'one' }, { storageClassName }),
+    s.policy('app', { copyMethod: 'Clone' }),
+  ]);
+  await start(s, 'first');
+  expect(condition(await s.untilPhase('Snapshot', 'first', 'Failed'), 'Ready')).toMatchObject({
+    reason: 'SourceNotCSIProvisioned',
+    message: expect.stringContaining('Set copyMethod: Direct'),
+  });
+  await s.policy('app', { copyMethod: 'Direct' });
+  expect(await fileIn(s, await s.backup('second'), 'a.txt')).toBe('one');
 });

@@ -7,7 +7,10 @@ import { addressOf, describe } from '../kube/api.ts';
 import type { PersistentVolumeClaim, Volume } from '../kube/objects.ts';
 import { isOwnedBy, managedObject, type Plan } from '../pass/plan.ts';
 import { perRound } from '../pass/round.ts';
+import { isOutcome } from '../pass/steps.ts';
 import { MANAGED_BY } from '../pass/view.ts';
+import { bindingOf, deleteClaim, wasPicked } from '../volumes/binding.ts';
+import { avoidStrangers, strangersFor } from '../volumes/strangers.ts';
 import { overlay } from './security.ts';
 import { claimsOfJob, hasFinished } from './state.ts';
 
@@ -93,7 +96,23 @@ export async function persistentCache(
   const inUse = claimsInUse(plan.round);
   if (inUse.has(`${namespace}/${name}`)) return undefined;
   inUse.add(`${namespace}/${name}`);
+  if (existing) return (await keepCache(plan, existing)) ? name : undefined;
   const metadata = { name, namespace, labels: { [labels.component]: 'mover-cache' } };
-  if (!existing) plan.create({ ...managedObject('PersistentVolumeClaim', metadata, policy), spec: claimSpec(cache) });
+  const wanted = { ...managedObject('PersistentVolumeClaim', metadata, policy), spec: claimSpec(cache) };
+  const claim = await avoidStrangers(plan.round, wanted);
+  if (isOutcome(claim)) return undefined;
+  plan.create(claim);
   return name;
+}
+
+/** Deletes a cache claim that has, or is about to get, a volume that was not meant for it. */
+async function keepCache(plan: Plan, claim: PersistentVolumeClaim): Promise<boolean> {
+  if (plan.round.settings.scope === 'namespaced') return true;
+  const binding = await bindingOf(plan.round, claim);
+  const isSafe =
+    binding.state === 'unbound'
+      ? Boolean(claim.spec?.volumeName) || (await strangersFor(plan.round, claim)).length === 0
+      : binding.state === 'own' || !wasPicked(binding.volume);
+  if (!isSafe) await deleteClaim(plan, claim);
+  return isSafe;
 }

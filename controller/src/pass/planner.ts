@@ -1,6 +1,7 @@
 import type { KopiurKind, KopiurObject, ObjectOf } from '@kopiur/shared/api';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { addressOf, describe } from '../kube/api.ts';
+import { withFreshVolumes } from '../volumes/ephemeral.ts';
 import { Draft } from './draft.ts';
 import { Plan, type Planned } from './plan.ts';
 import type { Round } from './round.ts';
@@ -43,7 +44,11 @@ export function task(name: string, round: Round, plan: (plan: Plan) => Promise<v
 
 async function planned<P extends Plan>(collector: P, plan: (plan: P) => Promise<void> | void): Promise<Planned> {
   await plan(collector);
-  return collector.finish();
+  const result = collector.finish();
+  return {
+    ...result,
+    actions: await Promise.all(result.actions.map((each) => withFreshVolumes(collector.round, each))),
+  };
 }
 
 /** An object that carries a fault, or on which the filter trips, is planned: there it can recover, or fail alone. */

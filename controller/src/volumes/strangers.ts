@@ -21,7 +21,9 @@ export async function avoidStrangers<T extends Claim>(round: Round, claim: T): P
   if (!largest) return claim;
   const provisioner = (await classOf(round, claim))?.provisioner;
   const provisions = provisioner !== undefined && provisioner !== 'kubernetes.io/no-provisioner';
-  if (!provisions || capacityOf(largest) > requestOf(claim) * MAX_GROWTH) return inTheWay(largest, claim);
+  const reserved = strangers.find(({ spec }) => spec?.claimRef);
+  if (reserved || !provisions || capacityOf(largest) > requestOf(claim) * MAX_GROWTH)
+    return inTheWay(reserved ?? largest, claim);
   const storage = `${Math.floor(capacityOf(largest) / MIB) + 1}Mi`;
   return { ...claim, spec: { ...claim.spec, resources: { requests: { storage } } } };
 }
@@ -47,12 +49,10 @@ export async function strangersFor(round: Round, claim: Claim): Promise<Persiste
   );
 }
 
-export const VOLUME_IN_THE_WAY = 'AvailableVolumeInTheWay';
-
 export function inTheWay({ metadata: { name } }: PersistentVolume, claim: Claim): Outcome {
   const reserve = `kubectl patch pv ${name} -p '{"spec":{"claimRef":{"namespace":"NAMESPACE","name":"CLAIM"}}}'`;
   return waiting(
-    VOLUME_IN_THE_WAY,
+    'AvailableVolumeInTheWay',
     `Kubernetes would bind claim ${claim.metadata.name} to PersistentVolume ${name}, which is Available and may hold other data. ` +
       `Reserve that volume for the claim that it is meant for: ${reserve}`,
     { event: 'Warning' },

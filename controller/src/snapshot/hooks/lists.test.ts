@@ -289,8 +289,7 @@ describe('what was frozen is thawed', () => {
         }
         if (world.get('VolumeSnapshot', 'first-snap'))
           world.edit('VolumeSnapshot', 'first-snap', { status: { readyToUse: true } });
-        if (world.get('PersistentVolumeClaim', 'first-src'))
-          world.edit('PersistentVolumeClaim', 'first-src', { status: { phase: 'Bound' } });
+        if (world.get('PersistentVolumeClaim', 'first-src')) world.provision();
       }
       const { phase, pass, recorded } = world.status();
       expect({ fatal, phase, pass, launched, left: world.leftovers(), src: recorded.src }).toEqual({

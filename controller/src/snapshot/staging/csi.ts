@@ -37,7 +37,7 @@ export function sourceHandleOf(content: KubeObject | undefined): string | undefi
 const CLASS_KINDS = {
   VolumeSnapshotClass: {
     isDefault: 'snapshot.storage.kubernetes.io/is-default-class',
-    instead: 'copyMethod: Clone or Direct',
+    instead: 'copyMethod: Direct (or Clone, if the CSI driver can clone volumes)',
   },
   VolumeGroupSnapshotClass: {
     isDefault: 'groupsnapshot.storage.kubernetes.io/is-default-class',

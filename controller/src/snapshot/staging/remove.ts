@@ -2,6 +2,7 @@ import type { Snapshot } from '@kopiur/shared/api';
 import type { PersistentVolumeClaim } from '../../kube/objects.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { isOwnedBy } from '../../pass/plan.ts';
+import { bindingOf, deleteClaim } from '../../volumes/binding.ts';
 import { leaveGroup } from './group.ts';
 
 /** Removes whatever of the stage exists and is this run's own. Its mover must have stopped. */
@@ -16,12 +17,10 @@ export async function removeStage(draft: Draft<Snapshot>): Promise<void> {
 }
 
 async function removeClaim(draft: Draft<Snapshot>, claim: PersistentVolumeClaim): Promise<void> {
-  // A volume that is provisioned but not bound yet is not named in its claim. The provisioner calls it after the UID.
-  const volume = await draft.round.view.get('PersistentVolume', claim.spec?.volumeName || `pvc-${claim.metadata.uid}`);
-  const spec = volume?.spec;
-  if (volume && spec?.persistentVolumeReclaimPolicy === 'Retain' && spec.claimRef?.uid === claim.metadata.uid) {
-    draft.patch(volume, { spec: { persistentVolumeReclaimPolicy: 'Delete' } });
+  const binding = await bindingOf(draft.round, claim);
+  if (binding.state === 'own' && binding.volume.spec?.persistentVolumeReclaimPolicy === 'Retain') {
+    draft.patch(binding.volume, { spec: { persistentVolumeReclaimPolicy: 'Delete' } });
   }
   // planClaimRelease then removes the finished mover pods that would hold it.
-  draft.delete(claim);
+  await deleteClaim(draft, claim);
 }

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { ApiError } from '../../kube/api.ts';
 import { boundClaim, object } from '../../testing/objects.ts';
 import { created, failure, snapshot } from '../testing/backup.ts';
-import { CsiWorld, snapshotClass, storageClass } from '../testing/csi.ts';
+import { CsiWorld, csiVolume, snapshotClass, storageClass } from '../testing/csi.ts';
 import { stagedName } from './objects.ts';
 
 async function running(policySpec = {}, reclaim = 'Delete') {
@@ -240,6 +240,7 @@ describe('a group', () => {
     world.add(
       snapshot('second', member('wal')),
       boundClaim('wal', { storageClassName: 'fast' }),
+      csiVolume('pv-wal'),
       snapshotClass('groups', {}, 'VolumeGroupSnapshotClass'),
     );
     return world;
@@ -253,7 +254,7 @@ describe('a group', () => {
         boundVolumeSnapshotContentName: `content-${claim}`,
       };
       world.add(
-        object('PersistentVolume', `pv-${claim}`, { csi: { volumeHandle: `handle-${claim}` } }),
+        csiVolume(`pv-${claim}`, { csi: { volumeHandle: `handle-${claim}` } }),
         object('VolumeSnapshotContent', `content-${claim}`, { source: { volumeHandle: `handle-${claim}` } }),
         object('VolumeSnapshot', `of-${claim}`, {}, { status }),
       );

@@ -6,6 +6,7 @@ import type { PersistentVolumeClaim, StorageClass } from '../../kube/objects.ts'
 import type { Outcome } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { isOutcome } from '../../pass/steps.ts';
+import { avoidStrangers } from '../../volumes/strangers.ts';
 import type { Recipe } from '../recipe.ts';
 import { captureStatus, chooseClass, stagingFailed } from './csi.ts';
 import { captureInGroup, groupOf } from './group.ts';
@@ -21,6 +22,8 @@ export async function stage(
   const { spec } = recipe.policy;
   const storageClass = await stagedClass(draft, source, spec.staging?.storageClassName);
   if (isOutcome(storageClass)) return storageClass;
+  const uncopyable = await requireCsiVolume(draft, source, storageClass);
+  if (uncopyable) return uncopyable;
   const name = stagedName(draft.object, 'src');
   draft.status.staged = {
     ready: false,
@@ -36,12 +39,15 @@ export async function stage(
     const origin =
       spec.copyMethod === 'Clone' ? undefined : await capture(draft, recipe, source, storageClass.provisioner);
     if (isOutcome(origin)) return origin;
-    draft.create(buildStagedClaim(draft.object, spec, source, origin));
+    const copy = await avoidStrangers(draft.round, buildStagedClaim(draft.object, spec, source, origin));
+    // It fails and does not wait, because the application may be frozen.
+    if (isOutcome(copy)) return stagingFailed(copy.reason, copy.message);
+    draft.create(copy);
     return waitingForBind(name);
   }
   const taken = requireOwn(draft, claim);
   if (taken) return taken;
-  const binding = awaitBind(draft, claim);
+  const binding = await awaitBind(draft, claim);
   // Such a claim is bound only once a pod asks for it. The deadline is kept while the Job runs.
   const needsPod = storageClass.volumeBindingMode === 'WaitForFirstConsumer' && binding?.state === 'reconciling';
   return needsPod ? claim : (binding ?? claim);
@@ -70,6 +76,21 @@ async function stagedClass(
     'StagedClassMismatch',
     `StorageClass ${override} belongs to ${other.provisioner}, which cannot copy a volume of ${own.provisioner}. Correct staging.storageClassName.`,
   );
+}
+
+/**
+ * Only CSI vouches for a copy: its provisioner refuses a volume that the driver did not make from the dataSource.
+ * Any other provisioner may ignore that field, and hand out an empty volume.
+ */
+async function requireCsiVolume(
+  { round: { view } }: Draft<Snapshot>,
+  { metadata, spec }: PersistentVolumeClaim,
+  { provisioner }: StorageClass,
+): Promise<Outcome | undefined> {
+  const volume = spec?.volumeName ? await view.get('PersistentVolume', spec.volumeName) : undefined;
+  if (volume?.spec?.csi?.driver === provisioner) return undefined;
+  const message = `Claim ${metadata.name} has no CSI volume of ${provisioner}, so a copy of it could come out empty. Set copyMethod: Direct.`;
+  return stagingFailed('SourceNotCSIProvisioned', message);
 }
 
 /** A VolumeSnapshot of the source that is ready to use. */

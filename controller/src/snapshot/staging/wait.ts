@@ -4,6 +4,9 @@ import type { PersistentVolumeClaim } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { isOwnedBy } from '../../pass/plan.ts';
+import { bindingOf } from '../../volumes/binding.ts';
+import { inTheWay, strangersFor } from '../../volumes/strangers.ts';
+import { backupJobOf } from '../backup-job.ts';
 import { captureStatus, STAGED, stagingFailed } from './csi.ts';
 
 const CAPTURES = {
@@ -33,10 +36,17 @@ export function waitingForBind(name: string): Outcome {
   return waiting('WaitingForStagedPvcBind', `Waiting for the staged claim ${name} to be bound.`, { blocks: STAGED });
 }
 
-/** Nothing once the staged claim is bound. */
-export function awaitBind(draft: Draft<Snapshot>, claim: PersistentVolumeClaim): Outcome | undefined {
+/** Nothing once the staged claim is bound to a volume that was provisioned for it. */
+export async function awaitBind(draft: Draft<Snapshot>, claim: PersistentVolumeClaim): Promise<Outcome | undefined> {
   const { name } = claim.metadata;
-  if (claim.status?.phase === 'Bound') {
+  const binding = await bindingOf(draft.round, claim);
+  if (binding.state === 'foreign') return notOurs(draft, name, binding.volume.metadata.name);
+  const [stranger] = binding.state === 'unbound' ? await strangersFor(draft.round, claim) : [];
+  if (stranger) {
+    const { reason, message } = inTheWay(stranger, claim);
+    return stagingFailed(reason, message);
+  }
+  if (binding.state === 'own' && claim.status?.phase === 'Bound') {
     draft.status.staged = { ...draft.status.staged, ready: true };
     draft.setCondition(STAGED, true, 'SourceStaged', `The backup reads the staged claim ${name}.`);
     return undefined;
@@ -44,6 +54,18 @@ export function awaitBind(draft: Draft<Snapshot>, claim: PersistentVolumeClaim):
   if (!isOverdue(draft, claim)) return waitingForBind(name);
   const message = `The staged claim ${name} was not bound within ${limitOf(draft)}. See its Events for the provisioner's reason, or raise the limit.`;
   return stagingFailed('StagedPvcBindTimeout', message);
+}
+
+/** A claim that binds only for a pod has its Job by then. */
+function notOurs({ round, object }: Draft<Snapshot>, claim: string, volume: string): Outcome {
+  const found = `Kubernetes bound the staged claim ${claim} to PersistentVolume ${volume}, which is no copy of the source.`;
+  const stored = backupJobOf(round.view, object)
+    ? ' The mover may have stored its files: if "kopiur snapshots list" comes to show a backup of this time, delete it.'
+    : '';
+  return stagingFailed(
+    'StagedVolumeNotOurs',
+    `${found} That volume becomes Available again. Start a new backup.${stored}`,
+  );
 }
 
 /** An object of the stage's name that is not this run's holds other data, so it is neither read nor removed. */

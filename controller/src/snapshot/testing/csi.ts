@@ -12,10 +12,15 @@ export function storageClass(name, rest = {}) {
   return object('StorageClass', name, undefined, { provisioner: DRIVER, volumeBindingMode: 'Immediate', ...rest });
 }
 
+export function csiVolume(name, spec = {}) {
+  const metadata = { annotations: { 'pv.kubernetes.io/provisioned-by': DRIVER } };
+  return object('PersistentVolume', name, { ...spec, csi: { driver: DRIVER, ...spec.csi } }, { metadata });
+}
+
 export class CsiWorld extends BackupWorld {
   constructor(policySpec = {}, snapshotSpec = {}, settings = {}) {
     super({ copyMethod: 'Snapshot', ...policySpec }, snapshotSpec, settings);
-    this.add(storageClass('fast'), snapshotClass('snaps'));
+    this.add(storageClass('fast'), snapshotClass('snaps'), csiVolume('pv-data'));
   }
 
   async captured(status = { readyToUse: true }) {
@@ -23,14 +28,18 @@ export class CsiWorld extends BackupWorld {
     await this.pass();
   }
 
-  async bound(name = 'first-src', persistentVolumeReclaimPolicy = 'Delete') {
+  async bound(name = undefined, reclaimPolicy = undefined) {
+    this.provision(name, reclaimPolicy);
+    await this.pass();
+  }
+
+  provision(name = 'first-src', persistentVolumeReclaimPolicy = 'Delete') {
     const volumeName = `pv-${name}`;
     const { uid } = this.edit('PersistentVolumeClaim', name, {
       spec: { volumeName },
       status: { phase: 'Bound' },
     }).metadata;
-    this.add(object('PersistentVolume', volumeName, { persistentVolumeReclaimPolicy, claimRef: { uid } }));
-    await this.pass();
+    this.add(csiVolume(volumeName, { persistentVolumeReclaimPolicy, claimRef: { uid } }));
   }
 
   /** What runs have staged and not removed. */
