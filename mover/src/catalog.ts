@@ -36,10 +36,13 @@ function hasSaneIdentity({ snapshot: { identity } }: Manifest): boolean {
   return identity.username.length <= 253 && identity.hostname.length <= 253 && identity.sourcePath.length <= 4096;
 }
 
-/** Each identity's newest, then each one's second newest, so that a busy one cannot crowd the others out. */
+/**
+ * Each identity's newest, then each one's second newest, so that a busy one cannot crowd the others out.
+ * Pinned ones come with the newest: a record that knows one by an earlier id would otherwise be taken for lost.
+ */
 function inTurns(newestToOldest: readonly Manifest[]): Manifest[] {
   return byIdentity(newestToOldest)
-    .flatMap((history) => history.map((manifest, turn) => ({ manifest, turn })))
+    .flatMap((history) => history.map((manifest, turn) => ({ manifest, turn: manifest.snapshot.pins ? 0 : turn })))
     .sort((a, b) => a.turn - b.turn || newestFirst(a.manifest, b.manifest))
     .map(({ manifest }) => manifest);
 }

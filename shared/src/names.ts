@@ -12,6 +12,10 @@ export const annotations = {
   allowIdentityChange: `${GROUP}/allow-identity-change`,
   allowMassDeletion: `${GROUP}/allow-mass-deletion`,
   allowReinitialize: `${GROUP}/allow-reinitialize`,
+  /** On the Snapshot that holds far less than the one before it. */
+  allowCollapse: `${GROUP}/allow-collapse`,
+  /** The UID of the object that the pass first saw. A copy of that object has another. */
+  runUid: `${GROUP}/run-uid`,
   runRequested: `${GROUP}/run-requested`,
   runMode: `${GROUP}/run-mode`,
   catalogScanRequestedAt: `${GROUP}/catalog-scan-requested-at`,
@@ -41,6 +45,10 @@ export const labels = {
   snapshotId: `${GROUP}/snapshot-id`,
   snapshotUid: `${GROUP}/snapshot-uid`,
   repositoryUid: `${GROUP}/repository-uid`,
+  /** On an adopted Snapshot whose writer may still be at work. */
+  otherWriter: `${GROUP}/other-writer`,
+  /** On a policy's Snapshot that is lost, or of a history that nothing writes to. */
+  setAside: `${GROUP}/set-aside`,
   group: `${GROUP}/group`,
   op: `${GROUP}/op`,
   repository: `${GROUP}/repository`,

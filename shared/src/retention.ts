@@ -5,10 +5,15 @@ export interface Dated {
   name: string;
   /** When it ended, in epoch milliseconds. */
   time: number;
+  /** Its place in the history, where that differs from its time. */
+  place?: number | undefined;
   pinned?: boolean | undefined;
 }
 
-export type KeepRule = 'latest' | 'hourly' | 'daily' | 'weekly' | 'monthly' | 'annual' | 'pin';
+export type KeepRule = 'latest' | 'hourly' | 'daily' | 'weekly' | 'monthly' | 'annual' | 'pin' | 'clock';
+
+/** Clocks that differ by less are taken to agree. */
+export const CLOCK_SLACK_MS = 10 * 60_000;
 
 const HOUR = 3_600_000;
 const DAY = 24 * HOUR;
@@ -24,9 +29,13 @@ const RULES: [KeepRule, keyof Retention, (time: number, position: number) => num
   ['annual', 'keepAnnual', (time) => new Date(time).getUTCFullYear()],
 ];
 
+export function keepsSomething(retention: Retention): boolean {
+  return RULES.some(([, count]) => (retention[count] ?? 0) > 0);
+}
+
 /**
- * The backups of one volume in one repository, newest first, each with the rules that keep it. A row that no rule
- * keeps is pruned. The current time plays no part, so backups that have stopped never age away.
+ * The backups of one history, newest first, each with the rules that keep it. A row that no rule keeps is pruned.
+ * Backups that have stopped never age away: `now` only tells which rows are dated in the future.
  *
  * @throws if `retention` keeps nothing, or a row has no time.
  * @example
@@ -35,22 +44,50 @@ const RULES: [KeepRule, keyof Retention, (time: number, position: number) => num
 export function applyRetention<Row extends Dated>(
   rows: readonly Row[],
   retention: Retention,
+  now: number = Number.POSITIVE_INFINITY,
 ): { row: Row; keptBy: KeepRule[] }[] {
-  if (!RULES.some(([, count]) => (retention[count] ?? 0) > 0))
-    throw new Error('A retention that keeps nothing is never applied.');
+  if (!keepsSomething(retention)) throw new Error('A retention that keeps nothing is never applied.');
   if (rows.some(({ time }) => Number.isNaN(time))) throw new Error('Retention needs the time of every backup.');
-  const verdicts = rows
-    .toSorted((a, b) => b.time - a.time || Number(a.name > b.name) - Number(a.name < b.name))
-    .map((row): { row: Row; keptBy: KeepRule[] } => ({ row, keptBy: [] }));
-  for (const [rule, count, periodOf] of RULES) {
+  const sorted = rows.toSorted(
+    (a, b) => (b.place ?? b.time) - (a.place ?? a.time) || Number(a.name > b.name) - Number(a.name < b.name),
+  );
+  const kept = count(sorted, retention);
+  // A wrong date takes a period from a right one. Which is which cannot be known, so each reading keeps its own.
+  const readings = [withoutTooLate(sorted), withoutTooEarly(sorted.filter(({ time }) => time <= now + CLOCK_SLACK_MS))];
+  for (const reading of readings.filter(({ length }) => length < sorted.length))
+    for (const row of count(reading, retention).keys()) if (!kept.has(row)) kept.set(row, ['clock']);
+  return sorted.map((row) => ({ row, keptBy: [...(kept.get(row) ?? []), ...(row.pinned ? ['pin' as const] : [])] }));
+}
+
+function count<Row extends Dated>(newestFirst: readonly Row[], retention: Retention): Map<Row, KeepRule[]> {
+  const kept = new Map<Row, KeepRule[]>();
+  for (const [rule, field, periodOf] of RULES) {
     const periods = new Set<number>();
-    for (const [position, { row, keptBy }] of verdicts.entries()) {
-      if (periods.size >= (retention[count] ?? 0)) break;
+    for (const [position, row] of newestFirst.entries()) {
+      if (periods.size >= (retention[field] ?? 0)) break;
       const period = periodOf(row.time, position);
-      if (!periods.has(period)) keptBy.push(rule);
+      if (!periods.has(period)) kept.set(row, [...(kept.get(row) ?? []), rule]);
       periods.add(period);
     }
   }
-  for (const { row, keptBy } of verdicts) if (row.pinned) keptBy.push('pin');
-  return verdicts;
+  return kept;
+}
+
+/** Without the rows that are dated after one that followed them. */
+function withoutTooLate<Row extends Dated>(newestFirst: readonly Row[]): Row[] {
+  let earliest = Number.POSITIVE_INFINITY;
+  return newestFirst.filter(({ time }) => {
+    earliest = Math.min(earliest, time);
+    return time <= earliest + CLOCK_SLACK_MS;
+  });
+}
+
+/** Without the rows that are dated before one that they followed. */
+function withoutTooEarly<Row extends Dated>(newestFirst: readonly Row[]): Row[] {
+  let latest = Number.NEGATIVE_INFINITY;
+  const inOrder = ({ time }: Row): boolean => {
+    latest = Math.max(latest, time);
+    return time >= latest - CLOCK_SLACK_MS;
+  };
+  return newestFirst.toReversed().filter(inOrder).reverse();
 }

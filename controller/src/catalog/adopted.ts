@@ -1,8 +1,11 @@
 // The Snapshot that a policy makes of a discovered row.
+
 import type { AnyRepository, Snapshot, SnapshotPolicy, SnapshotSource } from '@kopiur/shared/api';
 import { cap, h8 } from '@kopiur/shared/hash';
 import { finalizers, labels } from '@kopiur/shared/names';
 import { isMultiRepository, refTo } from '@kopiur/shared/repository-key';
+import { hasKeepPin } from '../history/pins.ts';
+import { madeElsewhere } from '../history/writers.ts';
 import { ready, withOutcome } from '../pass/conditions.ts';
 import { managedObject } from '../pass/plan.ts';
 
@@ -14,7 +17,13 @@ export interface Match {
   source: SnapshotSource | undefined;
 }
 
-export function adoptedSnapshot(policy: SnapshotPolicy, { id, row, repository, source }: Match, now: number): Snapshot {
+export function adoptedSnapshot(
+  policy: SnapshotPolicy,
+  { id, row, repository, source }: Match,
+  now: number,
+  installation: string | undefined,
+): Snapshot {
+  const { defaultDeletionPolicy } = policy.spec;
   const { name, namespace } = policy.metadata;
   const { snapshot, timing, stats, recorded, pinned } = row.status ?? {};
   const outcome = ready('Adopted', `Taken over from the repository. The retention of policy ${name} now governs it.`);
@@ -28,6 +37,7 @@ export function adoptedSnapshot(policy: SnapshotPolicy, { id, row, repository, s
       [labels.config]: name,
       [labels.snapshotId]: id,
       [labels.repositoryUid]: repository.metadata.uid ?? '',
+      ...(madeElsewhere(row, installation) && { [labels.otherWriter]: 'true' }),
     },
   });
   return {
@@ -35,7 +45,7 @@ export function adoptedSnapshot(policy: SnapshotPolicy, { id, row, repository, s
     kind: 'Snapshot',
     spec: {
       policyRef: { name },
-      deletionPolicy: policy.spec.defaultDeletionPolicy,
+      deletionPolicy: hasKeepPin(row) && defaultDeletionPolicy === 'Delete' ? 'Retain' : defaultDeletionPolicy,
       // A pin from before a rebuild survives only in kopia. Dropping it would hand the snapshot to retention.
       pin: Boolean(row.spec.pin || pinned),
       repository: isMultiRepository(policy) ? refTo(repository) : undefined,

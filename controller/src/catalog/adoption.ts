@@ -1,15 +1,19 @@
 // A policy takes over the discovered snapshots of its own identity, so that history survives a cluster rebuild.
+
 import type { AnyRepository, ResolvedIdentity, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
 import { groupBy } from '@kopiur/shared/group';
 import { formatIdentity, resolveIdentity } from '@kopiur/shared/identity';
 import { labels } from '@kopiur/shared/names';
 import { statedOrigin } from '@kopiur/shared/origin';
+import { isLost } from '@kopiur/shared/phase';
 import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { protectionsIn } from '../history/pins.ts';
+import { awaitsWriter, installationOf } from '../history/writers.ts';
 import { couldOpen } from '../jobs/tenancy.ts';
 import type { Draft } from '../pass/draft.ts';
 import { perRound, timestamp } from '../pass/round.ts';
-import { historyOf, retentionVerdicts } from '../policy/history.ts';
+import { backupsOf, historyOf, retentionVerdicts } from '../policy/history.ts';
 import { adoptedSnapshot, type Match } from './adopted.ts';
 import { addressKey, clientOf, holdingsOf, idOf, idsInUnreadable, snapshotsByAddress } from './holdings.ts';
 import { isForeign } from './placement.ts';
@@ -31,7 +35,7 @@ const CONDITION = 'HistoryAdoptable';
 
 /** Across all repository objects, since two of them may name one storage. An adoption adds its id at once. */
 const heldAnywhere = perRound((round) => {
-  const holders = round.view.all('Snapshot').filter((each) => statedOrigin(each) !== 'discovered');
+  const holders = round.view.all('Snapshot').filter((each) => statedOrigin(each) !== 'discovered' && !isLost(each));
   return new Set([...holders.map(idOf), ...idsInUnreadable(round)]);
 });
 
@@ -44,11 +48,12 @@ export async function adoptDiscovered(draft: PolicyDraft): Promise<undefined> {
   );
   const matches = (await Promise.all(reachable.map((target) => matchesIn(draft, target)))).flat();
   const permitted = await keepPermitted(draft, matches);
+  const installation = permitted.length > 0 ? await installationOf(round) : undefined;
   const candidates = permitted
     .filter(({ id }) => !heldAnywhere(round).has(id))
-    .map((match) => ({ ...match, future: adoptedSnapshot(policy, match, round.now) }))
+    .map((match) => ({ ...match, future: adoptedSnapshot(policy, match, round.now, installation) }))
     .filter(({ future }) => nameIsFree(draft, future));
-  const survivors = withoutDoomed(draft, candidates);
+  const survivors = await withoutDoomed(draft, candidates);
   const leftovers = permitted.filter((match) => isHeldHere(draft, match));
   if (survivors.length + leftovers.length > 0 && !draft.requireFreshHistory()) return undefined;
 
@@ -119,11 +124,13 @@ function nameIsFree({ round }: PolicyDraft, { metadata }: Snapshot): boolean {
 }
 
 /** If a prune keeps the data, what retention would drop is found, adopted and pruned again for ever. */
-function withoutDoomed({ object: policy, round }: PolicyDraft, candidates: Candidate[]): Candidate[] {
+async function withoutDoomed({ object: policy, round }: PolicyDraft, candidates: Candidate[]): Promise<Candidate[]> {
   if (policy.spec.defaultDeletionPolicy === 'Delete' || candidates.length === 0) return candidates;
-  const verdicts = retentionVerdicts(policy, [...historyOf(round, policy), ...candidates.map(({ future }) => future)]);
-  const doomed = new Set(verdicts.filter(({ keptBy }) => keptBy.length === 0).map(({ snapshot }) => snapshot));
-  return candidates.filter(({ future }) => !doomed.has(future));
+  // As they would stand once their writer has stopped.
+  const futures = candidates.map(({ future }) => ({ ...future, metadata: { ...future.metadata, labels: {} } }));
+  const verdicts = await retentionVerdicts(round, policy, [...backupsOf(round, policy), ...futures]);
+  const doomed = new Set(verdicts.filter(({ keptBy }) => keptBy.length === 0).map(({ snapshot }) => idOf(snapshot)));
+  return candidates.filter(({ id }) => !doomed.has(id));
 }
 
 function adopt(draft: PolicyDraft, candidates: Candidate[]): void {
@@ -141,7 +148,7 @@ function adopt(draft: PolicyDraft, candidates: Candidate[]): void {
     heldAnywhere(round).add(id);
     const { status: adoptedStatus = {}, ...object } = future;
     const unfinished = snapshotsByAddress(round).get(addressKey(future.metadata));
-    if (typeof unfinished === 'object') draft.setStatus(unfinished, adoptedStatus);
+    if (typeof unfinished === 'object') complete(draft, unfinished, future);
     else draft.create(object, adoptedStatus);
     draft.delete(row);
   }
@@ -159,6 +166,15 @@ function adopt(draft: PolicyDraft, candidates: Candidate[]): void {
   );
 }
 
+/** It may be an exported object that was applied again, and know neither of the pins nor of the writer. */
+function complete(draft: PolicyDraft, unfinished: Snapshot, future: Snapshot): void {
+  const spec = protectionsIn(future.status?.snapshot?.pins, unfinished);
+  const isUnlabelled = awaitsWriter(future) && !awaitsWriter(unfinished);
+  if (spec || isUnlabelled)
+    draft.patch(unfinished, { metadata: { labels: future.metadata.labels }, ...(spec && { spec }) });
+  draft.setStatus(unfinished, future.status ?? {});
+}
+
 function countMatches({ round, status }: PolicyDraft, targets: Target[], matched: number): void {
   const rows = targets.reduce((sum, { repository }) => sum + holdingsOf(round, repository).rows.length, 0);
   status.adoption = { ...status.adoption, lastScanMatched: matched, lastScanUnmatched: rows - matched };
@@ -169,7 +185,7 @@ function reportSkipped(draft: PolicyDraft, skipped: number): void {
   if (skipped === (status.adoption?.skippedByRetention ?? 0)) return;
   status.adoption = { ...status.adoption, skippedByRetention: skipped };
   if (skipped === 0) return;
-  const message = `${skipped} discovered snapshots are not adopted: retention would drop them at once, and their data would stay. To have them erased, set defaultDeletionPolicy: Delete.`;
+  const message = `${skipped} discovered snapshots are not adopted: retention would drop them at once, and their data would stay. To adopt them, set defaultDeletionPolicy: Delete. Retention then erases those that were made without such a deletionPolicy.`;
   draft.event('Normal', 'AdoptionSkippedByRetention', message);
 }
 

@@ -1,7 +1,11 @@
 import type { AnyRepository } from '@kopiur/shared/api';
 import { annotations } from '@kopiur/shared/names';
+import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { type Outcome, waiting } from '../pass/conditions.ts';
+import { recall } from '../pass/draft.ts';
 import type { Plan } from '../pass/plan.ts';
 import { perRound } from '../pass/round.ts';
+import { LAST_CONNECT } from '../repository/memory.ts';
 
 /** The request that no scan has answered yet. Its value is opaque. */
 export function pendingScan({ metadata, status }: AnyRepository): string | undefined {
@@ -21,4 +25,21 @@ export function requestScan(plan: Plan, repository: AnyRepository): string {
     plan.annotate(repository, annotations.catalogScanRequestedAt, token);
   }
   return token;
+}
+
+export function scanCommand({ kind, metadata: { name, namespace } }: AnyRepository): string {
+  const target = `${namespace ? `-n ${namespace} ` : ''}annotate ${kind.toLowerCase()}/${name}`;
+  return `kubectl ${target} ${annotations.catalogScanRequestedAt}="$(date -u +%FT%TZ)" --overwrite`;
+}
+
+/** Nothing is erased in a repository whose spec changed, or whose records are in doubt, until it has been listed. */
+export function awaitListing(repository: AnyRepository): Outcome | undefined {
+  const { metadata, status } = repository;
+  const last = recall(repository, LAST_CONNECT);
+  const listed = last ? last.scannedGeneration : status?.observedGeneration;
+  if (listed === metadata.generation && !pendingScan(repository)) return undefined;
+  return waiting(
+    'AwaitingScan',
+    `Nothing is erased in ${repositoryKey(refTo(repository))} until it has been listed again, which starts by itself. If this lasts, its conditions Ready and CatalogScanned say why.`,
+  );
 }

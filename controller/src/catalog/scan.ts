@@ -1,4 +1,5 @@
 // Turns a listing into rows, a batch in each round. The listing stays with its Job; status holds how far we got.
+
 import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
 import { quote } from '@kopiur/shared/finding';
 import { groupBy } from '@kopiur/shared/group';
@@ -23,6 +24,8 @@ import {
   snapshotsByAddress,
 } from './holdings.ts';
 import { ignoresForeign, isForeign, type Place, placer } from './placement.ts';
+import { reconcileRecords, versionOf } from './reconcile.ts';
+import { requestScan } from './request.ts';
 import { discoveredRow, discoveredStatus } from './row.ts';
 import { type Selection, selectRows } from './select.ts';
 
@@ -36,6 +39,8 @@ const SCAN = note(
     cursor: v.number(),
     /** The short ids of Snapshots that were being erased since the scan began. Its listing may still have them. */
     erased: v.array(v.string()),
+    /** Records up to this resourceVersion are older than its listing. */
+    recordsUpTo: v.optional(v.number()),
   }),
 );
 
@@ -44,10 +49,11 @@ const short = (id: string): string => id.slice(0, 16);
 /** Call it before the Job is created. Returns what the mover need not describe. */
 export async function beginScan(draft: RepositoryDraft): Promise<{ cluster: string | undefined; skipIds: string[] }> {
   const { object: repository, round } = draft;
-  draft.remember(SCAN, { cursor: 0, erased: [] });
+  const holders = await credibleHolders(round, repository);
+  const recordsUpTo = holders.reduce((highest, each) => Math.max(highest, versionOf(each) || 0), 0);
+  draft.remember(SCAN, { cursor: 0, erased: [], recordsUpTo });
   await watchErasures(draft);
   const lacksRecord = ({ status }: Snapshot): boolean => !status?.recorded && status?.origin !== 'adopted';
-  const holders = await credibleHolders(round, repository);
   return {
     cluster: ignoresForeign(repository) ? repository.spec.identityDefaults?.cluster || undefined : undefined,
     // One that is going may be gone by the time of the result, and its data retained.
@@ -120,12 +126,16 @@ export async function applyScan(
     draft.remember(SCAN, { ...scan, cursor: scan.cursor + batch.length });
     return false;
   }
+  const orderedAt = Date.parse(job.metadata.creationTimestamp ?? '');
+  const records = reconcileRecords(draft, credible, { catalog, recordsUpTo: scan.recordsUpTo, orderedAt });
+  if (records === 'written') return false;
   const rows = holdings.rows.filter((row) => !row.metadata.deletionTimestamp);
   const isWanted = (row: Snapshot): boolean => selection.wanted.get(idOf(row) ?? '') === row.metadata.namespace;
   const stale = rows.filter((row) => !isWanted(row) && (row.status?.snapshot || isOwnedBy(row, repository)));
   for (const row of stale.slice(0, BATCH)) draft.delete(row);
   if (stale.length > 0) return false;
 
+  if (records === 'doubtful') requestScan(draft, repository);
   const rowCount = rows.filter(isWanted).length;
   reportGaps(draft, selection, rowCount);
   draft.status.catalog = {

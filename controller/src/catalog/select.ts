@@ -82,8 +82,8 @@ function heldBy(holders: readonly Snapshot[]): (candidate: Candidate) => boolean
     ids.has(id) || (snapshotUid !== undefined && uids.has(snapshotUid)) || moments.has(moment(identity, times));
 }
 
-function moment(identity: ResolvedIdentity, { startTime, endTime }: Times): string {
-  return `${formatIdentity(identity)} ${startTime} ${endTime}`;
+export function moment(identity: ResolvedIdentity, { startTime, endTime }: Times): string {
+  return `${formatIdentity(identity).replace(/\/+$/, '')} ${startTime} ${endTime}`;
 }
 
 /** Rows beyond the scan's limit stay, unless the listing proves that their snapshot is gone. */

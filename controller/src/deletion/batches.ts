@@ -1,10 +1,9 @@
 // Deletions gather for a moment, and then one Job in the repository's home namespace erases them all.
-import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
-import { groupBy } from '@kopiur/shared/group';
+
+import type { AnyRepository } from '@kopiur/shared/api';
 import { cap, h8 } from '@kopiur/shared/hash';
-import type { DeleteMember } from '@kopiur/shared/mover/delete';
 import { annotations, labels } from '@kopiur/shared/names';
-import { cutToFit, prepareHomeJob } from '../jobs/home.ts';
+import { prepareHomeJob } from '../jobs/home.ts';
 import { launchJob } from '../jobs/launch.ts';
 import { observeJob, retireJob, stopJob } from '../jobs/observe.ts';
 import { poolOf } from '../jobs/slots.ts';
@@ -13,10 +12,11 @@ import type { Job } from '../kube/objects.ts';
 import { recall } from '../pass/draft.ts';
 import type { Plan } from '../pass/plan.ts';
 import { type Planner, task } from '../pass/planner.ts';
-import { perRound, type Round } from '../pass/round.ts';
+import { perRound } from '../pass/round.ts';
 import { isOutcome } from '../pass/steps.ts';
 import { obstacleTo } from './obstacles.ts';
-import { type Deletion, deletions, erasuresOf, owners } from './pending.ts';
+import { deleteOrder } from './order.ts';
+import { type Deletion, deletions, erasuresOf } from './pending.ts';
 import { BATCH_OP, batchWith, erasure, isBatchOf, membersOf, openBatches } from './progress.ts';
 
 /** Long enough for a bulk deletion to arrive and trip the breaker. The operator's own prunes arrive together. */
@@ -68,14 +68,9 @@ async function openBatch(plan: Plan, repository: AnyRepository): Promise<void> {
   if (isOutcome(prepared) || !plan.requireFreshHistory()) return;
 
   const { namespace, mover, access } = prepared;
-  const entries = cutToFit(
-    due.flatMap(({ snapshot }) => toEntry(round, snapshot)),
-    access,
-  );
-  const members = entries.map(({ member }) => member);
-  const keep = [...new Set(entries.flatMap((entry) => entry.keep))];
+  const order = await deleteOrder(round, repository, due, access);
   const attempts = due.reduce((sum, { snapshot }) => sum + (recall(snapshot, erasure)?.failed?.count ?? 0), 0);
-  const uids = members
+  const uids = order.members
     .map(({ key }) => key)
     .sort()
     .join(',');
@@ -92,7 +87,7 @@ async function openBatch(plan: Plan, repository: AnyRepository): Promise<void> {
     owner: repository,
     labels: { [labels.op]: BATCH_OP, [labels.deleteRepo]: poolOf(repository) },
     annotations: { [annotations.deleteMembers]: uids },
-    order: { op: 'delete', repository: access.connection, members, keep },
+    order,
     mover,
     access: [access],
     failurePolicy: { activeDeadlineSeconds: DEADLINE_SECONDS },
@@ -110,24 +105,4 @@ async function dueErasures(plan: Plan, repository: AnyRepository): Promise<Delet
     due.push(deletion);
   }
   return due;
-}
-
-/** A stale id is looked up by its start time, which must not lead to a snapshot that another object owns. */
-const ownedByStart = perRound((round) =>
-  groupBy([...owners(round).values()].flat(), ({ status }) => status?.timing?.startTime?.slice(0, 19)),
-);
-
-/** A member of the order, with the ids that erasing it must spare. */
-function toEntry(round: Round, { metadata, status }: Snapshot): { member: DeleteMember; keep: string[] }[] {
-  if (!status?.snapshot) return [];
-  const { kopiaSnapshotID: id, identity } = status.snapshot;
-  const startTime = status.timing?.startTime;
-  const neighbours = [
-    ...(owners(round).get(id) ?? []),
-    ...(ownedByStart(round).get(startTime?.slice(0, 19) ?? '') ?? []),
-  ];
-  const keep = neighbours.flatMap(({ status: other }) =>
-    other?.snapshot && other.snapshot.identity.username === identity.username ? other.snapshot.kopiaSnapshotID : [],
-  );
-  return [{ member: { key: metadata.uid ?? '', id, identity, startTime }, keep }];
 }

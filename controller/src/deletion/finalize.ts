@@ -2,8 +2,10 @@
 
 import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
 import type { DeleteOutcome } from '@kopiur/shared/mover/delete';
-import { finalizers } from '@kopiur/shared/names';
+import { finalizers, labels } from '@kopiur/shared/names';
+import { requestScan } from '../catalog/request.ts';
 import { scanOverlooks } from '../catalog/scan.ts';
+import { repositoryOfSnapshot } from '../history/records.ts';
 import { prepareHomeJob } from '../jobs/home.ts';
 import { type EndedJob, peekAtJob } from '../jobs/observe.ts';
 import { couldOpen, homeNamespace } from '../jobs/tenancy.ts';
@@ -15,7 +17,7 @@ import { isOutcome } from '../pass/steps.ts';
 import { thresholdOf } from './breaker.ts';
 import type { Verdict } from './decide.ts';
 import { ESCAPE, obstacleTo } from './obstacles.ts';
-import { type Deletion, deletions, isTerminating, owners, repositoryOfSnapshot } from './pending.ts';
+import { type Deletion, deletions, isTerminating, owners } from './pending.ts';
 import { batchWith, erasure } from './progress.ts';
 
 type SnapshotDraft = Draft<Snapshot>;
@@ -41,7 +43,7 @@ async function carryOut(draft: SnapshotDraft, deletion: Deletion, verdict: Verdi
   // The run's result was recorded in this very plan. The breaker must count it before anything is erased.
   if (!draft.object.status?.snapshot) return waiting('Deleting', 'The backup finished just before it was deleted.');
   const batch = deletion.repository && batchWith(draft.round, draft.object.metadata.uid ?? '', deletion.repository);
-  if (batch && verdict.outcome === 'erase') return (await followBatch(draft, batch)) ?? awaitScan(deletion, id);
+  if (batch && verdict.outcome === 'erase') return followBatch(draft, deletion, batch, id);
   if (batch) {
     const stage = await peekAtJob(draft.round, batch, 'delete');
     if (stage.stage !== 'ended')
@@ -66,9 +68,31 @@ async function carryOut(draft: SnapshotDraft, deletion: Deletion, verdict: Verdi
           'SnapshotRetainedOnScheduleDelete',
           `kopia snapshot ${id} is kept, as onScheduleDelete is Retain.`,
         );
+      } else if (verdict.because === 'otherWriter') {
+        draft.event(
+          'Warning',
+          'SnapshotRetainedForOtherWriter',
+          `kopia snapshot ${id} is kept, as another installation made it.`,
+        );
+      } else if (verdict.because === 'reprieved' && !releasesOnly(draft)) {
+        return giveBack(draft, deletion, `kopia snapshot ${id} stays. The retention that pruned it no longer would.`);
       }
       return undefined;
   }
+}
+
+/** Under such a default, retention is meant to let the object go and leave the data. */
+function releasesOnly({ round, object, namespace }: SnapshotDraft): boolean {
+  const policy = round.view.find('SnapshotPolicy', object.metadata.labels?.[labels.config] ?? '', namespace);
+  return (policy?.spec.defaultDeletionPolicy ?? 'Delete') !== 'Delete';
+}
+
+/** An object cannot be undeleted. The scan brings the backup back as a new one, and corrects the other records. */
+function giveBack(draft: SnapshotDraft, { repository }: Deletion, why: string): undefined {
+  draft.event('Warning', 'PruneHeld', why);
+  if (!repository) return;
+  draft.eventOn(repository, 'Warning', 'PruneHeld', why);
+  requestScan(draft, repository);
 }
 
 function outcomeFor({ object }: SnapshotDraft, { result }: EndedJob<'delete'>): DeleteOutcome | undefined {
@@ -78,7 +102,7 @@ function outcomeFor({ object }: SnapshotDraft, { result }: EndedJob<'delete'>): 
 /** The data was to be kept after all, but its batch had begun. Returns whether it is, or may be, gone. */
 function reportTooLate(draft: SnapshotDraft, stage: EndedJob<'delete'>, id: string): boolean {
   const outcome = outcomeFor(draft, stage)?.outcome;
-  if (outcome === 'kept' || outcome === 'refused') return false;
+  if (outcome === 'kept' || outcome === 'refused' || outcome === 'held') return false;
   const job = stage.job.metadata.name;
   if (outcome)
     draft.event(
@@ -149,13 +173,19 @@ function reportHold(draft: SnapshotDraft, hold: string | undefined): void {
   else if (wasHeld) draft.setCondition('DeletionHeld', false, 'Acknowledged', 'The deletion is no longer held.');
 }
 
-async function followBatch(draft: SnapshotDraft, job: Job): Promise<Outcome | undefined> {
+async function followBatch(
+  draft: SnapshotDraft,
+  deletion: Deletion,
+  job: Job,
+  id: string,
+): Promise<Outcome | undefined> {
   const { round } = draft;
   const stage = await peekAtJob(round, job, 'delete');
   reportHold(draft, undefined);
   if (stage.stage !== 'ended') return waiting('Deleting', `Job ${job.metadata.name} is erasing the kopia snapshot.`);
   const mine = outcomeFor(draft, stage);
-  if (mine && mine.outcome !== 'refused') return undefined;
+  if (mine?.outcome === 'held') return giveBack(draft, deletion, `kopia snapshot ${id} stays. ${mine.message}`);
+  if (mine && mine.outcome !== 'refused') return awaitScan(deletion, id);
 
   const { since, failed } = draft.recall(erasure) ?? { since: round.now };
   const jobUid = job.metadata.uid ?? '';

@@ -2,6 +2,7 @@ import type { AnyRepository, Restore } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { annotations } from '@kopiur/shared/names';
 import { idsInUnreadable } from '../catalog/holdings.ts';
+import { awaitListing } from '../catalog/request.ts';
 import { couldOpen } from '../jobs/tenancy.ts';
 import { addressOf, describe } from '../kube/api.ts';
 import { type Outcome, stalled, waiting } from '../pass/conditions.ts';
@@ -42,6 +43,8 @@ export async function obstacleTo(
     return stalled('RepositoryReadOnly', `${name} is ReadOnly, so nothing can be erased. ${ESCAPE}`);
   if (repository.status?.phase !== 'Ready')
     return waiting('RepositoryNotReady', `Waiting for ${name} to be Ready. ${ESCAPE}`);
+  const unlisted = awaitListing(repository);
+  if (unlisted) return { ...unlisted, message: `${unlisted.message} ${ESCAPE}` };
   if (!(await couldOpen(round, repository, metadata.namespace ?? ''))) {
     const message = `Namespace ${metadata.namespace} is not admitted to ${name} or lacks its password, so nothing is erased for it. ${ESCAPE}`;
     return stalled('NamespaceNotAllowed', message);

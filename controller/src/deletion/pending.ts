@@ -1,11 +1,16 @@
 // The deletions that are under way, decided once a round for the finalizer, the breaker and the batches.
+
 import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { finalizers } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
+import { isLost } from '@kopiur/shared/phase';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { repositoryOfSnapshot } from '../history/records.ts';
 import { perRound, type Round } from '../pass/round.ts';
 import { decideDeletion, type Verdict } from './decide.ts';
+import { type Witnesses, witnessesFor } from './grounds.ts';
+import { prunedBy } from './prune.ts';
 
 export interface Deletion {
   snapshot: Snapshot;
@@ -13,15 +18,9 @@ export interface Deletion {
   namespaceTerminating: boolean;
   /** Absent if something that it depends on could not be read: it is counted, and nothing is done. */
   verdict: Verdict | undefined;
+  /** For a prune that is to erase. */
+  witnesses?: Witnesses;
   error?: unknown;
-}
-
-/** Where a Snapshot's data is, by its own record. The policy may be gone, or point elsewhere by now. */
-export function repositoryOfSnapshot({ view }: Round, { metadata, spec, status }: Snapshot): AnyRepository | undefined {
-  const ref = status?.resolved?.repository ?? spec.repository;
-  if (ref) return view.repository(ref, metadata.namespace);
-  const owners = new Set(metadata.ownerReferences?.map(({ uid }) => uid));
-  return view.repositories().find((repository) => owners.has(repository.metadata.uid ?? ''));
 }
 
 export async function isTerminating({ view, settings }: Round, namespace: string): Promise<boolean> {
@@ -50,10 +49,20 @@ async function decide(round: Round, snapshot: Snapshot): Promise<Deletion> {
       onNamespaceDelete: repository?.spec.onNamespaceDelete,
       scheduleGone: isScheduleGone(round, snapshot),
     };
-    return { snapshot, repository, namespaceTerminating, verdict: decideDeletion(snapshot, around) };
+    const deletion = { snapshot, repository, namespaceTerminating, verdict: decideDeletion(snapshot, around) };
+    if (deletion.verdict.outcome !== 'erase' || deletion.verdict.external || !prunesBackup(snapshot)) return deletion;
+    const witnesses = await witnessesFor(round, snapshot);
+    return witnesses
+      ? { ...deletion, witnesses }
+      : { ...deletion, verdict: { outcome: 'retain', because: 'reprieved' } };
   } catch (error) {
     return { snapshot, repository, namespaceTerminating: false, verdict: undefined, error };
   }
+}
+
+/** A run that failed in its after-hooks has a backup too, which no retention counts. */
+function prunesBackup(snapshot: Snapshot): boolean {
+  return snapshot.status?.snapshot !== undefined && prunedBy(snapshot) !== 'failed-history';
 }
 
 function isScheduleGone({ view }: Round, { metadata }: Snapshot): boolean {
@@ -79,7 +88,7 @@ export async function erasuresOf(round: Round, repository: AnyRepository): Promi
 /** The Snapshots that stay and own a kopia snapshot, by its id. A discovered row only mirrors one. */
 export const owners = perRound(({ view }) =>
   groupBy(view.all('Snapshot'), (snapshot) =>
-    snapshot.metadata.deletionTimestamp || originOf(snapshot) === 'discovered'
+    snapshot.metadata.deletionTimestamp || originOf(snapshot) === 'discovered' || isLost(snapshot)
       ? undefined
       : snapshot.status?.snapshot?.kopiaSnapshotID,
   ),

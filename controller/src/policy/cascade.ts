@@ -1,6 +1,7 @@
 import type { SnapshotPolicy } from '@kopiur/shared/api';
 import { finalizers } from '@kopiur/shared/names';
 import { prune, prunedBy } from '../deletion/prune.ts';
+import { ofOtherWriters } from '../history/writers.ts';
 import type { Draft } from '../pass/draft.ts';
 import { historyOf } from './history.ts';
 
@@ -15,7 +16,10 @@ export function cascade(draft: Draft<SnapshotPolicy>): void {
     (snapshot) => !snapshot.metadata.deletionTimestamp || (keepsData && prunedBy(snapshot) === undefined),
   );
   if (left.length === 0) draft.removeFinalizer(policy, finalizers.policyCleanup);
+  // What another installation may still count on is never this policy's to erase.
+  const kept = new Set(keepsData ? left : ofOtherWriters(left));
+  for (const snapshot of [...kept].slice(0, keepsData ? PER_ROUND : undefined))
+    prune(draft, snapshot, 'policy-cascade');
   // Deletions that may erase data all go at once, so that the breaker sees the whole wave.
-  else if (!keepsData) for (const snapshot of left) draft.delete(snapshot);
-  else for (const snapshot of left.slice(0, PER_ROUND)) prune(draft, snapshot, 'policy-cascade');
+  for (const snapshot of left) if (!kept.has(snapshot)) draft.delete(snapshot);
 }

@@ -1,11 +1,19 @@
-// A policy's Snapshots, and what its retention makes of them.
-import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+// A policy's Snapshots, sorted into histories, and what its retention makes of them.
+import type { AnyRepository, ResolvedIdentity, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
 import { groupBy } from '@kopiur/shared/group';
+import { resolveIdentity } from '@kopiur/shared/identity';
 import { labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
-import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
-import { applyRetention, type KeepRule } from '@kopiur/shared/retention';
+import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
+import { keepsSomething } from '@kopiur/shared/retention';
+import { type Judged, judgeHistory } from '../history/judge.ts';
+import { hasKeepPin, keepsData, lacksKeepPin } from '../history/pins.ts';
+import { historyKey, historyKeyOf, holdsBackup, newestFirst } from '../history/records.ts';
+import { ranHere } from '../history/writers.ts';
 import { perRound, type Round } from '../pass/round.ts';
+
+export { endTimeOf, holdsBackup, newestFirst } from '../history/records.ts';
 
 const byPolicy = perRound(({ view }) =>
   groupBy(view.all('Snapshot'), (snapshot) => {
@@ -16,62 +24,79 @@ const byPolicy = perRound(({ view }) =>
   }),
 );
 
-/** The scheduled, manual and adopted Snapshots that carry the policy's label. The label alone enrols them. */
+/** The scheduled, manual and adopted Snapshots that carry the policy's label. They may be of many histories. */
 export function historyOf(round: Round, { metadata }: SnapshotPolicy): readonly Snapshot[] {
   return byPolicy(round).get(`${metadata.namespace}/${metadata.name}`) ?? [];
 }
 
-const endTimes = new WeakMap<Snapshot, number>();
-
-/** When a run ended; failing that, when its object was made. Sorting asks often, so the answer is kept. */
-export function endTimeOf(snapshot: Snapshot): number {
-  const { metadata, status } = snapshot;
-  const known = endTimes.get(snapshot);
-  if (known !== undefined) return known;
-  const time = Date.parse(status?.timing?.endTime ?? '') || Date.parse(metadata.creationTimestamp ?? '');
-  endTimes.set(snapshot, time);
-  return time;
+export interface Destination {
+  repository: AnyRepository;
+  identity: ResolvedIdentity;
 }
 
-export function newestFirst(snapshots: readonly Snapshot[]): Snapshot[] {
-  return snapshots.toSorted((a, b) => endTimeOf(b) - endTimeOf(a) || a.metadata.name.localeCompare(b.metadata.name));
+const destinations = perRound(() => new Map<SnapshotPolicy, Promise<Map<string, Destination>>>());
+
+/** The histories that the policy's next backups go to, by their key. */
+export function destinationsOf(round: Round, policy: SnapshotPolicy): Promise<Map<string, Destination>> {
+  const found = destinations(round).get(policy) ?? findDestinations(round, policy);
+  destinations(round).set(policy, found);
+  return found;
 }
 
-/** One pooled list would erase most volumes' history, so each claim, and each of several repositories, has its own. */
-export function retentionGroups(policy: SnapshotPolicy, snapshots: readonly Snapshot[]): Snapshot[][] {
-  const own = policyRepositories(policy).map((ref) => repositoryKey(ref));
-  // The history of a repository that was dropped from the policy must not outrank that of the one that stays.
-  const several =
-    isMultiRepository(policy) ||
-    snapshots.some(
-      ({ metadata, spec }) => spec.repository && !own.includes(repositoryKey(spec.repository, metadata.namespace)),
-    );
-  const groups = groupBy(snapshots, ({ metadata, spec, status }) => {
-    if (metadata.deletionTimestamp) return undefined;
-    const repository = several ? (spec.repository ?? status?.resolved?.repository) : undefined;
-    return `${spec.source?.target.pvc.name ?? ''} ${repository ? repositoryKey(repository, metadata.namespace) : ''}`;
-  });
-  return [...groups.values()];
+async function findDestinations({ view }: Round, policy: SnapshotPolicy): Promise<Map<string, Destination>> {
+  const { namespace = '' } = policy.metadata;
+  const members = membersOf(policy, hasSelector(policy) ? await view.list('PersistentVolumeClaim', { namespace }) : []);
+  const found = new Map<string, Destination>();
+  for (const repository of policyRepositories(policy).flatMap((ref) => view.repository(ref, namespace) ?? [])) {
+    const resolved = await resolveIdentity(policy, repository.spec.identityDefaults);
+    if ('problem' in resolved) continue;
+    for (const { path: sourcePath } of members) {
+      const identity = { ...resolved.identity, sourcePath };
+      found.set(historyKey(repository, identity), { repository, identity });
+    }
+  }
+  return found;
 }
 
-export function holdsBackup({ status }: Snapshot): boolean {
-  return status?.phase === 'Succeeded' && status.snapshot !== undefined;
+export function isLeaving({ metadata }: Snapshot): boolean {
+  return metadata.deletionTimestamp !== undefined;
 }
 
-/** Each backup among `snapshots` with the rules that keep it. Without a retention there is nothing to judge. */
-export function retentionVerdicts(
+/** The backups of the policy that are there and stay. */
+export function backupsOf(round: Round, policy: SnapshotPolicy): Snapshot[] {
+  return historyOf(round, policy).filter((each) => holdsBackup(each) && !isLeaving(each));
+}
+
+/** Each of `backups` with the reasons that keep it. Without a retention there is nothing to judge. */
+export async function retentionVerdicts(
+  round: Round,
   policy: SnapshotPolicy,
-  snapshots: readonly Snapshot[],
-): { snapshot: Snapshot; keptBy: KeepRule[] }[] {
-  const { retention } = policy.spec;
-  if (!retention) return [];
-  return retentionGroups(policy, snapshots.filter(holdsBackup)).flatMap((group) => {
-    const rows = group.map((snapshot) => ({
-      snapshot,
-      name: snapshot.metadata.name,
-      time: endTimeOf(snapshot),
-      pinned: snapshot.spec.pin,
-    }));
-    return applyRetention(rows, retention).map(({ row, keptBy }) => ({ snapshot: row.snapshot, keptBy }));
+  backups: readonly Snapshot[] = backupsOf(round, policy),
+): Promise<Judged[]> {
+  const { retention, collapseGuard } = policy.spec;
+  if (!retention || !keepsSomething(retention) || backups.length === 0) return [];
+  const written = await destinationsOf(round, policy);
+  return [...groupBy(backups, (each) => historyKeyOf(round, each) ?? '')].flatMap(([key, history]) => {
+    if (!written.has(key)) return newestFirst(history).map((snapshot): Judged => ({ snapshot, keptBy: ['dormant'] }));
+    // Earlier releases counted by the spec. Until this one has added a backup, it keeps all that they would have.
+    const part = history.some((each) => ranHere(each) && each.status?.snapshot?.writer) ? undefined : namedTarget;
+    const judged = judgeHistory(history, { retention, collapseGuard, part, now: round.now });
+    for (const { snapshot, keptBy } of judged) if (staysAnObject(snapshot, policy)) keptBy.push('deletionPolicy');
+    return judged;
   });
+}
+
+/** The claim and the repository, as far as the spec names them. */
+export function namedTarget({ metadata, spec }: Snapshot): string {
+  const repository = spec.repository && repositoryKey(spec.repository, metadata.namespace);
+  return `${spec.source?.target.pvc.name ?? ''} ${repository ?? ''}`;
+}
+
+/**
+ * Retention releases a Snapshot that keeps its data only once kopia knows that too. One that was adopted for that pin
+ * stays, or it would be found and released for ever, and nobody could change its deletionPolicy.
+ */
+function staysAnObject(snapshot: Snapshot, policy: SnapshotPolicy): boolean {
+  if (policy.spec.defaultDeletionPolicy !== 'Delete') return false;
+  return lacksKeepPin(snapshot, policy) || (hasKeepPin(snapshot) && !(keepsData(snapshot) && ranHere(snapshot)));
 }

@@ -3,9 +3,11 @@
 import type { SnapshotPolicy } from '@kopiur/shared/api';
 import { resolveIdentity, sourcePathOf } from '@kopiur/shared/identity';
 import { finalizers } from '@kopiur/shared/names';
-import { hasSucceeded } from '@kopiur/shared/phase';
+import { hasSucceeded, isLost } from '@kopiur/shared/phase';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
+import { CLOCK_SLACK_MS } from '@kopiur/shared/retention';
 import { adoptDiscovered } from '../catalog/adoption.ts';
+import { endTimeOf, successTimeOf } from '../history/records.ts';
 import { homeNamespace, requireAdmitted } from '../jobs/tenancy.ts';
 import { type Outcome, ready, stalled, waiting } from '../pass/conditions.ts';
 import type { Draft } from '../pass/draft.ts';
@@ -15,7 +17,8 @@ import { requireValidSpec, runSteps, type Step } from '../pass/steps.ts';
 import { requireOwnIdentity } from '../snapshot/collision.ts';
 import { verifyBackups } from '../verification/plan.ts';
 import { cascade } from './cascade.ts';
-import { endTimeOf, historyOf } from './history.ts';
+import { historyOf } from './history.ts';
+import { reviewHistories } from './holds.ts';
 import { enforceRetention } from './retention.ts';
 
 type PolicyDraft = Draft<SnapshotPolicy>;
@@ -24,6 +27,7 @@ const steps: Step<PolicyDraft>[] = [
   recordLastSuccess,
   requireValidSpec,
   resolveIdentities,
+  reviewHistories,
   stopIfSuspended,
   pinRepositories,
   enforceRetention,
@@ -40,13 +44,14 @@ export const planPolicies: Planner = forEach('SnapshotPolicy', async (draft) => 
   await verifyBackups(draft);
 });
 
-/** It never moves back, even when the Snapshot that set it is deleted. */
+/** Deleting the Snapshot that set it does not move it back. Losing that backup does, and so does a wrong clock. */
 function recordLastSuccess({ round, object, status }: PolicyDraft): undefined {
   const recorded = Date.parse(status.lastSuccessfulSnapshot ?? '') || 0;
-  const latest = historyOf(round, object)
-    .filter(hasSucceeded)
-    .reduce((newest, snapshot) => Math.max(newest, endTimeOf(snapshot)), 0);
-  if (latest >= recorded + 1000) status.lastSuccessfulSnapshot = timestamp(latest);
+  const runs = historyOf(round, object).filter(hasSucceeded);
+  const latest = runs.reduce((newest, snapshot) => Math.max(newest, successTimeOf(snapshot, round.now) ?? 0), 0);
+  const isVoid =
+    recorded > round.now + CLOCK_SLACK_MS || runs.some((each) => isLost(each) && endTimeOf(each) >= recorded);
+  if (isVoid || latest >= recorded + 1000) status.lastSuccessfulSnapshot = latest > 0 ? timestamp(latest) : undefined;
 }
 
 /** The webhook compares edits with what is recorded here, so it is not overwritten while a repository is missing. */

@@ -1,39 +1,38 @@
 import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
-import { repositoryOfSnapshot } from '../deletion/pending.ts';
+import { awaitListing } from '../catalog/request.ts';
 import { prune, reprieve } from '../deletion/prune.ts';
+import { keepsData } from '../history/pins.ts';
+import { holdsBackup, newestFirst, repositoryOfSnapshot } from '../history/records.ts';
 import type { Draft } from '../pass/draft.ts';
 import { type Round, timestamp } from '../pass/round.ts';
 import { requireReady } from '../repository/ready.ts';
-import { historyOf, holdsBackup, newestFirst, retentionGroups, retentionVerdicts } from './history.ts';
+import { backupsOf, historyOf, isLeaving, namedTarget, retentionVerdicts } from './history.ts';
 
 /** `Unchanged` runs own no data. A few are kept as a sign of life. */
 const UNCHANGED_KEPT = 10;
 /** The rest follows in the next round, so that one policy's backlog does not hold up the others. */
-const PRUNES_PER_ROUND = 200;
+export const WRITES_PER_ROUND = 200;
 
-export function enforceRetention(draft: Draft<SnapshotPolicy>): undefined {
+export async function enforceRetention(draft: Draft<SnapshotPolicy>): Promise<undefined> {
   const { round, object: policy } = draft;
   if (hasUnreadableHistory(round, policy)) return;
-  const history = historyOf(round, policy);
-  const verdicts = retentionVerdicts(policy, history);
+  const verdicts = await retentionVerdicts(round, policy);
   const expired = verdicts
     .filter(({ snapshot, keptBy }) => keptBy.length === 0 && canErase(round, snapshot))
     .map(({ snapshot }) => snapshot);
-  const unchanged = retentionGroups(
-    policy,
-    history.filter(({ status }) => status?.phase === 'Unchanged'),
-  ).flatMap((group) => newestFirst(group).slice(UNCHANGED_KEPT));
+  const runs = historyOf(round, policy).filter((each) => each.status?.phase === 'Unchanged' && !isLeaving(each));
+  const unchanged = [...groupBy(runs, namedTarget).values()].flatMap((each) => newestFirst(each).slice(UNCHANGED_KEPT));
   for (const { snapshot, keptBy } of verdicts) if (keptBy.length > 0) reprieve(draft, snapshot, 'retention');
 
   const due = [...expired, ...unchanged];
-  const pruned = due.length > 0 && draft.requireFreshHistory() ? due.slice(0, PRUNES_PER_ROUND) : [];
+  const pruned = due.length > 0 && draft.requireFreshHistory() ? due.slice(0, WRITES_PER_ROUND) : [];
   for (const snapshot of pruned) prune(draft, snapshot, 'retention');
   const erased = pruned.filter(holdsBackup).length;
   draft.status.retention = {
     ...draft.status.retention,
-    activeSnapshotCount:
-      history.filter((snapshot) => holdsBackup(snapshot) && !snapshot.metadata.deletionTimestamp).length - erased,
+    activeSnapshotCount: backupsOf(round, policy).length - erased,
     ...(erased > 0 && { lastPruneAt: timestamp(round.now), lastPruneDeleted: erased }),
   };
 }
@@ -50,6 +49,6 @@ function hasUnreadableHistory({ view }: Round, { metadata }: SnapshotPolicy): bo
 /** While a repository is down or suspended its rows stay, and can still be restored from once it is back. */
 function canErase(round: Round, snapshot: Snapshot): boolean {
   const repository = repositoryOfSnapshot(round, snapshot);
-  if (!repository || requireReady(repository)) return false;
-  return repository.spec.mode !== 'ReadOnly' || (snapshot.spec.deletionPolicy ?? 'Delete') !== 'Delete';
+  if (!repository || requireReady(repository) || awaitListing(repository)) return false;
+  return repository.spec.mode !== 'ReadOnly' || keepsData(snapshot);
 }

@@ -1,7 +1,10 @@
 // The Job that runs kopia for a Snapshot.
+
 import type { Snapshot } from '@kopiur/shared/api';
 import { cap } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
+import { keepsData } from '../history/pins.ts';
+import { installationOf } from '../history/writers.ts';
 import type { Mount } from '../jobs/access.ts';
 import { persistentCache } from '../jobs/cache.ts';
 import type { Placement } from '../jobs/colocation.ts';
@@ -58,6 +61,8 @@ export async function launchBackup(
       tags,
       description,
       pin,
+      keep: keepsData(object) || undefined,
+      writer: await installationOf(draft.round),
     },
     mover,
     access: [access],

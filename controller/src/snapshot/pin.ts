@@ -1,32 +1,35 @@
-// Keeps kopia's pin in step with `spec.pin`. Each change gives the kopia snapshot a new id.
-import type { Snapshot } from '@kopiur/shared/api';
+// Keeps kopia's pins in step with `spec.pin` and `spec.deletionPolicy`. Each change gives the kopia snapshot a new id.
+
+import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { cap } from '@kopiur/shared/hash';
-import { labels } from '@kopiur/shared/names';
+import { annotations, labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
-import * as v from 'valibot';
+import { isLost } from '@kopiur/shared/phase';
+import { isTerminating } from '../deletion/pending.ts';
+import { prunedBy } from '../deletion/prune.ts';
+import { hasKeepPin, keepsData, lacksKeepPin, pinningNote, protectionsIn } from '../history/pins.ts';
 import { openRepository } from '../jobs/access.ts';
 import { launchJob } from '../jobs/launch.ts';
 import { prepareMover } from '../jobs/mover.ts';
 import { type EndedJob, observeJob, retireJob } from '../jobs/observe.ts';
-import { isRetired } from '../jobs/state.ts';
+import { hasFinished, isRetired } from '../jobs/state.ts';
 import { requireAdmitted } from '../jobs/tenancy.ts';
 import type { Job } from '../kube/objects.ts';
 import { type Outcome, waiting } from '../pass/conditions.ts';
-import { type Draft, note, recall } from '../pass/draft.ts';
+import { type Draft, recall } from '../pass/draft.ts';
 import { isOwnedBy } from '../pass/plan.ts';
-import type { Round } from '../pass/round.ts';
+import { perRound, type Round } from '../pass/round.ts';
 import { isOutcome } from '../pass/steps.ts';
 import { requireReady } from '../repository/ready.ts';
-
-/** A Job was ordered and its result is not recorded, so the id on record may be stale. */
-const pinningNote = note('pinning', v.boolean());
 
 const PINNED = 'Pinned';
 const RETRY_AFTER_MS = 15 * 60_000;
 const DEADLINE_SECONDS = 1800;
+/** An upgrade, or a change of a policy's default, can make a whole history need a pin at once. */
+const MAX_JOBS = 4;
 
 export function needsPinWork(snapshot: Snapshot, round: Round): boolean {
-  if (isOutOfStep(snapshot) || recall(snapshot, pinningNote)) return true;
+  if (changesFor(round, snapshot) || recall(snapshot, pinningNote)) return true;
   const job = snapshot.status?.conditions?.some(({ type }) => type === PINNED) && pinJobOf(round, snapshot);
   return !!job && !isRetired(job);
 }
@@ -40,11 +43,13 @@ export async function keepPin(draft: Draft<Snapshot>): Promise<boolean> {
     retireJob(draft, old);
     return false;
   }
-  if (!ordered && (!isOutOfStep(object) || failedLately(draft))) return false;
+  const changes = changesFor(draft.round, object);
+  const deleted = object.metadata.deletionTimestamp !== undefined;
+  if (!ordered && (!changes || failedLately(draft))) return false;
   if (!ordered && old) {
     draft.delete(old);
     draft.lingerFor(old.metadata.deletionTimestamp);
-    return false;
+    return true;
   }
   const seen = await observeJob(draft, { op: 'pin', name: pinJobName(object), namespace, owner: object });
   switch (seen.stage) {
@@ -57,21 +62,65 @@ export async function keepPin(draft: Draft<Snapshot>): Promise<boolean> {
       return true;
     case 'absent': {
       // The finalizer finds a snapshot with a stale id by its start time.
-      if (object.metadata.deletionTimestamp) return false;
-      const hold = await launchPin(draft);
-      if (hold) draft.setCondition(PINNED, 'Unknown', hold.reason, hold.message);
-      return !hold;
+      if (deleted && (!changes || (await isTerminating(draft.round, namespace)))) return false;
+      const hold = await launchPin(draft, changes ?? { pin: object.spec.pin ?? false });
+      if (!hold) return true;
+      draft.setCondition(PINNED, 'Unknown', hold.reason, hold.message);
+      if (hold.reason === 'WaitingForPinJobs') return true;
+      if (deleted)
+        draft.event(
+          'Warning',
+          'SnapshotNotPinned',
+          `Its data is kept, but a policy that adopts it may prune it. ${hold.message}`,
+        );
+      return false;
     }
   }
 }
 
-function isOutOfStep(snapshot: Snapshot): boolean {
-  const { metadata, spec, status } = snapshot;
-  if ((spec.pin ?? false) === (status?.pinned ?? false) && !isUnsettled(snapshot)) return false;
-  if (status?.phase !== 'Succeeded' || !status.snapshot || metadata.deletionTimestamp) return false;
-  const origin = originOf(snapshot);
-  return origin === 'manual' || origin === 'scheduled';
+interface Changes {
+  pin?: boolean | undefined;
+  keep?: boolean | undefined;
 }
+
+/** Only what differs is ordered, so that a record which is out of date cannot remove a pin that it does not know. */
+function changesFor(round: Round, snapshot: Snapshot): Changes | undefined {
+  const { metadata, spec, status } = snapshot;
+  const unsettled = isUnsettled(snapshot);
+  const pinDiffers = (spec.pin ?? false) !== (status?.pinned ?? false) || unsettled;
+  const keepDiffers = keepsData(snapshot) !== hasKeepPin(snapshot) || (unsettled && keepsData(snapshot));
+  if ((!pinDiffers && !keepDiffers) || !status?.snapshot || isLost(snapshot)) return undefined;
+  const origin = originOf(snapshot);
+  // A discovered row only mirrors the repository, so all that it can ask for is a pin.
+  if (origin === 'discovered') return spec.pin && pinDiffers && !metadata.deletionTimestamp ? { pin: true } : undefined;
+  if (origin === undefined || status.phase !== 'Succeeded') return undefined;
+
+  const addsKeep = keepsData(snapshot) && (hasKeepPin(snapshot) || lacksKeepPin(snapshot, policyOf(round, snapshot)));
+  const isInherited = origin === 'replicated' && spec.pin === undefined;
+  let pin = pinDiffers && !isInherited ? (spec.pin ?? false) : undefined;
+  let keep = keepDiffers && (addsKeep || !keepsData(snapshot)) ? addsKeep : undefined;
+  if (metadata.deletionTimestamp) {
+    // Its protection is stored before the object goes. Foreground deletion would remove the Job as it is made.
+    const inAHurry =
+      annotations.skipSnapshotCleanup in (metadata.annotations ?? {}) ||
+      metadata.finalizers?.includes('foregroundDeletion');
+    if (inAHurry) return undefined;
+    pin = (pin && (keepsData(snapshot) || prunedBy(snapshot) !== undefined)) || undefined;
+    keep ||= undefined;
+  }
+  return pin === undefined && keep === undefined ? undefined : { pin, keep };
+}
+
+function policyOf({ view }: Round, { metadata }: Snapshot): SnapshotPolicy | undefined {
+  const name = metadata.labels?.[labels.config];
+  return view
+    .all('SnapshotPolicy')
+    .find((each) => each.metadata.name === name && each.metadata.namespace === metadata.namespace);
+}
+
+const pinJobs = perRound(({ view }) => ({
+  running: view.jobs().filter((job) => job.metadata.labels?.[labels.op] === 'pin' && !hasFinished(job)).length,
+}));
 
 /** A Job's result was lost, so only another can tell what kopia holds. */
 function isUnsettled({ status }: Snapshot): boolean {
@@ -93,27 +142,35 @@ function pinJobOf({ view }: Round, snapshot: Snapshot): Job | undefined {
 }
 
 /** It records what the Job did, and not what the spec says by now. */
-function recordPin(draft: Draft<Snapshot>, { result, failure }: EndedJob<'pin'>): void {
+function recordPin(draft: Draft<Snapshot>, { order, result, failure }: EndedJob<'pin'>): void {
   const { status } = draft;
+  const found = result?.ok ? protectionsIn(result.snapshot.pins, draft.object) : undefined;
+  const spec = {
+    pin: order?.pin === undefined ? found?.pin : undefined,
+    deletionPolicy: order?.keep === undefined ? found?.deletionPolicy : undefined,
+  };
+  if (spec.pin || spec.deletionPolicy) draft.patch(draft.object, { spec });
   draft.remember(pinningNote, undefined);
   if (failure) {
     draft.setCondition(PINNED, false, 'PinJobFailed', `${failure.message} It is tried again after 15m.`, 'Warning');
   } else if (result?.ok && status.snapshot) {
-    const { id, pinned } = result.snapshot;
+    const { id, pinned, pins } = result.snapshot;
+    status.snapshot.pins = pins;
     status.snapshot.kopiaSnapshotID = id;
     status.pinned = pinned;
+    const other = hasKeepPin(draft) ? 'only the pin of its deletionPolicy' : 'no pin';
     draft.setCondition(
       PINNED,
       pinned,
       pinned ? 'Pinned' : 'Unpinned',
-      `The kopia snapshot carries ${pinned ? 'the' : 'no'} pin.`,
+      `The kopia snapshot carries ${pinned ? 'the pin' : other}.`,
     );
   } else {
     draft.setCondition(PINNED, 'Unknown', 'PinResultLost', "The pin Job's result is gone, so it runs again.");
   }
 }
 
-async function launchPin(draft: Draft<Snapshot>): Promise<Outcome | undefined> {
+async function launchPin(draft: Draft<Snapshot>, changes: Changes): Promise<Outcome | undefined> {
   const { object, namespace, round } = draft;
   const { snapshot, resolved, timing } = draft.status;
   const repository = resolved?.repository && round.view.repository(resolved.repository, namespace);
@@ -129,6 +186,9 @@ async function launchPin(draft: Draft<Snapshot>): Promise<Outcome | undefined> {
     : undefined;
   const access = await openRepository(draft, { repository, namespace, mover, projection });
   if (isOutcome(access)) return access;
+  if (changes.pin === undefined && pinJobs(round).running >= MAX_JOBS)
+    return waiting('WaitingForPinJobs', 'Its deletionPolicy is stored as a kopia pin once other pin Jobs have ended.');
+  pinJobs(round).running += 1;
   const name = pinJobName(object);
   draft.remember(pinningNote, true);
   draft.setCondition(PINNED, 'Unknown', 'PinJobRunning', `Job ${name} is changing the pin.`);
@@ -141,7 +201,7 @@ async function launchPin(draft: Draft<Snapshot>): Promise<Outcome | undefined> {
       op: 'pin',
       repository: access.connection,
       snapshot: { id: snapshot.kopiaSnapshotID, identity: snapshot.identity, startTime: timing?.startTime },
-      pin: object.spec.pin ?? false,
+      ...changes,
     },
     mover,
     access: [access],

@@ -1,5 +1,6 @@
 // A Snapshot is one run: it is stamped, admitted, captured and backed up. However it ends, it is then closed:
 // thawed, given its final phase, and cleared of its stage. After that only its pin can change, until it is deleted.
+
 import type { Snapshot } from '@kopiur/shared/api';
 import { originOf } from '@kopiur/shared/origin';
 import { hasFinalPhase, isUnfinished } from '@kopiur/shared/phase';
@@ -8,6 +9,7 @@ import type { Draft } from '../pass/draft.ts';
 import { forEach, type Planner } from '../pass/planner.ts';
 import type { Round } from '../pass/round.ts';
 import { closeRun, endRun, isClosing } from './close.ts';
+import { refuseEarlierLife } from './earlier-life.ts';
 import { isEnding } from './ending.ts';
 import { keepPin, needsPinWork } from './pin.ts';
 import { advanceRun, cancelRun } from './run.ts';
@@ -27,10 +29,11 @@ async function planSnapshot(draft: Draft<Snapshot>): Promise<void> {
 
 async function planRun(draft: Draft<Snapshot>): Promise<void> {
   if (draft.object.metadata.deletionTimestamp) return endRun(draft, await cancelRun(draft));
-  if (stamp(draft)) return;
+  const earlierLife = refuseEarlierLife(draft);
+  if (!earlierLife && stamp(draft)) return;
   draft.status.origin ??= originOf(draft.object);
   draft.status.phase ??= 'Pending';
-  const outcome = await advanceRun(draft);
+  const outcome = earlierLife ?? (await advanceRun(draft));
   if (isEnding(outcome)) endRun(draft, outcome);
   else draft.conclude(outcome);
 }

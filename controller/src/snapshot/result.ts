@@ -2,12 +2,13 @@
 
 import type { Failure, ResolvedIdentity, Snapshot } from '@kopiur/shared/api';
 import { failedAtConnect } from '@kopiur/shared/mover/failure';
-import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
+import type { StoredSnapshot, Warning } from '@kopiur/shared/mover/stored';
 import { firstBytes } from '@kopiur/shared/text';
 import type { EndedJob } from '../jobs/observe.ts';
 import type { Draft } from '../pass/draft.ts';
 import { timestamp } from '../pass/round.ts';
 import { reportSkippedEntries } from './advice.ts';
+import { compareWithRecords } from './drift.ts';
 import { type Ending, failed, succeeded } from './ending.ts';
 
 const MAX_LOG_TAIL_BYTES = 4096;
@@ -32,6 +33,8 @@ export function readResult(draft: Draft<Snapshot>, ended: EndedJob<'backup'>): E
     const message = `Job ${job.metadata.name} of the previous operator completed. If no kopia snapshot is recorded here, a catalog scan finds it.`;
     return succeeded('Succeeded', 'SnapshotCreated', message);
   }
+  compareWithRecords(draft, order.identity, result);
+  reportWarnings(draft, result.warnings ?? []);
   if (!result.snapshot) {
     status.logTail = 'Nothing changed since the last snapshot.';
     return succeeded(
@@ -42,13 +45,16 @@ export function readResult(draft: Draft<Snapshot>, ended: EndedJob<'backup'>): E
   }
   // The result comes from a tenant's pod. Deletion trusts the identity, so that is taken from the order.
   recordSnapshot(draft, result.snapshot, order.identity);
+  const { files, dirs } = result.excluded ?? {};
+  status.stats = { ...status.stats, filesExcluded: files || undefined, dirsExcluded: dirs || undefined };
   return succeeded('Succeeded', 'SnapshotCreated', 'The source is backed up.');
 }
 
 function recordSnapshot(draft: Draft<Snapshot>, stored: StoredSnapshot, identity: ResolvedIdentity): void {
   const { status } = draft;
-  status.snapshot = { kopiaSnapshotID: stored.id, identity, description: stored.description || undefined };
-  status.timing = timing(stored.startTime, stored.endTime);
+  const { id: kopiaSnapshotID, writer, pins, orderTime } = stored;
+  status.snapshot = { kopiaSnapshotID, identity, description: stored.description || undefined, writer, pins };
+  status.timing = { ...timing(stored.startTime, stored.endTime), orderTime };
   status.stats = { sizeBytes: stored.sizeBytes, filesNew: stored.files, filesFailed: stored.filesFailed || undefined };
   status.logTail = `Snapshot created: ${stored.id}`;
   if (stored.pinned) {
@@ -56,6 +62,14 @@ function recordSnapshot(draft: Draft<Snapshot>, stored: StoredSnapshot, identity
     draft.setCondition('Pinned', true, 'Pinned', 'The kopia snapshot carries the pin.');
   }
   reportSkippedEntries(draft, stored.filesFailed);
+}
+
+function reportWarnings(draft: Draft<Snapshot>, warnings: readonly Warning[]): void {
+  const [first] = warnings;
+  if (!first) return;
+  // The reason comes from a tenant's pod, and the API server takes only a word.
+  const reason = /^[A-Z][A-Za-z]{0,62}$/.test(first.reason) ? first.reason : 'BackupNotFaithful';
+  draft.setCondition('BackupFaithful', false, reason, warnings.map(({ message }) => message).join(' '), 'Warning');
 }
 
 /** `startTime` is kept to the letter: it finds the snapshot again once a pin has changed its id. */

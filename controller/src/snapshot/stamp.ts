@@ -1,10 +1,10 @@
 // What a mutating webhook would write into a new Snapshot.
 import type { Snapshot } from '@kopiur/shared/api';
-import { finalizers, labels } from '@kopiur/shared/names';
+import { annotations, finalizers, labels } from '@kopiur/shared/names';
 import type { Draft } from '../pass/draft.ts';
 import { ownPolicyName } from './recipe.ts';
 
-/** Whether it wrote anything. The run then goes on in the next round, from the stamped object. */
+/** Whether it wrote anything that the run depends on. That then goes on in the next round, from the stamped object. */
 export function stamp(draft: Draft<Snapshot>): boolean {
   const { metadata, spec, status } = draft.object;
   // A Snapshot that has begun is left as it is: the label would hand a kept snapshot to retention.
@@ -16,14 +16,16 @@ export function stamp(draft: Draft<Snapshot>): boolean {
       ? undefined
       : draft.round.view.find('SnapshotPolicy', policyName, draft.namespace);
   const unprotected = !metadata.finalizers?.includes(finalizers.snapshotCleanup);
-  if (!unprotected && !policy) return false;
+  const isNew = !status?.phase && metadata.annotations?.[annotations.runUid] === undefined;
+  if (!unprotected && !policy && !isNew) return false;
   const enrols = unprotected && !status?.phase && policyName && metadata.labels?.[labels.config] === undefined;
   draft.patch(draft.object, {
     metadata: {
       ...(unprotected && { finalizers: [...(metadata.finalizers ?? []), finalizers.snapshotCleanup] }),
+      ...(isNew && { annotations: { [annotations.runUid]: metadata.uid } }),
       ...(enrols && { labels: { [labels.config]: policyName } }),
     },
     ...(policy && { spec: { deletionPolicy: policy.spec.defaultDeletionPolicy } }),
   });
-  return true;
+  return unprotected || policy !== undefined;
 }

@@ -1,4 +1,4 @@
-// Add or remove the operator's pin on one snapshot.
+// Add or remove the operator's pins on one snapshot. A pin that the order does not mention stays as it is.
 import * as v from 'valibot';
 import { Connection } from './connection.ts';
 import { SnapshotLocator, StoredSnapshot } from './stored.ts';
@@ -8,7 +8,9 @@ export const PinOrder = v.object({
   repository: Connection,
   /** Give its `startTime`: a repeat has nothing else to find it by. */
   snapshot: SnapshotLocator,
-  pin: v.boolean(),
+  pin: v.optional(v.boolean()),
+  /** The pin of a `deletionPolicy` that keeps data. */
+  keep: v.optional(v.boolean()),
 });
 
 export const PinResult = v.object({

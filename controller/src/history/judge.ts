@@ -1,0 +1,58 @@
+// What retention makes of one history. It only proposes: the mover erases what the repository agrees may go.
+import type { Retention, Snapshot } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
+import { isLost } from '@kopiur/shared/phase';
+import { applyRetention, type KeepRule } from '@kopiur/shared/retention';
+import { type Collapse, collapsesIn } from './collapse.ts';
+import { isPinned } from './pins.ts';
+import { endTimeOf, newestFirst, placeInHistory } from './records.ts';
+import { ofOtherWriters } from './writers.ts';
+
+export type KeepReason = KeepRule | 'collapse' | 'otherWriter' | 'deletionPolicy' | 'dormant';
+
+export interface Judged {
+  snapshot: Snapshot;
+  /** Empty if it is to be pruned. */
+  keptBy: KeepReason[];
+}
+
+export interface Rules {
+  retention: Retention;
+  /** Only to tell which backups are dated in the future. */
+  now: number;
+  /** Default: true. */
+  collapseGuard?: boolean | undefined;
+  /** Backups that differ in this are counted apart, which can only keep more. */
+  part?: ((snapshot: Snapshot) => string) | undefined;
+}
+
+/** Each backup, the newest first. Lost ones are left out: they neither take a place nor are pruned. */
+export function judgeHistory(records: readonly Snapshot[], rules: Rules): Judged[] {
+  const backups = newestFirst(records.filter((each) => !isLost(each)));
+  const others = new Set(ofOtherWriters(backups));
+  const keptBy = new Map<Snapshot, KeepReason[]>([...others].map((each) => [each, ['otherWriter']]));
+  const parts = groupBy(backups, (each) => (others.has(each) ? undefined : (rules.part?.(each) ?? '')));
+  for (const part of parts.values()) {
+    const rows = part.map((snapshot) => ({
+      snapshot,
+      name: snapshot.metadata.name,
+      time: endTimeOf(snapshot),
+      place: placeInHistory(snapshot),
+      pinned: isPinned(snapshot),
+    }));
+    for (const each of applyRetention(rows, rules.retention, rules.now)) keptBy.set(each.row.snapshot, each.keptBy);
+  }
+  const collapses = rules.collapseGuard === false ? [] : collapsesOf(backups);
+  for (const each of new Set(collapses.flatMap(({ before, after }) => [before, after])))
+    keptBy.get(each)?.push('collapse');
+  return backups.map((snapshot) => ({ snapshot, keptBy: keptBy.get(snapshot) ?? [] }));
+}
+
+/** Another writer's backups between ours must not hide that our volume collapsed. */
+export function collapsesOf(backups: readonly Snapshot[]): Collapse[] {
+  const others = new Set(ofOtherWriters(backups));
+  const all = collapsesIn(backups);
+  if (others.size === 0) return all;
+  const own = collapsesIn(backups.filter((each) => !others.has(each)));
+  return [...own, ...all.filter(({ before }) => !own.some((each) => each.before === before))];
+}
