@@ -812,7 +812,7 @@ spec:
                       format: int64
                     deleteExtra:
                       nullable: true
-                      description: Remove everything at the destination that the source does not hold.
+                      description: Remove what the source no longer holds. A run is refused if the source has lost data or is behind the mirror.
                       type: boolean
                     mustExist:
                       nullable: true

@@ -313,7 +313,7 @@ spec:
                           - ReadWriteOncePod
                 retention:
                   nullable: true
-                  description: Counted for each volume and repository. Without it nothing is pruned.
+                  description: Counted for each identity in each repository. Without it nothing is pruned.
                   type: object
                   properties:
                     keepLatest:

@@ -1,4 +1,5 @@
 import type { Retention } from './api/index.ts';
+import { liesAhead } from './future.ts';
 
 export interface Dated {
   /** Breaks ties. */
@@ -11,9 +12,6 @@ export interface Dated {
 }
 
 export type KeepRule = 'latest' | 'hourly' | 'daily' | 'weekly' | 'monthly' | 'annual' | 'pin' | 'clock';
-
-/** Clocks that differ by less are taken to agree. */
-export const CLOCK_SLACK_MS = 10 * 60_000;
 
 const HOUR = 3_600_000;
 const DAY = 24 * HOUR;
@@ -53,7 +51,7 @@ export function applyRetention<Row extends Dated>(
   );
   const kept = count(sorted, retention);
   // A wrong date takes a period from a right one. Which is which cannot be known, so each reading keeps its own.
-  const readings = [withoutTooLate(sorted), withoutTooEarly(sorted.filter(({ time }) => time <= now + CLOCK_SLACK_MS))];
+  const readings = [withoutTooLate(sorted), withoutTooEarly(sorted.filter(({ time }) => !liesAhead(time, now)))];
   for (const reading of readings.filter(({ length }) => length < sorted.length))
     for (const row of count(reading, retention).keys()) if (!kept.has(row)) kept.set(row, ['clock']);
   return sorted.map((row) => ({ row, keptBy: [...(kept.get(row) ?? []), ...(row.pinned ? ['pin' as const] : [])] }));
@@ -78,7 +76,7 @@ function withoutTooLate<Row extends Dated>(newestFirst: readonly Row[]): Row[] {
   let earliest = Number.POSITIVE_INFINITY;
   return newestFirst.filter(({ time }) => {
     earliest = Math.min(earliest, time);
-    return time <= earliest + CLOCK_SLACK_MS;
+    return !liesAhead(time, earliest);
   });
 }
 
@@ -87,7 +85,7 @@ function withoutTooEarly<Row extends Dated>(newestFirst: readonly Row[]): Row[] 
   let latest = Number.NEGATIVE_INFINITY;
   const inOrder = ({ time }: Row): boolean => {
     latest = Math.max(latest, time);
-    return time >= latest - CLOCK_SLACK_MS;
+    return !liesAhead(latest, time);
   };
   return newestFirst.toReversed().filter(inOrder).reverse();
 }

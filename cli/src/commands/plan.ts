@@ -44,13 +44,16 @@ export async function plan(invocation: Invocation<ManifestFlags>): Promise<void>
   const [deleted, inFiles] = [deletedUids(actions), new Set(manifests.map(nameOf))];
   const forecast: Forecast = {
     actions: actions.filter(({ target }) => shown(target)).map(describeAction),
-    retention: round.view
-      .all('SnapshotPolicy')
-      .filter(shown)
-      .map((policy) => ({ policy: nameOf(policy), snapshots: fatesOf(round, policy, deleted) }))
-      .filter(({ policy, snapshots }) =>
-        snapshots.some(({ fate }) => fate !== 'keep' || format !== 'table' || inFiles.has(policy)),
-      ),
+    retention: (
+      await Promise.all(
+        round.view
+          .all('SnapshotPolicy')
+          .filter(shown)
+          .map(async (policy) => ({ policy: nameOf(policy), snapshots: await fatesOf(round, policy, deleted) })),
+      )
+    ).filter(({ policy, snapshots }) =>
+      snapshots.some(({ fate }) => fate !== 'keep' || format !== 'table' || inFiles.has(policy)),
+    ),
     errors: results.flatMap((result) =>
       'error' in result && shown(result.task.subject) ? `${result.task.name}: ${messageOf(result.error)}` : [],
     ),

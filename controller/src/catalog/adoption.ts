@@ -127,8 +127,9 @@ function nameIsFree({ round }: PolicyDraft, { metadata }: Snapshot): boolean {
 async function withoutDoomed({ object: policy, round }: PolicyDraft, candidates: Candidate[]): Promise<Candidate[]> {
   if (policy.spec.defaultDeletionPolicy === 'Delete' || candidates.length === 0) return candidates;
   // As they would stand once their writer has stopped.
-  const futures = candidates.map(({ future }) => ({ ...future, metadata: { ...future.metadata, labels: {} } }));
-  const verdicts = await retentionVerdicts(round, policy, [...backupsOf(round, policy), ...futures]);
+  const backups = [...backupsOf(round, policy), ...candidates.map(({ future }) => future)];
+  const unlabelled = backups.map((each) => ({ ...each, metadata: { ...each.metadata, labels: {} } }));
+  const verdicts = await retentionVerdicts(round, policy, unlabelled);
   const doomed = new Set(verdicts.filter(({ keptBy }) => keptBy.length === 0).map(({ snapshot }) => idOf(snapshot)));
   return candidates.filter(({ id }) => !doomed.has(id));
 }

@@ -34,10 +34,9 @@ export function scanCommand({ kind, metadata: { name, namespace } }: AnyReposito
 
 /** Nothing is erased in a repository whose spec changed, or whose records are in doubt, until it has been listed. */
 export function awaitListing(repository: AnyRepository): Outcome | undefined {
-  const { metadata, status } = repository;
   const last = recall(repository, LAST_CONNECT);
-  const listed = last ? last.scannedGeneration : status?.observedGeneration;
-  if (listed === metadata.generation && !pendingScan(repository)) return undefined;
+  const isStale = last !== undefined && last.scannedGeneration !== repository.metadata.generation;
+  if (!isStale && !pendingScan(repository)) return undefined;
   return waiting(
     'AwaitingScan',
     `Nothing is erased in ${repositoryKey(refTo(repository))} until it has been listed again, which starts by itself. If this lasts, its conditions Ready and CatalogScanned say why.`,

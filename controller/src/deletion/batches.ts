@@ -1,6 +1,7 @@
 // Deletions gather for a moment, and then one Job in the repository's home namespace erases them all.
 
 import type { AnyRepository } from '@kopiur/shared/api';
+import { believable } from '@kopiur/shared/future';
 import { cap, h8 } from '@kopiur/shared/hash';
 import { annotations, labels } from '@kopiur/shared/names';
 import { prepareHomeJob } from '../jobs/home.ts';
@@ -17,7 +18,7 @@ import { isOutcome } from '../pass/steps.ts';
 import { obstacleTo } from './obstacles.ts';
 import { deleteOrder } from './order.ts';
 import { type Deletion, deletions, erasuresOf } from './pending.ts';
-import { BATCH_OP, batchWith, erasure, isBatchOf, membersOf, openBatches } from './progress.ts';
+import { BATCH_OP, batchWith, erasure, isBatchOf, LONGEST_PAUSE_MS, membersOf, openBatches } from './progress.ts';
 
 /** Long enough for a bulk deletion to arrive and trip the breaker. The operator's own prunes arrive together. */
 const GATHER_MS = { external: 10_000, prune: 1000 };
@@ -101,7 +102,8 @@ async function dueErasures(plan: Plan, repository: AnyRepository): Promise<Delet
     const { snapshot, verdict } = deletion;
     const progress = recall(snapshot, erasure);
     if (!verdict || !progress || batchWith(round, snapshot.metadata.uid ?? '', repository)) continue;
-    if ((progress.failed?.retryAt ?? 0) > round.now || (await obstacleTo(round, deletion, repository))) continue;
+    const retryAt = believable(progress.failed?.retryAt, round.now + LONGEST_PAUSE_MS) ?? 0;
+    if (retryAt > round.now || (await obstacleTo(round, deletion, repository))) continue;
     due.push(deletion);
   }
   return due;

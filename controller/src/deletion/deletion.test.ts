@@ -247,9 +247,10 @@ describe('700 scheduled Snapshots', () => {
 });
 
 describe('the breaker', () => {
-  async function held(count = 10, extra = []) {
+  async function held(count = 10, extra = [], staying = []) {
     const world = new DeletionWorld([...dailyBackups(count), ...extra]);
     world.deleteAll();
+    world.add(...staying);
     return { world, jobs: await world.batches() };
   }
 
@@ -304,7 +305,11 @@ describe('the breaker', () => {
   });
 
   it("lets the operator's own prune through, and takes no held deletion along", async () => {
-    const { world, jobs } = await held(10, [backup('old', '2020-01-01T00:00:00Z', marked('retention'))]);
+    const { world, jobs } = await held(
+      10,
+      [backup('old', '2020-01-01T00:00:00Z', marked('retention')), policy({ retention: { keepLatest: 1 } })],
+      [backup('new')],
+    );
     expect(jobs.map((job) => world.ids(job))).toEqual([['id-old']]);
   });
 

@@ -1,6 +1,7 @@
 // The last part of deleting a Snapshot: carry out the verdict, then let the object go.
 
 import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
+import { believable } from '@kopiur/shared/future';
 import type { DeleteOutcome } from '@kopiur/shared/mover/delete';
 import { finalizers, labels } from '@kopiur/shared/names';
 import { requestScan } from '../catalog/request.ts';
@@ -14,11 +15,12 @@ import { type Outcome, stalled, waiting } from '../pass/conditions.ts';
 import type { Draft } from '../pass/draft.ts';
 import type { Round } from '../pass/round.ts';
 import { isOutcome } from '../pass/steps.ts';
+import { markCopies } from '../replication/originals.ts';
 import { thresholdOf } from './breaker.ts';
 import type { Verdict } from './decide.ts';
 import { ESCAPE, obstacleTo } from './obstacles.ts';
 import { type Deletion, deletions, isTerminating, owners } from './pending.ts';
-import { batchWith, erasure } from './progress.ts';
+import { batchWith, erasure, LONGEST_PAUSE_MS } from './progress.ts';
 
 type SnapshotDraft = Draft<Snapshot>;
 
@@ -150,7 +152,8 @@ async function erase(draft: SnapshotDraft, deletion: Deletion, id: string): Prom
     draft.event('Normal', 'SnapshotStillOwned', `kopia snapshot ${id} is kept, because another Snapshot owns it too.`);
     return undefined;
   }
-  const progress = draft.recall(erasure) ?? { since: round.now };
+  const noted = draft.recall(erasure);
+  const progress = { ...noted, since: believable(noted?.since, round.now) ?? round.now };
   const obstacle = await obstacleTo(round, deletion, repository);
   const hold = obstacle?.reason === 'MassDeletionBreaker' ? obstacle.message : undefined;
   draft.remember(erasure, { ...progress, heldAt: hold ? thresholdOf(repository) : undefined });
@@ -185,6 +188,7 @@ async function followBatch(
   if (stage.stage !== 'ended') return waiting('Deleting', `Job ${job.metadata.name} is erasing the kopia snapshot.`);
   const mine = outcomeFor(draft, stage);
   if (mine?.outcome === 'held') return giveBack(draft, deletion, `kopia snapshot ${id} stays. ${mine.message}`);
+  if (mine?.outcome === 'deleted' && deletion.repository) markCopies(draft, draft.object, deletion.repository);
   if (mine && mine.outcome !== 'refused') return awaitScan(deletion, id);
 
   const { since, failed } = draft.recall(erasure) ?? { since: round.now };
@@ -192,7 +196,7 @@ async function followBatch(
   if (failed?.jobUid === jobUid) return failedOutcome(failed.message);
   const message = mine?.message ?? stage.failure?.message ?? `Job ${job.metadata.name} left no result.`;
   const count = (failed?.count ?? 0) + 1;
-  const retryAt = round.now + Math.min(30 * 2 ** (count - 1), 1800) * 1000;
+  const retryAt = round.now + Math.min(30_000 * 2 ** (count - 1), LONGEST_PAUSE_MS);
   draft.remember(erasure, { since, failed: { jobUid, count, retryAt, message } });
   return failedOutcome(message);
 }

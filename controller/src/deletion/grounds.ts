@@ -1,12 +1,22 @@
 // Why a Snapshot that retention pruned may be erased. It is worked out anew until then, since the world may have changed.
+
 import { type Snapshot, variantOf } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { cap } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import { isLost } from '@kopiur/shared/phase';
 import { keepsSomething } from '@kopiur/shared/retention';
+import { collapsesIn } from '../history/collapse.ts';
 import { type Judged, judgeHistory } from '../history/judge.ts';
-import { historyKeyOf, holdsBackup, placeInHistory } from '../history/records.ts';
+import { isPinned } from '../history/pins.ts';
+import {
+  historyKeyOf,
+  holdsBackup,
+  newestFirst,
+  placeInHistory,
+  recordsOf,
+  repositoryOfSnapshot,
+} from '../history/records.ts';
 import { perRound, type Round } from '../pass/round.ts';
 import { historyOf, isLeaving, retentionVerdicts } from '../policy/history.ts';
 import { REPLICATION_LABEL } from '../replication/copies.ts';
@@ -19,6 +29,7 @@ const judged = perRound(() => new Map<string, Promise<Map<Snapshot, Witnesses>>>
 
 /** Nothing if retention would keep it by now, or if there is no longer a retention that erases. */
 export async function witnessesFor(round: Round, snapshot: Snapshot): Promise<Witnesses | undefined> {
+  if (prunedBy(snapshot) === 'failed-history') return successorOf(round, snapshot);
   const { namespace = '', labels: own = {} } = snapshot.metadata;
   const isCopy = prunedBy(snapshot) === 'replication-retention';
   const name = own[isCopy ? REPLICATION_LABEL : labels.config] ?? '';
@@ -28,6 +39,16 @@ export async function witnessesFor(round: Round, snapshot: Snapshot): Promise<Wi
     (isCopy ? judgeCopies : judgeBackups)(round, namespace, name).then((verdicts) => justified(round, verdicts));
   judged(round).set(key, found);
   return (await found).get(snapshot);
+}
+
+/** A run that failed in its after-hooks has a sound backup, which no retention counts. It may be the only one. */
+function successorOf(round: Round, failed: Snapshot): Witnesses | undefined {
+  const [repository, identity] = [repositoryOfSnapshot(round, failed), failed.status?.snapshot?.identity];
+  const records = repository && identity ? recordsOf(round, failed.metadata.namespace ?? '', repository, identity) : [];
+  const [newest] = newestFirst(records.filter((each) => !isLeaving(each) && !isLost(each)));
+  const replacesIt =
+    newest && placeInHistory(newest) > placeInHistory(failed) && collapsesIn([failed, newest]).length === 0;
+  return replacesIt && !isPinned(failed) ? [newest] : undefined;
 }
 
 function counts(snapshot: Snapshot): boolean {

@@ -10,7 +10,6 @@ import { repositoryOfSnapshot } from '../history/records.ts';
 import { perRound, type Round } from '../pass/round.ts';
 import { decideDeletion, type Verdict } from './decide.ts';
 import { type Witnesses, witnessesFor } from './grounds.ts';
-import { prunedBy } from './prune.ts';
 
 export interface Deletion {
   snapshot: Snapshot;
@@ -50,7 +49,8 @@ async function decide(round: Round, snapshot: Snapshot): Promise<Deletion> {
       scheduleGone: isScheduleGone(round, snapshot),
     };
     const deletion = { snapshot, repository, namespaceTerminating, verdict: decideDeletion(snapshot, around) };
-    if (deletion.verdict.outcome !== 'erase' || deletion.verdict.external || !prunesBackup(snapshot)) return deletion;
+    if (deletion.verdict.outcome !== 'erase' || deletion.verdict.external || !snapshot.status?.snapshot)
+      return deletion;
     const witnesses = await witnessesFor(round, snapshot);
     return witnesses
       ? { ...deletion, witnesses }
@@ -58,11 +58,6 @@ async function decide(round: Round, snapshot: Snapshot): Promise<Deletion> {
   } catch (error) {
     return { snapshot, repository, namespaceTerminating: false, verdict: undefined, error };
   }
-}
-
-/** A run that failed in its after-hooks has a backup too, which no retention counts. */
-function prunesBackup(snapshot: Snapshot): boolean {
-  return snapshot.status?.snapshot !== undefined && prunedBy(snapshot) !== 'failed-history';
 }
 
 function isScheduleGone({ view }: Round, { metadata }: Snapshot): boolean {

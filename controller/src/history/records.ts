@@ -2,11 +2,11 @@
 
 import type { AnyRepository, ResolvedIdentity, Snapshot } from '@kopiur/shared/api';
 import { backendTargetKey } from '@kopiur/shared/backend';
+import { liesAhead } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
 import { formatIdentity } from '@kopiur/shared/identity';
 import { isLost } from '@kopiur/shared/phase';
 import { placeOf } from '@kopiur/shared/place';
-import { CLOCK_SLACK_MS } from '@kopiur/shared/retention';
 import { conditionOf } from '../pass/conditions.ts';
 import { perRound, type Round } from '../pass/round.ts';
 
@@ -70,8 +70,8 @@ export function endTimeOf(snapshot: Snapshot): number {
 export function successTimeOf(snapshot: Snapshot, now: number): number | undefined {
   const end = endTimeOf(snapshot);
   const seen = Date.parse(conditionOf(snapshot, 'Ready')?.lastTransitionTime ?? '');
-  const time = end > seen + CLOCK_SLACK_MS ? seen : end;
-  return isLost(snapshot) || time > now + CLOCK_SLACK_MS ? undefined : time;
+  const time = liesAhead(end, seen) ? seen : end;
+  return isLost(snapshot) || liesAhead(time, now) ? undefined : time;
 }
 
 export function placeInHistory(snapshot: Snapshot): number {

@@ -6,7 +6,7 @@ import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/sh
 import { SLOT_CONDITION } from '../jobs/slots.ts';
 import { conditionOf } from '../pass/conditions.ts';
 import type { Round } from '../pass/round.ts';
-import { endTimeOf, historyOf, holdsBackup, newestFirst, retentionGroups } from '../policy/history.ts';
+import { endTimeOf, historyOf, holdsBackup, namedTarget, newestFirst } from '../policy/history.ts';
 import { epochSeconds, gauges, type Sample } from './families.ts';
 
 /** How many Snapshots of one policy get series of their own, so that history of any length fits. */
@@ -40,7 +40,12 @@ export function policyGauges(round: Round, policy: SnapshotPolicy): Sample[] {
 function streamGauges(policy: SnapshotPolicy, repository: string | undefined, history: readonly Snapshot[]): Sample[] {
   const { namespace, name, creationTimestamp } = policy.metadata;
   const runs = newestFirst(history.filter(hasFinalPhase));
-  const streaks = currentVolumes(retentionGroups(policy, runs)).map(failureStreak);
+  const streaks = currentVolumes([
+    ...groupBy(
+      runs.filter(({ metadata }) => !metadata.deletionTimestamp),
+      namedTarget,
+    ).values(),
+  ]).map(failureStreak);
   const [success, backup] = [runs.find(hasSucceeded), runs.find(holdsBackup)?.status];
   // The policy remembers its last success even if that Snapshot has been deleted, but not for each repository.
   const remembered = repository ? undefined : policy.status?.lastSuccessfulSnapshot;

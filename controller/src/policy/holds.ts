@@ -1,6 +1,7 @@
 // Tells, in the policy's status, which backups are lost or left alone by retention, why, and what goes on from there.
 import type { Hold, HoldReason, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { HOLD_REASONS } from '@kopiur/shared/api/policy';
+import { liesAhead } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
 import { h8 } from '@kopiur/shared/hash';
 import { formatIdentity } from '@kopiur/shared/identity';
@@ -9,7 +10,6 @@ import { statedOrigin } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
 import { formatBytes } from '@kopiur/shared/quantity';
 import { repositoryKey } from '@kopiur/shared/repository-key';
-import { CLOCK_SLACK_MS } from '@kopiur/shared/retention';
 import { clientOf, holdingsOf } from '../catalog/holdings.ts';
 import { awaitListing, scanCommand } from '../catalog/request.ts';
 import { prunedBy } from '../deletion/prune.ts';
@@ -163,8 +163,8 @@ function collapses(draft: PolicyDraft, { backups, deleted }: History): Finding[]
 /** Backups dated in the future, or a newest one that is dated before the backup that it follows. */
 function misdated({ round, namespace }: PolicyDraft, { backups }: History): Finding[] {
   const [newest, previous] = backups;
-  const future = backups.filter((each) => endTimeOf(each) > round.now + CLOCK_SLACK_MS);
-  const wentBack = newest && previous && ranHere(newest) && endTimeOf(newest) + CLOCK_SLACK_MS < endTimeOf(previous);
+  const future = backups.filter((each) => liesAhead(endTimeOf(each), round.now));
+  const wentBack = newest && previous && ranHere(newest) && liesAhead(endTimeOf(previous), endTimeOf(newest));
   const about = future.length > 0 || !wentBack ? future : [newest];
   const [first] = about;
   if (!first) return [];

@@ -1,11 +1,11 @@
 // A SnapshotPolicy starts no backup. Its planner reports what the next one would be, and looks after its history.
 
 import type { SnapshotPolicy } from '@kopiur/shared/api';
+import { liesAhead } from '@kopiur/shared/future';
 import { resolveIdentity, sourcePathOf } from '@kopiur/shared/identity';
 import { finalizers } from '@kopiur/shared/names';
 import { hasSucceeded, isLost } from '@kopiur/shared/phase';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
-import { CLOCK_SLACK_MS } from '@kopiur/shared/retention';
 import { adoptDiscovered } from '../catalog/adoption.ts';
 import { endTimeOf, successTimeOf } from '../history/records.ts';
 import { homeNamespace, requireAdmitted } from '../jobs/tenancy.ts';
@@ -49,8 +49,7 @@ function recordLastSuccess({ round, object, status }: PolicyDraft): undefined {
   const recorded = Date.parse(status.lastSuccessfulSnapshot ?? '') || 0;
   const runs = historyOf(round, object).filter(hasSucceeded);
   const latest = runs.reduce((newest, snapshot) => Math.max(newest, successTimeOf(snapshot, round.now) ?? 0), 0);
-  const isVoid =
-    recorded > round.now + CLOCK_SLACK_MS || runs.some((each) => isLost(each) && endTimeOf(each) >= recorded);
+  const isVoid = liesAhead(recorded, round.now) || runs.some((each) => isLost(each) && endTimeOf(each) >= recorded);
   if (isVoid || latest >= recorded + 1000) status.lastSuccessfulSnapshot = latest > 0 ? timestamp(latest) : undefined;
 }
 

@@ -14,7 +14,7 @@ import {
   refTo,
   repositoryKey,
 } from '@kopiur/shared/repository-key';
-import { repositoryOfSnapshot } from '../deletion/pending.ts';
+import { repositoryOfSnapshot } from '../history/records.ts';
 import { requireAdmitted } from '../jobs/tenancy.ts';
 import { conditionOf, type Outcome, stalled, waiting } from '../pass/conditions.ts';
 import { timestamp } from '../pass/round.ts';

@@ -1,6 +1,7 @@
 // Keeps kopia's pins in step with `spec.pin` and `spec.deletionPolicy`. Each change gives the kopia snapshot a new id.
 
 import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import { believable } from '@kopiur/shared/future';
 import { cap } from '@kopiur/shared/hash';
 import { annotations, labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
@@ -129,7 +130,8 @@ function isUnsettled({ status }: Snapshot): boolean {
 
 function failedLately(draft: Draft<Snapshot>): boolean {
   const shown = draft.condition(PINNED);
-  return shown?.reason === 'PinJobFailed' && draft.round.now < Date.parse(shown.lastTransitionTime) + RETRY_AFTER_MS;
+  const failedAt = shown?.reason === 'PinJobFailed' ? believable(shown.lastTransitionTime, draft.round.now) : undefined;
+  return draft.round.now < Date.parse(failedAt ?? '') + RETRY_AFTER_MS;
 }
 
 function pinJobName({ metadata }: Snapshot): string {

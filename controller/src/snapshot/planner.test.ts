@@ -22,7 +22,11 @@ describe('stamping', () => {
     const world = new BackupWorld({ defaultDeletionPolicy: 'Retain' });
     expect((await world.plan()).map(({ patch }) => patch)).toEqual([
       {
-        metadata: { finalizers: [finalizers.snapshotCleanup], labels: { [labels.config]: 'app' } },
+        metadata: {
+          finalizers: [finalizers.snapshotCleanup],
+          labels: { [labels.config]: 'app' },
+          annotations: { [annotations.runUid]: world.get('Snapshot', 'first').metadata.uid },
+        },
         spec: { deletionPolicy: 'Retain' },
       },
     ]);

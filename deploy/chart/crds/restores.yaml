@@ -132,7 +132,7 @@ spec:
                   type: object
                   properties:
                     pvc:
-                      description: A claim to create. It outlives the Restore.
+                      description: A claim to create. It outlives the Restore. One that exists and holds data is not overwritten unasked.
                       type: object
                       required:
                         - name
@@ -279,11 +279,11 @@ spec:
                       type: boolean
                     writeFilesAtomically:
                       nullable: true
-                      description: Write each file under another name, then rename it.
+                      description: Write each file under another name, then rename it. Such a file has no holes.
                       type: boolean
                     writeSparseFiles:
                       nullable: true
-                      description: Leave holes for runs of zeros.
+                      description: "Leave holes for runs of zeros. Default: true."
                       type: boolean
                     ignoreErrors:
                       nullable: true
@@ -291,15 +291,15 @@ spec:
                       type: boolean
                     overwriteFiles:
                       nullable: true
-                      description: "Default: true."
+                      description: "With false, one that exists fails the restore. Default: true."
                       type: boolean
                     overwriteDirectories:
                       nullable: true
-                      description: "Default: true."
+                      description: "With false, one that exists fails the restore. Default: true."
                       type: boolean
                     overwriteSymlinks:
                       nullable: true
-                      description: "Default: true."
+                      description: "With false, one that exists fails the restore. Default: true."
                       type: boolean
                     skipExisting:
                       nullable: true
@@ -311,7 +311,7 @@ spec:
                       type: boolean
                     skipPermissions:
                       nullable: true
-                      description: Do not set modes.
+                      description: Do not set modes. New files get 0600, and new folders 0700.
                       type: boolean
                     skipTimes:
                       nullable: true
@@ -339,7 +339,7 @@ spec:
                       type: string
                 mover:
                   nullable: true
-                  description: Laid over the repository's moverDefaults.
+                  description: Laid over the repository's moverDefaults and the user that the backup recorded.
                   type: object
                   properties:
                     securityContext:
@@ -713,7 +713,7 @@ spec:
                       format: int64
                 credentialProjection:
                   nullable: true
-                  description: For a repository whose Secrets are in another namespace.
+                  description: "For a repository whose Secrets are in another namespace. Default: the policy's."
                   type: object
                   properties:
                     enabled:

@@ -608,7 +608,7 @@ spec:
                     none:
                       type: object
                     mirrorSource:
-                      description: Drop a copy once its original is gone.
+                      description: Drop a copy once its original was deleted through its Snapshot. A copy whose original vanished is kept.
                       type: object
                     retention:
                       type: object

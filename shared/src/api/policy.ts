@@ -204,7 +204,7 @@ export const SnapshotPolicySpec = object(
       }),
       'The temporary claim that Snapshot and Clone read.',
     ),
-    retention: optional(Retention, 'Counted for each volume and repository. Without it nothing is pruned.'),
+    retention: optional(Retention, 'Counted for each identity in each repository. Without it nothing is pruned.'),
     collapseGuard: optional(
       bool,
       'Default: true. Keep the last backup before the volume shrank to under a tenth, and restore no empty one as the latest.',

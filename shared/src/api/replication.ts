@@ -45,7 +45,10 @@ export const RepositoryReplicationSpec = object(
     sync: optional(
       object({
         ...syncFields,
-        deleteExtra: optional(bool, 'Remove everything at the destination that the source does not hold.'),
+        deleteExtra: optional(
+          bool,
+          'Remove what the source no longer holds. A run is refused if the source has lost data or is behind the mirror.',
+        ),
         mustExist: optional(bool, 'Fail if the destination is not a mirror already.'),
         times: optional(bool, 'Copy modification times.'),
         update: optional(bool, 'Replace blobs that are newer at the source. Default: true.'),
@@ -96,7 +99,10 @@ export const SnapshotReplicationSpec = object({
   pruning: optional(
     exactlyOne({
       none: object({}),
-      mirrorSource: required(object({}), 'Drop a copy once its original is gone.'),
+      mirrorSource: required(
+        object({}),
+        'Drop a copy once its original was deleted through its Snapshot. A copy whose original vanished is kept.',
+      ),
       retention: Retention,
     }),
     'Which of its own copies this object deletes. Default: none.',

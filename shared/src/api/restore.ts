@@ -69,7 +69,7 @@ const RestoreTarget = exactlyOne({
       storageClassName: optional(nameOf('StorageClass'), "Default: the cluster's."),
       accessModes: optional(list(AccessMode), 'Default: ReadWriteOnce.'),
     }),
-    'A claim to create. It outlives the Restore.',
+    'A claim to create. It outlives the Restore. One that exists and holds data is not overwritten unasked.',
   ),
   pvcRef: required(objectRef('PersistentVolumeClaim'), "A claim that exists, in the Restore's namespace."),
   populator: required(object({}), 'Every claim whose dataSourceRef names this Restore.'),
@@ -80,19 +80,19 @@ export const RestoreOptions = object({
   enableFileDeletion: optional(bool, 'Remove whatever the snapshot does not hold.'),
   ...documented(bool, {
     ignorePermissionErrors: 'Go on if an owner or a mode cannot be set. Default: true.',
-    writeFilesAtomically: 'Write each file under another name, then rename it.',
-    writeSparseFiles: 'Leave holes for runs of zeros.',
+    writeFilesAtomically: 'Write each file under another name, then rename it. Such a file has no holes.',
+    writeSparseFiles: 'Leave holes for runs of zeros. Default: true.',
     ignoreErrors: 'Go on after any error.',
   }),
   ...documented(bool, {
-    overwriteFiles: 'Default: true.',
-    overwriteDirectories: 'Default: true.',
-    overwriteSymlinks: 'Default: true.',
+    overwriteFiles: 'With false, one that exists fails the restore. Default: true.',
+    overwriteDirectories: 'With false, one that exists fails the restore. Default: true.',
+    overwriteSymlinks: 'With false, one that exists fails the restore. Default: true.',
   }),
   ...documented(bool, {
     skipExisting: 'Leave alone a file that exists already.',
     skipOwners: 'Do not set owners.',
-    skipPermissions: 'Do not set modes.',
+    skipPermissions: 'Do not set modes. New files get 0600, and new folders 0700.',
     skipTimes: 'Do not set modification times.',
   }),
   parallel: optional(uint, 'Default: 8.'),
@@ -114,9 +114,12 @@ export const RestoreSpec = object({
       waitTimeout: optional(string, 'How long to wait for a snapshot to appear.'),
     }),
   ),
-  mover: optional(MoverSpec, "Laid over the repository's moverDefaults."),
+  mover: optional(MoverSpec, "Laid over the repository's moverDefaults and the user that the backup recorded."),
   failurePolicy: optional(FailurePolicy, 'Retries and deadlines of the Job.'),
-  credentialProjection: optional(CredentialProjection, 'For a repository whose Secrets are in another namespace.'),
+  credentialProjection: optional(
+    CredentialProjection,
+    "For a repository whose Secrets are in another namespace. Default: the policy's.",
+  ),
 });
 export type RestoreSpec = Infer<typeof RestoreSpec>;
 
