@@ -172,7 +172,7 @@ rules:
     resources: [snapshotpolicies, repositories, clusterrepositories]
     verbs: [get, list]
   - apiGroups: ['']
-    resources: [pods]
+    resources: [pods, persistentvolumeclaims]
     verbs: [list]
   - apiGroups: ['']
     resources: [namespaces]

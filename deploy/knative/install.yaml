@@ -157,7 +157,7 @@ rules:
     resources: [snapshotpolicies, repositories, clusterrepositories]
     verbs: [get, list]
   - apiGroups: ['']
-    resources: [pods]
+    resources: [pods, persistentvolumeclaims]
     verbs: [list]
   - apiGroups: ['']
     resources: [namespaces]

@@ -54,3 +54,22 @@ scenario('lends credentials for a run, shows them nowhere, and leaves no more be
   });
   expect(await s.manifests()).toHaveLength(1);
 });
+
+scenario('an identity goes to the policy that can open the repository, and covers its selected claims', async (s) => {
+  const stranger = await s.otherNamespace('stranger');
+  await Promise.all([s.repository(), s.claim('data', { file: 'one' })]);
+  const same = {
+    repository: { name: 'main', namespace: s.namespace },
+    identity: { username: 'app', hostname: s.namespace },
+  };
+  await stranger.policy('app', same);
+  await s.until('the pass to find that the stranger has no password', async () => {
+    return (await stranger.get('SnapshotPolicy', 'app')).status?.pass?.lockedOut;
+  });
+  await s.policy();
+  await s.backup('first');
+  await stranger.untilCondition('SnapshotPolicy', 'app', 'Stalled', { reason: 'IdentityCollision' });
+
+  const sources = [{ pvcSelector: { labelSelector: {} }, sourcePathStrategy: 'PvcName' }];
+  await expect(s.policy('all', { ...same, sources })).rejects.toThrow('[identity-collision]');
+});

@@ -57,8 +57,12 @@ export function mayProject(round: Round, repository: AnyRepository): boolean {
  */
 export async function couldOpen(round: Round, repository: AnyRepository, namespace: string): Promise<boolean> {
   if (!(await isAdmitted(round, repository, namespace))) return false;
+  return mayProject(round, repository) || hasPassword(round, repository, namespace);
+}
+
+export async function hasPassword(round: Round, repository: AnyRepository, namespace: string): Promise<boolean> {
   const home = homeNamespace(round, repository);
-  if (namespace === home || mayProject(round, repository)) return true;
+  if (namespace === home) return true;
   const { name } = repository.spec.encryption.passwordSecretRef;
   const [ours, theirs] = await Promise.all(
     // kopia trims the password.

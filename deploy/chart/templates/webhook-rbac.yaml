@@ -3,7 +3,7 @@
   resources: [snapshotpolicies, repositories{{ if eq .Values.installScope "cluster" }}, clusterrepositories{{ end }}]
   verbs: [get, list]
 - apiGroups: ['']
-  resources: [pods]
+  resources: [pods, persistentvolumeclaims]
   verbs: [list]
 {{- if eq .Values.installScope "cluster" }}
 - apiGroups: ['']

@@ -150,6 +150,57 @@ describe('identity collisions', () => {
     expect(await findingsOf(twin, { existing })).toEqual(['identity-collision spec.identity']);
   });
 
+  describe('between namespaces', () => {
+    const claims = (...names) => ({ sources: names.map((name) => ({ pvc: { name } })) });
+    const selector = { sources: [{ pvcSelector: { labelSelector: {} }, sourcePathStrategy: 'PvcName' }] };
+    const claim = (namespace) => ({
+      apiVersion: 'v1',
+      kind: 'PersistentVolumeClaim',
+      metadata: { name: 'data', namespace },
+    });
+    const tenant = (namespace, spec, rest) =>
+      policy(
+        { repository: { name: 'main', namespace: 'shop' }, identity: { hostname: 'fleet' }, ...spec },
+        { namespace },
+        rest,
+      );
+    const judge = async (object, existing, old = undefined) =>
+      (await admit({ object, old }, memoryReader(existing))).findings.map(
+        ({ severity, code }) => `${severity} ${code}`,
+      );
+
+    it.each([
+      [claims('data'), claims('logs', 'data')],
+      [claims('logs', 'data'), claims('data')],
+      [selector, claims('data')],
+      [claims('data'), selector],
+    ])('are found in every source and every selected claim: %j against %j', async (ours, theirs) => {
+      const existing = [tenant('b', theirs), claim('a'), claim('b')];
+      expect(await judge(tenant('a', ours), existing)).toEqual(['error identity-collision']);
+    });
+
+    it("do not count another namespace's claims for a selector", async () => {
+      expect(await judge(tenant('a', selector), [tenant('b', claims('data')), claim('b')])).toEqual([]);
+    });
+
+    it('do not count a policy that cannot open the repository', async () => {
+      const stranger = tenant('b', {}, { pass: { lockedOut: ['Repository/shop/main'] } });
+      expect(await judge(tenant('a'), [stranger])).toEqual([]);
+    });
+
+    it("only warn the repository's own namespace of a policy that has never backed up", async () => {
+      expect(await judge(tenant('shop'), [tenant('b')])).toEqual(['warning identity-collision']);
+      expect(await judge(tenant('shop'), [tenant('b', {}, history)])).toEqual(['error identity-collision']);
+    });
+
+    it('only warn of an edit that does not cause them', async () => {
+      const old = tenant('a', claims('logs', 'data'));
+      const edited = tenant('a', { ...claims('logs', 'data'), suspend: true });
+      expect(await judge(edited, [old, tenant('b')], old)).toEqual(['warning identity-collision']);
+      expect(await judge(edited, [tenant('b')], tenant('a', claims('logs')))).toEqual(['error identity-collision']);
+    });
+  });
+
   it('can be searched for among all policies at once', async () => {
     const parse = (objects) => objects.map((each) => parseInput(each).object);
     const owned = (name, labels) => policy({}, { name, labels });
@@ -168,6 +219,41 @@ describe('identity collisions', () => {
     ).toEqual([
       { identity: 'x@shop:/pvc/data', repositoryKey: 'Repository/shop/main', policies: [policies[0], policies[2]] },
     ]);
+  });
+});
+
+describe('a renamed claim', () => {
+  const backedUp = { lastSuccessfulSnapshot: '2026-03-14T01:02:03Z' };
+  const of = (...sources) => ({
+    sources: sources.map(([name, sourcePathOverride]) => ({ pvc: { name }, sourcePathOverride })),
+  });
+  const edit = async (before, after, status = backedUp) =>
+    (await admit({ object: policy(after), old: policy(before, {}, status) })).findings;
+
+  it('draws a warning that names the field which keeps the history', async () => {
+    expect(await edit(of(['logs'], ['data']), of(['files'], ['logs']))).toMatchObject([
+      {
+        severity: 'warning',
+        code: 'warn-claim-renamed',
+        field: 'spec.sources[0].pvc.name',
+        message: expect.stringContaining('sourcePathOverride: "/pvc/data"'),
+      },
+    ]);
+  });
+
+  it('draws it against a manifest without status, but not against a policy that has no backups', async () => {
+    expect(await findingsOf(policy(of(['files'])), { old: policy() })).toEqual([
+      'warn-claim-renamed spec.sources[0].pvc.name',
+    ]);
+    expect(await edit(of(['data']), of(['files']), { observedGeneration: 1 })).toEqual([]);
+  });
+
+  it.each([
+    ['keeps its path', of(['data']), of(['files', '/pvc/data'])],
+    ['is only added', of(['data']), of(['files'], ['data'])],
+    ['is only removed', of(['data'], ['logs']), of(['logs'])],
+  ])('is not seen in one that %s', async (_, before, after) => {
+    expect(await edit(before, after)).toEqual([]);
   });
 });
 

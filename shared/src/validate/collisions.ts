@@ -1,19 +1,20 @@
 // Two policies with one identity in one repository would mix their histories, and prune each other's snapshots.
 
-import type { AnyRepository, IdentityDefaults, SnapshotPolicy } from '../api/index.ts';
+import type { AnyRepository, IdentityDefaults, RepositoryRef, ResolvedIdentity, SnapshotPolicy } from '../api/index.ts';
+import { hasSelector, membersOf } from '../fan-out.ts';
 import { type Finding, quote } from '../finding.ts';
 import { groupBy } from '../group.ts';
-import { formatIdentity, resolveIdentity } from '../identity.ts';
+import { formatIdentity, resolveIdentity, sourcePathOf } from '../identity.ts';
 import { Path } from '../path.ts';
 import type { KubeObject } from '../reader.ts';
 import { policyRepositories, refTo, repositoryKey } from '../repository-key.ts';
 import { derivedFrom, type Lookups, readable } from './lookups.ts';
-import { type Review, refuse } from './rule.ts';
+import { type Review, refuse, warn } from './rule.ts';
 
 export const IDENTITY = Path.spec.key('identity');
 
 export interface IdentityCollision {
-  /** `username@hostname:path`, with the path of the first source. */
+  /** `username@hostname:path`. */
   identity: string;
   repositoryKey: string;
   /** Two or more, in the order in which they were given. */
@@ -22,7 +23,7 @@ export interface IdentityCollision {
 
 /**
  * Every identity that several policies share in one repository, in linear time. An identity that cannot be resolved
- * is left out.
+ * is left out. Selectors choose among `claims`.
  *
  * @example
  * for (const { identity, policies } of await findIdentityCollisions(policies, repositories)) report(identity, policies);
@@ -30,12 +31,17 @@ export interface IdentityCollision {
 export async function findIdentityCollisions(
   policies: readonly SnapshotPolicy[],
   repositories: readonly AnyRepository[],
+  claims: readonly KubeObject[] = [],
 ): Promise<IdentityCollision[]> {
+  const claimsIn = groupBy(claims, ({ metadata }) => metadata.namespace);
   const defaults = defaultsByKey(repositories);
   const collisions: IdentityCollision[] = [];
   for (const [key, writers] of groupBy(policies, repositoryKeys)) {
     if (writers.length < 2) continue;
-    for (const [identity, holders] of await byIdentity(writers, defaults.get(key))) {
+    const holdersOf = await groupByEach(writers, (policy) =>
+      identitiesOf(policy, defaults.get(key), claimsIn.get(policy.metadata.namespace ?? '') ?? []),
+    );
+    for (const [identity, holders] of holdersOf) {
       if (holders.length > 1) collisions.push({ identity, repositoryKey: key, policies: holders });
     }
   }
@@ -54,18 +60,42 @@ function defaultsByKey(repositories: readonly AnyRepository[]): Map<string, Iden
   return new Map(repositories.map((each) => [repositoryKey(refTo(each)), each.spec.identityDefaults]));
 }
 
-async function identityText(policy: SnapshotPolicy, defaults?: IdentityDefaults): Promise<string[]> {
-  const resolved = await resolveIdentity(policy, defaults);
-  return 'identity' in resolved ? [formatIdentity(resolved.identity)] : [];
+export function userAtHost({ username, hostname }: ResolvedIdentity): string {
+  return `${username}@${hostname}`;
 }
 
-async function byIdentity(
-  policies: readonly SnapshotPolicy[],
+/**
+ * The path of each volume that a policy backs up, given the claims of its namespace. A policy that starts with a
+ * selector also holds its bare `user@host`, which has no path: two such policies could come to select the same name.
+ */
+export function pathsOf(policy: SnapshotPolicy, claims: readonly KubeObject[]): (string | undefined)[] {
+  const first = policy.spec.sources?.[0];
+  return [...new Set([first && sourcePathOf(first), ...membersOf(policy, claims).map(({ path }) => path)])];
+}
+
+/** The policy's `user@host`, or nothing if that cannot be resolved. */
+async function namesOf(policy: SnapshotPolicy, defaults: IdentityDefaults | undefined): Promise<string[]> {
+  const resolved = await resolveIdentity(policy, defaults);
+  return 'identity' in resolved ? [userAtHost(resolved.identity)] : [];
+}
+
+async function identitiesOf(
+  policy: SnapshotPolicy,
   defaults: IdentityDefaults | undefined,
+  claims: readonly KubeObject[],
+): Promise<string[]> {
+  const resolved = await resolveIdentity(policy, defaults);
+  if ('problem' in resolved) return [];
+  return pathsOf(policy, claims).map((sourcePath) => formatIdentity({ ...resolved.identity, sourcePath }));
+}
+
+async function groupByEach(
+  policies: readonly SnapshotPolicy[],
+  keysOf: (policy: SnapshotPolicy) => Promise<string[]>,
 ): Promise<Map<string, SnapshotPolicy[]>> {
-  const identities = new Map<SnapshotPolicy, string[]>();
-  for (const policy of policies) identities.set(policy, await identityText(policy, defaults));
-  return groupBy(policies, (policy) => identities.get(policy) ?? []);
+  const keys = new Map<SnapshotPolicy, string[]>();
+  for (const policy of policies) keys.set(policy, await keysOf(policy));
+  return groupBy(policies, (policy) => keys.get(policy) ?? []);
 }
 
 const NO_POLICIES: readonly SnapshotPolicy[] = [];
@@ -78,8 +108,8 @@ const defaultsOfKind = {
   Repository: derivedFrom((list: readonly KubeObject[]) => defaultsByKey(readable('Repository', list))),
   ClusterRepository: derivedFrom((list: readonly KubeObject[]) => defaultsByKey(readable('ClusterRepository', list))),
 };
-const identitiesUnder = derivedFrom((policies: readonly SnapshotPolicy[]) =>
-  derivedFrom((defaults: IdentityDefaults) => byIdentity(policies, defaults)),
+const namesUnder = derivedFrom((policies: readonly SnapshotPolicy[]) =>
+  derivedFrom((defaults: IdentityDefaults) => groupByEach(policies, (policy) => namesOf(policy, defaults))),
 );
 
 /** The stored policies of every namespace that write to a repository. */
@@ -87,20 +117,59 @@ export async function policiesOf(key: string, lookups: Lookups): Promise<readonl
   return policiesByRepository(await lookups.findAll('SnapshotPolicy')).get(key) ?? NO_POLICIES;
 }
 
-export async function identityCollision({ object, lookups }: Review<SnapshotPolicy>): Promise<Finding[]> {
+export async function identityCollision({ object, old, lookups }: Review<SnapshotPolicy>): Promise<Finding[]> {
   if (!lookups) return [];
-  const isOther = (policy: SnapshotPolicy): boolean => qualifiedName(policy) !== qualifiedName(object);
+  const findings: Finding[] = [];
   for (const ref of policyRepositories(object)) {
     const key = repositoryKey(ref);
     const writers = await policiesOf(key, lookups);
-    if (!writers.some(isOther)) continue;
+    const isRival = (policy: SnapshotPolicy): boolean =>
+      qualifiedName(policy) !== qualifiedName(object) && !isLockedOut(policy, key);
+    if (!writers.some(isRival)) continue;
     const defaults = defaultsOfKind[ref.kind](await lookups.findAll(ref.kind)).get(key) ?? NO_DEFAULTS;
-    const [identity] = await identityText(object, defaults);
-    const other = identity && (await identitiesUnder(writers)(defaults)).get(identity)?.find(isOther);
-    if (!other) continue;
-    const problem = `${quote(identity)} in ${quote(key)} is already the identity of policy ${quote(qualifiedName(other))}`;
-    const fix = 'Set another spec.identity.username or hostname.';
-    return refuse('identity-collision', IDENTITY, `${problem}, and the two would prune each other's snapshots. ${fix}`);
+    const [name = ''] = await namesOf(object, defaults);
+    const rivals = (await namesUnder(writers)(defaults)).get(name)?.filter(isRival) ?? [];
+    if (rivals.length === 0) continue;
+    const identitiesNow = async (policy: SnapshotPolicy): Promise<string[]> =>
+      identitiesOf(policy, defaults, await claimsOf(policy, lookups));
+    const own = await identitiesNow(object);
+    const before = old && repositoryKeys(old).includes(key) ? await identitiesNow(old) : [];
+    for (const rival of rivals) {
+      const shared = (await identitiesNow(rival)).filter((identity) => own.includes(identity));
+      const added = shared.find((identity) => !before.includes(identity));
+      const identity = added ?? shared[0];
+      if (identity === undefined) continue;
+      const problem = `${quote(identity)} in ${quote(key)} is already the identity of policy ${quote(qualifiedName(rival))}`;
+      const fix = 'Set another spec.identity.username or hostname.';
+      if (added && !outranks(object, rival, ref)) {
+        return refuse(
+          'identity-collision',
+          IDENTITY,
+          `${problem}, and the two would prune each other's snapshots. ${fix}`,
+        );
+      }
+      findings.push(
+        ...warn('identity-collision', IDENTITY, `${problem}, and only one of the two gets backups. ${fix}`),
+      );
+    }
   }
-  return [];
+  return findings;
+}
+
+async function claimsOf(policy: SnapshotPolicy, lookups: Lookups): Promise<readonly KubeObject[]> {
+  return hasSelector(policy) ? lookups.findAll('PersistentVolumeClaim', policy.metadata.namespace) : [];
+}
+
+/** The note under `status.pass` in which the controller lists the repositories that a policy cannot open. */
+export const LOCKED_OUT = 'lockedOut';
+
+function isLockedOut({ status }: SnapshotPolicy, key: string): boolean {
+  const keys = status?.pass?.[LOCKED_OUT];
+  return Array.isArray(keys) && keys.includes(key);
+}
+
+/** A Repository's own namespace has its password, and another has yet to show that. The controller decides. */
+function outranks(policy: SnapshotPolicy, rival: SnapshotPolicy, repository: RepositoryRef): boolean {
+  const isAtHome = ({ metadata }: SnapshotPolicy): boolean => metadata.namespace === repository.namespace;
+  return isAtHome(policy) && !isAtHome(rival) && rival.status?.lastSuccessfulSnapshot === undefined;
 }

@@ -1,12 +1,12 @@
 // Edits that would part a policy from its history: new snapshots would be filed under another identity.
-import type { AnyRepository, KopiurObject, ResolvedIdentity, SnapshotPolicy } from '../api/index.ts';
+import type { AnyRepository, KopiurObject, ResolvedIdentity, SnapshotPolicy, Source } from '../api/index.ts';
 import { type Finding, quote, someOf } from '../finding.ts';
 import { resolveIdentity, sourcePathOf } from '../identity.ts';
 import { annotations } from '../names.ts';
 import { Path } from '../path.ts';
 import { isMultiRepository, policyRepositories, refTo, repositoryKey } from '../repository-key.ts';
 import { isBlank } from '../text.ts';
-import { IDENTITY, policiesOf, qualifiedName, repositoryKeys } from './collisions.ts';
+import { IDENTITY, policiesOf, qualifiedName, repositoryKeys, userAtHost } from './collisions.ts';
 import { IDENTITY_DEFAULTS } from './repository-settings.ts';
 import { type Review, refuse, warn } from './rule.ts';
 import { sameJson } from './same-json.ts';
@@ -22,7 +22,34 @@ function acknowledges({ metadata }: KopiurObject): boolean {
   return !isBlank(metadata.annotations?.[annotations.allowIdentityChange]);
 }
 
-export function sourcePathFork({ object, old }: Review<SnapshotPolicy>): Finding[] {
+export function sourcePathFork(review: Review<SnapshotPolicy>): Finding[] {
+  return [...movedPaths(review), ...renamedClaims(review)];
+}
+
+/** One claim's path goes as another's comes. A manifest from git has no status to say whether there is history. */
+function renamedClaims({ object, old }: Review<SnapshotPolicy>): Finding[] {
+  if (!old || (old.status && !old.status.lastSuccessfulSnapshot)) return [];
+  const [before, after] = [old.spec.sources ?? [], object.spec.sources ?? []];
+  const isOnlyIn = (source: Source, others: Source[]): boolean =>
+    source.pvc !== undefined &&
+    !others.some((other) => other.pvc?.name === source.pvc?.name || sourcePathOf(other) === sourcePathOf(source));
+  const gone = before.filter((source) => isOnlyIn(source, after));
+  return after
+    .filter((source) => isOnlyIn(source, before))
+    .flatMap((source, nth) => {
+      const former = gone[nth];
+      if (!former) return [];
+      const path = quote(sourcePathOf(former) ?? '');
+      return warn(
+        'warn-claim-renamed',
+        Path.spec.key('sources').index(after.indexOf(source)).key('pvc').key('name'),
+        `replaces claim ${quote(former.pvc?.name ?? '')}, so restores no longer find the history under ${path}. ` +
+          `If the claim was renamed, set sourcePathOverride: ${path} on this source to keep it.`,
+      );
+    });
+}
+
+function movedPaths({ object, old }: Review<SnapshotPolicy>): Finding[] {
   if (!hasHistory(old) || acknowledges(object)) return [];
   const before = old.spec.sources ?? [];
   return (object.spec.sources ?? []).flatMap((source, index) => {
@@ -60,10 +87,6 @@ function baselineFor({ metadata, spec, status }: SnapshotPolicy, key: string): R
   );
   const wasOnlyRepository = spec.repository && repositoryKey(spec.repository, metadata.namespace) === key;
   return entry?.identity ?? (wasOnlyRepository ? status?.resolved?.identity : undefined);
-}
-
-function userAtHost({ username, hostname }: ResolvedIdentity): string {
-  return `${username}@${hostname}`;
 }
 
 export function warnRepositoryRemoved({ object, old }: Review<SnapshotPolicy>): Finding[] {

@@ -17,6 +17,7 @@ export const RULE_IDS = [
   ...['retention-keeps-something', 'verification', 'success-expr', 'preflight', 'hook', 'hook-headers', 'extra-args'],
   ...['warn-mover-read-access', 'identity-component', 'source-path', 'cluster-name', 'identity-expr'],
   ...['identity-collision', 'source-path-fork', 'identity-fork', 'identity-fork-multi', 'warn-repository-removed'],
+  'warn-claim-renamed',
   ...['repository-identity-change', 'snapshot-origin', 'snapshot-deletion-policy', 'snapshot-on-schedule-delete'],
   ...['snapshot-tags', 'snapshot-selector-source', 'snapshot-repository-pin', 'snapshot-mover-cache'],
   ...['restore-identity-repository', 'restore-source-selector', 'restore-wait-timeout', 'restore-target-pvc'],

@@ -3,7 +3,14 @@ import type { KopiurObject } from '../api/index.ts';
 import type { Finding } from '../finding.ts';
 import { rulesOf } from './kinds.ts';
 
-export { findIdentityCollisions, type IdentityCollision } from './collisions.ts';
+export {
+  findIdentityCollisions,
+  type IdentityCollision,
+  LOCKED_OUT,
+  pathsOf,
+  qualifiedName,
+  userAtHost,
+} from './collisions.ts';
 
 /**
  * Runs only the rules that admission and the controller share, so a stricter release never stops a stored object.
