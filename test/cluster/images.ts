@@ -112,14 +112,15 @@ export async function cloneStore(store, root) {
   }
 }
 
-export async function importCurrentImage(store, folder, socket) {
+/** `root` is a built checkout. */
+export async function importCurrentImage(store, folder, socket, { root = projectRoot, tag = IMAGE.tag } = {}) {
   const [layout, tree] = [path.join(folder, 'image'), path.join(folder, 'image-tree')];
-  await cp(path.join(projectRoot, 'dist'), path.join(tree, 'app/dist'), { recursive: true });
-  await place(path.join(projectRoot, 'package.json'), tree, 'app/package.json');
+  await cp(path.join(root, 'dist'), path.join(tree, 'app/dist'), { recursive: true });
+  await place(path.join(root, 'package.json'), tree, 'app/package.json');
   // This marker hides the dist/ of the cached layers.
   await writeFile(path.join(tree, 'app/dist/.wh..wh..opq'), '');
   const { config, layers } = await readJson(store, 'image.json');
-  await writeImage(layout, `${IMAGE.repository}:${IMAGE.tag}`, {
+  await writeImage(layout, `${IMAGE.repository}:${tag}`, {
     config,
     layers: [...layers, await addLayer(layout, tree)],
   });

@@ -8,7 +8,7 @@ import { BUSYBOX, cloneStore, importCurrentImage } from './images.ts';
 import { isTrue } from './kube.ts';
 import { clusterPath, NODE_ADDRESS, NODE_NAME, POD_RANGE } from './layout.ts';
 
-const SOCKET = '/run/containerd/containerd.sock';
+export const SOCKET = '/run/containerd/containerd.sock';
 
 export function startProgram(program, options) {
   return startDaemon(program, Array.isArray(options) ? options : flags(options), { folder: clusterPath() });

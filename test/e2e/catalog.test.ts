@@ -1,6 +1,6 @@
 import { annotations, labels } from '@kopiur/shared/names';
 import { expect } from 'vitest';
-import { scenario } from '../cluster/scenario.ts';
+import { condition, scenario } from '../cluster/scenario.ts';
 import { plainRepository } from './plain-kopia.ts';
 
 const ofOrigin = (s, origin) => s.list('Snapshot', { labelSelector: `${labels.origin}=${origin}` });
@@ -25,6 +25,10 @@ scenario('discovers, adopts, prunes and restores a history that plain kopia wrot
   expect((await s.get('Repository', 'main')).status.storageStats.snapshotCount).toBe(45);
 
   await s.policy('app', { retention: { keepDaily: 7 } });
+  // Whoever made them may still be at work, until a person says otherwise or a day of our own backups shows it.
+  await untilIds(s, 'adopted', ours);
+  const held = condition(await s.untilCondition('SnapshotPolicy', 'app', 'AdoptedHistoryHeld'), 'AdoptedHistoryHeld');
+  await s.kubectl(/kubectl (.*)$/.exec(held.message)[1].split(' '));
   const kept = ours.slice(0, 7);
   await untilIds(s, 'adopted', kept);
   expect((await s.manifests()).map(({ id }) => id).sort()).toEqual([...kept, ...theirs].sort());
@@ -43,7 +47,8 @@ scenario('discovers, adopts, prunes and restores a history that plain kopia wrot
   await s.delete('Snapshot', third);
   await s.untilGone('Snapshot', third);
   await s.patch('Repository', 'main', { metadata: { annotations: { [annotations.catalogScanRequestedAt]: 'again' } } });
-  await untilIds(s, 'discovered', [...theirs, ours[2]]);
+  const retained = (await s.manifests()).find(({ pins }) => pins?.includes('kopiur-keep'));
+  await untilIds(s, 'discovered', [...theirs, retained.id]);
 
   await s.delete('Repository', 'main');
   await untilIds(s, 'discovered', []);

@@ -2,11 +2,13 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { pipeline } from 'node:stream';
 import { KOPIUR_KINDS } from '@kopiur/shared/api';
+import { ORDER_ENV } from '@kopiur/shared/mover/protocol';
 import { expect } from 'vitest';
 import { IMAGE } from '../cluster/images.ts';
 import { clusterPath } from '../cluster/layout.ts';
 import { isTrue, NODE_ADDRESS, S3_ENDPOINT, scenario } from '../cluster/scenario.ts';
 import { chartPath, helm } from '../webhook/chart.ts';
+import { importPreviousRelease } from './previous-release.ts';
 import { versionsOf } from './versions.ts';
 
 /** The bucket behind a gate. While that is shut, a mover that connects waits. */
@@ -24,26 +26,73 @@ async function gatedStorage(s) {
   return Object.assign(gate, { open, endpoint: `${NODE_ADDRESS}:${server.address().port}` });
 }
 
-scenario('a helm upgrade during a backup loses nothing', async (s) => {
-  const storage = await gatedStorage(s);
-  await Promise.all([s.repository('main', s.repositorySpec(storage)), s.claim('data', { 'a.txt': 'one' }), s.policy()]);
-  storage.shut = true;
-  await s.object('Snapshot', 'during', { policyRef: { name: 'app' } });
-  await s.untilPhase('Snapshot', 'during', 'Running');
-  await s.wait('the mover to connect', () => storage.waiting.length > 0);
-  const movers = async () => (await s.list('Pod', { labelSelector: 'job-name=during' })).map((pod) => pod.metadata.uid);
-  const before = await movers();
+scenario(
+  'an upgrade from the first release, with Jobs in flight, erases nothing that it would have kept',
+  async (s) => {
+    const tag = await importPreviousRelease();
+    await s.withoutPasses(() => s.upgrade({ 'image.tag': tag }));
+    const storage = await gatedStorage(s);
+    await Promise.all([
+      s.repository('main', s.repositorySpec(storage)),
+      s.claim('data', { 'a.txt': 'one' }),
+      s.claim('logs', { 'b.txt': 'two' }),
+      s.policy(),
+    ]);
+    // That release counts this one apart from the later backups of the same claim, since its spec names no source.
+    const early = await s.backup('early');
+    const claims = ['data', 'logs'];
+    const sources = claims.map((name) => ({ pvc: { name } }));
+    const of = (name) => ({
+      policyRef: { name: 'app' },
+      source: { sourceIndex: claims.indexOf(name), target: { pvc: { namespace: s.namespace, name } } },
+    });
+    await s.policy('app', { sources });
+    const [, retained] = await Promise.all([
+      s.backup('outranked', of('data')),
+      s.backup('retained', { ...of('logs'), deletionPolicy: 'Retain' }),
+    ]);
+    const newest = await s.backup('newest', of('data'));
 
-  // It changes the pods of the pass and of the webhook, and those of movers to come.
-  await s.upgrade({ 'logging.level': 'debug' });
-  await s.pass();
-  expect((await s.get('Snapshot', 'during')).status.phase).toBe('Running');
-  expect([before.length, await movers()]).toEqual([1, before]);
+    storage.shut = true;
+    await s.policy('app', { sources, retention: { keepLatest: 1 } });
+    await s.object('Snapshot', 'during', of('logs'));
+    const target = { pvc: { name: 'copy', capacity: '1Gi' } };
+    await s.object('Restore', 'back', { source: { snapshotRef: { name: 'early' } }, target });
+    const movers = async () =>
+      (await s.list('Pod', { fieldSelector: 'status.phase=Running' })).map(({ metadata, spec }) => {
+        const { op, version } = JSON.parse(spec.containers[0].env.find(({ name }) => name === ORDER_ENV).value);
+        return `${op} v${version} ${metadata.uid}`;
+      });
+    const inFlight = await s.until('a backup, a prune and a restore to be under way', async () => {
+      const running = (await movers()).sort();
+      expect(running.map((each) => each.slice(0, each.lastIndexOf(' ')))).toEqual([
+        'backup v1',
+        'delete v1',
+        'restore v1',
+      ]);
+      return running;
+    });
 
-  storage.open();
-  const { status } = await s.untilPhase('Snapshot', 'during', 'Succeeded');
-  expect((await s.manifests()).map(({ id }) => id)).toEqual([status.snapshot.kopiaSnapshotID]);
-});
+    await s.withoutPasses(() => s.upgrade({}));
+    await s.pass();
+    expect((await movers()).sort()).toEqual(inFlight);
+    storage.open();
+    const during = await s.untilPhase('Snapshot', 'during', 'Succeeded');
+    await s.untilPhase('Restore', 'back', 'Completed');
+    expect(await s.files('copy')).toEqual({ 'a.txt': 'one' });
+    await Promise.all([s.untilGone('Snapshot', 'outranked'), s.untilGone('Snapshot', 'retained')]);
+    const startOf = ({ status }) => status.timing.startTime;
+    const inKopia = async () =>
+      Object.fromEntries((await s.manifests()).map(({ startTime, pins }) => [startTime, pins]));
+    const logs = { [startOf(retained)]: ['kopiur-keep'], [startOf(during)]: undefined };
+    expect(await inKopia()).toStrictEqual({ ...logs, [startOf(early)]: undefined, [startOf(newest)]: undefined });
+
+    // With a backup of this release, the claim's two parts are one history.
+    const after = await s.backup('after', of('data'));
+    await Promise.all([s.untilGone('Snapshot', 'early'), s.untilGone('Snapshot', 'newest')]);
+    expect(await inKopia()).toStrictEqual({ ...logs, [startOf(after)]: undefined });
+  },
+);
 
 /** A second release, which manages only the scenario's namespace. Its ticks are off: `pass` starts one. */
 function namespacedRelease(s) {
