@@ -1,6 +1,7 @@
 // What a finished run does to a Maintenance's status, and what the object then says of the lease.
 import type { Maintenance } from '@kopiur/shared/api';
 import { quote } from '@kopiur/shared/finding';
+import { believable } from '@kopiur/shared/future';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import * as v from 'valibot';
 import { type Outcome, stalled } from '../pass/conditions.ts';
@@ -24,7 +25,7 @@ export function anchorOf(draft: Draft<Maintenance>, mode: Mode): string | undefi
   const yielded = draft.recall(YIELDED);
   const edited = yielded && yielded.generation !== draft.object.metadata.generation;
   if (edited) return mode === 'full' ? lastRunAt : undefined;
-  return latest(lastRunAt, lastHandledAt);
+  return latest(...[lastRunAt, lastHandledAt].map((time) => believable(time, draft.round.now)));
 }
 
 export function recordRun(draft: Draft<Maintenance>, result: SuccessOf<'maintain'>, run: EndedRun<Mode>): undefined {

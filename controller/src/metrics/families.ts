@@ -4,6 +4,7 @@
 export const GAUGES = {
   metrics_dropped_series: 'Series left out because they do not fit the ConfigMap.',
   pass_faults: 'Tasks that the last pass could not plan or apply.',
+  pass_clock_offset_seconds: "How far the last pass's clock was ahead of the API server's, if they disagreed.",
   unreadable_objects: 'Objects that do not fit their schema, and are left alone.',
   repository_breaker_open: '1 while a repository is Degraded and holds all work.',
   repository_breaker_open_since_timestamp_seconds: 'Since when the breaker is open.',

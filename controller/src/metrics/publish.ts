@@ -14,12 +14,17 @@ const PUSH_TIMEOUT_MS = 10_000;
 const LAST_SUCCESS = 'kopiur_pass_last_success_timestamp_seconds';
 
 export async function publishMetrics(settings: Settings, report: Report, writer: Writer): Promise<void> {
-  const { view, clock } = writer;
+  const { view, clock, lease } = writer;
   const round = { view, now: clock.now(), settings };
   const { configMapName: name, pushUrl } = settings.metrics;
   const stored = await view.get('ConfigMap', name, settings.namespace);
   const counters = advanceCounters(readCounters(stored?.data?.counters), incrementsOf(report), view);
-  const current = [...gauges({}, { pass_faults: report.faults.length }), ...(await currentGauges(round))];
+  // In whole minutes, so that the text stays the same from pass to pass.
+  const offset = Math.round(lease.clockOffsetMs / 60_000) * 60 || undefined;
+  const current = [
+    ...gauges({}, { pass_faults: report.faults.length, pass_clock_offset_seconds: offset }),
+    ...(await currentGauges(round)),
+  ];
   const data = { metrics: await render(current, counters), counters: JSON.stringify(counters) };
 
   const plan = new Plan(round);

@@ -1,3 +1,6 @@
+import { liesAhead } from '@kopiur/shared/future';
+import { GROUP } from '@kopiur/shared/resources';
+import * as v from 'valibot';
 import { type Address, type Api, hasStatus } from '../kube/api.ts';
 import type { Lease } from '../kube/objects.ts';
 import type { Clock } from './clock.ts';
@@ -7,13 +10,20 @@ import { managedObject } from './plan.ts';
 const DURATION_SECONDS = 30;
 const RENEW_AFTER_MS = 8000;
 const POLL_MS = 500;
+/** A Lease that looks older is more likely held by a pass whose clock disagrees with ours. */
+const CREDIBLE_AGE_MS = 7 * 86_400_000;
+
+/** On the Lease while the last pass found its clock off: by how many seconds it was ahead. */
+export const CLOCK_OFFSET = `${GROUP}/clock-offset-seconds`;
 
 export class LeaseLost extends Error {}
 
 export interface HeldLease {
+  /** How far this pass's clock is ahead of the API server's. 0 if they agree, or if the server does not say. */
+  clockOffsetMs: number;
   /** Call before each write. It renews the Lease when due, and rejects with `LeaseLost` if it cannot. */
   keep(): Promise<void>;
-  release(annotations: Record<string, string>): Promise<void>;
+  release(annotations: Record<string, string | null>): Promise<void>;
 }
 
 interface Bid {
@@ -28,23 +38,32 @@ interface Bid {
 /** Takes the Lease, or returns `undefined` if another pass keeps it. */
 export async function takeLease(bid: Bid): Promise<HeldLease | undefined> {
   const { api, clock, address } = bid;
-  let watched = { version: '', since: 0 };
+  let watched = { version: '', since: 0, changes: 0 };
   for (;;) {
     const lease: Lease | undefined = (await api.get(address)) as Lease | undefined;
     const version = lease?.metadata.resourceVersion ?? '';
-    if (version !== watched.version) watched = { version, since: clock.elapsed() };
+    if (version !== watched.version) watched = { version, since: clock.elapsed(), changes: watched.changes + 1 };
     const taken = isFree(lease, clock.now(), clock.elapsed() - watched.since) && (await claim(bid, lease));
     if (taken) return taken;
-    if (bid.giveUp()) return undefined;
+    // Only watching frees a Lease with such a date. If a short budget ended that, no pass would ever take it.
+    const mustWatch = watched.changes === 1 && lease?.spec?.holderIdentity && !hasCredibleDate(lease, clock.now());
+    const hasWatched = clock.elapsed() - watched.since > 2 * DURATION_SECONDS * 1000;
+    if (bid.giveUp() && (!mustWatch || hasWatched)) return undefined;
     await clock.sleep(POLL_MS);
   }
 }
 
-/** A Lease that stood still for its whole duration is free even if a wrong clock dated it in the future. */
+function hasCredibleDate(lease: Lease | undefined, now: number): boolean {
+  const renewedAt = Date.parse(lease?.spec?.renewTime ?? '');
+  return !liesAhead(renewedAt, now) && now - renewedAt < CREDIBLE_AGE_MS;
+}
+
+/** A Lease that stood still for its whole duration is free, whatever its date. */
 function isFree(lease: Lease | undefined, now: number, unchangedForMs: number): boolean {
   const { holderIdentity, renewTime, leaseDurationSeconds = DURATION_SECONDS } = lease?.spec ?? {};
   if (!holderIdentity || !renewTime) return true;
-  return Math.max(now - Date.parse(renewTime), unchangedForMs) > leaseDurationSeconds * 1000;
+  const age = hasCredibleDate(lease, now) ? now - Date.parse(renewTime) : 0;
+  return Math.max(age, unchangedForMs) > leaseDurationSeconds * 1000;
 }
 
 async function claim(bid: Bid, lease: Lease | undefined): Promise<HeldLease | undefined> {
@@ -55,14 +74,31 @@ async function claim(bid: Bid, lease: Lease | undefined): Promise<HeldLease | un
     const { metadata } = lease
       ? await api.patch(address, { metadata: { resourceVersion: lease.metadata.resourceVersion }, spec })
       : await api.create({ ...managedObject('Lease', { name: address.name, namespace: address.namespace }), spec });
-    return hold(bid, metadata.resourceVersion, at);
+    return { ...hold(bid, metadata.resourceVersion, at), clockOffsetMs: clockOffset(metadata, clock.now()) };
   } catch (error) {
     if (hasStatus(error, 409)) return undefined;
     throw error;
   }
 }
 
-function hold({ api, clock, address }: Bid, version: string | undefined, takenAt: number): HeldLease {
+const Managed = v.object({ managedFields: v.array(v.unknown()) });
+const Renewal = v.object({
+  time: v.string(),
+  fieldsV1: v.object({ 'f:spec': v.object({ 'f:renewTime': v.object({}) }) }),
+});
+
+/** The API server has just noted, by its own clock, when `renewTime` was written. */
+function clockOffset(metadata: unknown, now: number): number {
+  const renewal = v.is(Managed, metadata) ? metadata.managedFields.find((entry) => v.is(Renewal, entry)) : undefined;
+  const serverNow = Date.parse(renewal?.time ?? '');
+  return liesAhead(serverNow, now) || liesAhead(now, serverNow) ? now - serverNow : 0;
+}
+
+function hold(
+  { api, clock, address }: Bid,
+  version: string | undefined,
+  takenAt: number,
+): Omit<HeldLease, 'clockOffsetMs'> {
   let resourceVersion = version;
   let renewedAt = takenAt;
   let renewal = Promise.resolve();

@@ -7,7 +7,7 @@ import type { Writer } from './apply.ts';
 import type { Clock } from './clock.ts';
 import { requireCurrentCrds } from './crds.ts';
 import type { Fault } from './faults.ts';
-import { takeLease } from './lease.ts';
+import { CLOCK_OFFSET, takeLease } from './lease.ts';
 import type { Planner } from './planner.ts';
 import { timestamp } from './round.ts';
 import { actionsOf, applyRound, planRound, type Setbacks, type TaskResult } from './rounds.ts';
@@ -39,15 +39,18 @@ export interface Report {
  * within the budget. Returns `undefined` if another pass kept the Lease.
  */
 export async function runPass(pass: Pass): Promise<Report | undefined> {
-  const { api, clock, log, settings, instance } = pass;
-  const started = clock.elapsed();
-  const remaining = (): number =>
-    pass.signal?.aborted ? 0 : started + settings.budgetSeconds * 1000 - clock.elapsed();
+  const { api, clock: own, log, settings, instance } = pass;
+  const started = own.elapsed();
+  const remaining = (): number => (pass.signal?.aborted ? 0 : started + settings.budgetSeconds * 1000 - own.elapsed());
 
   await requireCurrentCrds(api, settings);
   const address = { kind: 'Lease', name: settings.leaseName, namespace: settings.namespace } as const;
-  const lease = await takeLease({ api, clock, address, holder: instance, giveUp: () => remaining() <= 0 });
+  const lease = await takeLease({ api, clock: own, address, holder: instance, giveUp: () => remaining() <= 0 });
   if (!lease) return undefined;
+  // Deadlines count from times that Kubernetes wrote. On a node whose clock is far ahead, all of them would have passed.
+  const clock = { ...own, now: () => own.now() - lease.clockOffsetMs };
+  const offsetSeconds = Math.round(lease.clockOffsetMs / 1000);
+  if (offsetSeconds) log.warn("this node's clock is wrong, so the pass uses the API server's", { offsetSeconds });
 
   const applied: Action[] = [];
   const view = new View(api, settings);
@@ -71,13 +74,14 @@ export async function runPass(pass: Pass): Promise<Report | undefined> {
   await lease.release({
     [annotations.lastGoodPass]: timestamp(clock.now()),
     [annotations.lastPassFaults]: String(report.faults.length),
+    [CLOCK_OFFSET]: offsetSeconds ? String(offsetSeconds) : null,
   });
   return report;
 }
 
 async function runRounds(pass: Pass, writer: Writer, setbacks: Setbacks, remaining: () => number): Promise<number> {
-  const { clock, settings, planners } = pass;
-  const { view, lease } = writer;
+  const { settings, planners } = pass;
+  const { view, lease, clock } = writer;
   // The budget ends lingering. A round that is under way gets a period more, and the rest waits for the next pass.
   const mustStop = (): boolean => pass.signal?.aborted || remaining() < -settings.periodSeconds * 1000;
   let wantsHistory = true;

@@ -1,3 +1,4 @@
+import { liesAhead } from '@kopiur/shared/future';
 import type { KubeObject, ObjectMeta, OwnerReference } from '@kopiur/shared/reader';
 import { type ResourceKind, resources } from '@kopiur/shared/resources';
 import type { Action, EventAction, Target } from './actions.ts';
@@ -83,7 +84,7 @@ export class Plan {
   lingerFor(since: string | number | undefined): void {
     const { now } = this.round;
     const age = now - (typeof since === 'string' ? Date.parse(since) : (since ?? now));
-    if (age < LINGER_FOR_MS) this.recheckAt(now + Math.min(Math.max(age / 10, 500), 4000));
+    if (age < LINGER_FOR_MS && !liesAhead(since, now)) this.recheckAt(now + Math.min(Math.max(age / 10, 500), 4000));
   }
 
   /** Only for work in flight. What is merely due later waits for its tick, so that an idle pass exits at once. */

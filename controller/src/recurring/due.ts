@@ -1,5 +1,6 @@
 // Which run is due.
 import { parseDuration } from '@kopiur/shared/duration';
+import { believable, liesAhead } from '@kopiur/shared/future';
 import { clip, h8 } from '@kopiur/shared/hash';
 import type { Operation } from '@kopiur/shared/mover/protocol';
 import { calendar } from '../pass/calendar.ts';
@@ -26,11 +27,13 @@ async function pinSlot({ draft, defaults }: Timed, tier: Tier<string>, earlier: 
   const { cron, timezone = defaults?.timezone ?? 'UTC', jitter = defaults?.jitter ?? '0' } = tier.schedule;
   // A stored jitter may be junk, which reads as none.
   const jitterSeconds = parseDuration(jitter) ?? 0;
-  const anchor = tier.anchor();
+  const { now } = draft.round;
+  const anchor = believable(tier.anchor(), now);
   const from = [cron, timezone, jitterSeconds, anchor ?? 'never'].join('|');
-  if (earlier?.from === from) return earlier;
+  // Without an anchor, the pin came from the clock of the pass that made it.
+  if (earlier?.from === from && (anchor || !liesAhead(earlier.at, now))) return earlier;
   const { nextSlot } = await calendar();
-  const after = Date.parse(anchor ?? '') || draft.round.now - LOOK_BACK_MS;
+  const after = Date.parse(anchor ?? '') || now - LOOK_BACK_MS;
   const slot = nextSlot({ cron, timezone, jitterSeconds, uid: draft.object.metadata.uid ?? '' }, after);
   return { from, at: slot && timestamp(slot.at) };
 }
@@ -48,7 +51,7 @@ export function dueSlot(series: Timed, { pins, setbacks }: Ledger): Run | undefi
 
 function mayRetry({ draft }: Timed, { at, job, generation }: Setback): boolean {
   const { round, object, namespace } = draft;
-  if (generation !== object.metadata.generation) return true;
+  if (generation !== object.metadata.generation || liesAhead(at, round.now)) return true;
   return round.now - Date.parse(at) >= (round.view.job(job, namespace) ? RETRY_AFTER_MS : EARLIEST_RETRY_MS);
 }
 

@@ -1,5 +1,6 @@
 // Following a run's Job to its end, and recording how it went.
 
+import { believable } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
 import type { Operation } from '@kopiur/shared/mover/protocol';
 import { annotations, labels } from '@kopiur/shared/names';
@@ -10,6 +11,7 @@ import type { Job } from '../kube/objects.ts';
 import { type Outcome, waiting } from '../pass/conditions.ts';
 import { perRound, timestamp } from '../pass/round.ts';
 import { requestReverify } from '../repository/reverify.ts';
+import { latest } from './due.ts';
 import { type Ledger, ledgerNote, type Run } from './ledger.ts';
 import { answerRequest } from './manual.ts';
 import type { Series } from './series.ts';
@@ -62,7 +64,9 @@ async function closeRun<Op extends Operation>(
   { job, result, failure, limit, endedAt: jobEnd }: EndedJob<Op>,
 ): Promise<Outcome | undefined> {
   const { draft } = series;
-  const endedAt = run.slot && Date.parse(run.slot) > Date.parse(jobEnd) ? run.slot : jobEnd;
+  const { now } = draft.round;
+  // An end that lies ahead would be no anchor, and the run would be due again at once.
+  const endedAt = believable(latest(run.slot, jobEnd || undefined), now) ?? timestamp(now);
   if (result?.ok) {
     const objection = await series.record(result, { ...run, endedAt });
     if (objection?.state === 'reconciling') return objection;

@@ -55,7 +55,7 @@ export interface Series<Op extends Operation, Name extends string = string> {
 
 export interface EndedRun<Name extends string = string> extends Run {
   tier: Name;
-  /** The new anchor. It is never before the run's slot, whatever the node's clock says. */
+  /** The new anchor. Whatever the clocks say, it does not lie ahead, nor before a slot that has come. */
   endedAt: string;
 }
 

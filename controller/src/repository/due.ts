@@ -1,6 +1,7 @@
 // When a repository connects, why, and for how long.
 import type { AnyRepository } from '@kopiur/shared/api';
 import { parseDuration } from '@kopiur/shared/duration';
+import { liesAhead } from '@kopiur/shared/future';
 import { pendingScan } from '../catalog/request.ts';
 import type { Attempt, LastConnect } from './memory.ts';
 import { reinitializeGrant } from './reinitialize.ts';
@@ -98,7 +99,7 @@ function doubled(seconds: number, times: number, limit: number): number {
   return Math.min(seconds * 2 ** Math.max(0, times), limit);
 }
 
-/** What never happened, or has no readable time, is overdue. */
+/** What never happened, or has no time that can be read and believed, is overdue. */
 function hasPassed({ now }: Situation, since: string | undefined, seconds: number): boolean {
-  return !(now < Date.parse(since ?? '') + seconds * 1000);
+  return liesAhead(since, now) || !(now < Date.parse(since ?? '') + seconds * 1000);
 }

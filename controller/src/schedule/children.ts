@@ -1,6 +1,7 @@
 // Looking after the Snapshots that a schedule has made.
 
 import type { Snapshot, SnapshotSchedule } from '@kopiur/shared/api';
+import { liesAhead } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
 import { originOf } from '@kopiur/shared/origin';
 import { hasSucceeded } from '@kopiur/shared/phase';
@@ -52,8 +53,10 @@ export function trimFailures(draft: Draft<SnapshotSchedule>): undefined {
 }
 
 export function tallyRuns({ round, object, status }: Draft<SnapshotSchedule>): undefined {
-  const children = childrenOf(round, object);
   const created = ({ metadata }: Snapshot): string => metadata.creationTimestamp ?? '';
+  // A success that bears a date to come would hide every failure until then.
+  const children = childrenOf(round, object).filter((child) => !liesAhead(created(child), round.now));
+  if (liesAhead(status.lastSuccessfulSchedule?.at, round.now)) status.lastSuccessfulSchedule = undefined;
   for (const child of children) {
     if (hasSucceeded(child) && created(child) > (status.lastSuccessfulSchedule?.at ?? '')) {
       status.lastSuccessfulSchedule = { at: created(child), snapshotRef: { name: child.metadata.name } };

@@ -1,5 +1,5 @@
 import type { SnapshotPolicy, SnapshotSchedule } from '@kopiur/shared/api';
-import { type Child, fanOut, hasSelector, nameStamp } from '@kopiur/shared/fan-out';
+import { type Child, fanOut, hasSelector } from '@kopiur/shared/fan-out';
 import { cap } from '@kopiur/shared/hash';
 import { finalizers, labels } from '@kopiur/shared/names';
 import type { KubeObject } from '@kopiur/shared/reader';
@@ -10,6 +10,7 @@ import { timestamp } from '../pass/round.ts';
 import { isOutcome } from '../pass/steps.ts';
 import { onScheduleDelete } from './children.ts';
 import { admitSlot } from './concurrency.ts';
+import { slotName } from './rewind.ts';
 import type { Targets } from './targets.ts';
 
 interface Run extends Child {
@@ -45,10 +46,11 @@ export async function fire(
 }
 
 async function expand(
-  { round, object: schedule, namespace }: Draft<SnapshotSchedule>,
+  draft: Draft<SnapshotSchedule>,
   { policies }: Targets,
   slot: number,
 ): Promise<{ runs: Run[]; refusals: { reason: string; message: string }[] }> {
+  const { round, object: schedule, namespace } = draft;
   const runs: Run[] = [];
   const refusals = [];
   if (policies.length === 0)
@@ -58,7 +60,7 @@ async function expand(
     });
   for (const policy of policies.filter(({ spec }) => !spec.suspend)) {
     const { name } = policy.metadata;
-    const base = [schedule.metadata.name, ...(schedule.spec.policyRef ? [] : [name]), nameStamp(slot)].join('-');
+    const base = [schedule.metadata.name, ...(schedule.spec.policyRef ? [] : [name]), slotName(draft, slot)].join('-');
     const claims = hasSelector(policy) ? await round.view.list('PersistentVolumeClaim', { namespace }) : [];
     const expansion = fanOut(policy, claims, base);
     if ('refused' in expansion) refusals.push({ reason: expansion.refused, message: expansion.message });

@@ -1,6 +1,7 @@
 // A SnapshotSchedule pins its next slot and fires it once it is due. After firing it pins again from now, so that
 // downtime, a suspension or a long run gives exactly one catch-up backup.
 import type { SnapshotSchedule } from '@kopiur/shared/api';
+import { believable } from '@kopiur/shared/future';
 import { type Outcome, ready, stalled } from '../pass/conditions.ts';
 import type { Draft } from '../pass/draft.ts';
 import { forEach, type Planner } from '../pass/planner.ts';
@@ -10,6 +11,7 @@ import { passOnDeletionSetting, tallyRuns, trimFailures } from './children.ts';
 import { reportWait } from './concurrency.ts';
 import { fire } from './fire.ts';
 import { isOutdated, pinAfter, timeOf } from './pin.ts';
+import { PINNED_AT, rewind } from './rewind.ts';
 import { type Targets, type Timing, targetsOf, timingOf } from './targets.ts';
 
 type ScheduleDraft = Draft<SnapshotSchedule>;
@@ -21,7 +23,7 @@ interface Tick {
 }
 
 const upkeep: Step<ScheduleDraft>[] = [requireValidSpec, tallyRuns, passOnDeletionSetting, trimFailures];
-const firing: Step<Tick>[] = [reportZone, keepPin, stopIfSuspended, skipMissedSlot, awaitPolicy, fireDueSlot];
+const firing: Step<Tick>[] = [reportZone, rewind, keepPin, stopIfSuspended, skipMissedSlot, awaitPolicy, fireDueSlot];
 
 export const planSchedules: Planner = forEach(
   'SnapshotSchedule',
@@ -89,11 +91,13 @@ async function fireDueSlot(tick: Tick): Promise<Outcome | undefined> {
 }
 
 /** Never from before the last slot, which a clock that was set back would fire again. */
-async function pinNext({ draft: { round, object, status }, timing }: Tick): Promise<void> {
+async function pinNext({ draft, timing }: Tick): Promise<void> {
+  const { round, object, status } = draft;
+  draft.remember(PINNED_AT, timestamp(round.now));
   status.nextSchedule = await pinAfter(
     object,
     timing,
-    Math.max(round.now, timeOf(status.lastSchedule) ?? 0),
+    Math.max(round.now, believable(timeOf(status.lastSchedule), round.now) ?? 0),
     status.nextSchedule,
   );
 }
