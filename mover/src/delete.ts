@@ -68,6 +68,8 @@ export function judgeOrder(order: OrderOf<'delete'>, listing: Listing): Verdict[
   return verdicts.map(({ member, outcome, erase }): Verdict => {
     const why = erase[0] && objection(member, erase[0]);
     if (!why) return { outcome, erase };
+    // No scan could settle it either, so it waits and is tried again.
+    if (listing.lossy) return { outcome: { key: member.key, outcome: 'refused', message: LOSSY_LISTING }, erase: [] };
     return { outcome: { key: member.key, outcome: 'held', message: `It was not erased, because ${why}.` }, erase: [] };
   });
 }

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { readFile, symlink, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { entriesOf, expectFailure, folder, IDENTITY, TestRepository, useMover } from './kit.ts';
+import { backupOrder, entriesOf, expectFailure, folder, IDENTITY, TestRepository, useMover } from './kit.ts';
 
 useMover();
 
@@ -99,6 +99,54 @@ describe.concurrent('snapshots', () => {
     expect(unpinned.pinned).toBe(false);
     await repository.succeed({ op: 'delete', members: [{ key: 'a', ...stale }] });
     expect((await repository.manifests()).map(({ id }) => id)).toEqual([unpinned.id]);
+  });
+
+  it('are pruned only while their successors are there, no pin holds them, and no other writer has come back', async () => {
+    const repository = await TestRepository.created();
+    const source = await folder({ file: 'x' });
+    const retained = await repository.backUp(source, { keep: true });
+    const pinned = await repository.backUp(source);
+    const old = await repository.backUp(source, { writer: 'them' });
+    const successor = await repository.backUp(source, { writer: 'them' });
+    await repository.kopia('snapshot', 'pin', '--add=audit', pinned.id);
+    const incomplete = await leaveIncomplete(repository, 'cancelled');
+
+    const prune = (snapshot, witnesses, rest) => ({ ...snapshot, key: 'k', unlessPinned: true, witnesses, ...rest });
+    const order = {
+      op: 'delete',
+      writer: 'us',
+      witnesses: [[successor], [successor, { id: ABSENT }], [{ id: incomplete }]],
+    };
+    const held = await repository.succeed({
+      ...order,
+      members: [
+        prune(retained, 0),
+        prune(pinned, 0),
+        prune(old, 1),
+        prune(old, 2),
+        prune(old, 0, { othersUpTo: Date.parse(old.endTime) }),
+      ],
+    });
+    const because = (text) => ({ outcome: 'held', message: expect.stringContaining(text) });
+    expect(held.members).toMatchObject(
+      ['kopiur-keep', 'audit', ABSENT, incomplete, 'another installation'].map(because),
+    );
+    expect(await repository.manifests()).toHaveLength(5);
+
+    await repository.succeed({ ...order, members: [prune(old, 0, { othersUpTo: Date.parse(successor.endTime) })] });
+    expect((await repository.manifests()).map(({ id }) => id)).not.toContain(old.id);
+  });
+
+  it('sort after one that a wrong clock dated in the future', async () => {
+    const repository = await TestRepository.created();
+    const source = await folder({ file: 'x' });
+    const times = ['start', 'end'].map((which) => `--${which}-time=2099-01-01 00:00:00 UTC`);
+    await repository.kopia('snapshot', 'create', '--override-source=app@media:/pvc/data', ...times, source);
+    const [future] = await repository.manifests();
+    const { snapshot, before } = await repository.succeed(backupOrder(source));
+    expect([snapshot.orderTime, before]).toEqual(['2099-01-01T00:00:00.001Z', { count: 1, newestId: future.id }]);
+    const { answers } = await repository.succeed({ op: 'resolve', questions: [{ key: 'k', identity: IDENTITY }] });
+    expect(answers[0].snapshot.id).toBe(snapshot.id);
   });
 
   it('are erased in a batch that no bad member spoils, and only under their own identity', async () => {

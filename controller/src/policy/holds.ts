@@ -1,5 +1,5 @@
 // Tells, in the policy's status, which backups are lost or left alone by retention, why, and what goes on from there.
-import type { Hold, HoldReason, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import type { Hold, HoldReason, RepositoryRef, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { HOLD_REASONS } from '@kopiur/shared/api/policy';
 import { liesAhead } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
@@ -9,7 +9,7 @@ import { annotations, labels } from '@kopiur/shared/names';
 import { statedOrigin } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
 import { formatBytes } from '@kopiur/shared/quantity';
-import { repositoryKey } from '@kopiur/shared/repository-key';
+import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { clientOf, holdingsOf } from '../catalog/holdings.ts';
 import { awaitListing, scanCommand } from '../catalog/request.ts';
 import { prunedBy } from '../deletion/prune.ts';
@@ -73,7 +73,15 @@ export async function reviewHistories(draft: PolicyDraft): Promise<undefined> {
 }
 
 async function historiesOf({ round, object: policy, namespace }: PolicyDraft): Promise<History[]> {
-  const own = historyOf(round, policy).filter(({ status }) => status?.snapshot);
+  // While a repository object of the policy is missing, nothing can be said of the backups in it.
+  const missing = policyRepositories(policy)
+    .filter((ref) => !round.view.repository(ref, namespace))
+    .map((ref) => repositoryKey(ref));
+  const isUnknown = (ref: RepositoryRef | undefined): boolean =>
+    !!ref && missing.includes(repositoryKey(ref, namespace));
+  const own = historyOf(round, policy).filter(
+    ({ status }) => status?.snapshot && !isUnknown(status.resolved?.repository),
+  );
   const written = await destinationsOf(round, policy);
   const rows = [...written.values()]
     .flatMap(({ repository, identity }) => holdingsOf(round, repository).byClient.get(clientOf(identity)) ?? [])

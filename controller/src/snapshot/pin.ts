@@ -6,6 +6,7 @@ import { cap } from '@kopiur/shared/hash';
 import { annotations, labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
+import { addressKey } from '../catalog/holdings.ts';
 import { isTerminating } from '../deletion/pending.ts';
 import { prunedBy } from '../deletion/prune.ts';
 import { hasKeepPin, keepsData, lacksKeepPin, pinningNote, protectionsIn } from '../history/pins.ts';
@@ -112,11 +113,12 @@ function changesFor(round: Round, snapshot: Snapshot): Changes | undefined {
   return pin === undefined && keep === undefined ? undefined : { pin, keep };
 }
 
-function policyOf({ view }: Round, { metadata }: Snapshot): SnapshotPolicy | undefined {
-  const name = metadata.labels?.[labels.config];
-  return view
-    .all('SnapshotPolicy')
-    .find((each) => each.metadata.name === name && each.metadata.namespace === metadata.namespace);
+const policies = perRound(
+  ({ view }) => new Map(view.all('SnapshotPolicy').map((each) => [addressKey(each.metadata), each])),
+);
+
+function policyOf(round: Round, { metadata }: Snapshot): SnapshotPolicy | undefined {
+  return policies(round).get(addressKey({ ...metadata, name: metadata.labels?.[labels.config] ?? '' }));
 }
 
 const pinJobs = perRound(({ view }) => ({
