@@ -125,7 +125,10 @@ scenario('an Available volume is taken neither for the stage nor for the cache',
   ]);
   const volume = await s.availableVolume({ 'a.txt': 'theirs' }, { storageClassName });
   expect(await fileIn(s, await s.backup('first'), 'a.txt')).toBe('ours');
+  const large = await s.availableVolume({ 'a.txt': 'theirs' }, { storageClassName, capacity: { storage: '1Ti' } });
+  expect(await fileIn(s, await s.backup('second'), 'a.txt')).toBe('ours');
   await expectUntouched(s, volume);
+  await expectUntouched(s, large);
 });
 
 scenario('an Available volume that binds the stage all the same is given back unread', async (s) => {

@@ -1,4 +1,5 @@
 // The web UI's Deployment and Service.
+
 import { h8 } from '@kopiur/shared/hash';
 import { annotations } from '@kopiur/shared/names';
 import type { Access } from '../jobs/access.ts';
@@ -6,6 +7,7 @@ import { buildPod } from '../jobs/launch.ts';
 import type { Mover } from '../jobs/mover.ts';
 import type { ObjectOfKind } from '../kube/objects.ts';
 import type { Settings } from '../settings.ts';
+import { withoutClaim } from '../volumes/ephemeral.ts';
 import type { Login } from './secrets.ts';
 import { envelopeOf, type Site, selectorOf } from './site.ts';
 
@@ -43,7 +45,8 @@ export function deploymentOf(
   const envelope = envelopeOf(site, 'Deployment', site.name);
   const { podLabels, podAnnotations } = mover.defaults;
   const labels = { ...podLabels, ...access.podLabels, ...envelope.metadata.labels };
-  const spec = { ...pod, containers };
+  // Its pod is made again with no pass to look first, and a new claim could then bind someone's free volume.
+  const spec = { ...pod, containers, volumes: pod.volumes?.map(withoutClaim) };
   // A pod reads its Secrets only as it starts, so a new version of one must replace it.
   const versions = [...access.secrets, ...login.secrets].map(({ metadata }) => metadata.resourceVersion);
   const hash = h8(JSON.stringify([labels, podAnnotations, spec, versions]));

@@ -82,6 +82,11 @@ it('stops the old server when the login changes, and starts the new one once its
   expect([secretsOf(templateOf(world)), world.get('Secret', `${NAME}-auth`)]).toEqual([['keys', 'login'], undefined]);
 });
 
+it("keeps the server's cache off claims, which could bind a free volume whenever its pod is replaced", async () => {
+  const world = await served({}, { moverDefaults: { cache: { capacity: '2Gi' } } });
+  expect(templateOf(world).spec.volumes).toContainEqual({ name: 'cache', emptyDir: { sizeLimit: '2Gi' } });
+});
+
 it('says how to reach a server that has no login', async () => {
   const world = await served({ auth: { insecure: { acknowledgeInsecure: true } } });
   const { generation } = world.get('Deployment', NAME).metadata;

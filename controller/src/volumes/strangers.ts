@@ -37,7 +37,7 @@ export async function strangersFor(round: Round, claim: Claim): Promise<Persiste
       isFreeFor(volume, claim) &&
       capacityOf(volume) >= requestOf(claim) &&
       (volume.spec?.volumeMode ?? 'Filesystem') === (spec?.volumeMode ?? 'Filesystem') &&
-      (spec?.accessModes ?? []).every((mode) => volume.spec?.accessModes?.includes(mode)),
+      (volume.spec?.claimRef || (spec?.accessModes ?? []).every((mode) => volume.spec?.accessModes?.includes(mode))),
   );
   if (free.length === 0) return [];
   const storageClass = await classOf(round, claim);

@@ -38,8 +38,16 @@ describe('a staged claim', () => {
     expect(sizeOf(world.get('PersistentVolumeClaim', 'first-src'))).toBe(size);
   });
 
+  it('asks for an access mode that a far larger one lacks', async () => {
+    const world = new CsiWorld({ copyMethod: 'Clone' });
+    world.add(available({ capacity: { storage: '1Ti' } }));
+    await world.pass();
+    const claim = world.get('PersistentVolumeClaim', 'first-src');
+    expect([sizeOf(claim), claim.spec.accessModes]).toEqual(['1Gi', ['ReadWriteOncePod']]);
+  });
+
   it.each([
-    ['is far larger', { capacity: { storage: '1Ti' } }],
+    ['fits whatever it asks', { capacity: { storage: '1Ti' }, accessModes: ['ReadWriteOnce', 'ReadWriteOncePod'] }],
     ['names the claim', { claimRef: { namespace: 'shop', name: 'first-src' } }],
   ])('is not made while a free volume %s', async (_, spec) => {
     const world = new CsiWorld({ copyMethod: 'Clone' });

@@ -39,7 +39,7 @@ export async function stage(
     const origin =
       spec.copyMethod === 'Clone' ? undefined : await capture(draft, recipe, source, storageClass.provisioner);
     if (isOutcome(origin)) return origin;
-    const copy = await avoidStrangers(draft.round, buildStagedClaim(draft.object, spec, source, origin));
+    const copy = await withoutRivals(draft, buildStagedClaim(draft.object, spec, source, origin));
     // It fails and does not wait, because the application may be frozen.
     if (isOutcome(copy)) return stagingFailed(copy.reason, copy.message);
     draft.create(copy);
@@ -51,6 +51,16 @@ export async function stage(
   // Such a claim is bound only once a pod asks for it. The deadline is kept while the Job runs.
   const needsPod = storageClass.volumeBindingMode === 'WaitForFirstConsumer' && binding?.state === 'reconciling';
   return needsPod ? claim : (binding ?? claim);
+}
+
+/** Only the mover mounts the copy, and a free volume seldom offers ReadWriteOncePod. Older drivers refuse that mode. */
+async function withoutRivals(
+  { round }: Draft<Snapshot>,
+  claim: PersistentVolumeClaim,
+): Promise<PersistentVolumeClaim | Outcome> {
+  const larger = await avoidStrangers(round, claim);
+  if (!isOutcome(larger) || claim.spec?.accessModes?.join() !== 'ReadWriteOnce') return larger;
+  return avoidStrangers(round, { ...claim, spec: { ...claim.spec, accessModes: ['ReadWriteOncePod'] } });
 }
 
 /** The class of the staged claim. Its driver is the source's. */
