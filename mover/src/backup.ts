@@ -3,19 +3,22 @@ import path from 'node:path';
 import { formatIdentity } from '@kopiur/shared/identity';
 import { messageOf } from '@kopiur/shared/log';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
-import { PINS } from '@kopiur/shared/mover/stored';
+import { PINS, type Warning } from '@kopiur/shared/mover/stored';
 import { nextOrderTime } from '@kopiur/shared/place';
 import { firstBytes } from '@kopiur/shared/text';
 import type { Context } from './context.ts';
 import { MoverError } from './failure.ts';
 import { type Command, type Kopia, permissionAdvice } from './kopia/client.ts';
 import { cleanPath, type Manifest, newestFirst, parseManifest } from './kopia/manifest.ts';
-import { applyPolicy } from './kopia/policy.ts';
+import { damageError, describeDamage, findDamage, HOW_TO_MEND, hasLostManifests, isHit } from './kopia/packs.ts';
+import { applyPolicy, type Limits } from './kopia/policy.ts';
 import type { Exit } from './kopia/process.ts';
 import { backupProgress, PROGRESS_FLAGS } from './kopia/progress.ts';
 import { withRepository } from './kopia/repository.ts';
 import { deleteManifests, listManifests } from './kopia/snapshots.ts';
 import { tagsFor } from './kopia/tags.ts';
+import { UPLOAD_LOG_FLAG, UploadLog } from './kopia/upload-log.ts';
+import { omissionsIn, omissionsOf } from './omissions.ts';
 
 type Order = OrderOf<'backup'>;
 
@@ -25,18 +28,70 @@ export async function backup(given: Order, context: Context): Promise<SuccessOf<
   const order = { ...given, identity: { ...given.identity, sourcePath: cleanPath(given.identity.sourcePath) } };
   await requireReadable(order.mountPath);
   return withRepository(order.repository, context, async (kopia) => {
-    const { earlier, others, lossy } = await takeStock(kopia, order);
+    const { earlier, others, lossy, limits, isDamaged } = await prepare(kopia, order);
     const orderTime = nextOrderTime(
       others.map(({ snapshot }) => snapshot),
       Date.now(),
     );
-    const manifest = earlier ?? (await takeSnapshot(kopia, order, orderTime));
+    const log = new UploadLog();
+    const manifest = earlier ?? (await takeSnapshot(kopia, order, { orderTime, log }));
+    const ofDamage = isDamaged ? await requireRestorable(kopia, manifest, { isNew: !earlier }) : [];
+    const { excluded, warnings: ofNames } = earlier
+      ? await omissionsIn(kopia, earlier)
+      : await omissionsOf(order.mountPath, limits, log);
+    const warnings = [...ofNames, ...ofDamage];
     const previous = others.find((other) => newestFirst(manifest, other) < 0);
     const before = lossy ? undefined : { count: others.length, newestId: others[0]?.snapshot.id };
-    if (lossy || !isUnchanged(order, manifest, previous)) return { snapshot: manifest.snapshot, before };
+    const report = { before, excluded, warnings: warnings.length > 0 ? warnings : undefined };
+    if (lossy || !isUnchanged(order, manifest, previous)) return { snapshot: manifest.snapshot, ...report };
     await deleteManifests(kopia, [manifest]);
-    return { before };
+    return report;
   });
+}
+
+/** The packs are checked beside the other steps, which hides the time that it takes in a small repository. */
+async function prepare(kopia: Kopia, order: Order): Promise<Stock & { limits: Limits; isDamaged: boolean }> {
+  const [checked, prepared] = await Promise.allSettled([
+    findDamage(kopia, { includeDeleted: true }),
+    takeStock(kopia, order).then(async (stock) => ({ ...stock, limits: await applyPolicy(kopia, order) })),
+  ]);
+  const damage = checked.status === 'fulfilled' ? checked.value : undefined;
+  if (damage && hasLostManifests(damage)) {
+    throw damageError(damage, 'They held snapshot manifests, so no backup can be found there, and none was taken.');
+  }
+  if (prepared.status === 'rejected') throw prepared.reason;
+  if (checked.status === 'rejected') throw checked.reason;
+  return { ...prepared.value, isDamaged: damage !== undefined };
+}
+
+/**
+ * Fails a backup that needs a damaged pack. A new manifest is then erased, or a scan would take it for a good backup.
+ * One that was there before stays: it is whole again once the packs are back.
+ */
+async function requireRestorable(kopia: Kopia, manifest: Manifest, { isNew }: { isNew: boolean }): Promise<Warning[]> {
+  try {
+    // Asked again, since the backup uploads what a person has marked as deleted.
+    const damage = await findDamage(kopia, { includeDeleted: true });
+    if (damage && (await isHit(kopia, manifest, damage))) {
+      throw damageError(
+        damage,
+        'This backup would need them, and could not be restored. Copy them back from a mirror, or have kopia forget ' +
+          'their contents and then back up with upload.forceHashPercent: 100.',
+      );
+    }
+    const inUse = damage && (await findDamage(kopia));
+    if (!inUse) return [];
+    const message = `${describeDamage(inUse)} This backup needs none of them, but others may. ${HOW_TO_MEND}`;
+    return [{ reason: 'RepositoryDamaged', message }];
+  } catch (error) {
+    if (isNew) await deleteManifests(kopia, [manifest], CLEANUP).catch(warnOfLeftover(kopia));
+    throw error;
+  }
+}
+
+function warnOfLeftover({ context }: Kopia): (cause: unknown) => void {
+  return (cause) =>
+    context.log.warn('the manifest of this failed run may be left in the repository', { cause: messageOf(cause) });
 }
 
 async function requireReadable(folder: string): Promise<void> {
@@ -71,15 +126,18 @@ async function takeStock(kopia: Kopia, order: Order, limits = {}): Promise<Stock
   return { earlier: usable.find(isOwn), others: usable.filter((manifest) => !isOwn(manifest)), lossy };
 }
 
-async function takeSnapshot(kopia: Kopia, order: Order, orderTime: string | undefined): Promise<Manifest> {
-  await applyPolicy(kopia, order.identity, order.settings);
+async function takeSnapshot(
+  kopia: Kopia,
+  order: Order,
+  { orderTime, log }: { orderTime: string | undefined; log: UploadLog },
+): Promise<Manifest> {
   const command: Command = {
     args: createArguments(order, orderTime),
     timeoutSeconds: Number.POSITIVE_INFINITY,
     onMessage(line) {
       const progress = backupProgress(line);
       if (progress) kopia.context.progress?.(progress);
-      return progress !== undefined;
+      return log.read(line) || progress !== undefined;
     },
   };
   try {
@@ -87,13 +145,9 @@ async function takeSnapshot(kopia: Kopia, order: Order, orderTime: string | unde
     const manifest = parseManifest(exit.stdout);
     // The manifest is printed before it is saved, and a cancelled run exits 0: neither proves anything alone.
     if (exit.code === 0 && manifest?.usable) return manifest;
-    throw explain(kopia, order, { command, exit, manifest });
+    throw explain(kopia, order, { command, exit, manifest, log });
   } catch (error) {
-    await takeStock(kopia, order, CLEANUP).catch((cause: unknown) =>
-      kopia.context.log.warn('the manifest of this failed run may be left in the repository', {
-        cause: messageOf(cause),
-      }),
-    );
+    await takeStock(kopia, order, CLEANUP).catch(warnOfLeftover(kopia));
     throw error;
   }
 }
@@ -106,6 +160,7 @@ export function createArguments(order: Order, orderTime?: string): string[] {
     '--json',
     '--no-send-snapshot-report',
     ...PROGRESS_FLAGS,
+    UPLOAD_LOG_FLAG,
     `--override-source=${formatIdentity(order.identity)}`,
     ...tagsFor(order, orderTime).map((tag) => `--tags=${tag}`),
     ...(order.description ? [`--description=${firstBytes(order.description.replaceAll('\0', ''), 1024)}`] : []),
@@ -123,11 +178,12 @@ interface Attempt {
   command: Command;
   exit: Exit;
   manifest: Manifest | undefined;
+  log: UploadLog;
 }
 
-function explain(kopia: Kopia, order: Order, { command, exit, manifest }: Attempt): MoverError {
+function explain(kopia: Kopia, order: Order, { command, exit, manifest, log }: Attempt): MoverError {
   const details = kopia.details(command, exit);
-  const [first] = manifest?.errors ?? [];
+  const first = log.firstFatal ?? manifest?.errors[0];
   if (manifest?.fatalErrors && first) {
     const count = manifest.fatalErrors === 1 ? 'One entry' : `${manifest.fatalErrors} entries`;
     const cause = firstBytes(kopia.redact(`${JSON.stringify(first.path)} (${first.error})`), 600);
@@ -137,7 +193,7 @@ function explain(kopia: Kopia, order: Order, { command, exit, manifest }: Attemp
     return new MoverError('PermissionDenied', `${message} ${permissionAdvice()} ${otherwise}`, details);
   }
   if (manifest?.incomplete === 'limit reached') {
-    const message = `The backup stopped at ${order.settings.upload?.limitMb} MB. Raise or remove upload.limitMb.`;
+    const message = `The backup stopped at ${order.settings.upload?.limitMb} MiB of new and changed files. Raise or remove upload.limitMb.`;
     return new MoverError('InvalidSpec', message, details);
   }
   if (exit.code !== 0) return kopia.failure(command, exit);

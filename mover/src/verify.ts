@@ -8,7 +8,8 @@ import * as v from 'valibot';
 import type { Context } from './context.ts';
 import { MoverError } from './failure.ts';
 import type { Command, Kopia } from './kopia/client.ts';
-import { belongsTo, newestFirst } from './kopia/manifest.ts';
+import { belongsTo, type Manifest, newestFirst } from './kopia/manifest.ts';
+import { damageError, findDamage, HOW_TO_MEND, isHit } from './kopia/packs.ts';
 import { withRepository } from './kopia/repository.ts';
 import { LOSSY_LISTING, listManifests } from './kopia/snapshots.ts';
 import { restore } from './restore.ts';
@@ -19,8 +20,13 @@ type Check<Tier> = Extract<Order['check'], { tier: Tier }>;
 export async function verify(order: Order, context: Context): Promise<SuccessOf<'verify'>> {
   const { check } = order;
   const newest = await withRepository(order.repository, context, async (kopia) => {
-    const snapshots = await newestOfEachSource(kopia, order);
-    if (check.tier === 'quick') await verifySources(kopia, snapshots, check);
+    const usable = await listUsable(kopia, order);
+    const snapshots = newestOfEachSource(usable, order);
+    if (check.tier === 'quick') {
+      await verifySources(kopia, snapshots, check);
+      const covered = usable.filter((manifest) => snapshots.some(({ identity }) => belongsTo(manifest, identity)));
+      await verifyPacks(kopia, covered);
+    }
     return snapshots;
   });
   if (check.tier === 'deep') for (const snapshot of newest) await trialRestore(order, check, snapshot, context);
@@ -34,12 +40,16 @@ export async function verify(order: Order, context: Context): Promise<SuccessOf<
   };
 }
 
-/** kopia's verify passes when nothing matches, so what there is to verify is settled first. */
-async function newestOfEachSource(kopia: Kopia, { username, hostname, sources }: Order): Promise<StoredSnapshot[]> {
-  const details = { op: 'snapshot list' };
+const LISTING = { op: 'snapshot list' };
+
+async function listUsable(kopia: Kopia, { username, hostname }: Order): Promise<Manifest[]> {
   const { manifests, lossy } = await listManifests(kopia, { identity: { username, hostname } });
-  if (lossy) throw new MoverError('Unknown', LOSSY_LISTING, details);
-  const usable = manifests.filter((manifest) => manifest.usable).sort(newestFirst);
+  if (lossy) throw new MoverError('Unknown', LOSSY_LISTING, LISTING);
+  return manifests.filter((manifest) => manifest.usable).sort(newestFirst);
+}
+
+/** kopia's verify passes when nothing matches, so what there is to verify is settled first. */
+function newestOfEachSource(usable: readonly Manifest[], { username, hostname, sources }: Order): StoredSnapshot[] {
   const found = sources.map(({ path: sourcePath, required }) => {
     const identity = { username, hostname, sourcePath };
     return { identity, required, snapshot: usable.find((manifest) => belongsTo(manifest, identity))?.snapshot };
@@ -48,7 +58,7 @@ async function newestOfEachSource(kopia: Kopia, { username, hostname, sources }:
   const missing = found.find(({ required, snapshot }) => !snapshot && (required || snapshots.length === 0));
   if (!missing && snapshots.length > 0) return snapshots;
   const name = formatIdentity(missing?.identity ?? { username, hostname });
-  throw new MoverError('NotFound', `The repository holds no complete snapshot of ${name}. Run a backup.`, details);
+  throw new MoverError('NotFound', `The repository holds no complete snapshot of ${name}. Run a backup.`, LISTING);
 }
 
 const Report = v.pipe(
@@ -76,12 +86,24 @@ async function verifySources(kopia: Kopia, newest: readonly StoredSnapshot[], ch
   if (report.success && report.output.errorCount > 0) {
     const { errorCount, errorStrings } = report.output;
     const first = firstBytes(kopia.redact(errorStrings[0] ?? exit.messages.at(-1) ?? ''), 600);
-    const message = `kopia found ${errorCount} damaged or missing object(s), so some backups cannot be restored in full. Check the storage, and keep any mirror as it is. The first: ${first}`;
+    const message = `kopia found ${errorCount} damaged or missing object(s), so some backups cannot be restored in full. Keep any mirror as it is. ${HOW_TO_MEND} The first: ${first}`;
     throw new MoverError('Unknown', message, kopia.details(command, exit));
   }
   if (exit.code !== 0) throw kopia.failure(command, exit);
   if (!report.success) {
     throw new MoverError('Unknown', 'kopia ended without a report of what it verified.', kopia.details(command, exit));
+  }
+}
+
+/** kopia's verify asks only whether a pack exists, and takes folders from its cache. */
+async function verifyPacks(kopia: Kopia, manifests: readonly Manifest[]): Promise<void> {
+  const damage = await findDamage(kopia, { includeDeleted: true });
+  if (!damage) return;
+  for (const manifest of manifests) {
+    if (!(await isHit(kopia, manifest, damage))) continue;
+    const { id, identity } = manifest.snapshot;
+    const consequence = `Snapshot ${id} of ${formatIdentity(identity)} is the newest that cannot be restored in full.`;
+    throw damageError(damage, `${consequence} Keep any mirror as it is.`);
   }
 }
 

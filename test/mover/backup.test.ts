@@ -68,7 +68,13 @@ describe.concurrent('a backup', () => {
       },
     });
     const again = await repository.succeed(backupOrder(source, { settings }));
-    expect(stepsOf(again)).toEqual(['repository connect', 'snapshot list', 'policy export', 'snapshot create']);
+    expect(stepsOf(again)).toEqual([
+      'repository connect',
+      'content verify',
+      'snapshot list',
+      'policy export',
+      'snapshot create',
+    ]);
 
     expect((await repository.backUp(source, { settings: { files: { ignoreRules: [] } } })).files).toBe(4);
     const extra = await repository.backUp(source, { settings: { extraArgs: ['--add-ignore=*.log'] } });
@@ -76,12 +82,11 @@ describe.concurrent('a backup', () => {
     expect(await repository.manifests()).toHaveLength(4);
   });
 
-  it('refuses settings that kopia would ignore or that would let it erase snapshots', async () => {
+  it('fails on a compressor that kopia would ignore, and at the upload limit', async () => {
     const repository = await TestRepository.created();
     const source = await folder({ a: randomBytes(3e6), b: randomBytes(3e6), c: randomBytes(3e6) });
     const run = (settings) => repository.run(backupOrder(source, { settings }));
     expectFailure(await run({ compression: { compressor: 'zsdt' } }), 'InvalidSpec', 'zsdt');
-    expectFailure(await run({ extraArgs: ['--keep-latest=1'] }), 'InvalidSpec', 'keep-latest');
     expectFailure(await run({ upload: { limitMb: 1, maxParallelFileReads: 1 } }), 'InvalidSpec', 'upload.limitMb');
     expect(await repository.manifests()).toEqual([]);
   });

@@ -1,5 +1,5 @@
 // Runs the bundled mover as a pod would, with the real kopia, in folders of its own.
-import { chmod, copyFile, cp, link, mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { chmod, copyFile, cp, link, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { decodeResult, encodeOrder, ORDER_ENV } from '@kopiur/shared/mover/protocol';
@@ -191,6 +191,12 @@ export function backupOrder(mountPath, order = {}) {
 export async function entriesOf(top) {
   const { stdout } = await execa('find', ['.', '-mindepth', '1'], { cwd: top, lines: true });
   return stdout.map((line) => line.slice(2)).sort();
+}
+
+/** The files of a filesystem repository's packs: `p` for those of file data, `q` for folders and manifests. */
+export async function packsOf({ path: top }, kind = 'p') {
+  const names = await readdir(top, { recursive: true });
+  return names.filter((name) => name.startsWith(kind) && name.endsWith('.f')).map((name) => path.join(top, name));
 }
 
 export function expectFailure(result, kopiaErrorClass, text = '') {

@@ -1,12 +1,12 @@
 // Maintenance, verification and the web UI, with the real kopia.
 import { randomBytes } from 'node:crypto';
-import { readdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
+import { readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { LOGIN_ENV } from '@kopiur/shared/mover/serve';
 import getPort from 'get-port';
 import { describe, expect, it } from 'vitest';
 import { waitFor } from '../tools/daemon.ts';
-import { expectFailure, folder, IDENTITY, startMover, stepsOf, TestRepository, useMover } from './kit.ts';
+import { expectFailure, folder, IDENTITY, packsOf, startMover, stepsOf, TestRepository, useMover } from './kit.ts';
 
 useMover();
 
@@ -51,10 +51,6 @@ describe('verification', () => {
   });
   const quick = { tier: 'quick' };
   const deep = async () => ({ tier: 'deep', scratchPath: await folder(), parallel: 2 });
-  const packsOf = async ({ path: top }) =>
-    (await readdir(top, { recursive: true }))
-      .filter((name) => /^p.*\.f$/.test(name))
-      .map((name) => path.join(top, name));
 
   it('passes on every source of a sound repository, and fails where there is nothing to verify', async () => {
     const repository = await TestRepository.created();

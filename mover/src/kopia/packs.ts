@@ -1,5 +1,6 @@
 // Whether the packs hold what the index says. kopia trusts its index: it uploads nothing that is listed there, so a
 // backup into a repository that lost packs succeeds, and cannot be restored.
+import { MoverError } from '../failure.ts';
 import type { Command, Kopia } from './client.ts';
 import type { Manifest } from './manifest.ts';
 import { eachContent } from './tree.ts';
@@ -7,6 +8,8 @@ import { eachContent } from './tree.ts';
 /** Bounds the memory. Beyond it, every snapshot counts as damaged. */
 const MAX_CONTENTS = 200_000;
 const DAMAGED_CONTENT = /^content (\w+) (depends on missing|out of bounds of its pack) blob (\S+)$/;
+
+export const HOW_TO_MEND = 'See "A damaged repository" in the manual\'s page on maintenance.';
 
 export interface Damage {
   /** Blob ids. */
@@ -48,10 +51,20 @@ export function describeDamage({ missing, cutShort }: Damage): string {
   return `The repository has damaged pack blobs (${counts.filter(Boolean).join(', ')}), such as ${first}.`;
 }
 
+export function damageError(damage: Damage, consequence: string): MoverError {
+  const message = `${describeDamage(damage)} ${consequence} ${HOW_TO_MEND}`;
+  return new MoverError('RepositoryDamaged', message, { op: 'content verify' });
+}
+
+/** Without a cache that still holds them, kopia finds no snapshot at all once any manifests are lost. */
+export function hasLostManifests({ contents }: Damage): boolean {
+  return [...contents].some((id) => id.startsWith('m'));
+}
+
 /** Whether the damage keeps that snapshot from being restored. It walks the snapshot's folders, and reads no file. */
-export async function isHit(kopia: Kopia, { rootObject }: Manifest, { contents }: Damage): Promise<boolean> {
-  // Without a cache that still holds them, kopia finds no snapshot at all once any manifests are lost.
-  if (!rootObject || contents.size >= MAX_CONTENTS || [...contents].some((id) => id.startsWith('m'))) return true;
+export async function isHit(kopia: Kopia, { rootObject }: Manifest, damage: Damage): Promise<boolean> {
+  const { contents } = damage;
+  if (!rootObject || contents.size >= MAX_CONTENTS || hasLostManifests(damage)) return true;
   let hit = false;
   try {
     await eachContent(kopia, rootObject, (id) => {

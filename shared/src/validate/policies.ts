@@ -2,6 +2,7 @@
 import type { RepositoryRef, SnapshotPolicy, SnapshotPolicySpec } from '../api/index.ts';
 import { type Finding, quote } from '../finding.ts';
 import { IDENTITY_COMPONENT_SHAPE, isIdentityComponent } from '../identity.ts';
+import { extensionOf, parseExtraArgs } from '../kopia-args.ts';
 import { Path } from '../path.ts';
 import { repositoryKey } from '../repository-key.ts';
 import { cacheCapacity } from './cache.ts';
@@ -11,7 +12,7 @@ import { identityFork, sourcePathFork, warnRepositoryRemoved } from './forks.ts'
 import { hooks } from './hooks.ts';
 import { mover } from './movers.ts';
 import { warnMoverReadAccess } from './ownership.ts';
-import { type KindRules, type Review, type RuleId, refuse, refuseIf } from './rule.ts';
+import { type KindRules, type Review, type RuleId, refuse, refuseIf, warn } from './rule.ts';
 import { sources, staging } from './sources.ts';
 import { tenancy } from './tenancy.ts';
 import { atLeast, keepsSomething, notSupported, REPOSITORY, repeatedAt, repositoryRef } from './values.ts';
@@ -41,7 +42,10 @@ export const policyRules: KindRules<SnapshotPolicy> = {
     ...hooks(spec),
     ...mover(spec.mover, 'a backup'),
   ],
-  admission: ({ object: { spec } }) => [...verificationJitter(spec), ...cacheCapacity(spec.mover), ...extraArgs(spec)],
+  admission: (review) => {
+    const { spec } = review.object;
+    return [...verificationJitter(spec), ...cacheCapacity(spec.mover), ...extraArgs(review), ...neverCompress(spec)];
+  },
   later: [everyTenancy, identityCollision, sourcePathFork, identityFork, warnRepositoryRemoved, warnMoverReadAccess],
 };
 
@@ -88,14 +92,21 @@ export function identityComponent(rule: RuleId, text: string | undefined, at: Pa
   return refuse(rule, at, `${quote(text)} cannot be part of kopia's user@host:path. Use ${IDENTITY_COMPONENT_SHAPE}.`);
 }
 
-/** With its own keep counts, kopia would expire snapshots that Snapshot objects still own. */
-function extraArgs({ extraArgs = [] }: SnapshotPolicySpec): Finding[] {
-  return extraArgs.flatMap((argument, index) =>
-    refuseIf(
-      /^--(keep-(latest|hourly|daily|weekly|monthly|annual)|global)(=|$)/.test(argument),
-      'extra-args',
-      Path.spec.key('extraArgs').index(index),
-      "would let kopia expire snapshots by itself, or change every policy's settings. Remove it; spec.retention prunes.",
-    ),
+/** A list that is stored already may stay, or no other field of its policy could be changed. */
+function extraArgs({ object: { spec }, old }: Review<SnapshotPolicy>): Finding[] {
+  if (old && JSON.stringify(old.spec.extraArgs) === JSON.stringify(spec.extraArgs)) return [];
+  return parseExtraArgs(spec).flatMap(({ index, refusal, warning }) => {
+    const at = Path.spec.key('extraArgs').index(index);
+    if (refusal) return refuse('extra-args', at, refusal);
+    return warning ? warn('warn-no-effect', at, warning) : [];
+  });
+}
+
+function neverCompress({ compression }: SnapshotPolicySpec): Finding[] {
+  const message = 'matches no file, because kopia looks only at the extension. Use the form "*.mp4".';
+  return (compression?.neverCompress ?? []).flatMap((pattern, index) =>
+    extensionOf(pattern)
+      ? []
+      : warn('warn-no-effect', Path.spec.key('compression').key('neverCompress').index(index), message),
   );
 }
