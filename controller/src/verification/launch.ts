@@ -9,6 +9,7 @@ import type { Draft } from '../pass/draft.ts';
 import { Plan } from '../pass/plan.ts';
 import { isOutcome } from '../pass/steps.ts';
 import type { Launch } from '../recurring/series.ts';
+import { requireOwnIdentity } from '../snapshot/collision.ts';
 import { sourcesOf, type Target } from './targets.ts';
 
 export type Tier = OrderOf<'verify'>['check']['tier'];
@@ -30,6 +31,16 @@ export async function prepareVerification(
   const { verification = {}, credentialProjection } = policy.spec;
   const { repository, identity } = target;
   if (!repository || !identity) return waiting('NothingToVerify', 'The identity to verify is not known.');
+  // A deep run would read the files of the policy that owns the identity.
+  const sources = [];
+  let collision: Outcome | undefined;
+  for (const source of await sourcesOf(draft, target)) {
+    const use = { policy, repository, identity: { ...identity, sourcePath: source.path } };
+    const refusal = await requireOwnIdentity(round, use);
+    if (refusal) collision = refusal;
+    else sources.push(source);
+  }
+  if (collision && sources.length === 0) return collision;
   // No workload's files are read, so nothing is inherited. A backup's conditions do not belong on the policy.
   const recipes = [{ ...policy.spec.mover, inheritSecurityContextFrom: undefined }];
   const mover = await prepareMover(new Plan(round), { repository, namespace, recipes });
@@ -44,7 +55,7 @@ export async function prepareVerification(
       repository: access.connection,
       username: identity.username,
       hostname: identity.hostname,
-      sources: await sourcesOf(draft, target),
+      sources,
       check: checkOf(verification, tier),
     },
     mover,

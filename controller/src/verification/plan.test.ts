@@ -62,6 +62,73 @@ it("verifies the policy's own identity, read-only, with its tuning and its expli
   expect(await world.plan()).toEqual([]);
 });
 
+describe('backups that are lost', () => {
+  const lost = (name, identity) =>
+    backup(name, {
+      ...identity,
+      status: {
+        conditions: [
+          { type: 'Lost', status: 'True', reason: 'Gone', message: '', lastTransitionTime: '2026-03-02T10:00:00Z' },
+        ],
+      },
+    });
+
+  it('end Verified at once, until a run has passed over those that are left', async () => {
+    const world = worldWith({ quick });
+    await finishRun(world, passed());
+    world.add(lost('gone', { sourcePath: '/pvc/old' }));
+    await world.pass();
+    expect([statusOf(world).lastVerified, verified(world)]).toEqual([undefined, 'False/BackupsLost']);
+    const { order } = await finishRun(world, passed());
+    expect(order.sources).toEqual([{ path: '/pvc/data', required: true }]);
+    expect(statusOf(world).conditions).toContainEqual(
+      expect.objectContaining({ type: 'Verified', status: 'True', message: expect.stringContaining('1 lost') }),
+    );
+    expect(await world.plan()).toEqual([]);
+  });
+
+  it('leave nothing to verify if they are all there was', async () => {
+    const status = { lastVerified: '2026-03-02T10:00:00Z', lastSuccessfulSnapshot: '2026-03-01T00:00:00Z' };
+    const world = worldWith({ quick }, {}, [lost('gone')], { status });
+    await world.pass();
+    expect([running(world), verified(world)]).toEqual([[], 'False/BackupsLost']);
+  });
+});
+
+it('goes on verifying after a run under a clock that was 30 days ahead', async () => {
+  const world = worldWith({ quick });
+  world.advance(720 * HOUR);
+  await finishRun(world, passed());
+  world.advance(-719 * HOUR);
+  await world.pass();
+  expect(running(world)).toHaveLength(1);
+  await finishRun(world, passed());
+  expect(statusOf(world).lastVerified).toBe('2026-03-02T11:00:00Z');
+  expect(await world.plan()).toEqual([]);
+});
+
+it('does not verify again and again when the clock that ended its Job is ahead', async () => {
+  const world = worldWith({ quick });
+  await world.pass();
+  world.advance(720 * HOUR);
+  await world.finishJob(running(world)[0], passed());
+  world.advance(-720 * HOUR);
+  await world.pass();
+  await world.pass();
+  expect([statusOf(world).lastVerified, running(world)]).toEqual(['2026-03-02T10:00:00Z', []]);
+});
+
+it('leaves an identity alone that another policy owns', async () => {
+  const world = worldWith(undefined);
+  const rival = policy({ verification: { quick }, identity: { username: 'app' }, adoption: 'Ignore' });
+  world.add({ ...rival, metadata: { ...rival.metadata, name: 'rival' } }, discovered(world, 'found', {}));
+  await world.pass();
+  expect([running(world), world.condition('SnapshotPolicy', 'rival', 'Verified')]).toEqual([
+    [],
+    'Unknown/IdentityCollision',
+  ]);
+});
+
 it('waits for something of its own to verify', async () => {
   const world = worldWith({ quick }, {}, []);
   world.add(

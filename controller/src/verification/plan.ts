@@ -37,7 +37,7 @@ export async function verifyBackups(draft: PolicyDraft): Promise<void> {
   const standings: Standing[] = [];
   for (const target of targets) standings.push(await verifyTarget(draft, target, stamps));
   publishStamps(draft, targets, stamps);
-  reportVerified(draft, standings, mergePatch(before, stamps) !== undefined);
+  reportVerified(draft, standings, stamps, mergePatch(before, stamps) !== undefined);
 }
 
 async function verifyTarget(draft: PolicyDraft, target: Target, stamps: Stamps): Promise<Standing> {
@@ -106,16 +106,29 @@ function reportScratch(draft: PolicyDraft, targets: readonly Target[]): void {
   } else draft.setCondition(SCRATCH_IGNORED, false, 'StorageClassHonored', 'The scratch volume is as configured.');
 }
 
-function reportVerified(draft: PolicyDraft, standings: readonly Standing[], justPassed: boolean): void {
+function reportVerified(draft: PolicyDraft, standings: readonly Standing[], stamps: Stamps, justPassed: boolean): void {
   const failures = standings.flatMap(({ failure }) => failure?.message ?? []);
   const obstacle = standings.find(({ state, outcome }) => state === 'held' && outcome?.event === 'Warning')?.outcome;
   const { lastVerified } = draft.status;
+  const lost = Object.values(stamps).reduce((sum, each) => sum + (each.lost ?? 0), 0);
+  const lostSince = Object.values(stamps).some((each) => each.lost && !each.quick && !each.deep);
   // A failure that the Rust operator saw is in no ledger, and stands while its slot is tried again.
   const retrying = draft.condition(VERIFIED)?.reason === FAILED && standings.some(({ state }) => state !== 'idle');
   if (failures.length > 0) draft.setCondition(VERIFIED, false, FAILED, failures.join(' '));
   else if (retrying && !justPassed) return;
-  else if (obstacle)
+  else if (lostSince) {
+    const message = `The data of ${lost} Snapshot(s) is no longer in the repository, and no verification has passed since. What is left is verified as soon as a run can start. The condition Lost of each Snapshot says more.`;
+    draft.setCondition(
+      VERIFIED,
+      false,
+      'BackupsLost',
+      obstacle ? `${message} ${obstacle.message}` : message,
+      'Warning',
+    );
+  } else if (obstacle)
     draft.setCondition(VERIFIED, 'Unknown', obstacle.reason, `Verification cannot run. ${obstacle.message}`, 'Warning');
-  else if (lastVerified) draft.setCondition(VERIFIED, true, 'VerificationSucceeded', 'The last verification passed.');
-  else draft.removeCondition(VERIFIED);
+  else if (lastVerified) {
+    const apart = lost > 0 ? ` It does not cover ${lost} lost Snapshot(s).` : '';
+    draft.setCondition(VERIFIED, true, 'VerificationSucceeded', `The last verification passed.${apart}`);
+  } else draft.removeCondition(VERIFIED);
 }

@@ -2,19 +2,29 @@
 import type { SnapshotPolicy } from '@kopiur/shared/api';
 import { type CelVariables, evaluateCel } from '@kopiur/shared/cel';
 import { quote } from '@kopiur/shared/finding';
+import { believable } from '@kopiur/shared/future';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import { isMultiRepository } from '@kopiur/shared/repository-key';
 import * as v from 'valibot';
 import { type Outcome, stalled } from '../pass/conditions.ts';
 import { type Draft, note } from '../pass/draft.ts';
+import { timestamp } from '../pass/round.ts';
 import { latest } from '../recurring/due.ts';
 import { ledgerNote } from '../recurring/ledger.ts';
 import type { EndedRun } from '../recurring/series.ts';
 import type { Tier } from './launch.ts';
-import type { Target } from './targets.ts';
+import { countLost, type Target } from './targets.ts';
 
 /** By repository key. Each tier has its own time, or a quick run would use up a deep slot that passes meanwhile. */
-const Stamps = v.record(v.string(), v.object({ quick: v.optional(v.string()), deep: v.optional(v.string()) }));
+const Stamps = v.record(
+  v.string(),
+  v.object({
+    quick: v.optional(v.string()),
+    deep: v.optional(v.string()),
+    /** How many Snapshots were lost at the last pass. Absent if none. */
+    lost: v.optional(v.number()),
+  }),
+);
 export type Stamps = v.InferOutput<typeof Stamps>;
 export const STAMPS = note('verified', Stamps);
 
@@ -39,13 +49,21 @@ export async function judge(
   return undefined;
 }
 
-/** A policy that the Rust operator verified starts from the one time that it kept for both tiers. */
+/**
+ * A policy that the Rust operator verified starts from the one time that it kept for both tiers. A time is void if it
+ * lies ahead, or if Snapshots were lost since, and its tier is then due at once.
+ */
 export function recallStamps(draft: Draft<SnapshotPolicy>, targets: readonly Target[]): Stamps {
   const { verificationStamps, lastVerified } = draft.status;
   const known = draft.recall(STAMPS);
-  const entries = targets.map(({ key }) => {
+  const entries = targets.map((target) => {
+    const { key } = target;
     const time = isMultiRepository(draft.object) ? verificationStamps?.[key] : lastVerified;
-    return [key, known ? (known[key] ?? {}) : { quick: time, deep: time }];
+    const earlier: Stamps[string] = known ? (known[key] ?? {}) : { quick: time, deep: time };
+    const lost = countLost(draft, target);
+    const { quick, deep }: Stamps[string] = lost > (earlier.lost ?? 0) ? {} : earlier;
+    const { now } = draft.round;
+    return [key, { quick: believable(quick, now), deep: believable(deep, now), lost: lost || undefined }];
   });
   return Object.fromEntries(entries);
 }
@@ -53,7 +71,8 @@ export function recallStamps(draft: Draft<SnapshotPolicy>, targets: readonly Tar
 /** A deep run stands in for a quick one, unless that is failing: only it looks at the older snapshots. */
 export function stamp(draft: Draft, stamps: Stamps, { key, series }: Target, { tier, endedAt }: EndedRun<Tier>): void {
   const quickFails = draft.recall(ledgerNote(series))?.setbacks.quick !== undefined;
-  stamps[key] = { ...stamps[key], ...(!quickFails && { quick: endedAt }), [tier]: endedAt };
+  const time = believable(endedAt, draft.round.now) ?? timestamp(draft.round.now);
+  stamps[key] = { ...stamps[key], ...(!quickFails && { quick: time }), [tier]: time };
   draft.remember(STAMPS, structuredClone(stamps));
 }
 

@@ -5,6 +5,7 @@ import { groupBy } from '@kopiur/shared/group';
 import { h8 } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
+import { isLost } from '@kopiur/shared/phase';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import type { Draft } from '../pass/draft.ts';
 import { perRound } from '../pass/round.ts';
@@ -47,27 +48,40 @@ const foundBackups = perRound(({ view }) =>
   }),
 );
 
-function ownBackups({ round, object, namespace }: Draft<SnapshotPolicy>, { key, identity }: Target): Snapshot[] {
+/** The policy's Snapshots in this repository and under its present identity, whatever became of them. */
+function ownSnapshots({ round, object, namespace }: Draft<SnapshotPolicy>, { key, identity }: Target): Snapshot[] {
   return historyOf(round, object).filter((snapshot) => {
     const { resolved, snapshot: stored } = snapshot.status ?? {};
     const repository = resolved?.repository ?? snapshot.spec.repository;
     const here = repository ? repositoryKey(repository, namespace) === key : !isMultiRepository(object);
     const ours = identity && stored && clientOf(stored.identity) === clientOf(identity);
-    return here && ours && holdsBackup(snapshot) && !snapshot.metadata.deletionTimestamp;
+    return here && ours && !snapshot.metadata.deletionTimestamp;
   });
 }
 
-export function hasBackups(draft: Draft<SnapshotPolicy>, target: Target): boolean {
-  const { repository, identity } = target;
-  if (!repository || !identity) return false;
-  // Snapshot objects can be deleted while their data stays. With several repositories the time does not say where.
-  if (draft.status.lastSuccessfulSnapshot && !isMultiRepository(draft.object)) return true;
-  if (ownBackups(draft, target).length > 0) return true;
-  const found = foundBackups(draft.round).get(`${repository.metadata.uid} ${clientOf(identity)}`) ?? [];
+function ownBackups(draft: Draft<SnapshotPolicy>, target: Target): Snapshot[] {
+  return ownSnapshots(draft, target).filter(holdsBackup);
+}
+
+function foundSnapshots({ round, object }: Draft<SnapshotPolicy>, { repository, identity }: Target): Snapshot[] {
+  if (!repository || !identity) return [];
+  const found = foundBackups(round).get(`${repository.metadata.uid} ${clientOf(identity)}`) ?? [];
   // Which claims a selector matches is not known without a request, which an idle pass does not make.
-  if (hasSelector(draft.object)) return found.length > 0;
-  const paths = membersOf(draft.object, []).map(({ path }) => path);
-  return found.some(({ status }) => paths.includes(status?.snapshot?.identity.sourcePath));
+  if (hasSelector(object)) return found;
+  const paths = membersOf(object, []).map(({ path }) => path);
+  return found.filter(({ status }) => paths.includes(status?.snapshot?.identity.sourcePath));
+}
+
+export function hasBackups(draft: Draft<SnapshotPolicy>, target: Target): boolean {
+  if (!target.repository || !target.identity) return false;
+  // Snapshot objects can be deleted while their data stays. With several repositories the time does not say where.
+  const hadOne = draft.status.lastSuccessfulSnapshot && !isMultiRepository(draft.object);
+  if (hadOne && countLost(draft, target) === 0) return true;
+  return ownBackups(draft, target).length > 0 || !foundSnapshots(draft, target).every(isLost);
+}
+
+export function countLost(draft: Draft<SnapshotPolicy>, target: Target): number {
+  return [...ownSnapshots(draft, target), ...foundSnapshots(draft, target)].filter(isLost).length;
 }
 
 /** Each volume that the policy backs up now, or still has a backup of. Only those with a backup must be there. */
