@@ -14,7 +14,7 @@ import type { Draft } from '../pass/draft.ts';
 import { forEach, type Planner } from '../pass/planner.ts';
 import { timestamp } from '../pass/round.ts';
 import { requireValidSpec, runSteps, type Step } from '../pass/steps.ts';
-import { requireOwnIdentity } from '../snapshot/collision.ts';
+import { requireOwnIdentities } from '../snapshot/collision.ts';
 import { verifyBackups } from '../verification/plan.ts';
 import { cascade } from './cascade.ts';
 import { historyOf } from './history.ts';
@@ -119,24 +119,6 @@ async function requireTenancy({ round, object, namespace }: PolicyDraft): Promis
       const message = `credentialProjection is enabled, but ClusterRepository ${ref.name} does not allow it. Set spec.credentialProjection.allowed there.`;
       if (homeNamespace(round, repository) !== namespace) return stalled('MissingCredentialsSecret', message);
     }
-  }
-  return undefined;
-}
-
-/** A policy that shares an older one's identity would adopt that one's history, and then prune it. */
-async function requireOwnIdentities({
-  round,
-  object: policy,
-  status,
-  namespace,
-}: PolicyDraft): Promise<Outcome | undefined> {
-  const resolved =
-    status.resolved?.repositories ??
-    policyRepositories(policy).map((repository) => ({ repository, identity: status.resolved?.identity }));
-  for (const { repository: ref, identity } of resolved) {
-    const repository = round.view.repository(ref, namespace);
-    const collision = repository && identity && (await requireOwnIdentity(round, { policy, repository, identity }));
-    if (collision) return collision;
   }
   return undefined;
 }

@@ -8,6 +8,7 @@ import { holdsBackup, newestFirst, repositoryOfSnapshot } from '../history/recor
 import type { Draft } from '../pass/draft.ts';
 import { type Round, timestamp } from '../pass/round.ts';
 import { requireReady } from '../repository/ready.ts';
+import { requireOwnIdentity } from '../snapshot/collision.ts';
 import { backupsOf, historyOf, isLeaving, namedTarget, retentionVerdicts } from './history.ts';
 
 /** `Unchanged` runs own no data. A few are kept as a sign of life. */
@@ -19,9 +20,9 @@ export async function enforceRetention(draft: Draft<SnapshotPolicy>): Promise<un
   const { round, object: policy } = draft;
   if (hasUnreadableHistory(round, policy)) return;
   const verdicts = await retentionVerdicts(round, policy);
-  const expired = verdicts
-    .filter(({ snapshot, keptBy }) => keptBy.length === 0 && canErase(round, snapshot))
-    .map(({ snapshot }) => snapshot);
+  const expired: Snapshot[] = [];
+  for (const { snapshot, keptBy } of verdicts)
+    if (keptBy.length === 0 && (await canErase(round, policy, snapshot))) expired.push(snapshot);
   const runs = historyOf(round, policy).filter((each) => each.status?.phase === 'Unchanged' && !isLeaving(each));
   const unchanged = [...groupBy(runs, namedTarget).values()].flatMap((each) => newestFirst(each).slice(UNCHANGED_KEPT));
   for (const { snapshot, keptBy } of verdicts) if (keptBy.length > 0) reprieve(draft, snapshot, 'retention');
@@ -47,8 +48,9 @@ function hasUnreadableHistory({ view }: Round, { metadata }: SnapshotPolicy): bo
 }
 
 /** While a repository is down or suspended its rows stay, and can still be restored from once it is back. */
-function canErase(round: Round, snapshot: Snapshot): boolean {
-  const repository = repositoryOfSnapshot(round, snapshot);
-  if (!repository || requireReady(repository) || awaitListing(repository)) return false;
+async function canErase(round: Round, policy: SnapshotPolicy, snapshot: Snapshot): Promise<boolean> {
+  const [repository, identity] = [repositoryOfSnapshot(round, snapshot), snapshot.status?.snapshot?.identity];
+  if (!repository || !identity || requireReady(repository) || awaitListing(repository)) return false;
+  if (await requireOwnIdentity(round, { policy, repository, identity })) return false;
   return repository.spec.mode !== 'ReadOnly' || keepsData(snapshot);
 }

@@ -1,6 +1,7 @@
 // One backup, from its gates to the end of its Job.
 
 import type { Snapshot } from '@kopiur/shared/api';
+import { liesAhead } from '@kopiur/shared/future';
 import { colocate } from '../jobs/colocation.ts';
 import { resultLost } from '../jobs/diagnose.ts';
 import { startupMs } from '../jobs/launch.ts';
@@ -164,7 +165,8 @@ function boundedWhileFrozen(draft: Draft<Snapshot>, hold: Outcome): Outcome {
   if (!owesThaw(draft)) return hold;
   const { object, round, status } = draft;
   const since = status.hooks?.preCompletedAt ?? draft.condition('Ready')?.lastTransitionTime ?? '';
-  if (round.now > Date.parse(since) + startupMs(object.spec.failurePolicy)) return giveUp(hold);
+  if (liesAhead(since, round.now) || round.now > Date.parse(since) + startupMs(object.spec.failurePolicy))
+    return giveUp(hold);
   draft.lingerFor(since);
   return waiting(hold.reason, hold.message);
 }
