@@ -391,7 +391,7 @@ spec:
                       type: string
                     neverCompress:
                       nullable: true
-                      description: Patterns of files to store uncompressed.
+                      description: Extensions of files to store uncompressed, such as *.mp4.
                       type: array
                       items:
                         type: string
@@ -432,7 +432,7 @@ spec:
                       type: boolean
                     ignoreUnknownTypes:
                       nullable: true
-                      description: The same for a socket, a device or a pipe.
+                      description: "Default: true. With false, a socket, a device or a pipe fails the backup."
                       type: boolean
                     failFast:
                       nullable: true
@@ -444,7 +444,7 @@ spec:
                   properties:
                     maxParallelSnapshots:
                       nullable: true
-                      description: How many sources kopia uploads at once.
+                      description: "Stored for a kopia server. No effect on backups: each mover has one source."
                       type: integer
                       format: int64
                     maxParallelFileReads:
@@ -454,7 +454,7 @@ spec:
                       format: int64
                     limitMb:
                       nullable: true
-                      description: Fail a backup that uploads more than this.
+                      description: Fail a backup that reads more than this many MiB of new and changed files.
                       type: integer
                       format: int64
                     forceHashPercent:
@@ -465,7 +465,7 @@ spec:
                       maximum: 100
                 extraArgs:
                   nullable: true
-                  description: More flags for `kopia policy set`.
+                  description: Some more flags of `kopia policy set`, from a list of allowed ones.
                   type: array
                   items:
                     type: string

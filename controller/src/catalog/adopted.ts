@@ -5,7 +5,6 @@ import { cap, h8 } from '@kopiur/shared/hash';
 import { finalizers, labels } from '@kopiur/shared/names';
 import { isMultiRepository, refTo } from '@kopiur/shared/repository-key';
 import { hasKeepPin } from '../history/pins.ts';
-import { madeElsewhere } from '../history/writers.ts';
 import { ready, withOutcome } from '../pass/conditions.ts';
 import { managedObject } from '../pass/plan.ts';
 
@@ -21,7 +20,7 @@ export function adoptedSnapshot(
   policy: SnapshotPolicy,
   { id, row, repository, source }: Match,
   now: number,
-  installation: string | undefined,
+  awaitsWriter: boolean,
 ): Snapshot {
   const { defaultDeletionPolicy } = policy.spec;
   const { name, namespace } = policy.metadata;
@@ -37,7 +36,7 @@ export function adoptedSnapshot(
       [labels.config]: name,
       [labels.snapshotId]: id,
       [labels.repositoryUid]: repository.metadata.uid ?? '',
-      ...(madeElsewhere(row, installation) && { [labels.otherWriter]: 'true' }),
+      ...(awaitsWriter && { [labels.otherWriter]: 'true' }),
     },
   });
   return {

@@ -9,9 +9,9 @@ import { statedOrigin } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
 import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { protectionsIn } from '../history/pins.ts';
-import { awaitsWriter, installationOf } from '../history/writers.ts';
+import { awaitsWriter, followedStranger, installationOf, madeElsewhere } from '../history/writers.ts';
 import { couldOpen } from '../jobs/tenancy.ts';
-import type { Draft } from '../pass/draft.ts';
+import { type Draft, recall } from '../pass/draft.ts';
 import { perRound, timestamp } from '../pass/round.ts';
 import { backupsOf, historyOf, retentionVerdicts } from '../policy/history.ts';
 import { adoptedSnapshot, type Match } from './adopted.ts';
@@ -48,10 +48,10 @@ export async function adoptDiscovered(draft: PolicyDraft): Promise<undefined> {
   );
   const matches = (await Promise.all(reachable.map((target) => matchesIn(draft, target)))).flat();
   const permitted = await keepPermitted(draft, matches);
-  const installation = permitted.length > 0 ? await installationOf(round) : undefined;
+  const isAnothers = permitted.length > 0 ? await othersAmong(draft) : () => false;
   const candidates = permitted
     .filter(({ id }) => !heldAnywhere(round).has(id))
-    .map((match) => ({ ...match, future: adoptedSnapshot(policy, match, round.now, installation) }))
+    .map((match) => ({ ...match, future: adoptedSnapshot(policy, match, round.now, isAnothers(match)) }))
     .filter(({ future }) => nameIsFree(draft, future));
   const survivors = await withoutDoomed(draft, candidates);
   const leftovers = permitted.filter((match) => isHeldHere(draft, match));
@@ -63,6 +63,12 @@ export async function adoptDiscovered(draft: PolicyDraft): Promise<undefined> {
   reportSkipped(draft, candidates.length - survivors.length);
   if (matches.length === 0 && reachable.length === targets.length) lookForHistory(draft, targets);
   return undefined;
+}
+
+async function othersAmong({ round, object: policy }: PolicyDraft): Promise<(match: Match) => boolean> {
+  const installation = await installationOf(round);
+  const strangers = new Set(historyOf(round, policy).map((each) => recall(each, followedStranger)));
+  return ({ id, row }) => madeElsewhere(row, installation) || strangers.has(id);
 }
 
 async function targetsOf({ object: policy, round, namespace }: PolicyDraft): Promise<Target[]> {

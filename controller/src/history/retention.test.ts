@@ -215,6 +215,19 @@ describe('adopted history', () => {
     expect([world.holds(), world.events().includes('SecondWriter')]).toEqual([['SecondWriter 3'], true]);
   });
 
+  it('is not pruned by a cluster that was cloned from the same etcd, and so has the same id', async () => {
+    const [world, storage] = [new BackupsWorld(keep(1), recordOf(1)), [stored(1)]];
+    await world.pass();
+    for (const [index, holds] of [['AdoptedHistoryHeld 1'], ['SecondWriter 2'], ['SecondWriter 3']].entries()) {
+      const time = new Date(world.now + 60_000).toISOString();
+      storage.unshift(stored(10 + index, { writer: world.installation, startTime: time, endTime: time }));
+      expect([(await carryOn(world, storage, [DAY])).filter((number) => number > 1), world.holds()]).toEqual([
+        [],
+        holds,
+      ]);
+    }
+  });
+
   it('is pruned at once if this installation made it', async () => {
     const world = new BackupsWorld(keep(1));
     await world.pass();

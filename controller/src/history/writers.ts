@@ -13,6 +13,12 @@ const MIN_SILENCE_MS = 24 * 3_600_000;
 /** How many backups this installation had made with nobody else's between them. Noted only while it matters. */
 export const inARow = note('inARow', v.number());
 
+/**
+ * The id of the backup that this one followed, if it was not on record. It may bear our own installation's id: etcd has
+ * gone back in time, or a second cluster was cloned from it.
+ */
+export const followedStranger = note('followedStranger', v.string());
+
 /** The UID of the Lease. It outlasts upgrades, and no second cluster gets it from git. */
 export async function installationOf({ view, settings }: Round): Promise<string | undefined> {
   return (await view.get('Lease', settings.leaseName, settings.namespace))?.metadata.uid;

@@ -112,7 +112,7 @@ function losses(draft: PolicyDraft, lost: Snapshot[]): Finding[] {
 async function otherWriters(draft: PolicyDraft, { destination, backups, rows }: History): Promise<Finding[]> {
   if (!destination) return [];
   const held = ofOtherWriters(backups);
-  const installation = rows.length > 0 ? await installationOf(draft.round) : undefined;
+  const installation = rows.length + held.length > 0 ? await installationOf(draft.round) : undefined;
   const others = newestFirst([...held, ...rows.filter((row) => madeElsewhere(row, installation))]);
   if (others.length === 0) return [];
   if (haveStopped(others, backups)) {
@@ -127,12 +127,14 @@ async function otherWriters(draft: PolicyDraft, { destination, backups, rows }: 
     endTimeOf(each) > since + 1000 && (awaitsWriter(each) || each.status?.snapshot?.writer !== undefined);
   const until = `until this one has made ${BACKUPS_IN_A_ROW} backups in a row, and the other has been silent for a day and for twice its usual interval`;
   const command = `If it has stopped for good: kubectl ${select(draft, 'label', labels.otherWriter)} ${labels.otherWriter}-`;
-  if (others.some(isRival)) {
+  // One unknown backup under our own id is what an older etcd leaves. It takes a clone to make a second.
+  const rivals = others.filter(isRival);
+  if (rivals.some((each) => madeElsewhere(each, installation)) || rivals.filter(awaitsWriter).length > 1) {
     const message = `Another installation also backs up under this identity, so a restore of the latest may get its data. Suspend one of the two, or give one its own identityDefaults.cluster. Its backups are not pruned here ${until}. ${command}`;
     return [{ reason: 'SecondWriter', about: others, message }];
   }
   if (held.length === 0 || !draft.object.spec.retention) return [];
-  const message = `${held.length} adopted backups were made by another installation, which may still be running. They are not pruned ${until}. Nothing needs to be done. ${command}`;
+  const message = `${held.length} adopted backups were not made here as far as is known, and their writer may still be running. They are not pruned ${until}. Nothing needs to be done. ${command}`;
   return [{ reason: 'AdoptedHistoryHeld', about: held, message }];
 }
 

@@ -7,7 +7,7 @@ import { idOf } from '../catalog/holdings.ts';
 import { requestScan } from '../catalog/request.ts';
 import { pinningNote } from '../history/pins.ts';
 import { recordsOf } from '../history/records.ts';
-import { BACKUPS_IN_A_ROW, inARow, ranHere } from '../history/writers.ts';
+import { BACKUPS_IN_A_ROW, followedStranger, inARow, ranHere } from '../history/writers.ts';
 import { type Draft, recall } from '../pass/draft.ts';
 
 /** Asks for a scan if the storage went back in time, lost backups, or has another writer. */
@@ -28,6 +28,7 @@ export function compareWithRecords(
   const staying = records.filter(({ metadata }) => !metadata.deletionTimestamp);
   const isUnknown = before.newestId !== undefined && !previous && !records.some((each) => recall(each, pinningNote));
   if (isUnknown || before.count < staying.length) requestScan(draft, repository);
+  if (isUnknown && staying.some(ranHere)) draft.remember(followedStranger, before.newestId);
   if (records.every(ranHere)) return;
   const earlier = previous && ranHere(previous) ? (recall(previous, inARow) ?? 1) : 0;
   draft.remember(inARow, Math.min(earlier + 1, BACKUPS_IN_A_ROW));

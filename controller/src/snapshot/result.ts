@@ -35,6 +35,8 @@ export function readResult(draft: Draft<Snapshot>, ended: EndedJob<'backup'>): E
   }
   compareWithRecords(draft, order.identity, result);
   reportWarnings(draft, result.warnings ?? []);
+  const { files, dirs } = result.excluded ?? {};
+  if (files || dirs) status.stats = { filesExcluded: files || undefined, dirsExcluded: dirs || undefined };
   if (!result.snapshot) {
     status.logTail = 'Nothing changed since the last snapshot.';
     return succeeded(
@@ -45,8 +47,6 @@ export function readResult(draft: Draft<Snapshot>, ended: EndedJob<'backup'>): E
   }
   // The result comes from a tenant's pod. Deletion trusts the identity, so that is taken from the order.
   recordSnapshot(draft, result.snapshot, order.identity);
-  const { files, dirs } = result.excluded ?? {};
-  status.stats = { ...status.stats, filesExcluded: files || undefined, dirsExcluded: dirs || undefined };
   return succeeded('Succeeded', 'SnapshotCreated', 'The source is backed up.');
 }
 
@@ -55,7 +55,12 @@ function recordSnapshot(draft: Draft<Snapshot>, stored: StoredSnapshot, identity
   const { id: kopiaSnapshotID, writer, pins, orderTime } = stored;
   status.snapshot = { kopiaSnapshotID, identity, description: stored.description || undefined, writer, pins };
   status.timing = { ...timing(stored.startTime, stored.endTime), orderTime };
-  status.stats = { sizeBytes: stored.sizeBytes, filesNew: stored.files, filesFailed: stored.filesFailed || undefined };
+  status.stats = {
+    ...status.stats,
+    sizeBytes: stored.sizeBytes,
+    filesNew: stored.files,
+    filesFailed: stored.filesFailed || undefined,
+  };
   status.logTail = `Snapshot created: ${stored.id}`;
   if (stored.pinned) {
     status.pinned = true;

@@ -137,7 +137,7 @@ export const kopiaPolicyFields = {
   compression: optional(
     object({
       compressor: optional(string, "kopia's name for it, such as zstd."),
-      neverCompress: optional(list(string), 'Patterns of files to store uncompressed.'),
+      neverCompress: optional(list(string), 'Extensions of files to store uncompressed, such as *.mp4.'),
     }),
   ),
   files: optional(
@@ -152,7 +152,7 @@ export const kopiaPolicyFields = {
       documented(bool, {
         ignoreFileErrors: 'Leave out a file that cannot be read, and still succeed.',
         ignoreDirErrors: 'The same for a folder.',
-        ignoreUnknownTypes: 'The same for a socket, a device or a pipe.',
+        ignoreUnknownTypes: 'Default: true. With false, a socket, a device or a pipe fails the backup.',
         failFast: 'Stop at the first error.',
       }),
     ),
@@ -160,14 +160,14 @@ export const kopiaPolicyFields = {
   upload: optional(
     object({
       ...documented(int, {
-        maxParallelSnapshots: 'How many sources kopia uploads at once.',
+        maxParallelSnapshots: 'Stored for a kopia server. No effect on backups: each mover has one source.',
         maxParallelFileReads: 'How many files kopia reads at once.',
       }),
-      limitMb: optional(int, 'Fail a backup that uploads more than this.'),
+      limitMb: optional(int, 'Fail a backup that reads more than this many MiB of new and changed files.'),
       forceHashPercent: optional(uintUpTo(100), 'The share of files to read although they look unchanged.'),
     }),
   ),
-  extraArgs: optional(list(string), 'More flags for `kopia policy set`.'),
+  extraArgs: optional(list(string), 'Some more flags of `kopia policy set`, from a list of allowed ones.'),
 };
 
 export const SnapshotPolicySpec = object(
