@@ -19,12 +19,14 @@ import { verifyBackups } from '../verification/plan.ts';
 import { cascade } from './cascade.ts';
 import { historyOf } from './history.ts';
 import { reviewHistories } from './holds.ts';
+import { reportExtraArgs } from './kopia-args.ts';
 import { enforceRetention } from './retention.ts';
 
 type PolicyDraft = Draft<SnapshotPolicy>;
 
 const steps: Step<PolicyDraft>[] = [
   recordLastSuccess,
+  reportExtraArgs,
   requireValidSpec,
   resolveIdentities,
   reviewHistories,
