@@ -137,9 +137,15 @@ scenario('an Available volume that binds the stage all the same is given back un
   const policy = { copyMethod: 'Clone', staging: { storageClassName } };
   await Promise.all([s.repository(), s.claim('data', { 'a.txt': 'ours' }), s.policy('app', policy)]);
   await start(s, 'first');
-  await s.until('the staged claim', () => s.get('PersistentVolumeClaim', 'first-src'));
-  const spec = { storageClassName, persistentVolumeReclaimPolicy: 'Delete' };
+  const { metadata } = await s.until('the staged claim', () => s.get('PersistentVolumeClaim', 'first-src'));
+  const claimRef = { namespace: s.namespace, name: 'elsewhere' };
+  const spec = { storageClassName, persistentVolumeReclaimPolicy: 'Delete', claimRef };
   const volume = await s.availableVolume({ 'a.txt': 'theirs' }, spec);
+  // What Kubernetes writes when it picks a volume. A pass that saw the volume free first would withdraw the claim.
+  await s.patch('PersistentVolume', volume.name, {
+    metadata: { annotations: { 'pv.kubernetes.io/bound-by-controller': 'yes' } },
+    spec: { claimRef: { name: metadata.name, uid: metadata.uid } },
+  });
   expect(condition(await s.untilPhase('Snapshot', 'first', 'Failed'), 'Ready').reason).toBe('StagedVolumeNotOurs');
   await s.untilGone('PersistentVolumeClaim', 'first-src');
   await expectUntouched(s, volume, 'Delete');

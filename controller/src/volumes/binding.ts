@@ -4,8 +4,9 @@ import type { PersistentVolume, PersistentVolumeClaim } from '../kube/objects.ts
 import type { Plan } from '../pass/plan.ts';
 import { once, type Planner } from '../pass/planner.ts';
 import type { Round } from '../pass/round.ts';
+import { strangersFor } from './strangers.ts';
 
-/** A label on a volume that is being given back. Its value is the volume's own reclaim policy. */
+/** On a volume that is being given back. The label holds its own reclaim policy, and the annotation our claim's UID. */
 const RETURNING = `${GROUP}/returning`;
 /** Kubernetes sets it on a volume that it picked for a claim. A provisioner's volume names its claim from the start. */
 const PICKED = 'pv.kubernetes.io/bound-by-controller';
@@ -36,29 +37,41 @@ export function wasPicked({ metadata }: PersistentVolume): boolean {
 
 /** Deletes a claim of ours. A volume that was not provisioned for it survives, and `planVolumeReturn` frees it again. */
 export async function deleteClaim(plan: Plan, claim: PersistentVolumeClaim): Promise<void> {
-  const binding = await bindingOf(plan.round, claim);
-  if (binding.state === 'foreign' && !binding.volume.metadata.labels?.[RETURNING]) {
-    plan.patch(binding.volume, {
-      metadata: { labels: { [RETURNING]: binding.volume.spec?.persistentVolumeReclaimPolicy ?? 'Retain' } },
+  for (const volume of await volumesAtRisk(plan.round, claim)) {
+    const { labels, annotations } = volume.metadata;
+    if (labels?.[RETURNING] && annotations?.[RETURNING] === claim.metadata.uid) continue;
+    const policy = labels?.[RETURNING] ?? volume.spec?.persistentVolumeReclaimPolicy ?? 'Retain';
+    plan.patch(volume, {
+      metadata: { labels: { [RETURNING]: policy }, annotations: { [RETURNING]: claim.metadata.uid } },
       spec: { persistentVolumeReclaimPolicy: 'Retain' },
     });
   }
   plan.delete(claim);
 }
 
+/** Kubernetes may bind a free volume just as the claim goes, and would then reclaim it. */
+async function volumesAtRisk(round: Round, claim: PersistentVolumeClaim): Promise<PersistentVolume[]> {
+  const binding = await bindingOf(round, claim);
+  if (binding.state !== 'unbound') return binding.state === 'foreign' ? [binding.volume] : [];
+  if (claim.spec?.volumeName || claim.metadata.deletionTimestamp) return [];
+  return (await strangersFor(round, claim)).filter(({ spec }) => spec?.persistentVolumeReclaimPolicy !== 'Retain');
+}
+
 /** It waits for `Released`, because Kubernetes would bind a free volume again to a claim that still names it. */
 export const planVolumeReturn: Planner = once('volumes to give back', async (plan) => {
   if (plan.round.settings.scope === 'namespaced') return;
   for (const volume of await plan.round.view.list('PersistentVolume', { labelSelector: RETURNING })) {
-    const ref = volume.spec?.claimRef;
-    if (ref?.uid && volume.status?.phase !== 'Released') continue;
-    const asBefore = wasPicked(volume) ? null : { uid: null, resourceVersion: null };
+    const { labels, annotations } = volume.metadata;
+    const holder = volume.spec?.claimRef?.uid;
+    const isHeld = holder !== undefined && holder === annotations?.[RETURNING];
+    if (isHeld && volume.status?.phase !== 'Released') continue;
+    const claimRef = wasPicked(volume) ? null : { uid: null, resourceVersion: null };
     plan.patch(volume, {
-      metadata: { labels: { [RETURNING]: null }, annotations: { [PICKED]: null } },
-      spec: {
-        persistentVolumeReclaimPolicy: volume.metadata.labels?.[RETURNING],
-        ...(ref?.uid && { claimRef: asBefore }),
+      metadata: {
+        labels: { [RETURNING]: null },
+        annotations: { [RETURNING]: null, ...(isHeld && { [PICKED]: null }) },
       },
+      spec: { persistentVolumeReclaimPolicy: labels?.[RETURNING], ...(isHeld && { claimRef }) },
     });
   }
 });

@@ -74,6 +74,20 @@ describe('a staged claim', () => {
     expect(theirs(world).metadata.labels ?? {}).toEqual({});
   });
 
+  it('shields a free volume while it is deleted, and leaves it to whoever binds it next', async () => {
+    const world = new CsiWorld({ copyMethod: 'Clone' });
+    await world.pass();
+    world.add(available({ persistentVolumeReclaimPolicy: 'Delete' }));
+    await world.pass();
+    expect([world.leftovers(), theirs(world).spec.persistentVolumeReclaimPolicy]).toEqual([[], 'Retain']);
+
+    const claimRef = { namespace: 'shop', name: 'moved', uid: 'of-moved' };
+    world.edit('PersistentVolume', 'theirs', { spec: { claimRef }, status: { phase: 'Bound' } });
+    world.planners = [planVolumeReturn];
+    await world.pass();
+    expect(theirs(world).spec).toMatchObject({ claimRef, persistentVolumeReclaimPolicy: 'Delete' });
+  });
+
   it('is no success if it bound late to such a volume, though the mover has ended', async () => {
     const world = new CsiWorld({ copyMethod: 'Clone' });
     world.add(late);
