@@ -1,10 +1,11 @@
-import { mkdir } from 'node:fs/promises';
+import { statfsSync } from 'node:fs';
 import path from 'node:path';
 import type { RestoreOptions } from '@kopiur/shared/api';
 import { quote } from '@kopiur/shared/finding';
 import { messageOf } from '@kopiur/shared/log';
 import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
+import { TARGET_EMPTY, TARGET_HOLDS_DATA } from '@kopiur/shared/mover/restore';
 import type { Context } from './context.ts';
 import { MoverError } from './failure.ts';
 import { type Command, type Kopia, permissionAdvice } from './kopia/client.ts';
@@ -12,13 +13,17 @@ import type { Manifest } from './kopia/manifest.ts';
 import { PROGRESS_FLAGS, type RestoreTotals, restoreProgress, restoreTotals } from './kopia/progress.ts';
 import { readStatus, requireUniqueId, withKopia } from './kopia/repository.ts';
 import { listManifests, pickSnapshot } from './kopia/snapshots.ts';
+import { Clearing } from './restore/clearing.ts';
+import { compare } from './restore/compare.ts';
+import { Contents, type Part } from './restore/contents.ts';
+import { canWrite, holdsData } from './restore/disk.ts';
 
 type Order = OrderOf<'restore'>;
 
 const STEP = { op: 'snapshot restore' };
 
+/** `Clearing` does the deleting. kopia's own `--skip-existing` overwrites a file whose size or time differs. */
 const switches = {
-  enableFileDeletion: 'delete-extra',
   ignorePermissionErrors: 'ignore-permission-errors',
   writeFilesAtomically: 'write-files-atomically',
   writeSparseFiles: 'write-sparse-files',
@@ -26,33 +31,75 @@ const switches = {
   overwriteFiles: 'overwrite-files',
   overwriteDirectories: 'overwrite-directories',
   overwriteSymlinks: 'overwrite-symlinks',
-  skipExisting: 'skip-existing',
   skipOwners: 'skip-owners',
   skipPermissions: 'skip-permissions',
   skipTimes: 'skip-times',
-} satisfies Record<Exclude<keyof RestoreOptions, 'parallel'>, string>;
+} satisfies Record<Exclude<keyof RestoreOptions, 'parallel' | 'enableFileDeletion' | 'skipExisting'>, string>;
+
+const LEAVE_EXISTING = { overwriteFiles: false, overwriteSymlinks: false, ignoreErrors: true };
+const IGNORED = /^ignored error /;
+const LEFT_ALONE =
+  /^ignored error (copy file: error creating file: unable to create ".*", it already exists|create symlink: will not overwrite existing symlink) on /;
+
+/** kopia crashes when it writes sparsely to a file system whose blocks exceed its buffer, as those of NFS may. */
+const MAX_SPARSE_BLOCK_BYTES = 65536;
 
 export async function restore(order: Order, context: Context): Promise<SuccessOf<'restore'>> {
   order.paths?.forEach(requirePlainPath);
+  look(order);
   return withKopia(order.repository, context, async (kopia) => {
-    const { snapshot } = await openAndFind(kopia, order);
-    const done: RestoreTotals = { files: 0, bytes: 0, ignoredErrors: 0 };
-    for (const entry of order.paths ?? ['']) {
-      const totals = await restoreEntry(kopia, order, { id: snapshot.id, entry, done });
+    const { snapshot, rootObject = '' } = await openAndFind(kopia, order);
+    const contents = new Contents(kopia, rootObject);
+    const parts: Part[] = [];
+    for (const selected of order.paths ?? ['']) parts.push(await contents.part(selected));
+    const damage = parts.find((part) => part.damage)?.damage;
+    if (damage && !order.options?.ignoreErrors) throw damage;
+
+    const clearing = new Clearing(path.resolve(order.targetPath), order.options ?? {});
+    const done = await write(kopia, order, snapshot.id, parts, clearing);
+    const warnings = await compare({ order, snapshot, contents, parts, clearing, ignoredErrors: done.ignoredErrors });
+    // kopia rounds the bytes, but those of a whole snapshot are known exactly.
+    const whole = !order.paths && done.files === snapshot.files && done.ignoredErrors === 0;
+    return { snapshot, filesRestored: done.files, bytesRestored: whole ? snapshot.sizeBytes : done.bytes, warnings };
+  });
+}
+
+function look({ look: wanted, targetPath }: Order): void {
+  if (!wanted) return;
+  const empty = !holdsData(targetPath);
+  if (wanted === 'first' && (!empty || canWrite(targetPath, true))) return;
+  const message = `The volume ${empty ? 'is empty' : 'holds data'}. Nothing was written, and the operator decides how to go on.`;
+  throw new MoverError('InvalidSpec', message, { op: empty ? TARGET_EMPTY : TARGET_HOLDS_DATA });
+}
+
+async function write(
+  kopia: Kopia,
+  order: Order,
+  id: string,
+  parts: Part[],
+  clearing: Clearing,
+): Promise<RestoreTotals> {
+  const done: RestoreTotals = { files: 0, bytes: 0, ignoredErrors: 0 };
+  let restored = false;
+  try {
+    for (const part of parts) await clearing.survey(part);
+    clearing.findJournals(parts);
+    try {
+      clearing.clear(parts);
+    } catch (error) {
+      throw new MoverError('PermissionDenied', `${messageOf(error)}. ${permissionAdvice()}`, STEP);
+    }
+    for (const { top } of parts) {
+      const totals = await restoreEntry(kopia, order, { id, entry: top.path, done });
       done.files += totals.files;
       done.bytes += totals.bytes;
       done.ignoredErrors += totals.ignoredErrors;
     }
-    const message = `${done.ignoredErrors} entries could not be restored. options.ignoreErrors let the restore go on.`;
-    // kopia rounds the bytes, but those of a whole snapshot are known exactly.
-    const whole = !order.paths && done.files === snapshot.files && done.ignoredErrors === 0;
-    return {
-      snapshot,
-      filesRestored: done.files,
-      bytesRestored: whole ? snapshot.sizeBytes : done.bytes,
-      warnings: done.ignoredErrors > 0 ? [{ reason: 'RestoreErrorsIgnored', message }] : [],
-    };
-  });
+    restored = true;
+    return done;
+  } finally {
+    clearing.close(restored);
+  }
 }
 
 /** Ids are random, so finding this very one proves the repository. Asking for its status would cost a start of kopia. */
@@ -82,24 +129,44 @@ function requirePlainPath(entry: string): void {
   }
 }
 
-interface Part {
+interface Step {
   id: string;
   /** Empty for the whole snapshot. */
   entry: string;
-  /** By the parts before it. */
+  /** By the steps before it. */
   done: RestoreTotals;
 }
 
-async function restoreEntry(kopia: Kopia, order: Order, { id, entry, done }: Part): Promise<RestoreTotals> {
+/** `blockBytes` is the block size of the folder above the target, which is where kopia asks. */
+export function kopiaOptions(options: RestoreOptions, blockBytes: number): RestoreOptions {
+  const writeSparseFiles = (options.writeSparseFiles ?? true) && blockBytes <= MAX_SPARSE_BLOCK_BYTES;
+  return { ...options, writeSparseFiles, ...(options.skipExisting && LEAVE_EXISTING) };
+}
+
+async function restoreEntry(kopia: Kopia, order: Order, { id, entry, done }: Step): Promise<RestoreTotals> {
+  const { options = {} } = order;
   const target = path.resolve(order.targetPath, entry);
-  await mkdir(path.dirname(target), { recursive: true }).catch((error: unknown) => {
-    throw new MoverError('PermissionDenied', `${messageOf(error)}. ${permissionAdvice()}`, STEP);
-  });
-  const flags = ['--mode=local', ...PROGRESS_FLAGS, ...restoreFlags(order.options)];
+  const flags = restoreFlags(kopiaOptions(options, statfsSync(path.dirname(target)).bsize));
+  let leftAlone = 0;
+  let firstError = '';
   const command: Command = {
-    args: ['snapshot', 'restore', ...flags, '--', path.posix.join(id, entry), target],
+    args: [
+      'snapshot',
+      'restore',
+      '--mode=local',
+      ...PROGRESS_FLAGS,
+      ...flags,
+      '--',
+      path.posix.join(id, entry),
+      target,
+    ],
     timeoutSeconds: Number.POSITIVE_INFINITY,
     onMessage(line) {
+      if (options.skipExisting && LEFT_ALONE.test(line)) {
+        leftAlone++;
+        return true;
+      }
+      if (IGNORED.test(line)) firstError ||= line.replace(IGNORED, '');
       const progress = restoreProgress(line);
       if (!progress) return false;
       const totalBytes = entry ? undefined : progress.totalBytes;
@@ -107,13 +174,13 @@ async function restoreEntry(kopia: Kopia, order: Order, { id, entry, done }: Par
       return true;
     },
   };
-  const exit = await kopia.attempt(command);
-  const details = kopia.details(command, exit);
-  if (exit.code !== 0 && /^unable to get filesystem entry: .*entry not found/.test(exit.messages.at(-1) ?? '')) {
-    throw new MoverError('NotFound', `Snapshot ${id} does not hold ${quote(entry)}. Correct selection.paths.`, details);
-  }
-  if (exit.code !== 0) throw kopia.failure(command, exit);
+  const exit = await kopia.run(command);
   const totals = exit.messages.map(restoreTotals).findLast(Boolean);
-  if (!totals) throw new MoverError('Unknown', 'kopia ended without saying that the restore was complete.', details);
-  return totals;
+  if (!totals) {
+    const message = 'kopia ended without saying that the restore was complete.';
+    throw new MoverError('Unknown', message, kopia.details(command, exit));
+  }
+  const ignoredErrors = totals.ignoredErrors - leftAlone;
+  if (ignoredErrors > 0 && !options.ignoreErrors) throw kopia.failure(command, { ...exit, messages: [firstError] });
+  return { ...totals, ignoredErrors };
 }

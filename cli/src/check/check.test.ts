@@ -192,12 +192,13 @@ describe('the owner of restored files', () => {
     ]);
 
   it("is warned of, with the fix, if it is not the policy's uid", async () => {
-    expect((await check(undefined)).findings).toMatchObject([
-      { code: 'restore-uid-differs', kind: 'Restore', message: expect.stringMatching(/uid 65532.*runAsUser: 2000/) },
+    expect((await check(as(3000))).findings).toMatchObject([
+      { code: 'restore-uid-differs', kind: 'Restore', message: expect.stringMatching(/uid 3000.*runAsUser: 2000/) },
     ]);
   });
 
   it.each([
+    ['no uid of its own', undefined, undefined],
     ['the same uid', as(2000), undefined],
     ["the repository's default", undefined, as(2000)],
     ['the recorded identity', { inheritSecurityContextFrom: { snapshot: {} } }, undefined],

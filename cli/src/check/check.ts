@@ -57,7 +57,7 @@ async function checkOurs(subject: Subject, world: World, { admissionOnly }: Chec
 async function checkTogether(object: KopiurObject, subject: Subject, world: World): Promise<Finding[]> {
   const findings = [...(await checkReferences(object, world)), ...(await checkKeys(object, world))];
   const uses = await repositoriesUsedBy(object, subject, world);
-  for (const use of uses) findings.push(...(await checkAccess(object, use, world)));
+  for (const use of uses) findings.push(...(await checkAccess(object, use, subject, world)));
   switch (object.kind) {
     case 'ClusterRepository':
       return [...findings, ...(await checkMaintenanceNamespace(object, world))];

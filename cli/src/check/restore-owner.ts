@@ -22,7 +22,7 @@ export async function checkRestoreOwner(
       world.isUnknown(repository, 'spec', 'moverDefaults', context, 'runAsUser'),
   );
   const fallback = idOf(repository?.spec.moverDefaults ?? {}, 'runAsUser') ?? MOVER_UID;
-  const [reads, writes] = [uidOf(policy.spec.mover, fallback), uidOf(restore.spec.mover, fallback)];
+  const [reads, writes] = [uidOf(policy.spec.mover, fallback), uidOf(restore.spec.mover, undefined)];
   const keepsOwners = writes === 0 && restore.spec.mover?.privilegedMode;
   if (unknown || keepsOwners || reads === undefined || writes === undefined || reads === writes) return [];
 
@@ -31,12 +31,12 @@ export async function checkRestoreOwner(
   const context =
     restore.spec.mover?.podSecurityContext?.runAsUser === writes ? 'podSecurityContext' : 'securityContext';
   const message =
-    `The restored files would belong to uid ${writes}${caveat}, but SnapshotPolicy ${quote(policy.metadata.name)} backs them up as uid ${reads}, ` +
-    `so the app may be unable to use them. Set runAsUser: ${reads} here, or mover.inheritSecurityContextFrom: {snapshot: {}} in its place.`;
+    `The restored files would belong to uid ${writes}, but SnapshotPolicy ${quote(policy.metadata.name)} backs them up as uid ${reads}${caveat}, ` +
+    `so the app may be unable to use them. Set runAsUser: ${reads} here, or remove it to run as the user that the backup recorded.`;
   return [warning('restore-uid-differs', Path.spec.key('mover', context, 'runAsUser'), message)];
 }
 
-/** `undefined` if it is inherited, and so known only at run time. */
-function uidOf(mover: MoverSpec = {}, fallback: number): number | undefined {
+/** `undefined` if it is inherited or recorded, and so known only at run time. */
+function uidOf(mover: MoverSpec = {}, fallback: number | undefined): number | undefined {
   return idOf(mover, 'runAsUser') ?? (mover.inheritSecurityContextFrom ? undefined : fallback);
 }

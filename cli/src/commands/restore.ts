@@ -1,4 +1,5 @@
 import { conditionOf } from '@kopiur/controller/pass/conditions';
+import { ALLOW_OVERWRITE } from '@kopiur/controller/restore/target';
 import type { Restore } from '@kopiur/shared/api';
 import { nameStamp } from '@kopiur/shared/fan-out';
 import { cap } from '@kopiur/shared/hash';
@@ -31,6 +32,8 @@ interface RestoreFlags extends RepositoryFlags, WaitFlags, JobFlags {
   accessMode?: string[];
   name?: string;
   enableFileDeletion?: boolean;
+  overwrite?: boolean;
+  runAs?: string;
   parallel?: number;
   onMissingSnapshot?: string;
   waitTimeout?: string;
@@ -52,6 +55,7 @@ const NEEDS: [Flag, ...Flag[]][] = [
   ['size', 'createPvc'],
   ['storageClass', 'createPvc'],
   ['accessMode', 'createPvc'],
+  ['overwrite', 'toPvc', 'createPvc'],
 ];
 
 export async function restore(invocation: Invocation<RestoreFlags>): Promise<void> {
@@ -67,9 +71,11 @@ export async function restore(invocation: Invocation<RestoreFlags>): Promise<voi
     options: unlessEmpty({ enableFileDeletion, parallel, ...Object.fromEntries(switches) }),
     policy: unlessEmpty({ onMissingSnapshot, waitTimeout }),
     credentialProjection: flags.credentialProjection && { enabled: true },
+    mover: moverOf(flags),
     failurePolicy: failurePolicyOf(flags),
   };
-  const metadata = { name: flags.name ?? defaultName(flags), namespace: cluster.namespace };
+  const annotations = flags.overwrite ? { [ALLOW_OVERWRITE]: 'true' } : undefined;
+  const metadata = { name: flags.name ?? defaultName(flags), namespace: cluster.namespace, annotations };
   await submit(invocation, 'Restore', [{ apiVersion: API_VERSION, kind: 'Restore', metadata, spec }], describeSuccess);
 }
 
@@ -106,10 +112,21 @@ function targetOf({ toPvc, createPvc, size, storageClass, accessMode }: RestoreF
   return { pvc: { name: createPvc, capacity: size, storageClassName: storageClass, accessModes: accessMode } };
 }
 
+function moverOf({ runAs }: RestoreFlags): object | undefined {
+  if (runAs === undefined) return undefined;
+  const [, uid, gid] = /^(\d{1,9})(?::(\d{1,9}))?$/.exec(runAs) ?? [];
+  if (!uid) throw new UsageError(`--run-as "${runAs}" is not UID or UID:GID. Write numbers, such as 1000:1000.`);
+  const securityContext = { runAsUser: Number(uid), runAsGroup: gid === undefined ? undefined : Number(gid) };
+  // Root without its capabilities can neither set an owner nor write another's file.
+  return { securityContext, privilegedMode: securityContext.runAsUser === 0 || undefined };
+}
+
 function defaultName({ fromSnapshot, fromPolicy, identity }: RestoreFlags): string {
   const source = fromSnapshot ?? fromPolicy ?? identity?.split('@')[0];
   return cap(`restore-${source}-${nameStamp(Date.now())}`.toLowerCase().replace(/[^a-z0-9]+/g, '-'));
 }
+
+const CAVEATS = ['RestoredInFull', 'TargetMatchesBackup', 'TargetIdle', 'SecurityContextInherited'];
 
 function describeSuccess(restore: Restore): string {
   const { resolved, progress, target, claims } = restore.status ?? {};
@@ -119,7 +136,8 @@ function describeSuccess(restore: Restore): string {
   if (!id || conditionOf(restore, 'Ready')?.reason !== 'RestoreSucceeded') return `completed: ${explain(restore)}`;
   const amount = progress ? `, ${formatBytes(progress.bytesRestored ?? 0)} / ${progress.filesRestored ?? 0} files` : '';
   const names = records.length > 0 ? records.map(([name]) => name) : [target?.pvcRef?.name];
-  const caveat =
-    conditionOf(restore, 'RestoredInFull')?.status === 'False' ? ` (${explain(restore, 'RestoredInFull')})` : '';
+  const caveat = CAVEATS.filter((type) => conditionOf(restore, type)?.status === 'False')
+    .map((type) => ` (${explain(restore, type)})`)
+    .join('');
   return `completed: kopia id ${id}${amount} into ${names.map((name) => `pvc/${name}`).join(', ')}${caveat}`;
 }

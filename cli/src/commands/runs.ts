@@ -101,6 +101,8 @@ function addRestore(program: Command, io: Io): void {
     .optionsGroup('Options:')
     .option('--name <name>', 'default: restore-<source>-<time>')
     .option('--enable-file-deletion', 'remove what the snapshot does not hold')
+    .option('--overwrite', 'write over a claim that is in use, or that --create-pvc finds')
+    .option('--run-as <uid[:gid]>', 'default: the user that the backup recorded')
     .option('--parallel <n>', 'files at once', wholeNumber)
     .addOption(choice('--on-missing-snapshot <what>', 'if there is none', { fail: 'Fail', continue: 'Continue' }))
     .option('--wait-timeout <duration>', 'how long a snapshot may take to appear')

@@ -33,6 +33,8 @@ export interface MoverRequest extends Heir {
   recipes?: readonly (MoverSpec | undefined)[];
   /** Decides what `privilegedMode` gives a root mover. */
   access?: 'read' | 'write';
+  /** Takes the place of an inherited identity where no recipe asks for one. */
+  assumed?: SecurityLayer | undefined;
 }
 
 const ROOT_CAPABILITIES = { read: ['DAC_OVERRIDE'], write: ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'FSETID'] };
@@ -81,7 +83,7 @@ export async function prepareMover(plan: Plan, request: MoverRequest): Promise<M
     return waiting('InheritSourceMissing', message, { blocks: 'SecurityContextResolved', event: 'Warning' });
   }
   draft?.clear('SecurityContextResolved', 'InheritSourceResolved', "The mover's identity is known.");
-  const mover = mergeMover(request, inheritance && 'layer' in inheritance ? inheritance.layer : undefined);
+  const mover = mergeMover(request, inheritance && 'layer' in inheritance ? inheritance.layer : request.assumed);
   // A restore reports on a recorded identity itself, as only it knows the Snapshot.
   if (draft && inheritance && !('snapshot' in wanted)) reportInheritance(draft, inheritance, mover.security);
 

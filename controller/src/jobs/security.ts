@@ -58,6 +58,12 @@ export function mergeSecurity(layers: readonly SecurityLayer[], rootCapabilities
   };
 }
 
+/** Membership of a group opens what it owns and, unlike `fsGroup`, has the kubelet change nothing. */
+export function joinGroups(security: Security, groups: readonly (number | undefined)[]): Security {
+  const all = [...(security.pod.supplementalGroups ?? []), ...groups].filter((group) => group !== undefined);
+  return all.length > 0 ? { ...security, pod: { ...security.pod, supplementalGroups: [...new Set(all)] } } : security;
+}
+
 /** Within one layer, the container beats the pod. */
 export function idOf(layer: Omit<SecurityLayer, 'source'>, field: 'runAsUser' | 'runAsGroup'): number | undefined {
   return layer.securityContext?.[field] ?? layer.podSecurityContext?.[field];

@@ -6,11 +6,23 @@ import { observeJob, retireJob } from '../jobs/observe.ts';
 import type { PersistentVolumeClaim } from '../kube/objects.ts';
 import { type Outcome, ready, stalled, waiting } from '../pass/conditions.ts';
 import { isOwnedBy, managedObject } from '../pass/plan.ts';
+import type { Round } from '../pass/round.ts';
 import { isOutcome, requireValidSpec } from '../pass/steps.ts';
+import { avoidStrangers, strangersFor } from '../volumes/strangers.ts';
 import { choose, resolutionOf } from './choose.ts';
 import { conclude, type Fill, type RestoreDraft, type Standing, setMemo } from './fill.ts';
 import { passGate } from './gate.ts';
 import { followProgress, launchRun, outlastOutage, prepareRun, recordRun } from './run.ts';
+import {
+  BLANK,
+  CREATED_FOR,
+  inspectTarget,
+  lastLook,
+  markRestored,
+  markStarted,
+  recordLook,
+  requireNewRequest,
+} from './target.ts';
 
 export function isFinal(phase: string | undefined): boolean {
   return phase === 'Completed' || phase === 'Failed';
@@ -22,6 +34,7 @@ export async function planDirect(draft: RestoreDraft, claimName: string): Promis
   if (!isFinal(status.phase)) conclude(draft, await advance(fill));
   if (!isFinal(status.phase)) return;
   setMemo(fill, undefined);
+  draft.remember(lastLook, undefined);
   const job = round.view.job(cap(restore.metadata.name), draft.namespace);
   if (job && isOwnedBy(job, restore)) retireJob(draft, job);
 }
@@ -42,14 +55,12 @@ async function advance(fill: Fill): Promise<Standing> {
     case 'running':
       await followProgress(draft, run.job);
       return { ...waiting('MoverJobRunning', `Job ${name} is restoring into claim ${claimName}.`), phase: 'Restoring' };
-    case 'ended':
-      return (
-        outlastOutage(fill, run) ??
-        recordRun(fill, run) ?? {
-          ...ready('RestoreSucceeded', `The snapshot is restored into claim ${claimName}.`),
-          phase: 'Completed',
-        }
-      );
+    case 'ended': {
+      const unfinished = recordLook(fill, run) ?? outlastOutage(fill, run) ?? recordRun(fill, run);
+      if (unfinished) return unfinished;
+      await markRestored({ ...fill, claimName });
+      return { ...ready('RestoreSucceeded', `The snapshot is restored into claim ${claimName}.`), phase: 'Completed' };
+    }
     case 'busy':
       return {
         ...waiting(started ? 'MoverJobRunning' : 'WaitingForJobName', run.why),
@@ -70,17 +81,22 @@ function outcomeLost({ record, claimName }: Fill, jobName: string): Standing {
 /** `jobName` is given once the pin is stored and the name is known to be free. */
 async function start(fill: Fill, jobName: string | undefined): Promise<Standing> {
   const { draft, claimName, record } = fill;
-  const origin = (await requireValidSpec(draft)) ?? requireOwnNamespace(draft) ?? (await passGate(fill));
+  const invalid = (await requireValidSpec(draft)) ?? requireOwnNamespace(draft);
+  if (invalid) return invalid;
+  const existing = await draft.round.view.get('PersistentVolumeClaim', claimName, draft.namespace);
+  const origin = requireNewRequest(fill, existing) ?? (await passGate(fill));
   if (isOutcome(origin)) return origin;
   const undecided = await choose(fill, origin);
   if (undecided) return undecided;
   const resolving: Standing = { ...waiting('SourceResolved', 'The snapshot is chosen.'), phase: 'Resolving' };
   if (!jobName) return resolving;
 
-  const prepared =
-    resolutionOf(record.resolved) === 'NoSnapshot' ? undefined : await prepareRun(fill, origin.repository);
+  const writes = resolutionOf(record.resolved) !== 'NoSnapshot';
+  const target = writes ? await inspectTarget(fill, existing) : BLANK;
+  if (isOutcome(target)) return target;
+  const prepared = writes ? await prepareRun(fill, origin.repository, target) : undefined;
   if (isOutcome(prepared)) return prepared;
-  const claim = await provideClaim(fill);
+  const claim = await provideClaim(fill, existing, writes);
   if (isOutcome(claim)) return claim;
   draft.status.target = { pvcRef: { name: claimName, namespace: draft.namespace } };
   if (!prepared)
@@ -90,8 +106,10 @@ async function start(fill: Fill, jobName: string | undefined): Promise<Standing>
     };
   const placement = await colocate(draft.round, prepared.mover, claim, 'target');
   if (isOutcome(placement)) return placement;
+  markStarted(fill, target);
   launchRun(fill, prepared, { jobName, op: 'restore', claimName, placement });
-  return { ...waiting('MoverJobCreated', `Job ${jobName} is restoring into claim ${claimName}.`), phase: 'Restoring' };
+  const doing = target.look === 'only' ? 'looking for data in' : 'restoring into';
+  return { ...waiting('MoverJobCreated', `Job ${jobName} is ${doing} claim ${claimName}.`), phase: 'Restoring' };
 }
 
 /** Going on would overwrite a namesake of the claim that was meant. */
@@ -105,9 +123,12 @@ function requireOwnNamespace({ object: { spec }, namespace }: RestoreDraft): Out
 }
 
 /** A claim that the Restore creates has no owner, so that it outlives the Restore. */
-async function provideClaim({ draft, claimName: name }: Fill): Promise<PersistentVolumeClaim | Outcome> {
+async function provideClaim(
+  { draft, claimName: name }: Fill,
+  existing: PersistentVolumeClaim | undefined,
+  toFill: boolean,
+): Promise<PersistentVolumeClaim | Outcome> {
   const { namespace, object: restore } = draft;
-  const existing = await draft.round.view.get('PersistentVolumeClaim', name, namespace);
   if (existing?.metadata.deletionTimestamp) {
     draft.lingerFor(existing.metadata.deletionTimestamp);
     return waiting('MissingDependency', `Claim ${name} is being deleted. Waiting for it to go.`);
@@ -119,7 +140,7 @@ async function provideClaim({ draft, claimName: name }: Fill): Promise<Persisten
     });
   }
   const { capacity = '', storageClassName, accessModes } = restore.spec.target.pvc;
-  const claim = {
+  const wanted = {
     ...managedObject('PersistentVolumeClaim', { name, namespace, labels: { [labels.op]: 'restore-target' } }),
     status: undefined,
     spec: {
@@ -128,6 +149,21 @@ async function provideClaim({ draft, claimName: name }: Fill): Promise<Persisten
       resources: { requests: { storage: capacity } },
     },
   };
-  draft.create(claim);
+  if (await takesExistingVolume(draft.round, wanted)) {
+    draft.create(wanted);
+    return waiting('MissingDependency', `Claim ${name} is created, and will take a volume that exists.`);
+  }
+  const claim = await avoidStrangers(draft.round, wanted);
+  if (isOutcome(claim)) return claim;
+  const annotations = toFill ? { [CREATED_FOR]: restore.metadata.uid ?? '' } : undefined;
+  draft.create({ ...claim, metadata: { ...claim.metadata, annotations } });
   return claim;
+}
+
+/** On a class that provisions nothing that is meant. Such a claim is then treated like any that exists. */
+async function takesExistingVolume(round: Round, claim: PersistentVolumeClaim): Promise<boolean> {
+  const className = claim.spec?.storageClassName;
+  if (className === undefined || (await strangersFor(round, claim)).length === 0) return false;
+  const provisioner = className && (await round.view.get('StorageClass', className))?.provisioner;
+  return !provisioner || provisioner === 'kubernetes.io/no-provisioner';
 }

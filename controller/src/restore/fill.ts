@@ -2,6 +2,7 @@
 import { Recorded, type Restore, type RestoreClaim } from '@kopiur/shared/api';
 import { Question } from '@kopiur/shared/mover/resolve';
 import * as v from 'valibot';
+import type { Job } from '../kube/objects.ts';
 import type { Outcome } from '../pass/conditions.ts';
 import { type Draft, note } from '../pass/draft.ts';
 
@@ -60,4 +61,14 @@ export function setMemo({ draft, key }: Pick<Fill, 'draft' | 'key'>, memo: Memo 
 export function conclude(draft: RestoreDraft, standing: Standing): void {
   draft.status.phase = standing.phase ?? 'Pending';
   draft.conclude(standing);
+}
+
+/** Takes back a Job that wrote nothing, so that the same choice can be launched again. */
+export function withdrawJob(draft: RestoreDraft, job: Job, hold: Outcome): Outcome {
+  if (job.metadata.deletionTimestamp) return hold;
+  // Stored before the Job goes, or its absence would read as a run whose outcome was lost.
+  draft.status.timing = undefined;
+  conclude(draft, hold);
+  draft.delete(job);
+  return hold;
 }

@@ -3,6 +3,8 @@ import type { AnyRepository } from '@kopiur/shared/api';
 import { mounts } from '@kopiur/shared/mover/connection';
 import { failedAtConnect } from '@kopiur/shared/mover/failure';
 import { parseProgress } from '@kopiur/shared/mover/protocol';
+import { DIFFERENCES } from '@kopiur/shared/mover/restore';
+import type { Warning } from '@kopiur/shared/mover/stored';
 import { labels } from '@kopiur/shared/names';
 import { type Access, openRepository } from '../jobs/access.ts';
 import type { Placement } from '../jobs/colocation.ts';
@@ -10,18 +12,21 @@ import { claimMount, launchJob } from '../jobs/launch.ts';
 import type { Mover } from '../jobs/mover.ts';
 import { type EndedJob, podsOf } from '../jobs/observe.ts';
 import { poolLabel } from '../jobs/slots.ts';
+import { mayProject } from '../jobs/tenancy.ts';
 import type { Job } from '../kube/objects.ts';
 import { type Outcome, stalled, waiting } from '../pass/conditions.ts';
 import { timestamp } from '../pass/round.ts';
 import { isOutcome } from '../pass/steps.ts';
 import { requestReverify } from '../repository/reverify.ts';
-import { conclude, type Fill, memoOf, type RestoreDraft, type Standing, setMemo } from './fill.ts';
+import { type Fill, memoOf, type RestoreDraft, type Standing, setMemo, withdrawJob } from './fill.ts';
 import { restoreMover } from './ownership.ts';
+import { BLANK, type Target } from './target.ts';
 
 export interface Prepared {
   repository: AnyRepository;
   mover: Mover;
   access: Access;
+  target: Target;
 }
 
 export function openForRestore(
@@ -30,13 +35,34 @@ export function openForRestore(
   mover: Mover,
 ): Promise<Access | Outcome> {
   const { object: restore, namespace } = draft;
-  const projection = restore.spec.credentialProjection?.enabled
-    ? { owner: restore, prefix: `${restore.metadata.name}-restore` }
-    : undefined;
+  const projects =
+    restore.spec.credentialProjection?.enabled ?? (mayProject(draft.round, repository) && sourceProjects(draft));
+  const projection = projects ? { owner: restore, prefix: `${restore.metadata.name}-restore` } : undefined;
   return openRepository(draft, { repository, namespace, mover, projection, readOnly: true });
 }
 
-export async function prepareRun(fill: Fill, repository: AnyRepository | undefined): Promise<Prepared | Outcome> {
+/** Whether the policy behind the source has its credentials projected. */
+function sourceProjects({
+  round: { view },
+  object: {
+    spec: { source },
+  },
+  namespace,
+}: RestoreDraft): boolean {
+  if ('identity' in source) return false;
+  const ref = 'fromPolicy' in source ? source.fromPolicy : source.snapshotRef;
+  const where = ref.namespace || namespace;
+  const snapshot = 'snapshotRef' in source ? view.find('Snapshot', ref.name, where) : undefined;
+  const policyName = 'fromPolicy' in source ? ref.name : snapshot?.spec.policyRef?.name;
+  const policy = policyName === undefined ? undefined : view.find('SnapshotPolicy', policyName, where);
+  return (policy?.spec ?? snapshot?.status?.resolved)?.credentialProjection?.enabled ?? false;
+}
+
+export async function prepareRun(
+  fill: Fill,
+  repository: AnyRepository | undefined,
+  target = BLANK,
+): Promise<Prepared | Outcome> {
   if (!repository)
     return stalled('InvalidSpec', 'The pinned snapshot does not record its repository. Set spec.repository.');
   const outage = memoOf(fill)?.outage;
@@ -44,10 +70,10 @@ export async function prepareRun(fill: Fill, repository: AnyRepository | undefin
     requestReverify(fill.draft, repository);
     return awaitBackend(outage.message);
   }
-  const mover = await restoreMover(fill, repository);
+  const mover = await restoreMover(fill, repository, target);
   if (isOutcome(mover)) return mover;
   const access = await openForRestore(fill.draft, repository, mover);
-  return isOutcome(access) ? access : { repository, mover, access };
+  return isOutcome(access) ? access : { repository, mover, access, target };
 }
 
 interface Destination {
@@ -58,7 +84,7 @@ interface Destination {
 }
 
 /** A restore never waits for a slot, but its label makes backups wait for it. */
-export function launchRun(fill: Fill, { repository, mover, access }: Prepared, destination: Destination): void {
+export function launchRun(fill: Fill, { repository, mover, access, target }: Prepared, destination: Destination): void {
   const { draft, record } = fill;
   const { kopiaSnapshotID: id, identity } = record.resolved ?? {};
   if (!id || !identity)
@@ -77,6 +103,8 @@ export function launchRun(fill: Fill, { repository, mover, access }: Prepared, d
       targetPath: mounts.restore,
       options,
       paths: selection?.paths,
+      look: target.look,
+      inUse: target.inUse || undefined,
     },
     mover,
     access: [access],
@@ -112,14 +140,9 @@ function awaitBackend(cause: string): Outcome {
 export function outlastOutage(fill: Fill, { job, failure }: EndedJob<'restore'>): Outcome | undefined {
   if (failure?.kopiaErrorClass !== 'RepositoryUnavailable' || !failedAtConnect(failure)) return undefined;
   const { draft } = fill;
-  const hold = awaitBackend(failure.message);
-  if (job.metadata.deletionTimestamp) return hold;
-  setMemo(fill, { ...memoOf(fill), outage: { retryAt: draft.round.now + OUTAGE_PAUSE_MS, message: failure.message } });
-  // Stored before the Job goes, or its absence would read as a run whose outcome was lost.
-  draft.status.timing = undefined;
-  conclude(draft, hold);
-  draft.delete(job);
-  return hold;
+  const outage = { retryAt: draft.round.now + OUTAGE_PAUSE_MS, message: failure.message };
+  if (!job.metadata.deletionTimestamp) setMemo(fill, { ...memoOf(fill), outage });
+  return withdrawJob(draft, job, awaitBackend(failure.message));
 }
 
 /** Records how the Job ended, and returns the failure if it failed. The Job's outcome stands even if its pod is gone. */
@@ -138,7 +161,17 @@ export function recordRun(
   record.logTail = [`Restored ${result.snapshot.id}`, ...result.warnings.map(({ message }) => message)]
     .join('\n')
     .slice(0, 1000);
-  for (const { reason, message } of result.warnings)
-    draft.setCondition('RestoredInFull', false, reason, message, 'Warning');
+  const differs = ({ reason }: Warning): boolean => DIFFERENCES.includes(reason);
+  const losses = result.warnings.filter((warning) => !differs(warning));
+  report(draft, 'RestoredInFull', losses);
+  report(draft, 'TargetMatchesBackup', result.warnings.filter(differs));
   return undefined;
+}
+
+function report(draft: RestoreDraft, type: string, warnings: readonly Warning[]): void {
+  const [gravest] = warnings;
+  if (gravest)
+    draft.setCondition(type, false, gravest.reason, warnings.map(({ message }) => message).join(' '), 'Warning');
+  // A populator's other claim may have set it.
+  else if (Object.keys(draft.status.claims ?? {}).length <= 1) draft.removeCondition(type);
 }

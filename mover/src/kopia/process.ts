@@ -6,6 +6,7 @@ import type { Readable, Writable } from 'node:stream';
 import { messageOf } from '@kopiur/shared/log';
 import type { Environment } from '../context.ts';
 import { MoverError } from '../failure.ts';
+import { splitProgress } from './progress.ts';
 
 /** A backup that is told to stop first saves what it has. The rest of the pod's 30 s is for cleaning up. */
 const KILL_AFTER_MS = 15_000;
@@ -37,9 +38,11 @@ export async function spawnKopia({ args, env, signal, stdin, stdout, onMessage }
   const messages: string[] = [];
   if (typeof stdout === 'object') child.stdout.pipe(stdout, { end: false });
   else eachLine(child.stdout, stdout ?? ((line) => output.push(line)));
-  eachLine(child.stderr, (line) => {
-    if (!line.trim() || onMessage?.(line)) return;
-    if (messages.push(line) > KEPT_MESSAGES) messages.shift();
+  eachLine(child.stderr, (printed) => {
+    for (const line of splitProgress(printed)) {
+      if (!line.trim() || onMessage?.(line)) continue;
+      if (messages.push(line) > KEPT_MESSAGES) messages.shift();
+    }
   });
   // kopia may exit without reading; its status then says why.
   child.stdin.on('error', () => undefined).end(stdin);

@@ -46,6 +46,21 @@ export function syncProgress(line: string): Progress | undefined {
   return found ? { files: Number(blobs), bytes: bytesOf(size) } : undefined;
 }
 
+const DURATION = String.raw`-?(?:[\d.]+(?:ms|µs|ns|h|m|s))+?`;
+const WHOLE_REPORT = new RegExp(
+  `^(?:${[
+    String.raw`Processed \d+ \([^)]*\) of \d+ \([^)]*\)(?:, skipped \d+ \([^)]*\))?(?:, ignored \d+ errors)?(?: \S+ \S+ \([^)]*%\) remaining ${DURATION})?\.(?!\d)`,
+    String.raw` . \d+ hashing, .*?, (?:estimating\.\.\.|estimated .*?%\) ${DURATION} left)`,
+    String.raw` +Copied \d+ blobs \([^)]*\), Speed: .*?, ETA: (?:unknown|\S+ \([^)]*\))`,
+  ].join('|')}) *`,
+);
+
+/** A report of progress has no line break, so whatever kopia says next, such as its error, lands on the same line. */
+export function splitProgress(line: string): string[] {
+  const report = WHOLE_REPORT.exec(line)?.[0];
+  return report ? [report, line.slice(report.length)] : [line];
+}
+
 function bytesOf(size = '0 B'): number {
   const [amount, unit = 'B'] = size.split(' ');
   return Math.round(Number(amount) * 1000 ** ['B', 'KB', 'MB', 'GB', 'TB', 'PB'].indexOf(unit));

@@ -4,6 +4,15 @@ import { RestoreOptions } from '../api/restore.ts';
 import { Connection } from './connection.ts';
 import { SnapshotLocator, StoredSnapshot, Warning } from './stored.ts';
 
+/**
+ * `only`: write nothing, and fail with `TARGET_EMPTY` or `TARGET_HOLDS_DATA` as `failure.op`. `first`: restore, unless
+ * the target is empty and closed to the mover, which is `TARGET_EMPTY`. A lost result so never passes for a restore.
+ */
+const Look = v.picklist(['only', 'first']);
+export type Look = v.InferOutput<typeof Look>;
+export const TARGET_EMPTY = 'look: empty';
+export const TARGET_HOLDS_DATA = 'look: data';
+
 export const RestoreOrder = v.object({
   op: v.literal('restore'),
   repository: Connection,
@@ -13,13 +22,19 @@ export const RestoreOrder = v.object({
   options: v.optional(RestoreOptions),
   /** `selection.paths`: only these entries, each to its own place. */
   paths: v.optional(v.array(v.string())),
+  look: v.optional(Look),
+  /** An app runs on the target, so a file that differs afterwards is a warning and no failure. */
+  inUse: v.optional(v.boolean()),
 });
+
+/** The warnings that say that the target differs from the backup. The others say that something did not come back. */
+export const DIFFERENCES = ['StaleJournal', 'ExtraFilesKept', 'OwnersDiffer', 'ModesDiffer'];
 
 export const RestoreResult = v.object({
   /** What was restored. Its id differs from the order's if that was stale. */
   snapshot: StoredSnapshot,
   filesRestored: v.number(),
   bytesRestored: v.number(),
-  /** Reason: `RestoreErrorsIgnored`. */
+  /** The gravest first. */
   warnings: v.array(Warning),
 });
