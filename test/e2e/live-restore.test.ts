@@ -49,9 +49,11 @@ scenario('one file comes back into a live volume, and nothing else changes', asy
     'one.jpg': backedUp['one.jpg'],
   });
   expect(await s.files('data')).toEqual({ ...photos, 'two.jpg': 'edited since' });
+  // kopia gives a folder the time of the newest entry in it.
+  const whole = { ...backedUp, album: expect.stringMatching(/^1000:1000 700 /) };
   for (const claim of ['copy', 'fresh']) {
     const { '': top, ...entries } = await attributesOf(await s.claimPath(claim));
-    expect([top, entries, await s.files(claim)]).toEqual([expect.stringMatching(/^0:1000 277/), backedUp, photos]);
+    expect([top, entries, await s.files(claim)]).toEqual([expect.stringMatching(/^0:1000 277/), whole, photos]);
   }
   await writeFile(path.join(live, 'go'), '');
   await s.wait('the app to write the file', async () => (await s.files('data'))['one.jpg'] === 'first+app');

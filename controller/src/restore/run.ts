@@ -1,5 +1,6 @@
 // The Job that writes a pinned snapshot into a claim.
 import type { AnyRepository } from '@kopiur/shared/api';
+import { liesAhead } from '@kopiur/shared/future';
 import { mounts } from '@kopiur/shared/mover/connection';
 import { failedAtConnect } from '@kopiur/shared/mover/failure';
 import { parseProgress } from '@kopiur/shared/mover/protocol';
@@ -66,7 +67,8 @@ export async function prepareRun(
   if (!repository)
     return stalled('InvalidSpec', 'The pinned snapshot does not record its repository. Set spec.repository.');
   const outage = memoOf(fill)?.outage;
-  if (outage && fill.draft.round.now < outage.retryAt) {
+  const { now } = fill.draft.round;
+  if (outage && now < outage.retryAt && !liesAhead(outage.retryAt, now + OUTAGE_PAUSE_MS)) {
     requestReverify(fill.draft, repository);
     return awaitBackend(outage.message);
   }
