@@ -1,8 +1,12 @@
 // What Kubernetes' own controllers do between two looks of a pass: run Jobs, provision and bind volumes, collect garbage.
 import { claimsOfJob, hasFinished } from '@kopiur/controller/jobs/state';
 import { object } from '@kopiur/controller/testing/objects';
+import { quantityExceeds } from '@kopiur/shared/quantity';
+import { runMover } from './mover.ts';
+import { checkNoStranger, checkRestored, watchErasures } from './oracle.ts';
 
 export const DRIVER = 'disks.test';
+export const VOLUME = { storageClassName: 'disks', accessModes: ['ReadWriteOnce'], csi: { driver: DRIVER } };
 
 export async function stepKubernetes(sim) {
   sim.collectGarbage();
@@ -20,44 +24,75 @@ export function volumeOf(sim, claimName, namespace) {
 
 function captureSnapshots(sim) {
   for (const snapshot of sim.all('VolumeSnapshot').filter(({ status }) => !status)) {
-    sim.disks.set(snapshot.metadata.name, { ...volumeOf(sim, snapshot.spec.source.persistentVolumeClaimName) });
+    sim.disks.set(snapshot.metadata.uid, { ...volumeOf(sim, snapshot.spec.source.persistentVolumeClaimName) });
     sim.api.edit(snapshot, { status: { readyToUse: true, restoreSize: '1Gi' } });
   }
 }
 
+/** Makes a volume for a claim, as a CSI driver does. */
+export function provision(sim, { metadata: { name, namespace, uid }, spec: { resources } }, data) {
+  sim.disks.set(`pvc-${uid}`, data);
+  const spec = {
+    ...VOLUME,
+    capacity: resources.requests,
+    persistentVolumeReclaimPolicy: 'Delete',
+    claimRef: { name, namespace, uid },
+  };
+  const metadata = { annotations: { 'pv.kubernetes.io/provisioned-by': DRIVER } };
+  return sim.add(object('PersistentVolume', `pvc-${uid}`, spec, { metadata }));
+}
+
+export function bind(sim, claim, volume) {
+  const { name, namespace, uid } = claim.metadata;
+  const annotations = volume.spec.claimRef ? {} : { 'pv.kubernetes.io/bound-by-controller': 'yes' };
+  sim.api.edit(volume, {
+    metadata: { annotations },
+    spec: { claimRef: { name, namespace, uid } },
+    status: { phase: 'Bound' },
+  });
+  sim.api.edit(claim, { spec: { volumeName: volume.metadata.name }, status: { phase: 'Bound' } });
+}
+
+const isFreeFor = (claim, { spec }) =>
+  !spec.claimRef &&
+  spec.storageClassName === claim.spec.storageClassName &&
+  !quantityExceeds(claim.spec.resources.requests.storage, spec.capacity.storage);
+
 function bindClaims(sim) {
   for (const claim of sim.all('PersistentVolumeClaim').filter(({ spec }) => !spec.volumeName)) {
-    const { name, namespace, uid } = claim.metadata;
+    const { namespace, uid } = claim.metadata;
     const source = claim.spec.dataSourceRef ?? claim.spec.dataSource;
-    if (source?.kind !== 'Restore') {
-      sim.disks.set(`pv-${uid}`, { ...sim.disks.get(source?.name) });
-      sim.add(
-        object('PersistentVolume', `pv-${uid}`, {
-          persistentVolumeReclaimPolicy: 'Delete',
-          csi: { driver: DRIVER },
-          claimRef: { name, namespace, uid },
-        }),
-      );
-    }
-    const volume = sim.all('PersistentVolume').find(({ spec }) => spec.claimRef.uid === uid);
-    if (!volume) continue;
-    sim.api.edit(claim, { spec: { volumeName: volume.metadata.name }, status: { phase: 'Bound' } });
-    if (source?.kind === 'Restore')
-      sim.ledger.populated.push({ name, content: sim.disks.get(volume.metadata.name).content });
+    const volumes = sim.all('PersistentVolume');
+    // Binding ignores a claim's data source, and comes before provisioning.
+    const existing =
+      volumes.find(({ spec }) => spec.claimRef?.uid === uid) ?? volumes.find((volume) => isFreeFor(claim, volume));
+    if (existing) bind(sim, claim, existing);
+    if (existing && source?.kind === 'Restore') checkRestored(sim, uid, sim.disks.get(existing.metadata.name));
+    if (existing || source?.kind === 'Restore') continue;
+    const origin =
+      source?.kind === 'VolumeSnapshot'
+        ? sim.disks.get(sim.get('VolumeSnapshot', source.name, namespace)?.metadata.uid)
+        : source && volumeOf(sim, source.name, namespace);
+    if (origin || !source) bind(sim, claim, provision(sim, claim, { content: origin?.content }));
   }
 }
 
 function reclaimVolumes(sim) {
   const claims = new Set(sim.all('PersistentVolumeClaim').map(({ metadata }) => metadata.uid));
   for (const volume of sim.all('PersistentVolume')) {
-    if (!claims.has(volume.spec.claimRef.uid) && volume.spec.persistentVolumeReclaimPolicy === 'Delete')
-      sim.api.remove(volume);
+    const { claimRef, persistentVolumeReclaimPolicy } = volume.spec;
+    if (!claimRef && volume.status.phase !== 'Available') sim.api.edit(volume, { status: { phase: 'Available' } });
+    if (!claimRef || claims.has(claimRef.uid)) continue;
+    if (persistentVolumeReclaimPolicy === 'Delete') sim.api.remove(volume);
+    else if (volume.status?.phase !== 'Released') sim.api.edit(volume, { status: { phase: 'Released' } });
   }
+  for (const [name, volume] of sim.disks)
+    if (volume.stranger && !sim.get('PersistentVolume', name)) checkNoStranger(volume, 'deleted');
 }
 
 /** A Job takes two steps: its pod starts, and then does its work and ends. */
 async function stepJob(sim, job) {
-  const { name, namespace, ownerReferences } = job.metadata;
+  const { name, namespace } = job.metadata;
   const { ttlSecondsAfterFinished: ttl, activeDeadlineSeconds, backoffLimit } = job.spec;
   if (hasFinished(job)) {
     if (sim.now >= Date.parse(job.status.conditions[0].lastTransitionTime) + ttl * 1000) sim.api.remove(job);
@@ -70,10 +105,11 @@ async function stepJob(sim, job) {
   if (claim && !volume) return sim.finishJob(name, undefined, { namespace });
 
   const order = sim.order(name, namespace);
+  checkNoStranger(volume, 'mounted');
+  const pod = { storage: sim.storage, now: sim.now + sim.skew.node, volume, cluster: sim };
   const result =
-    order.op === 'httpHook'
-      ? callHook(sim, order, job)
-      : runMover(sim, order, { now: sim.now, volume, owner: ownerReferences?.[0].uid });
+    order.op === 'httpHook' ? callHook(sim, order, job) : await watchErasures(sim, order, () => runMover(order, pod));
+  sim.logLines.push(`-- ${name}: ${order.op} ${result.ok ? 'succeeded' : result.failure.message}`);
   // The work is done, and nobody is told.
   if (sim.mishap('a mover is killed')) {
     const failed = (job.status.failed ?? 0) + 1;
@@ -85,13 +121,6 @@ async function stepJob(sim, job) {
   await sim.finishJob(name, result, { namespace });
   if (sim.mishap('a pod vanishes'))
     sim.api.remove(sim.all('Pod').find(({ metadata }) => metadata.ownerReferences?.[0].uid === job.metadata.uid));
-}
-
-/** A mirror's bucket is not modelled, so its order goes to the source. */
-function runMover(sim, order, pod) {
-  if (order.op === 'migrate') return sim.far.run(order, { ...pod, source: sim.storage });
-  const { backend } = order.repository ?? order.source;
-  return (backend.s3.bucket === 'far' ? sim.far : sim.storage).run(order, pod);
 }
 
 function callHook({ ledger }, { url }, job) {

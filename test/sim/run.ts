@@ -1,15 +1,17 @@
 // The long set.
-//   npm run sim                 every crash point, 200 seeds of each scenario, and a year
+//   npm run sim                 every crash point, 200 seeds of each scenario, 1,000 worlds, and a year
 //   npm run sim -- --seeds 5000
-//   npm run sim -- --seed 17    that seed alone
+//   npm run sim -- --seed 17    that seed alone; 0 is the run without faults
 //   npm run sim -- --only pin   the scenarios with that in their name
 //   npm run sim -- --break      breaks safeguards one at a time, and fails unless the simulation notices each
 import { parseArgs } from 'node:util';
 import { aYear, scenarios } from './scenarios.ts';
 import { crashAtEachWrite, simulate } from './simulation.ts';
+import { anyWorld, stories } from './worlds.ts';
 
 const options = {
   seeds: { type: 'string', default: '200' },
+  from: { type: 'string', default: '1' },
   seed: { type: 'string' },
   only: { type: 'string', default: '' },
   break: { type: 'boolean' },
@@ -21,20 +23,32 @@ function reportAndGoOn(error) {
   process.exitCode = 1;
 }
 
+const chosen = (all) => Object.entries(all).filter(([title]) => title.includes(values.only));
+const range = (length) => Array.from({ length }, (_, index) => index + Number(values.from));
+
+async function runSeeds(name, scenario, seeds) {
+  const runs = [];
+  for (const seed of seeds)
+    runs.push(
+      await simulate(name, scenario, seed ? { seed } : {}).then(({ ledger }) => ledger.changes.join(), reportAndGoOn),
+    );
+  const passed = runs.filter((run) => run !== undefined);
+  return `${passed.length} of ${seeds.length} runs passed${passed[0] ? `, in ${new Set(passed).size} different worlds` : ''}`;
+}
+
 if (values.break) {
   const { breakEachSafeguard } = await import('./breakages.ts');
-  process.exitCode = (await breakEachSafeguard()) ? 0 : 1;
+  process.exitCode = (await breakEachSafeguard(values.only)) ? 0 : 1;
 } else {
-  const seeds = values.seed
-    ? [Number(values.seed)]
-    : Array.from({ length: Number(values.seeds) }, (_, index) => index + 1);
-  for (const [name, scenario] of Object.entries(scenarios).filter(([title]) => title.includes(values.only))) {
+  const seeds = values.seed ? [Number(values.seed)] : [0, ...range(Number(values.seeds))];
+  for (const [name, scenario] of chosen(scenarios)) {
     let crashPoints = 0;
     for (const when of values.seed ? [] : ['before', 'after'])
       crashPoints += await crashAtEachWrite(name, scenario, when);
-    for (const seed of seeds) await simulate(name, scenario, { seed }).catch(reportAndGoOn);
-    console.log(`${name}: ${crashPoints} crash points, ${seeds.length} seeds`);
+    console.log(`${name}: ${crashPoints} crash points, ${await runSeeds(name, scenario, seeds)}`);
   }
+  for (const [name, scenario] of chosen({ ...stories, 'any world': anyWorld }))
+    console.log(`${name}: ${await runSeeds(name, scenario, seeds)}`);
   if (!values.seed && 'a year'.includes(values.only))
-    console.log(`a year: ${(await simulate('a year', aYear)).ledger.slots.length} slots`);
+    console.log(`a year: ${(await simulate('a year', aYear)).slots.length} slots`);
 }

@@ -3,9 +3,22 @@ import assert from 'node:assert/strict';
 import { timestamp } from '@kopiur/controller/pass/round';
 import { object, policy, readyClusterRepository, readyRepository } from '@kopiur/controller/testing/objects';
 import { annotations } from '@kopiur/shared/names';
-import { GROUP } from '@kopiur/shared/resources';
 import { volumeOf } from './kubernetes.ts';
-import { claim, hooks, install, liveApp, oldHistory, phases, quiet, runSlots, schedule, snapshot } from './setting.ts';
+import { exactly } from './oracle.ts';
+import {
+  addClaimToFill,
+  addRestore,
+  hooks,
+  install,
+  liveApp,
+  oldHistory,
+  phases,
+  populator,
+  quiet,
+  runSlots,
+  schedule,
+  snapshot,
+} from './setting.ts';
 
 export const scenarios = {
   async 'a first backup, frozen and staged'(sim) {
@@ -31,14 +44,12 @@ export const scenarios = {
     liveApp(sim, { retention: { keepLatest: 1 } });
     sim.add(schedule());
     await runSlots(sim, 1);
-    for (const first of sim.all('Snapshot').filter(({ metadata }) => !metadata.deletionTimestamp)) sim.userPins(first);
+    for (const first of sim.all('Snapshot').filter(({ metadata }) => !metadata.deletionTimestamp))
+      sim.userProtects(first);
     await runSlots(sim, 2);
     sim.remove('SnapshotSchedule', 'regular');
     return () =>
-      assert.deepEqual(
-        [sim.ledger.slots.length, sim.storage.manifests.map(({ pinned }) => pinned)],
-        [3, [true, false]],
-      );
+      assert.deepEqual([sim.slots.length, sim.bucket.manifests.map(({ pins }) => pins.length > 0)], [3, [true, false]]);
   },
 
   async 'a bulk deletion of adopted history'(sim) {
@@ -48,33 +59,25 @@ export const scenarios = {
     const wave = sim
       .all('Snapshot')
       .filter(({ metadata, status }) => status?.origin === 'adopted' && !metadata.deletionTimestamp);
-    if (wave.length >= 3) sim.ledger.unacknowledged = new Set(wave.map(({ metadata }) => metadata.uid));
+    if (wave.length >= 3) for (const each of wave) sim.ledger.unconfirmed.add(each);
     for (const each of wave) sim.userDeletes(each);
     const deletedAt = timestamp(sim.now);
     await sim.settle();
-    sim.ledger.unacknowledged.clear();
+    sim.ledger.unconfirmed.clear();
     sim.edit('Repository', 'main', { metadata: { annotations: { [annotations.allowMassDeletion]: deletedAt } } });
-    return () => assert.deepEqual([wave.length, sim.storage.manifests, phases(sim)], [3, [], []]);
+    return () => assert.deepEqual([wave.length, sim.bucket.manifests, phases(sim)], [3, [], []]);
   },
 
   async 'a cluster rebuilt from git'(sim) {
     oldHistory(sim, 3);
     install(sim);
-    sim.ledger.backedUp.add('data');
     sim.ledger.keepLatest = 2;
-    sim.add(
-      claim({ dataSourceRef: { apiGroup: GROUP, kind: 'Restore', name: 'back' } }),
-      object('Restore', 'back', { source: { fromPolicy: { name: 'app' } }, target: { populator: {} } }),
-      schedule({ cron: '@yearly', runOnCreate: true }),
-      policy({ retention: { keepLatest: 2 } }),
-    );
+    addClaimToFill(sim);
+    sim.add(populator(), schedule({ cron: '@yearly', runOnCreate: true }), policy({ retention: { keepLatest: 2 } }));
     await sim.settle(sim.chaotic ? 6 : undefined);
     return () => {
       assert.deepEqual([phases(sim, 'Restore'), volumeOf(sim, 'data').content], [['Completed'], '1 days ago']);
-      assert.deepEqual(
-        sim.storage.manifests.map(({ content }) => content),
-        ['1 days ago', '1 days ago'],
-      );
+      assert.deepEqual(sim.bucket.contents, ['1 days ago', '1 days ago']);
     };
   },
 
@@ -93,13 +96,9 @@ export const scenarios = {
       assert(running.length <= 1, 'two backups ran against a limit of one');
     };
     await sim.settle();
-    sim.add(
-      object('Restore', 'back', {
-        source: { snapshotRef: { name: 'two' } },
-        target: { pvc: { name: 'copy', capacity: '1Gi' } },
-        credentialProjection,
-      }),
-    );
+    const uid = sim.get('Snapshot', 'two')?.metadata.uid;
+    const ofTwo = (volume) => exactly(sim.storage.backups.find(({ snapshotUid }) => snapshotUid === uid))(volume);
+    addRestore(sim, 'copy', { snapshotRef: { name: 'two' } }, ofTwo, { credentialProjection });
     return () =>
       assert.deepEqual(
         [phases(sim), phases(sim, 'Restore'), volumeOf(sim, 'copy').content],
@@ -114,6 +113,8 @@ export const scenarios = {
     const sourceRef = { name: 'main' };
     const auth = { secretRef: { name: 'keys' } };
     oldHistory(sim, 1);
+    sim.ledger.followers.add('mirror');
+    sim.ledger.copies.add('far');
     liveApp(
       sim,
       { retention, verification: { quick: { schedule: yearly } } },
@@ -149,7 +150,7 @@ export const scenarios = {
         ...phases(sim, 'RepositoryReplication'),
       ];
       assert.deepEqual(states, ['True/LeaseClaimed', 'True/VerificationSucceeded', 'Succeeded']);
-      const contents = [sim.storage, sim.far].map(({ manifests }) => manifests.map(({ content }) => content));
+      const contents = ['vault', 'far'].map((name) => sim.storage.bucket(name).contents);
       assert.deepEqual(
         [contents, phases(sim)],
         [
@@ -171,8 +172,8 @@ export async function aYear(sim) {
     await sim.settle();
   }
   return () => {
-    assert.equal(new Set(sim.ledger.slots.map((name) => name.slice(8, 16))).size, 365);
-    assert.equal(sim.ledger.slots.length, 365);
+    assert.equal(new Set(sim.slots.map((name) => name.slice(8, 16))).size, 365);
+    assert.equal(sim.slots.length, 365);
     const expected = [
       '2026-12-31',
       '2027-01-31',
@@ -185,7 +186,7 @@ export async function aYear(sim) {
       '2027-03-02',
     ];
     assert.deepEqual(
-      sim.storage.manifests.map(({ endTime }) => endTime.slice(0, 10)),
+      sim.bucket.manifests.map(({ backup }) => backup.startTime.slice(0, 10)),
       expected,
     );
     assert.equal(sim.all('Snapshot').length, expected.length);

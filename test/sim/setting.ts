@@ -1,17 +1,21 @@
 // The objects and histories that simulated scenarios start from.
 import { IDENTITY } from '@kopiur/controller/testing/history';
 import { object, policy, readyRepository, repositorySecret } from '@kopiur/controller/testing/objects';
-import { DRIVER } from './kubernetes.ts';
+import { formatIdentity } from '@kopiur/shared/identity';
+import { GROUP } from '@kopiur/shared/resources';
+import { bind, DRIVER, provision } from './kubernetes.ts';
+import { theLatest } from './oracle.ts';
 
 export const HOUR = 3600;
+export const SOURCE = formatIdentity(IDENTITY);
 export const quiet = { maintenance: { enabled: false }, health: { probe: { enabled: false } } };
 export const hooks = {
   beforeSnapshot: [{ httpRequest: { url: 'http://app/freeze' } }],
   afterSnapshot: [{ httpRequest: { url: 'http://app/thaw' } }],
 };
 
-export const claim = (spec) =>
-  object('PersistentVolumeClaim', 'data', {
+export const claim = (spec, name = 'data') =>
+  object('PersistentVolumeClaim', name, {
     accessModes: ['ReadWriteOnce'],
     storageClassName: 'disks',
     resources: { requests: { storage: '1Gi' } },
@@ -31,25 +35,36 @@ export function install(sim, repository = readyRepository(quiet, { status: undef
   );
 }
 
+export function addVolume(sim, name, content, spec) {
+  const added = sim.add(claim(spec, name));
+  bind(sim, added, provision(sim, added, { content }));
+}
+
+export const populated = { dataSourceRef: { apiGroup: GROUP, kind: 'Restore', name: 'back' } };
+export const populator = () =>
+  object('Restore', 'back', { source: { fromPolicy: { name: 'app' } }, target: { populator: {} } });
+
+/** A claim that the Restore `back` is to fill with the latest backup. */
+export function addClaimToFill(sim, name = 'data') {
+  const { metadata } = sim.add(claim(populated, name));
+  sim.ledger.wishes.set(metadata.uid, theLatest(sim, [SOURCE]));
+}
+
+/** A Restore into a new claim of the same name. */
+export function addRestore(sim, name, source, wish, spec) {
+  const target = { pvc: { name, capacity: '1Gi', storageClassName: 'disks' } };
+  sim.ledger.wishes.set(sim.add(object('Restore', name, { source, target, ...spec })).metadata.uid, wish);
+}
+
 export function liveApp(sim, spec, repository) {
   install(sim, repository);
-  const { uid } = sim.add(claim({ volumeName: 'pv-data' })).metadata;
-  sim.edit('PersistentVolumeClaim', 'data', { status: { phase: 'Bound' } });
-  sim.add(
-    object('PersistentVolume', 'pv-data', {
-      persistentVolumeReclaimPolicy: 'Delete',
-      csi: { driver: DRIVER },
-      claimRef: { uid },
-    }),
-    policy(spec),
-  );
-  sim.disks.set('pv-data', { content: 'live' });
+  addVolume(sim, 'data', 'live');
+  sim.add(policy(spec));
   sim.ledger.keepLatest = spec.retention?.keepLatest ?? Number.POSITIVE_INFINITY;
 }
 
 export function oldHistory(sim, days) {
-  for (let day = days; day > 0; day -= 1)
-    sim.storage.add(IDENTITY, sim.now - day * 24 * HOUR * 1000, `${day} days ago`);
+  for (let day = days; day > 0; day -= 1) sim.bucket.add(IDENTITY, sim.now - day * 24 * HOUR * 1000, `${day} days ago`);
 }
 
 export async function runSlots(sim, count, seconds = HOUR) {

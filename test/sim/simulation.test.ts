@@ -16,5 +16,5 @@ describe.each(Object.entries(scenarios))('%s', { timeout: 600_000 }, (name, scen
 });
 
 it('fires once a day for a year, and keeps what the retention says', { timeout: 600_000 }, async () => {
-  expect((await simulate('a year', aYear)).ledger.slots).toHaveLength(365);
+  expect((await simulate('a year', aYear, { crash: {} })).slots).toHaveLength(365);
 });

@@ -9,6 +9,8 @@ import { uniformInt } from 'pure-rand/distribution/uniformInt';
 import { mersenne } from 'pure-rand/generator/mersenne';
 import { checkAfterStep, checkAtRest } from './invariants.ts';
 import { stepKubernetes } from './kubernetes.ts';
+import { Ledger } from './ledger.ts';
+import { mendRestores, proveItWorks } from './proof.ts';
 import { Storage } from './storage.ts';
 
 /** In a run with a seed, each happens about once in this many chances. */
@@ -28,6 +30,7 @@ const ODDS = {
   'a user edits a spec': 50,
 };
 const STEP_MS = 1000;
+const LOG_LINES = Number(process.env.SIM_LOG_LINES ?? 40);
 
 // Loading takes real time, which would decide the order of the tasks in the first run.
 await calendar();
@@ -35,22 +38,19 @@ await calendar();
 class Killed extends Error {}
 
 export class Simulation extends World {
-  storage = new Storage('a');
-  /** Where a SnapshotReplication copies to. */
-  far = new Storage('b');
+  storage = new Storage();
+  ledger = new Ledger();
+  /** The data of each PersistentVolume by its name, and of each VolumeSnapshot by its UID. */
   disks = new Map();
-  /** What users asked for and what was seen to happen: all that the invariants go by. */
-  ledger = {
-    keepLatest: Number.POSITIVE_INFINITY,
-    backedUp: new Set(),
-    deletedByUser: new Set(),
-    erasedByUser: [],
-    unacknowledged: new Set(),
-    pinned: new Set(),
-    slots: [],
-    hooks: [],
-    populated: [],
-  };
+  /** The Snapshots that schedules have made, as far as etcd can know. */
+  slots = [];
+  /** By how many milliseconds the clocks of the movers' node and of the pass are ahead. */
+  skew = { node: 0, pass: 0 };
+  /** Where the app's backups go. */
+  bucket = this.storage.bucket('vault');
+  running = true;
+  /** A second cluster on the same storage. */
+  twin;
   writes = 0;
   #elapsed = 0;
   #steppedAt = 0;
@@ -67,13 +67,37 @@ export class Simulation extends World {
     this.#random = seed === undefined ? undefined : mersenne(seed);
     /** Whether the outcome may differ from that of an undisturbed run. */
     this.chaotic = seed !== undefined;
+  }
+
+  rebuild(cluster) {
+    super.rebuild(cluster);
     this.add({ kind: 'Namespace', metadata: { name: 'kopiur-system' } });
+    Object.assign(this, { slots: [], disks: new Map() });
+  }
+
+  /** An empty second cluster, which ticks whenever this one does and suffers the same kinds of fault. */
+  startTwin(cluster) {
+    const { storage, ledger, bucket, now, chaotic, logLines } = this;
+    this.twin = Object.assign(new Simulation(), { storage, ledger, bucket, now, chaotic, logLines });
+    this.twin.#random = this.#random;
+    this.twin.rebuild(cluster);
+    return this.twin;
+  }
+
+  stopTwin() {
+    if (this.twin) this.twin.running = false;
+    this.twin = undefined;
   }
 
   mishap(what) {
     const happens = this.#random !== undefined && this.#pick(ODDS[what]) === 0;
     if (happens) this.logLines.push(`-- ${what}`);
     return happens;
+  }
+
+  /** One of these by the seed, and without a seed the first. */
+  choose(choices) {
+    return choices[this.#random ? this.#pick(choices.length) : 0];
   }
 
   /** One tick of the CronJob, and the minute after it. */
@@ -86,6 +110,14 @@ export class Simulation extends World {
     await this.#sleep(Math.max(STEP_MS, started + 60_000 - this.now));
     if (this.#violation) throw this.#violation;
     if (this.mishap('the clock jumps')) this.advance(this.#pick(2) === 0 ? -90 : 600);
+    if (!this.twin) return;
+    this.logLines.push('-- in the second cluster:');
+    const before = this.twin.writes;
+    this.twin.now = this.now;
+    await this.twin.tick();
+    this.now = this.twin.now;
+    this.writes += this.twin.writes - before;
+    this.logLines.push('-- in the first cluster:');
   }
 
   /** Ticks until one goes by without a write. Under faults it gives up early, so that users act in mid-flight. */
@@ -105,8 +137,12 @@ export class Simulation extends World {
   async finish() {
     this.#random = undefined;
     this.storage.down = false;
+    this.skew = { node: 0, pass: 0 };
+    this.stopTwin();
+    this.logLines.push('-- the faults stop');
     await this.settle();
     for (let waits = 0; waits < (this.chaotic ? 3 : 0); waits += 1) {
+      mendRestores(this);
       this.advance(1900);
       await this.settle();
     }
@@ -115,13 +151,15 @@ export class Simulation extends World {
 
   /** The operator's own deletions do not come through here. */
   userDeletes(snapshot) {
-    this.ledger.deletedByUser.add(snapshot.metadata.uid);
+    this.logLines.push(`-- a user deletes ${snapshot.metadata.name}`);
+    if (!['Retain', 'Orphan'].includes(snapshot.spec.deletionPolicy)) this.ledger.deleted.add(snapshot);
     this.api.remove(snapshot);
   }
 
-  userPins(snapshot) {
-    this.ledger.pinned.add(snapshot.metadata.uid);
-    this.api.edit(snapshot, { spec: { pin: true } });
+  userProtects(snapshot, spec = { pin: true }) {
+    this.logLines.push(`-- a user gives ${snapshot.metadata.name} ${JSON.stringify(spec)}`);
+    this.ledger.protected.add(snapshot);
+    this.api.edit(snapshot, { spec });
   }
 
   #pick(count) {
@@ -151,7 +189,7 @@ export class Simulation extends World {
     const unrecorded = this.all('SnapshotSchedule').some(
       ({ status }) => Date.parse(status?.nextSchedule?.at) <= this.now,
     );
-    if (this.#pick(2) === 0 || unrecorded || this.ledger.backedUp.size > 0) this.userPins(snapshot);
+    if (this.#pick(2) === 0 || unrecorded) this.userProtects(snapshot);
     else this.userDeletes(snapshot);
   }
 
@@ -175,7 +213,7 @@ export class Simulation extends World {
     this.#passes += 1;
     // A round takes a moment, so that even a pass which never sleeps comes to the end of its budget.
     const clock = {
-      now: () => this.now,
+      now: () => this.now + this.skew.pass,
       elapsed: () => this.#elapsed,
       sleep: (ms) => this.#sleep(ms > 0 ? Math.max(ms, STEP_MS) : 20),
     };
@@ -236,7 +274,7 @@ export class Simulation extends World {
         if (this.#crash?.after === nth) kill();
         const answer = await written;
         if (verb === 'create' && target.metadata.labels?.['kopiur.home-operations.com/schedule'])
-          this.ledger.slots.push(target.metadata.name);
+          this.slots.push(target.metadata.name);
         alive();
         if (this.mishap('an answer is lost')) throw new ApiError(0, 'timed out');
         return answer;
@@ -266,11 +304,12 @@ export async function simulate(name, scenario, faults = {}) {
   try {
     const verify = await scenario(sim);
     await sim.finish();
-    if (!sim.chaotic) verify();
+    if (!sim.chaotic) verify?.();
+    if (!faults.crash) await proveItWorks(sim);
     return sim;
   } catch (error) {
     throw new Error(
-      `"${name}" with ${JSON.stringify(faults)}: ${error.message}\n${sim.logLines.slice(-40).join('\n')}`,
+      `"${name}" with ${JSON.stringify(faults)}: ${error.message}\n${sim.logLines.slice(-LOG_LINES).join('\n')}`,
       { cause: error },
     );
   }
@@ -278,7 +317,7 @@ export async function simulate(name, scenario, faults = {}) {
 
 /** Kills the pass just `before` or just `after` each write that the scenario makes. Returns the number of writes. */
 export async function crashAtEachWrite(name, scenario, when) {
-  const { writes } = await simulate(name, scenario);
+  const { writes } = await simulate(name, scenario, { crash: {} });
   for (let nth = 1; nth <= writes; nth += 1) await simulate(name, scenario, { crash: { [when]: nth } });
   return writes;
 }

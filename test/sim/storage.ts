@@ -1,163 +1,96 @@
-// A model of one kopia repository, and of what each mover order does to it.
+// A model of buckets that hold kopia repositories. As in kopia, a write adds a blob and so does an erasure, which is
+// what lets a bucket be mirrored, or be put back to an earlier state.
 import { formatIdentity } from '@kopiur/shared/identity';
-import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 
-const sameSource = (manifest, wanted) =>
-  Object.entries(wanted).every(([part, value]) => value === undefined || manifest.identity[part] === value);
-const fail = (kopiaErrorClass, op) => ({
-  ok: false,
-  failure: { kopiaErrorClass, op, message: kopiaErrorClass, retryRecommended: true },
-});
-const described = ({ content: _, owner: __, ...stored }) => stored;
+/** A volume's content is one word, or undefined if it is empty. */
+export const sizeOf = (content) => (content === undefined ? { files: 0, size: 0 } : { files: 1000, size: 9e9 });
+
+export class Bucket {
+  uniqueId;
+  /** Each is `{ id, written }` with a manifest, or `{ id, erased }` with a manifest's id. */
+  blobs = [];
+  policies = {};
+  maintenanceOwner = '';
+  /** For good, unlike an outage. */
+  destroyed = false;
+  #storage;
+  #listed;
+
+  constructor(name, storage) {
+    this.name = name;
+    this.#storage = storage;
+  }
+
+  /** In the order in which they were really made. */
+  get manifests() {
+    if (this.#listed?.blobs !== this.blobs) {
+      const erased = new Set(this.blobs.map((blob) => blob.erased));
+      const manifests = this.blobs.flatMap(({ written }) => (written && !erased.has(written.id) ? written : []));
+      this.#listed = { blobs: this.blobs, manifests: manifests.sort((a, b) => a.backup.number - b.backup.number) };
+    }
+    return this.#listed.manifests;
+  }
+
+  get contents() {
+    return this.manifests.map(({ backup }) => backup.content);
+  }
+
+  /** The backups of one `user@host:path`, the oldest first. */
+  history(source) {
+    return this.manifests.map(({ backup }) => backup).filter((backup) => backup.source === source);
+  }
+
+  create() {
+    this.uniqueId ??= this.#storage.nextId().repeat(2);
+  }
+
+  /**
+   * Stores a new backup. `backup` is the truth about it, which every copy shares and no kopia command shows: its
+   * `number` is its real place in time, whatever `time` the clock said.
+   */
+  add(identity, time, content, { tags = {}, pins = [], description = '', cluster } = {}) {
+    this.create();
+    const { backups } = this.#storage;
+    const [number, source] = [backups.length + 1, formatIdentity(identity)];
+    const startTime = new Date(time).toISOString().replace('Z', `${String(number).padStart(6, '0')}Z`);
+    const follows = this.history(source).at(-1);
+    const backup = { number, identity, source, startTime, content, follows, cluster, madeAt: cluster?.now };
+    backups.push(Object.assign(backup, { snapshotUid: tags['tag:kopiur-uid'] }));
+    return this.write({ backup, tags, pins, description });
+  }
+
+  write(manifest) {
+    const written = { ...manifest, id: this.#storage.nextId() };
+    this.blobs = [...this.blobs, { id: written.id, written }];
+    return written;
+  }
+
+  erase({ id }) {
+    this.blobs = [...this.blobs, { id: this.#storage.nextId(), erased: id }];
+  }
+
+  /** kopia writes the manifest anew, under another id. */
+  setPins(manifest, pins) {
+    this.erase(manifest);
+    return this.write({ ...manifest, pins });
+  }
+}
 
 export class Storage {
-  uniqueId;
   down = false;
-  manifests = [];
-  /** Each erased manifest, with the manifests that were left at that moment. */
-  erased = [];
+  /** Every backup that was ever made. */
+  backups = [];
+  buckets = new Map();
   #ids = 0;
-  #letter;
 
-  /** `letter` sets its ids apart from those of another repository. */
-  constructor(letter) {
-    this.#letter = letter;
+  bucket(name) {
+    if (!this.buckets.has(name)) this.buckets.set(name, new Bucket(name, this));
+    return this.buckets.get(name);
   }
 
-  add(identity, time, content, rest = {}) {
-    this.uniqueId ??= this.#letter.repeat(64);
-    const at = new Date(time).toISOString();
-    const manifest = {
-      id: this.#nextId(),
-      identity,
-      startTime: at,
-      endTime: at,
-      sizeBytes: 1,
-      files: 1,
-      filesFailed: 0,
-      pinned: false,
-      content,
-      ...rest,
-    };
-    this.manifests.push(manifest);
-    return manifest;
-  }
-
-  newestFirst(identity) {
-    return this.manifests
-      .filter((manifest) => sameSource(manifest, identity))
-      .sort((a, b) => b.endTime.localeCompare(a.endTime));
-  }
-
-  /** `pod` gives the time, the owner of the Job, the mounted volume, and a replication's source. */
-  run(order, pod) {
-    if (this.down || pod.source?.down) return fail('RepositoryUnavailable', CONNECT_STEP);
-    if (order.op === 'bootstrap' && order.create && !order.repository.uniqueId && !this.uniqueId) {
-      this.uniqueId = this.#letter.repeat(64);
-      return { ok: true, ...this.bootstrap({ scan: {} }), created: true };
-    }
-    if (!this.uniqueId) return fail('RepositoryNotInitialized', CONNECT_STEP);
-    return { ok: true, ...this[order.op](order, pod) };
-  }
-
-  bootstrap({ scan }) {
-    const all = this.newestFirst({});
-    const catalog = scan && {
-      coverage: 'Complete',
-      snapshots: all.filter(({ id }) => !scan.skipIds?.includes(id)).map(described),
-      ids: all.map(({ id }) => id),
-      snapshotCount: all.length,
-      totalSizeBytes: all.length,
-      hostnames: [...new Set(all.map(({ identity }) => identity.hostname))].map((hostname) => ({
-        hostname,
-        count: all.length,
-      })),
-    };
-    return { uniqueId: this.uniqueId, created: false, parameters: {}, catalog, warnings: [] };
-  }
-
-  backup({ snapshotUid, identity, recorded, pin }, { now, volume, owner }) {
-    const earlier = this.manifests.find((manifest) => manifest.snapshotUid === snapshotUid);
-    return {
-      snapshot: described(
-        earlier ?? this.add(identity, now, volume.content, { snapshotUid, recorded, owner, pinned: pin ?? false }),
-      ),
-    };
-  }
-
-  resolve({ questions }) {
-    const answers = questions.map(({ key, identity, offset = 0 }) => {
-      const found = this.newestFirst(identity)[offset];
-      return found ? { key, outcome: 'found', snapshot: described(found) } : { key, outcome: 'none' };
-    });
-    return { answers };
-  }
-
-  restore({ snapshot }, { volume }) {
-    const found = this.#locate(snapshot);
-    if (!found) return fail('NotFound');
-    volume.content = found.content;
-    return { snapshot: described(found), filesRestored: 1, bytesRestored: 1, warnings: [] };
-  }
-
-  pin({ snapshot, pin }) {
-    const found = this.#locate(snapshot);
-    if (!found) return fail('NotFound');
-    if (found.pinned !== pin) Object.assign(found, { pinned: pin, id: this.#nextId() });
-    return { snapshot: described(found) };
-  }
-
-  delete({ members, keep = [] }) {
-    const erase = (member) => {
-      const found = this.#locate(member);
-      if (!found || keep.includes(found.id)) return found ? 'kept' : 'absent';
-      this.manifests = this.manifests.filter((manifest) => manifest !== found);
-      this.erased.push({ manifest: found, by: member.key, left: this.newestFirst(found.identity) });
-      return 'deleted';
-    };
-    return { members: members.map((member) => ({ key: member.key, outcome: erase(member) })) };
-  }
-
-  maintain() {
-    return { reclaimedBytes: 0 };
-  }
-
-  verify({ username, hostname, sources }) {
-    const verified = sources.flatMap(({ path }) => {
-      const [newest] = this.newestFirst({ username, hostname, sourcePath: path });
-      return newest ? { path, id: newest.id, files: 1, bytes: 1 } : [];
-    });
-    return verified.length > 0 ? { verified } : fail('NotFound');
-  }
-
-  sync() {
-    return { blobs: 1, bytes: 1 };
-  }
-
-  migrate({ options }, { source }) {
-    const copyOf = (original) => this.manifests.find(({ startTime }) => startTime === original.startTime);
-    const selected = source.newestFirst({}).slice(0, options.retention?.keepLatest);
-    const missing = selected.filter((original) => !copyOf(original));
-    for (const { identity, startTime, content } of missing) this.add(identity, startTime, content);
-    const atSource = new Set(source.manifests.map(copyOf));
-    return {
-      identitiesSelected: Math.min(1, selected.length),
-      snapshotsCopied: missing.length,
-      alreadyPresent: selected.length - missing.length,
-      incompleteSkipped: 0,
-      failed: 0,
-      copies: selected.map((original) => ({ sourceId: original.id, snapshot: described(copyOf(original)) })),
-      notAtSource: this.manifests.filter((copy) => !atSource.has(copy)).map(({ id }) => id),
-    };
-  }
-
-  #locate({ id, identity, startTime }) {
-    const own = this.manifests.filter((manifest) => formatIdentity(manifest.identity) === formatIdentity(identity));
-    return own.find((manifest) => manifest.id === id) ?? own.find((manifest) => manifest.startTime === startTime);
-  }
-
-  #nextId() {
+  /** Like kopia's, these say nothing about the order in which they were given out. */
+  nextId() {
     this.#ids += 1;
-    return `${this.#letter}${this.#ids.toString(16).padStart(3, '0')}`.repeat(8);
+    return (Math.imul(this.#ids, 0x9e3779b1) >>> 0).toString(16).padStart(8, '0').repeat(4);
   }
 }

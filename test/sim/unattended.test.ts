@@ -2,10 +2,9 @@
 import { backup } from '@kopiur/controller/testing/history';
 import { object, policy, readyClusterRepository, readyRepository } from '@kopiur/controller/testing/objects';
 import { labels } from '@kopiur/shared/names';
-import { GROUP } from '@kopiur/shared/resources';
 import { expect, it } from 'vitest';
 import { volumeOf } from './kubernetes.ts';
-import { claim, install, liveApp, oldHistory, phases, quiet, snapshot } from './setting.ts';
+import { addClaimToFill, install, liveApp, oldHistory, phases, populator, quiet, snapshot } from './setting.ts';
 import { Simulation } from './simulation.ts';
 
 const range = (length) => Array.from({ length }, (_, index) => index);
@@ -39,7 +38,7 @@ it('takes a six-hour outage under 25 hourly schedules for one problem, and then 
   sim.storage.down = false;
   await runFor(50);
   expect(sim.get('Repository', 'main').status.phase).toBe('Ready');
-  expect(sim.storage.manifests.map(({ identity }) => identity.username).sort()).toEqual(
+  expect(sim.bucket.manifests.map(({ backup }) => backup.identity.username).sort()).toEqual(
     range(25)
       .map((index) => `app${index}`)
       .sort(),
@@ -66,7 +65,7 @@ it('lists each kind once and writes only its Lease while 43 policies and 1,850 S
   await sim.pass();
   const requests = sim.api.requests.filter((each) => !/Lease|CustomResourceDefinition/.test(each));
   expect(requests.filter((each) => !each.startsWith('list '))).toEqual([]);
-  expect([requests.length, new Set(requests).size]).toEqual([10, 10]);
+  expect([requests.length, new Set(requests).size]).toEqual([11, 11]);
 });
 
 it('gives every Snapshot and Restore a phase in the first pass, whatever it lacks', async () => {
@@ -86,17 +85,14 @@ it('restores what it chose, although a newer backup appears meanwhile', async ()
   const sim = new Simulation();
   oldHistory(sim, 1);
   install(sim);
-  sim.add(
-    policy({ adoption: 'Ignore' }),
-    claim({ dataSourceRef: { apiGroup: GROUP, kind: 'Restore', name: 'back' } }),
-    object('Restore', 'back', { source: { fromPolicy: { name: 'app' } }, target: { populator: {} } }),
-  );
+  addClaimToFill(sim);
+  sim.add(policy({ adoption: 'Ignore' }), populator());
   sim.api.intercept = () => {
     const chosen = sim.get('Restore', 'back').status?.resolved;
-    if (chosen && sim.storage.manifests.length === 1) sim.storage.add(chosen.identity, sim.now, 'newer');
+    if (chosen && sim.bucket.manifests.length === 1) sim.bucket.add(chosen.identity, sim.now, 'newer');
   };
   await sim.settle();
-  expect([sim.storage.manifests.length, volumeOf(sim, 'data').content]).toEqual([2, '1 days ago']);
+  expect([sim.bucket.manifests.length, volumeOf(sim, 'data').content]).toEqual([2, '1 days ago']);
 });
 
 it('shows objects that are valid alone but not together, rests, and goes on once they are mended', async () => {

@@ -1,0 +1,294 @@
+// An app that is deployed from git, and the ways in which the world changes under it.
+import { object, policy, readyRepository } from '@kopiur/controller/testing/objects';
+import { VOLUME, volumeOf } from './kubernetes.ts';
+import { exactly, theLatest } from './oracle.ts';
+import { mendRestores } from './proof.ts';
+import {
+  addClaimToFill,
+  addRestore,
+  addVolume,
+  HOUR,
+  install,
+  populated,
+  populator,
+  quiet,
+  SOURCE,
+  schedule,
+} from './setting.ts';
+
+const MONTH = 30 * 24 * HOUR * 1000;
+const s3 = (bucket) => ({ s3: { bucket, auth: { secretRef: { name: 'keys' } } } });
+const repository = (name, bucket, spec) =>
+  readyRepository({ ...quiet, backend: { s3: { bucket } }, ...spec }, { metadata: { name }, status: undefined });
+
+/** `git` says where the app's data lives, where it goes, and which second copies are made. */
+function manifestsIn({ repositories, claim, keepLatest, copyMethod, mirror, far }) {
+  const sourceRef = { name: repositories.at(-1).name };
+  const everyThirdHour = { cron: '45 */3 * * *' };
+  return [
+    ...repositories.map(({ name, bucket, seed }) => repository(name, bucket, { seed })),
+    policy({ repository: sourceRef, sources: [{ pvc: { name: claim } }], retention: { keepLatest }, copyMethod }),
+    schedule(),
+    populator(),
+    mirror &&
+      object('RepositoryReplication', 'mirror', {
+        sourceRef,
+        destination: s3(mirror),
+        schedule: everyThirdHour,
+        sync: { deleteExtra: true },
+      }),
+    far && repository('far', 'far'),
+    far &&
+      object('SnapshotReplication', 'copy', {
+        sourceRef,
+        destinationRef: { name: 'far' },
+        schedule: everyThirdHour,
+        pruning: { mirrorSource: {} },
+      }),
+  ].filter(Boolean);
+}
+
+function commit(sim, change = {}) {
+  const git = Object.assign(sim.git, change);
+  sim.bucket = sim.storage.bucket(git.repositories.at(-1).bucket);
+  sim.ledger.followers = new Set([git.mirror, 'far']);
+  for (const manifest of manifestsIn(git)) {
+    const live = sim.get(manifest.kind, manifest.metadata.name);
+    if (live) sim.api.edit(live, { spec: manifest.spec });
+    else sim.add(manifest);
+  }
+}
+
+function bootstrap(sim) {
+  install(sim, manifestsIn(sim.git)[0]);
+  commit(sim);
+  addClaimToFill(sim, sim.git.claim);
+}
+
+export async function deploy(sim, choices = {}) {
+  sim.git = { repositories: [{ name: 'main', bucket: 'vault' }], claim: 'data', keepLatest: 2, ...choices };
+  sim.git.copyMethod ??= 'Direct';
+  sim.ledger.keepLatest = sim.git.keepLatest;
+  addVolume(sim, 'data', 'live', populated);
+  install(sim, manifestsIn(sim.git)[0]);
+  commit(sim);
+  await sim.settle();
+}
+
+/** The app writes, unless it has lost its data, and the hour's backup is due. */
+export async function hours(sim, count) {
+  for (let hour = 0; hour < count; hour += 1) {
+    for (const cluster of [sim, sim.twin].filter(Boolean)) {
+      if (sim.chaotic) mendRestores(cluster);
+      const volume = volumeOf(cluster, cluster.git.claim);
+      if (volume && !volume.emptied) volume.content = `written ${new Date(sim.now).toISOString()}`;
+    }
+    sim.advance(HOUR - (Math.floor(sim.now / 1000) % HOUR));
+    await sim.settle();
+  }
+}
+
+const backedUp = (sim) =>
+  sim
+    .all('Snapshot')
+    .filter(({ metadata, spec, status }) => spec.policyRef && status?.snapshot && !metadata.deletionTimestamp);
+const sourceOf = ({ git }) => SOURCE.replace(/data$/, git.claim);
+
+/** Under faults, a protection that had not reached the storage yet is lost with the object that held it. */
+function forgetUnstoredProtection(sim) {
+  if (!sim.chaotic) return;
+  const pinned = new Set(sim.bucket.manifests.flatMap(({ backup, pins }) => (pins.length > 0 ? backup : [])));
+  for (const backup of sim.storage.backups) if (!pinned.has(backup)) sim.ledger.protected.delete(backup);
+}
+
+const nextCluster = (sim) => sim.ledger.changes.length + 1;
+
+function rebuild(sim) {
+  forgetUnstoredProtection(sim);
+  sim.rebuild(nextCluster(sim));
+  bootstrap(sim);
+}
+
+/** Each takes as many hours as it needs to have an effect. Without a seed, `choose` takes the first. */
+export const changes = {
+  async 'a fail-over to an older mirror'(sim) {
+    const { mirror, repositories } = sim.git;
+    if (!mirror || !sim.storage.bucket(mirror).uniqueId) return;
+    sim.stopTwin();
+    sim.bucket.destroyed = true;
+    commit(sim, { repositories: [{ name: repositories.at(-1).name, bucket: mirror }], mirror: `${mirror}-2` });
+    await sim.settle();
+    if (sim.choose([true, false])) await changes['a claim is made again'](sim);
+  },
+
+  async 'the storage is rolled back'(sim) {
+    const { bucket } = sim;
+    const { blobs } = bucket;
+    await hours(sim, sim.choose([3, 1, 2, 4]));
+    sim.logLines.push('-- rolled back');
+    bucket.blobs = blobs;
+  },
+
+  async 'etcd is rolled back'(sim) {
+    const [rollBack, slots] = [sim.api.save(), [...sim.slots]];
+    await hours(sim, sim.choose([3, 1, 2]));
+    sim.logLines.push('-- rolled back');
+    forgetUnstoredProtection(sim);
+    rollBack();
+    sim.slots = slots;
+  },
+
+  async 'manifests are lost'(sim) {
+    const { bucket, ledger } = sim;
+    for (const manifest of bucket.manifests.slice(sim.choose([1, 0, -1]))) {
+      ledger.erasedByHand.add(manifest.backup);
+      bucket.erase(manifest);
+    }
+  },
+
+  async 'the cluster is rebuilt'(sim) {
+    rebuild(sim);
+    await sim.settle();
+  },
+
+  async 'exported Snapshots are applied to a new cluster'(sim) {
+    const exported = backedUp(sim).map(
+      ({ kind, spec, metadata: { name, namespace, labels, annotations, finalizers } }) => ({
+        kind,
+        metadata: { name, namespace, labels, annotations, finalizers },
+        spec,
+      }),
+    );
+    rebuild(sim);
+    const backups = sim.storage.backups.length;
+    const uids = exported.map((each) => sim.add(each).metadata.uid);
+    await sim.settle();
+    await hours(sim, 1);
+    const ranAgain = sim.storage.backups.slice(backups).some(({ snapshotUid }) => uids.includes(snapshotUid));
+    if (ranAgain) throw new Error('an exported Snapshot ran again');
+  },
+
+  async 'a second cluster starts from the same git'(sim) {
+    if (sim.twin) return sim.stopTwin();
+    const twin = sim.startTwin(nextCluster(sim));
+    twin.git = { ...sim.git };
+    bootstrap(twin);
+    await hours(sim, 3);
+  },
+
+  async "a node's clock is wrong"(sim) {
+    sim.skew.node = sim.choose([MONTH, -MONTH]);
+    await hours(sim, sim.choose([2, 1, 3]));
+    sim.skew.node = 0;
+  },
+
+  async "the pass's clock is wrong"(sim) {
+    sim.skew.pass = sim.choose([MONTH, -MONTH]);
+    await sim.settle();
+    sim.skew.pass = 0;
+  },
+
+  async 'the volume is emptied'(sim) {
+    const volume = volumeOf(sim, sim.git.claim) ?? {};
+    Object.assign(volume, { content: undefined, emptied: true });
+    await hours(sim, sim.choose([3, 1, 2]));
+    if (sim.choose([true, false])) await changes['a claim is made again'](sim);
+    volume.emptied = false;
+  },
+
+  async 'a claim is made again'(sim) {
+    sim.remove('PersistentVolumeClaim', sim.git.claim);
+    addClaimToFill(sim, sim.git.claim);
+    await sim.settle();
+  },
+
+  // The new claim is not filled, which the user notices. The name is then taken back.
+  async 'the claim is renamed in git'(sim) {
+    const { claim } = sim.git;
+    if (!sim.bucket.history(sourceOf(sim)).length) return;
+    commit(sim, { claim: 'renamed' });
+    addClaimToFill(sim, 'renamed');
+    await hours(sim, 1);
+    sim.remove('PersistentVolumeClaim', 'renamed');
+    commit(sim, { claim });
+  },
+
+  async 'the policy backs up another claim for a while'(sim) {
+    const { claim } = sim.git;
+    if (!sim.get('PersistentVolumeClaim', 'logs')) addVolume(sim, 'logs', 'logs');
+    commit(sim, { claim: 'logs' });
+    await hours(sim, 3);
+    commit(sim, { claim });
+  },
+
+  async 'the policy moves to a repository seeded from the first'(sim) {
+    const { repositories, mirror } = sim.git;
+    const [old, name] = [repositories.at(-1), `new-${nextCluster(sim)}`];
+    if (!sim.bucket.uniqueId) return;
+    sim.stopTwin();
+    const from = sim.choose([{ repository: { name: old.name } }, { backend: s3(old.bucket) }]);
+    const moved = { name, bucket: name, seed: { from, allowEmptySource: true } };
+    commit(sim, { repositories: [...repositories, moved], mirror: mirror && `${name}-mirror` });
+    await sim.settle();
+  },
+
+  async 'a user protects a backup'(sim) {
+    const snapshot = sim.choose(backedUp(sim));
+    if (snapshot) sim.userProtects(snapshot, sim.choose([{ deletionPolicy: 'Retain' }, { pin: true }]));
+    await sim.settle();
+  },
+
+  async 'a user pins a backup with plain kopia'(sim) {
+    const manifest = sim.choose(sim.bucket.manifests);
+    if (manifest) sim.bucket.setPins(manifest, [...manifest.pins, 'audit'].sort());
+  },
+
+  async 'a user restores'(sim) {
+    const name = `copy-${nextCluster(sim)}`;
+    const backup = sim.choose(sim.bucket.history(sourceOf(sim)).filter(({ content }) => content !== undefined));
+    const manifest = sim.bucket.manifests.find((each) => each.backup === backup);
+    const { username, hostname, sourcePath } = backup?.identity ?? {};
+    const [source, wish, spec] = sim.choose([
+      [{ fromPolicy: { name: 'app', offset: 50 } }, exactly(undefined), { policy: { onMissingSnapshot: 'Continue' } }],
+      [{ fromPolicy: { name: 'app' } }, theLatest(sim, [sourceOf(sim)])],
+      [
+        { identity: { username, hostname, sourcePath, snapshotID: manifest?.id } },
+        exactly(backup),
+        { repository: { name: sim.git.repositories.at(-1).name } },
+      ],
+    ]);
+    if (!backup) return;
+    addRestore(sim, name, source, wish, spec);
+    await hours(sim, 1);
+    if (sim.get('Restore', name)) sim.remove('Restore', name);
+  },
+
+  async "a stranger's volume is available"(sim) {
+    if (!volumeOf(sim, sim.git.claim)) return;
+    const name = `stranger-${nextCluster(sim)}`;
+    const spec = {
+      ...VOLUME,
+      capacity: { storage: sim.choose(['1Gi', '5Gi']) },
+      persistentVolumeReclaimPolicy: 'Retain',
+    };
+    // It may appear just after the pass has looked for free volumes.
+    const appear = () => {
+      sim.add(object('PersistentVolume', name, spec, { status: { phase: 'Available' } }));
+      sim.disks.set(name, { content: 'not ours', stranger: true });
+      sim.api.intercept = () => {};
+    };
+    if (sim.choose([false, true])) appear();
+    else sim.api.intercept = (verb, { kind }) => verb === 'create' && kind === 'PersistentVolumeClaim' && appear();
+    await hours(sim, 2);
+    sim.api.intercept = () => {};
+    // Its owner takes it, if it is free.
+    const volume = sim.get('PersistentVolume', name);
+    if (volume && !volume.spec.claimRef) sim.api.edit(volume, { spec: { storageClassName: 'theirs' } });
+  },
+};
+
+export async function change(sim, name) {
+  sim.logLines.push(`-- ${name}`);
+  sim.ledger.changes.push(name);
+  await changes[name](sim);
+}

@@ -1,0 +1,45 @@
+// The real mover over the model of kopia. Only the writing of files is left out, as a volume here is one word.
+import { mkdtempSync, rmdirSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { MoverError } from '@kopiur/mover/failure';
+import { withRepository } from '@kopiur/mover/kopia/repository';
+import { findSnapshot } from '@kopiur/mover/kopia/snapshots';
+import { carryOut } from '@kopiur/mover/operations';
+import { createLogger } from '@kopiur/shared/log';
+import { ModelKopia } from './kopia.ts';
+
+// The mover loads these on demand, and real time would then decide the order of the tasks in the first run.
+import '@kopiur/mover/seed';
+
+const emptyFolder = mkdtempSync(path.join(tmpdir(), 'kopiur-sim-'));
+process.on('exit', () => rmdirSync(emptyFolder));
+
+const log = createLogger({ level: 'error', write() {} });
+const env = new Proxy({}, { get: () => 'a secret' });
+
+/** `pod` gives the `storage`, the node's time as `now`, the mounted `volume`, and the `cluster` that it runs in. */
+export async function runMover(order, pod) {
+  const context = { env, log, signal: new AbortController().signal };
+  context.standIn = (target) => new ModelKopia(target, context, pod);
+  const realNow = Date.now;
+  Date.now = () => pod.now;
+  try {
+    if (order.op === 'restore') return { ok: true, ...(await restore(order, context, pod)) };
+    return { ok: true, ...(await carryOut(order.mountPath ? { ...order, mountPath: emptyFolder } : order, context)) };
+  } catch (error) {
+    if (!(error instanceof MoverError)) throw error;
+    return { ok: false, failure: error.toFailure() };
+  } finally {
+    Date.now = realNow;
+  }
+}
+
+function restore(order, context, { volume }) {
+  return withRepository(order.repository, context, async (kopia) => {
+    const { snapshot } = await findSnapshot(kopia, order.snapshot);
+    const { backup } = kopia.bucket.manifests.find(({ id }) => id === snapshot.id);
+    Object.assign(volume, { content: backup.content, restoredFrom: backup });
+    return { snapshot, filesRestored: snapshot.files, bytesRestored: snapshot.sizeBytes, warnings: [] };
+  });
+}

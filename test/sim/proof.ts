@@ -1,0 +1,50 @@
+// Doing nothing would keep every promise about data. So once the faults have stopped, the operator must show that it works.
+import assert from 'node:assert/strict';
+import { policy } from '@kopiur/controller/testing/objects';
+import { checkAtRest } from './invariants.ts';
+import { volumeOf } from './kubernetes.ts';
+import { checkPruned, exactly } from './oracle.ts';
+import { addClaimToFill, addRestore, HOUR, snapshot } from './setting.ts';
+
+/** What the manual tells a user whose restore has failed: make the claim again, or remove the Restore. */
+export function mendRestores(sim) {
+  for (const restore of sim.all('Restore')) {
+    const { spec, status } = restore;
+    const waitsForSnapshot =
+      spec.source.snapshotRef && !sim.get('Snapshot', spec.source.snapshotRef.name)?.status?.snapshot;
+    if (!spec.target.populator && (status?.phase === 'Failed' || waitsForSnapshot)) sim.api.remove(restore);
+    for (const [name, { phase }] of Object.entries(status?.claims ?? {})) {
+      if (phase !== 'Failed') continue;
+      sim.remove('PersistentVolumeClaim', name);
+      addClaimToFill(sim, name);
+    }
+  }
+}
+
+/** Backups succeed, retention prunes, and the newest backup comes back. */
+export async function proveItWorks(sim) {
+  sim.logLines.push('-- the proof');
+  sim.api.intercept = () => {};
+  const { spec } = sim.get('SnapshotPolicy', 'app') ?? sim.add(policy());
+  for (const schedule of sim.all('SnapshotSchedule')) sim.api.edit(schedule, { spec: { schedule: { suspend: true } } });
+  const prunes = Object.keys(spec.retention ?? {}).join() === 'keepLatest';
+  // A history that another installation wrote is pruned only after a day, and three backups of our own.
+  for (let round = 1; round <= (prunes ? 3 : 1); round += 1) {
+    sim.advance(13 * HOUR);
+    const content = `proof ${round}`;
+    const volume = volumeOf(sim, spec.sources[0].pvc.name);
+    assert(volume, 'the app never got its volume');
+    volume.content = content;
+    sim.add(snapshot(`proof-${round}`));
+    await sim.settle();
+    assert.equal(sim.bucket.contents.at(-1), content, 'no backup succeeds any more');
+    assert.equal(sim.get('Snapshot', `proof-${round}`)?.status.phase, 'Succeeded', 'a backup is not reported');
+  }
+  const { backup } = sim.bucket.manifests.at(-1);
+  const { credentialProjection } = spec;
+  addRestore(sim, 'proof', { fromPolicy: { name: 'app' } }, exactly(backup), { credentialProjection });
+  await sim.settle();
+  assert.equal(sim.get('Restore', 'proof').status.phase, 'Completed', 'no restore succeeds any more');
+  if (prunes) checkPruned(sim, sim.bucket, backup.source);
+  await checkAtRest(sim);
+}
