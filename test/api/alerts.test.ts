@@ -39,7 +39,39 @@ const MAIN = 'kind="Repository", namespace="shop", name="main"';
 const phase = (kind, name) => `resource_phase{kind="${kind}", ${APP}, name="x", phase="${name}"}`;
 const lastSuccess = `policy_last_backup_success_timestamp_seconds{${APP}}`;
 
+const held = (reason) => `policy_held_backups{${APP}, reason="${reason}"}`;
+const notice = (kind, condition, reason) =>
+  `notice{kind="${kind}", namespace="shop", name="x", condition="${condition}", reason="${reason}"}`;
+const onPods = (series) =>
+  Object.entries(series).flatMap(([selector, values]) =>
+    ['a', 'b'].map((pod) => ({
+      series: `kopiur_${selector.includes('{') ? selector.replace('{', `{pod="${pod}", `) : `${selector}{pod="${pod}"}`}`,
+      values,
+    })),
+  );
+
 const troubles = [
+  ['PassesStopped', { pass_last_success_timestamp_seconds: '2592000+0x120 7260+60x60' }],
+  ['PassClockWrong', { pass_clock_offset_seconds: thenGone(-2592000) }],
+  ['BackupStale', { [lastSuccess]: then(2592000, 9000) }],
+  ['BackupsLost', { [`snapshots_lost{${APP}, origin="scheduled"}`]: thenGone(3) }],
+  ['BackupsLost', { 'snapshots_lost{namespace="shop", origin="replicated"}': thenGone(1) }],
+  ...['BackupCollapsed', 'SecondWriter', 'ClockSkew', 'PruningHeld'].map((reason) => [
+    reason,
+    { [held(reason)]: thenGone(1), [held('HistoryDormant')]: '1+0x180' },
+  ]),
+  ['BackupUnfaithful', { [notice('Snapshot', 'BackupFaithful', 'NamesNotStored')]: thenGone(1) }],
+  ['KopiaArgsRefused', { [notice('SnapshotPolicy', 'UnsupportedKopiaArgs', 'ExtraArgsRefused')]: thenGone(1) }],
+  ['RestoreHeld', { [notice('Restore', 'Stalled', 'TargetInUse')]: thenGone(1) }],
+  ['RestoreIncomplete', { [notice('Restore', 'RestoredInFull', 'FilesMissing')]: thenGone(1) }],
+  ['CopyProtected', { [notice('SnapshotReplication', 'CopiesHeld', 'OriginalVanished')]: thenGone(1) }],
+  [
+    'CopyProtected',
+    {
+      [notice('RepositoryReplication', 'Stalled', 'MirrorProtected')]: thenGone(1),
+      [notice('RepositoryReplication', 'Stalled', 'ReplicationFailed')]: '1+0x180',
+    },
+  ],
   ['PassesStopped', { pass_last_success_timestamp_seconds: '0+0x120 7260+60x60' }],
   ['PassesStopped', { pass_last_success_timestamp_seconds: recentFromThen }],
   ['BackupConsecutiveFailures', { 'snapshot_consecutive_failures{namespace="shop", name="app"}': then(3, 2) }],
@@ -83,18 +115,14 @@ const troubles = [
 ];
 
 it('fires each alert in trouble, once for two webhook replicas, and clears it afterwards', async () => {
-  expect(new Set(troubles.map(([name]) => `Kopiur${name}`))).toEqual(
+  expect(new Set([...troubles, ['HistoryKept']].map(([name]) => `Kopiur${name}`))).toEqual(
     new Set(groups[0].rules.map(({ alert }) => alert)),
   );
   const tests = troubles.map(([name, series]) => {
     const expr = `count(ALERTS{alertname="Kopiur${name}", alertstate="firing"})`;
-    const onPod = (selector, pod) =>
-      `kopiur_${selector.includes('{') ? selector.replace('{', `{pod="${pod}", `) : `${selector}{pod="${pod}"}`}`;
     return {
       interval: '1m',
-      input_series: Object.entries(series).flatMap(([selector, values]) =>
-        ['a', 'b'].map((pod) => ({ series: onPod(selector, pod), values })),
-      ),
+      input_series: onPods(series),
       promql_expr_test: [
         { expr, eval_time: '5m', exp_samples: [] },
         { expr, eval_time: '115m', exp_samples: [{ labels: '{}', value: 1 }] },
@@ -104,6 +132,22 @@ it('fires each alert in trouble, once for two webhook replicas, and clears it af
   });
   const suite = { rule_files: [await file('rules.yaml', { groups })], evaluation_interval: '5m', tests };
   await execa`${promtool} test rules ${await file('tests.yaml', suite)}`;
+});
+
+it('is silent about what a rebuild or an edit leaves, until that has lasted a month', async () => {
+  const expr = 'count by (alertname, severity) (ALERTS{alertstate="firing", policy="app"})';
+  const fired = { labels: '{alertname="KopiurHistoryKept", severity="info"}', value: 2 };
+  const month = '7+0x760';
+  const test = {
+    interval: '1h',
+    input_series: onPods({ [held('AdoptedHistoryHeld')]: month, [held('HistoryDormant')]: month }),
+    promql_expr_test: [
+      { expr, eval_time: '29d', exp_samples: [] },
+      { expr, eval_time: '31d', exp_samples: [fired] },
+    ],
+  };
+  const suite = { rule_files: [await file('rules.yaml', { groups })], evaluation_interval: '1h', tests: [test] };
+  await execa`${promtool} test rules ${await file('month.yaml', suite)}`;
 });
 
 it('asks only for series that are published, in queries that parse', async () => {

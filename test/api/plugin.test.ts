@@ -1,5 +1,10 @@
 // The operating commands against a real API server. No controller runs, so the tests write the statuses.
+import { connect } from '@kopiur/cli/cluster/connect';
 import { folderWith, kopiur } from '@kopiur/cli/testing/cli';
+import { systemClock } from '@kopiur/controller/pass/clock';
+import { runPass } from '@kopiur/controller/pass/pass';
+import { parseSettings } from '@kopiur/controller/settings';
+import { createLogger } from '@kopiur/shared/log';
 import { annotations, labels } from '@kopiur/shared/names';
 import { API_VERSION, GROUP } from '@kopiur/shared/resources';
 import { afterAll, describe, expect, it } from 'vitest';
@@ -351,6 +356,60 @@ describe('reports', async () => {
   });
 });
 
+describe('what is lost or held', async () => {
+  const t = await tenant('held', { retention: { keepLatest: 1 } });
+  const lost = { conditions: [condition('Lost', 'True', 'SnapshotLost', 'It is gone.')] };
+  const identity = { username: 'app', hostname: 'held', sourcePath: '/pvc/old' };
+  await Promise.all([
+    t.claim('data'),
+    t.backup('gone', 1, lost),
+    t.backup('empty', 30, { stats: { sizeBytes: 0, filesNew: 0 } }),
+    t.backup('full', 50, { stats: { sizeBytes: 9e9, filesNew: 900 } }),
+    t.backup('older', 70, { stats: { sizeBytes: 9e9, filesNew: 900 } }),
+    t.backup('moved', 90, { snapshot: { kopiaSnapshotID: 'k', identity } }),
+  ]);
+  const hold = (reason) => ({ reason, history: 'app@held:/pvc/old', count: 1, sizeBytes: 1, message: 'Run this.' });
+  const check = async () =>
+    JSON.parse((await t.run('doctor -o json')).stdout).find((each) => each.check.startsWith('no lost'));
+
+  it('is in the plan, with why each backup is kept', async () => {
+    const { retention, holds } = JSON.parse((await t.run('plan -o json')).stdout);
+    expect(
+      Object.fromEntries(retention[0].snapshots.map(({ snapshot, fate, keptBy }) => [snapshot, [fate, ...keptBy]])),
+    ).toEqual({
+      empty: ['keep', 'latest', 'collapse'],
+      full: ['keep', 'collapse'],
+      older: ['erase'],
+      moved: ['keep', 'dormant'],
+      gone: ['lost'],
+    });
+    expect(holds.map(({ reason }) => reason)).toEqual(['BackupsLost', 'BackupCollapsed', 'HistoryDormant']);
+    expect((await t.run('plan')).stdout).toMatch(
+      /! SnapshotPolicy\/held\/app: BackupCollapsed: .*annotate snapshot empty/,
+    );
+  });
+
+  it('is marked in the list, and makes no claim look fresh', async () => {
+    expect((await t.run('snapshots list')).stdout).toMatch(/ NOTE\ngone .* Succeeded .* LOST\n/);
+    const { stdout } = await t.run('coverage --max-age 2h -o json');
+    expect(JSON.parse(stdout)).toMatchObject([{ claim: 'data', state: 'stale', lost: 1 }]);
+  });
+
+  it('is told by status and fails doctor, unless it is only what an edit leaves', async () => {
+    await t.patchStatus('SnapshotPolicy', 'app', { holds: [hold('HistoryDormant')] });
+    expect((await t.run('status')).stdout).toContain(
+      'IN DOUBT\n  ! Snapshot/held/gone: SnapshotLost: It is gone.\n  - SnapshotPolicy/held/app: HistoryDormant: app@held:/pvc/old: Run this.\n',
+    );
+    expect((await t.run('status -o name')).stdout).toContain('/gone');
+    expect((await t.run('coverage')).stdout).toMatch(/LOST +HOLDS\n.* 1 +HistoryDormant\n/);
+    expect(await check()).toMatchObject({ level: 'fail' });
+    await t.delete('Snapshot', 'gone');
+    expect(await check()).toMatchObject({ level: 'ok', symptoms: [{ level: 'note' }] });
+    await t.patchStatus('SnapshotPolicy', 'app', { holds: [hold('SecondWriter')] });
+    expect(await check()).toMatchObject({ level: 'fail', symptoms: [{ why: expect.stringContaining('Run this.') }] });
+  });
+});
+
 describe('doctor', async () => {
   const t = await tenant('ill');
   const home = api.kube.in(HOME);
@@ -379,7 +438,27 @@ describe('doctor', async () => {
     expect(await failures()).toContain('2 task(s)');
     await lastPass(0, '0');
     expect(await failures()).toBe('');
-    expect((await t.run('doctor')).stdout).toContain('9 check(s): 0 failed, 1 warning(s)');
+    expect((await t.run('doctor')).stdout).toContain('10 check(s): 0 failed, 1 warning(s)');
+  });
+
+  it("finds a pass whose clock is a month ahead of the API server's, and trusts no date to come", async () => {
+    const { api: client } = await connect({ kubeconfig: api.kubeconfig });
+    const passAhead = (hours) =>
+      runPass({
+        api: client,
+        clock: { ...systemClock, now: () => Date.now() + hours * 3_600_000 },
+        log: createLogger({ write() {} }),
+        settings: parseSettings(JSON.stringify({ namespace: HOME })),
+        planners: [],
+        instance: 'test',
+      });
+    await passAhead(721);
+    expect(await failures()).toMatch(/^The clock of the last pass's node is 30d ahead[^\n]*$/);
+    await passAhead(0);
+    expect(await failures()).toBe('');
+    await lastPass(-720, '0');
+    expect(await failures()).toContain('which is in the future');
+    await lastPass(0, '0');
   });
 
   it('is not kept red by an old failure, but is by young work that is blocked', async () => {
@@ -403,7 +482,7 @@ describe('doctor', async () => {
       'ill',
       'doctor',
     ]);
-    expect([exitCode, stdout]).toEqual([0, expect.stringContaining('9 check(s): 0 failed, 9 warning(s)')]);
+    expect([exitCode, stdout]).toEqual([0, expect.stringContaining('10 check(s): 0 failed, 10 warning(s)')]);
     expect(stdout).toContain('cannot list resource "snapshots"');
   });
 

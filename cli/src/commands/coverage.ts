@@ -1,10 +1,10 @@
 import { listAll } from '@kopiur/controller/kube/api';
+import { countedRuns, type Run } from '@kopiur/controller/metrics/freshness';
 import { timestamp } from '@kopiur/controller/pass/round';
-import { endTimeOf } from '@kopiur/controller/policy/history';
 import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { isWorkingCopy, type Member, membersOf } from '@kopiur/shared/fan-out';
 import { groupBy } from '@kopiur/shared/group';
-import { hasSucceeded } from '@kopiur/shared/phase';
+import { hasSucceeded, isLost } from '@kopiur/shared/phase';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { listKind, policyNameOf, repositoryRefOfSnapshot, whyUnreadable } from '../cluster/read.ts';
@@ -21,7 +21,7 @@ interface CoverageFlags extends GlobalFlags {
 }
 
 /** Worst first. */
-const STATES = ['unprotected', 'never', 'stale', 'ok'] as const;
+const STATES = ['unprotected', 'lost', 'never', 'stale', 'ok'] as const;
 
 /** One claim under one policy, or under none. */
 export interface Coverage {
@@ -32,6 +32,10 @@ export interface Coverage {
   suspended?: boolean;
   lastBackup?: string | undefined;
   lastVerified?: string | undefined;
+  /** How many of its backups are no longer in the repository, if any. */
+  lost?: number | undefined;
+  /** The reasons in its policy's `status.holds`, if any. */
+  holds?: string[] | undefined;
 }
 
 export async function coverage({ cluster, flags, io }: Invocation<CoverageFlags>): Promise<void> {
@@ -44,7 +48,13 @@ export async function coverage({ cluster, flags, io }: Invocation<CoverageFlags>
     listKind(cluster, 'Snapshot', namespace),
   ]);
   const now = Date.now();
-  const rows = coverageOf(claims, policies.objects, snapshots.objects, maxAge === undefined ? 0 : now - maxAge * 1000);
+  const rows = coverageOf(
+    claims,
+    policies.objects,
+    snapshots.objects,
+    maxAge === undefined ? 0 : now - maxAge * 1000,
+    now,
+  );
   print(
     io.stderr,
     ...[...policies.unreadable, ...snapshots.unreadable].map((each) => `warning: ${whyUnreadable(each)}`),
@@ -58,9 +68,12 @@ export async function coverage({ cluster, flags, io }: Invocation<CoverageFlags>
       POLICY: (row) => row.policy && row.policy + (row.suspended ? ' (suspended)' : ''),
       'LAST-BACKUP': (row) => relativeTime(row.lastBackup, now),
       'LAST-VERIFIED': (row) => relativeTime(row.lastVerified, now),
+      ...(rows.some(({ lost }) => lost) && { LOST: (row: Coverage) => row.lost }),
+      ...(rows.some(({ holds }) => holds) && { HOLDS: (row: Coverage) => row.holds?.join(',') }),
     };
     if (rows.length > 0) printTable(io, columns, rows, format === 'wide' ? [] : ['LAST-VERIFIED']);
-    print(io.stdout, STATES.map((state) => `${rows.filter((row) => row.state === state).length} ${state}`).join(', '));
+    const counts = STATES.map((state) => `${rows.filter((row) => row.state === state).length} ${state}`);
+    print(io.stdout, counts.filter((count) => count !== '0 lost').join(', '));
   } else printData(io, format, rows);
 
   // An unreadable policy makes its claims look unprotected, so that excuse does not hold beside one.
@@ -74,24 +87,32 @@ export function coverageOf(
   policies: readonly SnapshotPolicy[],
   snapshots: readonly Snapshot[],
   staleBefore: number,
+  now = Date.now(),
 ): Coverage[] {
   const claims = allClaims.filter(({ metadata }) => !isWorkingCopy(metadata.labels) && !metadata.deletionTimestamp);
   const claimsIn = groupBy(claims, ({ metadata }) => metadata.namespace);
-  const histories = groupBy(snapshots.filter(isGood), (each) => `${each.metadata.namespace}/${policyNameOf(each)}`);
+  const histories = groupBy(
+    snapshots.filter(({ metadata }) => !metadata.deletionTimestamp),
+    (each) => `${each.metadata.namespace}/${policyNameOf(each)}`,
+  );
   const covered = policies.flatMap((policy) => {
     const { name, namespace = '' } = policy.metadata;
     return membersOf(policy, claimsIn.get(namespace) ?? []).map((member): Coverage => {
       const claim = member.source?.target.pvc.name ?? policy.spec.sources?.[0]?.pvc?.name ?? '';
       const backups = (histories.get(`${namespace}/${name}`) ?? []).filter((each) => isOf(each, claim, member));
-      const last = lastInEveryRepository(policy, backups);
+      const last = lastInEveryRepository(policy, countedRuns(backups, now));
+      const lost = backups.filter(isLost).length;
+      const none = lost > 0 ? 'lost' : 'never';
       return {
         namespace,
         claim,
-        state: last === 0 ? 'never' : last < staleBefore ? 'stale' : 'ok',
+        state: last === 0 ? none : last < staleBefore ? 'stale' : 'ok',
         policy: name,
         suspended: policy.spec.suspend ?? false,
         lastBackup: last === 0 ? undefined : timestamp(last),
         lastVerified: policy.status?.lastVerified,
+        lost: lost || undefined,
+        holds: policy.status?.holds && [...new Set(policy.status.holds.map(({ reason }) => reason))],
       };
     });
   });
@@ -107,10 +128,6 @@ export function coverageOf(
     );
 }
 
-function isGood({ metadata, status }: Snapshot): boolean {
-  return !metadata.deletionTimestamp && hasSucceeded({ status });
-}
-
 /** An adopted Snapshot names no claim, only the path that it is filed under. */
 function isOf({ spec, status }: Snapshot, claim: string, { path }: Member): boolean {
   const named = spec.source?.target.pvc.name ?? status?.resolved?.sources?.[0]?.pvc?.split('/').at(-1);
@@ -118,14 +135,13 @@ function isOf({ spec, status }: Snapshot, claim: string, { path }: Member): bool
 }
 
 /** The oldest of each repository's newest, so that one repository's success does not hide another's failures. */
-function lastInEveryRepository(policy: SnapshotPolicy, backups: readonly Snapshot[]): number {
+function lastInEveryRepository(policy: SnapshotPolicy, runs: readonly Run[]): number {
   const keys = policyRepositories(policy).map((ref) => repositoryKey(ref));
-  const byRepository = groupBy(backups, (backup) => {
+  const byRepository = groupBy(runs, ({ snapshot: backup }) => {
+    if (!hasSucceeded(backup)) return undefined;
     const ref = repositoryRefOfSnapshot(backup);
     return ref ? repositoryKey(ref, backup.metadata.namespace) : keys.length === 1 ? keys[0] : undefined;
   });
-  const newest = keys.map((key) =>
-    (byRepository.get(key) ?? []).reduce((time, each) => Math.max(time, endTimeOf(each)), 0),
-  );
+  const newest = keys.map((key) => (byRepository.get(key) ?? []).reduce((time, each) => Math.max(time, each.time), 0));
   return keys.length === 0 ? 0 : Math.min(...newest);
 }

@@ -5,6 +5,7 @@ import { takeInventory } from '../cluster/inventory.ts';
 import { findController } from '../cluster/operator.ts';
 import { type Check, fail, notPermitted, type Patient, type Symptom } from '../doctor/check.ts';
 import {
+  clocksAgree,
   crdsInstalled,
   noOldWebhooks,
   noResidentController,
@@ -12,7 +13,14 @@ import {
   webhookDenies,
   webhookRuns,
 } from '../doctor/install.ts';
-import { noRecentFailures, nothingStuck, noWarningEvents, repositoriesReady, secretsPresent } from '../doctor/work.ts';
+import {
+  noRecentFailures,
+  nothingLostOrHeld,
+  nothingStuck,
+  noWarningEvents,
+  repositoriesReady,
+  secretsPresent,
+} from '../doctor/work.ts';
 import { type GlobalFlags, outputOf } from '../flags.ts';
 import type { Io } from '../io.ts';
 import { wantsColour } from '../report/formats.ts';
@@ -26,17 +34,19 @@ interface DoctorFlags extends GlobalFlags {
 
 const CHECKS: Record<string, Check[]> = {
   'CRDs installed': [crdsInstalled],
-  'controller running': [passesRun, noResidentController, noOldWebhooks],
+  'controller running': [passesRun, clocksAgree, noResidentController, noOldWebhooks],
   'webhook running': [webhookRuns],
   'webhook admission (live dry-run probe)': [webhookDenies],
   'repositories ready': [repositoriesReady],
   'credential secrets present': [secretsPresent],
+  'no lost, held or doubtful backups': [nothingLostOrHeld],
   'no blocked or stuck work': [nothingStuck],
   'no recent failed snapshots/restores': [noRecentFailures],
   'recent warning events': [noWarningEvents],
 };
 
 const SHOWN = 5;
+const WORST_FIRST = ['fail', 'warn', 'note'];
 const MARKS = { ok: ['green', 'ok  '], warn: ['yellow', 'warn'], fail: ['red', 'FAIL'] } as const;
 
 interface Result {
@@ -47,7 +57,7 @@ interface Result {
 
 export async function doctor({ cluster, flags, io }: Invocation<DoctorFlags>): Promise<void> {
   const format = outputOf(flags, ['text', 'table', 'wide', 'json', 'yaml']);
-  // Nine checks that each time out would say no more than this one request.
+  // Ten checks that each time out would say no more than this one request.
   await cluster.transport.json({ path: '/api/v1' });
   const patient: Patient = {
     cluster,
@@ -81,8 +91,9 @@ async function resultOf(title: string, checks: Check[], patient: Patient): Promi
       : fail(messageOf(failure), 'Mend that, and run doctor again.');
   const all = (await Promise.all(checks.map((check) => check(patient).catch(unable)))).flat();
   const distinct = [...new Map(all.map((symptom) => [symptom.why, symptom])).values()];
-  const symptoms = distinct.sort((a, b) => a.level.localeCompare(b.level));
-  return { check: title, level: symptoms[0]?.level ?? 'ok', symptoms };
+  const symptoms = distinct.sort((a, b) => WORST_FIRST.indexOf(a.level) - WORST_FIRST.indexOf(b.level));
+  const worst = symptoms[0]?.level ?? 'note';
+  return { check: title, level: worst === 'note' ? 'ok' : worst, symptoms };
 }
 
 function printResult(io: Io, { check, level, symptoms }: Result, most: number): void {
@@ -90,9 +101,9 @@ function printResult(io: Io, { check, level, symptoms }: Result, most: number): 
   io.stdout.write(
     `${wantsColour(io.stdout, io.env) ? styleText(colour, mark, { validateStream: false }) : mark}  ${check}\n`,
   );
-  for (const { why, fix } of symptoms.slice(0, most)) {
-    printWrapped(io.stdout, '      why: ', why);
-    printWrapped(io.stdout, '      fix: ', fix);
+  for (const { level: own, why, fix } of symptoms.slice(0, most)) {
+    printWrapped(io.stdout, own === 'note' ? '     note: ' : '      why: ', why);
+    if (own !== 'note') printWrapped(io.stdout, '      fix: ', fix);
   }
   if (symptoms.length > most) print(io.stdout, `      and ${symptoms.length - most} more (-o wide shows them)`);
 }

@@ -1,9 +1,11 @@
+import { holdNotices, type Notice } from '@kopiur/controller/metrics/notices';
 import { describeAction } from '@kopiur/controller/pass/actions';
 import { systemClock } from '@kopiur/controller/pass/clock';
 import { dryRun } from '@kopiur/controller/pass/pass';
 import { View } from '@kopiur/controller/pass/view';
 import { planners } from '@kopiur/controller/planners';
 import { parseSettings, type Settings } from '@kopiur/controller/settings';
+import type { Hold } from '@kopiur/shared/api';
 import { messageOf } from '@kopiur/shared/log';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { checkOutput, isObject } from '../check/output.ts';
@@ -12,9 +14,10 @@ import { nameOf } from '../cluster/read.ts';
 import { outputOf } from '../flags.ts';
 import type { Io } from '../io.ts';
 import { overlay } from '../plan/overlay.ts';
-import { deletedUids, type Fate, fatesOf } from '../plan/retention.ts';
+import { deletedUids, type Fate, fatesOf, holdsAfter } from '../plan/retention.ts';
 import { type Columns, printTable } from '../report/columns.ts';
 import { formatReport, wantsColour } from '../report/formats.ts';
+import { printNotices } from '../report/notices.ts';
 import { isProse, print, printData, printWrapped } from '../report/print.ts';
 import type { ManifestFlags } from './manifests.ts';
 import type { Invocation } from './on-cluster.ts';
@@ -23,6 +26,7 @@ import { readInput, reportOf, review } from './review.ts';
 interface Forecast {
   actions: string[];
   retention: { policy: string; snapshots: Fate[] }[];
+  holds: (Hold & { policy: string })[];
   errors: string[];
 }
 
@@ -42,23 +46,24 @@ export async function plan(invocation: Invocation<ManifestFlags>): Promise<void>
     !flags.namespace || namespaces.has(object?.metadata.namespace);
   const actions = results.flatMap((result) => ('planned' in result ? result.planned.actions : []));
   const [deleted, inFiles] = [deletedUids(actions), new Set(manifests.map(nameOf))];
+  const policies = round.view.all('SnapshotPolicy').filter(shown);
+  const fates = policies.map(async (policy) => ({
+    policy: nameOf(policy),
+    snapshots: await fatesOf(round, policy, deleted),
+  }));
+  const held = policies.map((policy) => ({ policy, holds: holdsAfter(actions, policy) }));
   const forecast: Forecast = {
     actions: actions.filter(({ target }) => shown(target)).map(describeAction),
-    retention: (
-      await Promise.all(
-        round.view
-          .all('SnapshotPolicy')
-          .filter(shown)
-          .map(async (policy) => ({ policy: nameOf(policy), snapshots: await fatesOf(round, policy, deleted) })),
-      )
-    ).filter(({ policy, snapshots }) =>
+    retention: (await Promise.all(fates)).filter(({ policy, snapshots }) =>
       snapshots.some(({ fate }) => fate !== 'keep' || format !== 'table' || inFiles.has(policy)),
     ),
+    holds: held.flatMap(({ policy, holds }) => holds.map((hold) => ({ policy: nameOf(policy), ...hold }))),
     errors: results.flatMap((result) =>
       'error' in result && shown(result.task.subject) ? `${result.task.name}: ${messageOf(result.error)}` : [],
     ),
   };
-  if (isProse(format)) printForecast(io, forecast);
+  const notices = held.flatMap(({ policy, holds }) => holdNotices(policy, holds, now));
+  if (isProse(format)) printForecast(io, forecast, notices);
   else printData(io, format, forecast);
   if (forecast.errors.length > 0) io.exitCode = 1;
 }
@@ -85,17 +90,19 @@ async function installSettings({ cluster, io }: Invocation<ManifestFlags>): Prom
 const COLUMNS: Columns<Fate> = {
   SNAPSHOT: ({ snapshot }) => snapshot,
   ENDED: ({ endTime }) => endTime.slice(0, 16).replace('T', ' '),
-  FATE: ({ fate, deferred }) => (fate === 'erase' ? 'ERASE' : fate) + (deferred ? ' later' : ''),
+  FATE: ({ fate, deferred }) =>
+    (fate === 'erase' || fate === 'lost' ? fate.toUpperCase() : fate) + (deferred ? ' later' : ''),
   'KEPT-BY': ({ keptBy }) => keptBy.join(','),
 };
 
-function printForecast(io: Io, { actions, retention, errors }: Forecast): void {
+function printForecast(io: Io, { actions, retention, errors }: Forecast, notices: readonly Notice[]): void {
   print(io.stdout, 'NEXT PASS');
   for (const action of actions.length > 0 ? actions : ['nothing to do']) printWrapped(io.stdout, '  - ', action);
   for (const { policy, snapshots } of retention) {
     print(io.stdout, '', `RETENTION of ${policy}`);
     printTable(io, COLUMNS, snapshots);
   }
+  printNotices(io, notices);
   const count = (fate: string): number =>
     retention.flatMap(({ snapshots }) => snapshots).filter((each) => each.fate === fate).length;
   const released = count('release') > 0 ? `, and remove ${count('release')} object(s) whose data stays` : '';

@@ -1,7 +1,12 @@
+import { isPinned } from '@kopiur/controller/history/pins';
+import { placeInHistory } from '@kopiur/controller/history/records';
+import { conditionOf } from '@kopiur/controller/pass/conditions';
 import type { Snapshot } from '@kopiur/shared/api';
+import { liesAhead } from '@kopiur/shared/future';
 import { formatIdentity } from '@kopiur/shared/identity';
 import { labels } from '@kopiur/shared/names';
 import { statedOrigin } from '@kopiur/shared/origin';
+import { isLost } from '@kopiur/shared/phase';
 import { formatBytes } from '@kopiur/shared/quantity';
 import { repositoryKey } from '@kopiur/shared/repository-key';
 import type { Cluster } from '../cluster/connect.ts';
@@ -29,8 +34,10 @@ export async function snapshotsList({ cluster, flags, io }: Invocation<ListFlags
     .filter((each) => flags.policy === undefined || policyNameOf(each) === flags.policy)
     .filter((each) => flags.origin === undefined || statedOrigin(each) === flags.origin)
     .filter(inRepository)
-    .sort((a, b) => startOf(b) - startOf(a) || a.metadata.name.localeCompare(b.metadata.name));
+    .sort((a, b) => orderOf(b) - orderOf(a) || a.metadata.name.localeCompare(b.metadata.name));
   print(io.stderr, ...unreadable.map((each) => `warning: ${whyUnreadable(each)}`));
+  const lost = snapshots.filter(isLost).length;
+  if (lost > 0) print(io.stderr, `warning: ${lost} of these are lost, and cannot be restored. See kopiur status.`);
   if (!isProse(format)) printObjects(io, format, snapshots);
   else if (snapshots.length === 0)
     print(io.stderr, `No Snapshots found${flags.allNamespaces ? '' : ` in namespace ${cluster.namespace}`}.`);
@@ -39,6 +46,9 @@ export async function snapshotsList({ cluster, flags, io }: Invocation<ListFlags
       ...(flags.allNamespaces && { NAMESPACE: ({ metadata }: Snapshot) => metadata.namespace }),
       ...COLUMNS,
       ...(format === 'wide' && WIDE_COLUMNS),
+      ...(snapshots.some((each) => remarksOn(each).length > 0) && {
+        NOTE: (each: Snapshot) => remarksOn(each).join(','),
+      }),
     };
     printTable(io, columns, snapshots, format === 'wide' ? [] : ['SNAPSHOT-ID', 'START', 'FILES', 'ORIGIN', 'POLICY']);
   }
@@ -65,6 +75,24 @@ function startOf({ status, metadata }: Snapshot): number {
   return Date.parse(status?.timing?.startTime ?? '') || Date.parse(metadata.creationTimestamp ?? '');
 }
 
+/** A backup that follows one with a later date is the newer, whatever the clocks said. */
+function orderOf(snapshot: Snapshot): number {
+  return snapshot.status?.timing?.orderTime ? placeInHistory(snapshot) : startOf(snapshot);
+}
+
+/** What its phase does not tell. */
+function remarksOn(snapshot: Snapshot): string[] {
+  const own = snapshot.metadata.labels ?? {};
+  const remarks = {
+    LOST: isLost(snapshot),
+    unfaithful: conditionOf(snapshot, 'BackupFaithful')?.status === 'False',
+    misdated: liesAhead(startOf(snapshot), Date.now()),
+    dormant: own[labels.setAside]?.startsWith('dormant'),
+    'other-writer': labels.otherWriter in own,
+  };
+  return Object.entries(remarks).flatMap(([remark, applies]) => (applies ? remark : []));
+}
+
 const COLUMNS: Columns<Snapshot> = {
   NAME: ({ metadata }) => metadata.name,
   POLICY: policyNameOf,
@@ -85,6 +113,6 @@ const COLUMNS: Columns<Snapshot> = {
 const WIDE_COLUMNS: Columns<Snapshot> = {
   IDENTITY: ({ status }) => status?.snapshot && formatIdentity(status.snapshot.identity),
   'DELETION-POLICY': ({ spec }) => spec.deletionPolicy,
-  PINNED: ({ spec }) => spec.pin ?? false,
+  PINNED: isPinned,
   RECORDED: ({ status }) => status?.recorded && `${status.recorded.uid ?? '-'}:${status.recorded.gid ?? '-'}`,
 };

@@ -1,3 +1,4 @@
+import { lostSnapshots, noticesOf } from '@kopiur/controller/metrics/notices';
 import { conditionOf } from '@kopiur/controller/pass/conditions';
 import type {
   AnyRepository,
@@ -16,6 +17,7 @@ import { explain, isInFlight } from '../cluster/work.ts';
 import { outputOf } from '../flags.ts';
 import type { Io } from '../io.ts';
 import { type Columns, printTable, relativeTime } from '../report/columns.ts';
+import { printNotices } from '../report/notices.ts';
 import { isProse, OBJECT_FORMATS, print, printObjects, printWrapped } from '../report/print.ts';
 import type { Invocation } from './on-cluster.ts';
 import type { RepositoryFlags } from './options.ts';
@@ -30,17 +32,20 @@ export async function status({ cluster, flags, io }: Invocation<RepositoryFlags>
   const objects = ref ? concerning(repositoryKey(ref, cluster.namespace), inventory.objects) : inventory.objects;
   if (ref && objects.length === 0) throw new Error(`Nothing here is or uses ${repositoryKey(ref, cluster.namespace)}.`);
 
+  const notices = noticesOf(objects, Date.now());
   if (isProse(format)) {
     printOverview(io, objects, format === 'wide');
+    printNotices(io, notices);
     printStalled(io, [
       ...objects.filter(isStalled).map((object) => `${nameOf(object)}: ${explain(object, 'Stalled')}`),
       ...inventory.unreadable.map(whyUnreadable),
     ]);
   } else {
+    const noted = new Set([...notices.map(({ object }) => object), ...lostSnapshots(objects)]);
     const isHistory = (object: KopiurObject): boolean =>
       (object.kind === 'Snapshot' || object.kind === 'Restore') && !isInFlight(object) && !isStalled(object);
     printObjects(io, format, [
-      ...objects.filter((object) => !isHistory(object)),
+      ...objects.filter((object) => !isHistory(object) || noted.has(object)),
       ...inventory.unreadable.map(({ object }) => object),
     ]);
   }

@@ -1,9 +1,11 @@
+import type { Level } from '@kopiur/controller/metrics/notices';
 import type { Cluster } from '../cluster/connect.ts';
 import type { Inventory } from '../cluster/inventory.ts';
 import type { CronJob } from '../cluster/operator.ts';
 
 export interface Symptom {
-  level: 'warn' | 'fail';
+  /** A note leaves its check `ok`. */
+  level: Level;
   why: string;
   fix: string;
 }

@@ -1,7 +1,10 @@
 // The checks of the install itself.
+
 import { ApiError, hasStatus, listAll } from '@kopiur/controller/kube/api';
 import type { ObjectOfKind } from '@kopiur/controller/kube/objects';
 import { outdatedCrds } from '@kopiur/controller/pass/crds';
+import { CLOCK_OFFSET } from '@kopiur/controller/pass/lease';
+import { liesAhead } from '@kopiur/shared/future';
 import { annotations } from '@kopiur/shared/names';
 import { API_VERSION, GROUP, resources } from '@kopiur/shared/resources';
 import { settingsOf } from '../cluster/operator.ts';
@@ -19,7 +22,32 @@ export async function crdsInstalled({ cluster }: Patient): Promise<Symptom[]> {
   return fail(why, 'kubectl apply --server-side --force-conflicts -f crds/');
 }
 
-export async function passesRun({ cluster, controller, now }: Patient): Promise<Symptom[]> {
+/** What the last pass noted on its Lease. */
+async function lastPass({ cluster, controller }: Patient): Promise<Record<string, string>> {
+  const cronJob = await controller();
+  const address = {
+    kind: 'Lease',
+    name: settingsOf(cronJob).leaseName,
+    namespace: cronJob.metadata.namespace,
+  } as const;
+  return (await cluster.api.get(address))?.metadata.annotations ?? {};
+}
+
+export async function clocksAgree(patient: Patient): Promise<Symptom[]> {
+  const noted = await lastPass(patient);
+  const [ended, offset] = [noted[annotations.lastGoodPass], Number(noted[CLOCK_OFFSET] ?? 0)];
+  if (liesAhead(ended, patient.now)) {
+    const why = `The last good pass is dated ${ended}, which is in the future, so it cannot be told whether passes run.`;
+    return fail(why, 'Correct the clock of the cluster, or of this machine.');
+  }
+  if (!offset) return [];
+  const side = offset > 0 ? 'ahead of' : 'behind';
+  const why = `The clock of the last pass's node is ${formatSpan(Math.abs(offset) * 1000)} ${side} the API server's, so the pass used the latter.`;
+  return fail(why, "Correct the clock that is wrong. A backup is dated by its own node's.");
+}
+
+export async function passesRun(patient: Patient): Promise<Symptom[]> {
+  const { controller, now } = patient;
   const cronJob = await controller();
   const { name, namespace } = cronJob.metadata;
   if (cronJob.spec?.suspend) {
@@ -29,8 +57,7 @@ export async function passesRun({ cluster, controller, now }: Patient): Promise<
     );
   }
   const settings = settingsOf(cronJob);
-  const lease = await cluster.api.get({ kind: 'Lease', name: settings.leaseName, namespace });
-  const noted = lease?.metadata.annotations ?? {};
+  const noted = await lastPass(patient);
   const age = now - Date.parse(noted[annotations.lastGoodPass] ?? '');
   const fix = `Read its log: kubectl -n ${namespace} logs -l app.kubernetes.io/component=controller --tail 50`;
   if (Number.isNaN(age)) return fail('No pass has ever run to its end.', fix);

@@ -1,14 +1,19 @@
 // The checks of repositories and of the work on them.
+
 import { listAll } from '@kopiur/controller/kube/api';
+import { neverRan } from '@kopiur/controller/metrics/freshness';
+import { noticesOf } from '@kopiur/controller/metrics/notices';
 import { conditionOf } from '@kopiur/controller/pass/conditions';
 import { KOPIUR_KINDS, type KopiurKind, type KopiurObject, type ObjectOf } from '@kopiur/shared/api';
 import { credentialSecret } from '@kopiur/shared/backend';
+import { believable, liesAhead } from '@kopiur/shared/future';
 import { GROUP } from '@kopiur/shared/resources';
 import * as v from 'valibot';
 import { ofKind } from '../cluster/inventory.ts';
 import { nameOf, whyUnreadable } from '../cluster/read.ts';
 import { explain, isFinished, isInFlight } from '../cluster/work.ts';
 import { formatSpan } from '../report/columns.ts';
+import { describeNotice } from '../report/notices.ts';
 import { fail, notPermitted, type Patient, type Symptom, warn } from './check.ts';
 
 /** Judges each object of some kinds. What could not be listed or understood is a symptom too. */
@@ -73,6 +78,16 @@ export function secretsPresent(patient: Patient): Promise<Symptom[]> {
   });
 }
 
+export async function nothingLostOrHeld(patient: Patient): Promise<Symptom[]> {
+  const unseen = await examine(patient, ['SnapshotPolicy', 'Snapshot', 'Restore', 'SnapshotReplication'], () => []);
+  const notices = noticesOf((await patient.inventory()).objects, patient.now).map((notice) => ({
+    level: notice.level,
+    why: describeNotice(notice),
+    fix: `Do as that says. For more: ${describeCommand(notice.object)}`,
+  }));
+  return [...unseen, ...notices];
+}
+
 /** These wait for a person, so they count however young the work is. */
 const BLOCKING = {
   MoverPermitted: 'False',
@@ -94,9 +109,12 @@ export function nothingStuck(patient: Patient): Promise<Symptom[]> {
     // A populator lives on, and takes up work again whenever a claim is made anew.
     const resumed =
       object.kind === 'Restore' && 'populator' in object.spec.target ? conditionOf(object, 'Ready') : undefined;
-    const age = patient.now - Date.parse(deletionTimestamp ?? resumed?.lastTransitionTime ?? creationTimestamp ?? '');
-    if (age <= patient.stuckMs) return [];
+    const since = deletionTimestamp ?? believable(resumed?.lastTransitionTime, patient.now) ?? creationTimestamp;
     const doing = deletionTimestamp ? 'being deleted' : 'unfinished';
+    if (liesAhead(since, patient.now))
+      return warn(`${nameOf(object)} is ${doing} since ${since}, which is in the future.`, describeCommand(object));
+    const age = patient.now - Date.parse(since ?? '');
+    if (age <= patient.stuckMs) return [];
     return fail(
       `${nameOf(object)} has been ${doing} for ${formatSpan(age)}: ${explain(object)}`,
       describeCommand(object),
@@ -106,11 +124,12 @@ export function nothingStuck(patient: Patient): Promise<Symptom[]> {
 
 export function noRecentFailures(patient: Patient): Promise<Symptom[]> {
   return examine(patient, ['Snapshot', 'Restore'], (work) => {
-    if (work.status?.phase !== 'Failed') return [];
+    if (work.status?.phase !== 'Failed' || (work.kind === 'Snapshot' && neverRan(work))) return [];
     const { name, namespace, creationTimestamp = '' } = work.metadata;
     const ready = conditionOf(work, 'Ready');
     // Ready turns False when a run begins, and Stalled turns True when it fails.
-    const ended = work.status.timing?.endTime ?? conditionOf(work, 'Stalled')?.lastTransitionTime ?? creationTimestamp;
+    const times = [work.status.timing?.endTime, conditionOf(work, 'Stalled')?.lastTransitionTime];
+    const ended = times.find((time) => believable(time, patient.now)) ?? creationTimestamp;
     const age = patient.now - Date.parse(ended);
     const report = age > patient.lookbackMs || ready?.reason === 'RepositoryReadOnly' ? warn : fail;
     return report(

@@ -1,32 +1,51 @@
 // What each policy's retention makes of its backups.
+
 import { decideDeletion } from '@kopiur/controller/deletion/decide';
 import type { KeepReason } from '@kopiur/controller/history/judge';
+import { endTimeOf, newestFirst } from '@kopiur/controller/history/records';
 import type { Action } from '@kopiur/controller/pass/actions';
 import { type Round, timestamp } from '@kopiur/controller/pass/round';
-import { endTimeOf, retentionVerdicts } from '@kopiur/controller/policy/history';
-import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import { historyOf, retentionVerdicts } from '@kopiur/controller/policy/history';
+import type { Hold, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { annotations } from '@kopiur/shared/names';
+import { isLost } from '@kopiur/shared/phase';
+import * as v from 'valibot';
 
 export interface Fate {
   snapshot: string;
   endTime: string;
-  /** `release` removes the Snapshot object and leaves its data. */
-  fate: 'keep' | 'erase' | 'release';
+  /** `release` removes the Snapshot object and leaves its data. What is `lost` takes no part in retention. */
+  fate: 'keep' | 'erase' | 'release' | 'lost';
   keptBy: KeepReason[];
-  /** It is not kept, but something holds it for now: a suspension, a repository that is down, or a long queue. */
+  /** It is not kept, but something holds it for now: a suspension, a repository that is down or not yet listed, or a long queue. */
   deferred: boolean;
 }
 
 export async function fatesOf(round: Round, policy: SnapshotPolicy, deleted: ReadonlySet<unknown>): Promise<Fate[]> {
-  // A stored retention that keeps nothing is never applied.
-  if (!Object.values(policy.spec.retention ?? {}).some(Boolean)) return [];
-  return (await retentionVerdicts(round, policy)).map(({ snapshot, keptBy }) => ({
+  const row = (snapshot: Snapshot, fate: Fate['fate'], keptBy: KeepReason[] = []): Fate => ({
     snapshot: snapshot.metadata.name,
     endTime: timestamp(endTimeOf(snapshot)),
-    fate: keptBy.length > 0 ? 'keep' : erasesData(snapshot) ? 'erase' : 'release',
+    fate,
     keptBy,
-    deferred: keptBy.length === 0 && !deleted.has(snapshot.metadata.uid),
-  }));
+    deferred: (fate === 'erase' || fate === 'release') && !deleted.has(snapshot.metadata.uid),
+  });
+  const judged = (await retentionVerdicts(round, policy)).map(({ snapshot, keptBy }) => {
+    if (keptBy.length > 0) return row(snapshot, 'keep', keptBy);
+    return row(snapshot, policy.spec.defaultDeletionPolicy === 'Delete' && erasesData(snapshot) ? 'erase' : 'release');
+  });
+  return [...judged, ...newestFirst(historyOf(round, policy).filter(isLost)).map((each) => row(each, 'lost'))];
+}
+
+const HoldsPatch = v.object({ holds: v.nullable(v.array(v.custom<Hold>(() => true))) });
+
+/** The policy's `status.holds` once these actions are applied. The planner that wrote them has typed them. */
+export function holdsAfter(actions: readonly Action[], policy: SnapshotPolicy): readonly Hold[] {
+  const written = actions
+    .flatMap((action) =>
+      action.type === 'status' && action.target.metadata.uid === policy.metadata.uid ? [action.patch] : [],
+    )
+    .findLast((patch) => v.is(HoldsPatch, patch));
+  return (written ?? policy.status)?.holds ?? [];
 }
 
 export function deletedUids(actions: readonly Action[]): Set<unknown> {

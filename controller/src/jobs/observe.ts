@@ -1,5 +1,7 @@
 // The one way to follow a mover Job: see where it stands, read its result, and let it go once that is recorded.
+
 import type { Failure } from '@kopiur/shared/api';
+import { liesAhead } from '@kopiur/shared/future';
 import {
   decodeOrder,
   decodeResult,
@@ -165,7 +167,7 @@ async function enforceLimits(plan: Plan, job: Job, awaitingVolume: boolean): Pro
 function podlessSince(plan: Plan, job: Job): string {
   const failures = String(job.status?.failed);
   const [after, since] = job.metadata.annotations?.[PODLESS_SINCE]?.split('@') ?? [];
-  if (since && after === failures) return since;
+  if (since && after === failures && !liesAhead(since, plan.round.now)) return since;
   const now = new Date(plan.round.now).toISOString();
   plan.annotate(job, PODLESS_SINCE, `${failures}@${now}`);
   return now;

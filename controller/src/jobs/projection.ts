@@ -1,5 +1,7 @@
 // Copies of a repository's Secrets in a mover's namespace. A copy lives as long as its Job, not as long as its owner.
+
 import type { Restore } from '@kopiur/shared/api';
+import { liesAhead } from '@kopiur/shared/future';
 import { annotations, labels } from '@kopiur/shared/names';
 import type { Job, Secret } from '../kube/objects.ts';
 import type { Target } from '../pass/actions.ts';
@@ -68,7 +70,8 @@ export const planProjectedSecrets: Planner = once('projected Secrets', async (pl
     const projectedAt = Date.parse(copy.metadata.annotations?.[annotations.projectedAt] ?? '');
     if (Number.isNaN(projectedAt)) continue;
     const users = view.jobs().filter((job) => loads(job, copy));
-    const spent = users.length > 0 ? users.every(hasFinished) : now - projectedAt > UNCLAIMED_MS;
+    const isOld = now - projectedAt > UNCLAIMED_MS || liesAhead(projectedAt, now);
+    const spent = users.length > 0 ? users.every(hasFinished) : isOld;
     if (spent) plan.delete(copy);
   }
 });

@@ -1,23 +1,28 @@
 // The gauges of policies and their Snapshots.
+
 import type { RepositoryRef, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import { believable } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
-import { hasFinalPhase, hasSucceeded } from '@kopiur/shared/phase';
+import { hasFinalPhase, hasSucceeded, isLost } from '@kopiur/shared/phase';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
+import { holdsBackup, newestFirst, successTimeOf } from '../history/records.ts';
 import { SLOT_CONDITION } from '../jobs/slots.ts';
 import { conditionOf } from '../pass/conditions.ts';
 import type { Round } from '../pass/round.ts';
-import { endTimeOf, historyOf, holdsBackup, namedTarget, newestFirst } from '../policy/history.ts';
+import { historyOf, namedTarget } from '../policy/history.ts';
 import { epochSeconds, gauges, type Sample } from './families.ts';
+import { countedRuns, neverRan, type Run } from './freshness.ts';
 
 /** How many Snapshots of one policy get series of their own, so that history of any length fits. */
 const SHOWN = { unfinished: 20, failed: 3, succeeded: 1 };
 
-const hasFailed = ({ status }: Snapshot): boolean => status?.phase === 'Failed';
+const hasFailed = (snapshot: Snapshot): boolean => snapshot.status?.phase === 'Failed' && !neverRan(snapshot);
 
 export function policyGauges(round: Round, policy: SnapshotPolicy): Sample[] {
   const { namespace, name } = policy.metadata;
   const history = historyOf(round, policy);
-  const verified = { snapshot_verified_timestamp_seconds: epochSeconds(policy.status?.lastVerified) };
+  const lastVerified = believable(policy.status?.lastVerified, round.now);
+  const verified = { snapshot_verified_timestamp_seconds: epochSeconds(lastVerified) };
   const keyOf = ({ spec, status }: Snapshot): string | undefined => {
     const ref = spec.repository ?? status?.resolved?.repository;
     return ref && repositoryKey(ref, namespace);
@@ -27,34 +32,40 @@ export function policyGauges(round: Round, policy: SnapshotPolicy): Sample[] {
         .map((ref) => repositoryKey(ref))
         .flatMap((key) =>
           streamGauges(
+            round,
             policy,
             key,
             history.filter((snapshot) => keyOf(snapshot) === key),
           ),
         )
-    : streamGauges(policy, undefined, history);
+    : streamGauges(round, policy, undefined, history);
   return [...gauges({ namespace, name }, verified), ...streams];
 }
 
 /** A policy's runs into one repository. */
-function streamGauges(policy: SnapshotPolicy, repository: string | undefined, history: readonly Snapshot[]): Sample[] {
+function streamGauges(
+  { now }: Round,
+  policy: SnapshotPolicy,
+  repository: string | undefined,
+  history: readonly Snapshot[],
+): Sample[] {
   const { namespace, name, creationTimestamp } = policy.metadata;
-  const runs = newestFirst(history.filter(hasFinalPhase));
-  const streaks = currentVolumes([
-    ...groupBy(
-      runs.filter(({ metadata }) => !metadata.deletionTimestamp),
-      namedTarget,
-    ).values(),
-  ]).map(failureStreak);
-  const [success, backup] = [runs.find(hasSucceeded), runs.find(holdsBackup)?.status];
+  const runs = countedRuns(history, now);
+  const volumes = groupBy(runs, ({ snapshot }) =>
+    snapshot.metadata.deletionTimestamp ? undefined : namedTarget(snapshot),
+  );
+  const streaks = currentVolumes([...volumes.values()]).map(failureStreak);
+  const success = runs.find(({ snapshot }) => hasSucceeded(snapshot));
+  const backup = runs.find(({ snapshot }) => holdsBackup(snapshot))?.snapshot.status;
   // The policy remembers its last success even if that Snapshot has been deleted, but not for each repository.
-  const remembered = repository ? undefined : policy.status?.lastSuccessfulSnapshot;
+  const remembered =
+    repository || history.some(isLost) ? undefined : believable(policy.status?.lastSuccessfulSnapshot, now);
   return [
     ...gauges(
       { namespace, policy: name, repository },
       {
         policy_created_timestamp_seconds: epochSeconds(creationTimestamp),
-        policy_last_backup_success_timestamp_seconds: success ? endTimeOf(success) / 1000 : epochSeconds(remembered),
+        policy_last_backup_success_timestamp_seconds: success ? success.time / 1000 : epochSeconds(remembered),
         snapshotpolicy_last_backup_success: streaks.length > 0 ? Number(!streaks.some(Boolean)) : undefined,
         policy_last_backup_duration_seconds: backup?.timing?.durationSeconds,
         policy_last_backup_size_bytes: backup?.stats?.sizeBytes,
@@ -63,7 +74,7 @@ function streamGauges(policy: SnapshotPolicy, repository: string | undefined, hi
     ),
     ...gauges(
       { namespace, name, repository },
-      { snapshot_consecutive_failures: Math.max(0, ...streaks), snapshots_live: runs.filter(holdsBackup).length },
+      { snapshot_consecutive_failures: Math.max(0, ...streaks), snapshots_live: history.filter(holdsBackup).length },
     ),
   ];
 }
@@ -72,13 +83,13 @@ function streamGauges(policy: SnapshotPolicy, repository: string | undefined, hi
  * One volume's success must not hide another's failure. But a volume that the policy no longer backs up would stay
  * failed for ever, so it stops counting once another has run twice without it.
  */
-function currentVolumes(volumes: Snapshot[][]): Snapshot[][] {
-  const cutoff = Math.max(0, ...volumes.map(([, second]) => (second ? endTimeOf(second) : 0)));
-  return volumes.filter(([newest]) => newest && endTimeOf(newest) >= cutoff);
+function currentVolumes(volumes: Run[][]): Run[][] {
+  const cutoff = Math.max(0, ...volumes.map(([, second]) => second?.time ?? 0));
+  return volumes.filter(([newest]) => newest && newest.time >= cutoff);
 }
 
-function failureStreak(runs: readonly Snapshot[]): number {
-  const success = runs.findIndex(hasSucceeded);
+function failureStreak(runs: readonly Run[]): number {
+  const success = runs.findIndex(({ snapshot }) => hasSucceeded(snapshot));
   return success === -1 ? runs.length : success;
 }
 
@@ -93,7 +104,7 @@ export function snapshotGauges(round: Round): Sample[] {
     const shown = [
       ...unfinished.slice(0, SHOWN.unfinished),
       ...ordered.filter(hasFailed).slice(0, SHOWN.failed),
-      ...ordered.filter(hasSucceeded).slice(0, SHOWN.succeeded),
+      ...ordered.filter((each) => hasSucceeded(each) && successTimeOf(each, round.now)).slice(0, SHOWN.succeeded),
     ];
     return [...gatedGauge(unfinished), ...shown.flatMap((snapshot) => ownGauges(round, snapshot))];
   });
@@ -117,7 +128,9 @@ function ownGauges(round: Round, snapshot: Snapshot): Sample[] {
   const phase = gauges({ kind: 'Snapshot', ...labels, phase: status?.phase ?? 'Pending' }, { resource_phase: 1 });
   if (hasSucceeded(snapshot)) {
     const figures = gauges(labels, {
-      snapshot_last_success_timestamp_seconds: epochSeconds(status?.timing?.endTime),
+      snapshot_last_success_timestamp_seconds: status?.timing?.endTime
+        ? Number(successTimeOf(snapshot, round.now)) / 1000
+        : undefined,
       snapshot_size_bytes: status?.stats?.sizeBytes,
       snapshot_files: status?.stats?.filesNew,
       snapshot_duration_seconds: status?.timing?.durationSeconds,

@@ -1,4 +1,5 @@
 // Gauges come from the objects as they are now, so they survive any restart, and go when their object does.
+
 import { type AnyRepository, KOPIUR_KINDS } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { breakerOf } from '../deletion/breaker.ts';
@@ -8,6 +9,7 @@ import type { Round } from '../pass/round.ts';
 import { policyGauges, snapshotGauges } from './backups.ts';
 import { epochSeconds, gauges, type Sample } from './families.ts';
 import { connectFailure } from './field.ts';
+import { holdGauges } from './holds.ts';
 
 const PHASED = ['Repository', 'ClusterRepository', 'Restore', 'RepositoryReplication', 'SnapshotReplication'] as const;
 
@@ -27,6 +29,7 @@ export async function currentGauges(round: Round): Promise<Sample[]> {
     ...view.repositories().flatMap(repositoryGauges),
     ...(await deletionGauges(round)),
     ...view.all('SnapshotPolicy').flatMap((policy) => policyGauges(round, policy)),
+    ...holdGauges(round),
     ...upkeepGauges(round),
     ...snapshotGauges(round),
     ...view.all('Restore').flatMap(({ metadata: { namespace, name }, status }) => {

@@ -7,9 +7,9 @@ import { originOf } from '@kopiur/shared/origin';
 import { hasSucceeded } from '@kopiur/shared/phase';
 import { repositoryKey } from '@kopiur/shared/repository-key';
 import { prune } from '../deletion/prune.ts';
+import { newestFirst } from '../history/records.ts';
 import type { Draft } from '../pass/draft.ts';
 import { perRound, type Round } from '../pass/round.ts';
-import { newestFirst } from '../policy/history.ts';
 
 const byOwner = perRound(({ view }) =>
   groupBy(view.all('Snapshot'), ({ metadata }) =>

@@ -1,7 +1,9 @@
 // The policy's own conditions for starting a backup, as CEL over what is known of the repository.
+
 import type { AnyRepository, Maintenance, Snapshot } from '@kopiur/shared/api';
 import { type CelVariables, evaluateCel } from '@kopiur/shared/cel';
 import { parseDuration } from '@kopiur/shared/duration';
+import { believable, liesAhead } from '@kopiur/shared/future';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { conditionOf, type Outcome, waiting } from '../pass/conditions.ts';
 import type { Draft } from '../pass/draft.ts';
@@ -24,7 +26,7 @@ export async function checkPreflight(
     if ('value' in result && result.value) continue;
     const why = 'problem' in result ? result.problem : message || `${expr} is false`;
     const text = `preflight check "${name}" not satisfied: ${why}`;
-    status.preflightSince ??= timestamp(round.now);
+    status.preflightSince = believable(status.preflightSince, round.now) ?? timestamp(round.now);
     const seconds = parseDuration(timeout) ?? 0;
     const overdue = seconds > 0 && round.now >= Date.parse(status.preflightSince) + seconds * 1000;
     return overdue ? failed('PreflightFailed', text) : waiting('PreflightFailed', text, { event: 'Warning' });
@@ -41,7 +43,7 @@ export function preflightVariables(
   const { phase = 'Pending', storageStats, health, lastReverifyAt } = repository.status ?? {};
   const age = (time: string | undefined): number | undefined => {
     const then = Date.parse(time ?? '');
-    return Number.isNaN(then) ? undefined : Math.max(0, Math.floor((now - then) / 1000));
+    return Number.isNaN(then) || liesAhead(then, now) ? undefined : Math.max(0, Math.floor((now - then) / 1000));
   };
   const known = (name: string, value: number | undefined, suffix = ''): CelVariables => ({
     [name + suffix]: value ?? UNKNOWN,

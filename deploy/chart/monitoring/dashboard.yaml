@@ -132,3 +132,33 @@ panels:
       - refId: A
         expr: max(kopiur_pass_faults)
         legendFormat: 'faults'
+  - id: 13
+    title: Lost backups
+    type: timeseries
+    datasource: *source
+    gridPos: {x: 0, 'y': 36, w: 8, h: 8}
+    fieldConfig: {defaults: {unit: none}}
+    targets:
+      - refId: A
+        expr: max by (namespace, policy, origin) (kopiur_snapshots_lost)
+        legendFormat: '{{namespace}}/{{policy}} {{origin}}'
+  - id: 14
+    title: Backups that retention leaves alone
+    type: timeseries
+    datasource: *source
+    gridPos: {x: 8, 'y': 36, w: 8, h: 8}
+    fieldConfig: {defaults: {unit: none}}
+    targets:
+      - refId: A
+        expr: max by (namespace, policy, reason) (kopiur_policy_held_backups{reason!="BackupsLost"})
+        legendFormat: '{{namespace}}/{{policy}} {{reason}}'
+  - id: 15
+    title: Held work and doubtful results
+    type: timeseries
+    datasource: *source
+    gridPos: {x: 16, 'y': 36, w: 8, h: 8}
+    fieldConfig: {defaults: {unit: none}}
+    targets:
+      - refId: A
+        expr: count by (kind, reason) (max by (kind, namespace, name, reason) (kopiur_notice))
+        legendFormat: '{{kind}} {{reason}}'

@@ -4,7 +4,7 @@ groups:
     rules:
       - alert: KopiurPassesStopped
         expr: >-
-          time() - max by (namespace) (kopiur_pass_last_success_timestamp_seconds) > SILENT_SECONDS
+          abs(time() - max by (namespace) (kopiur_pass_last_success_timestamp_seconds)) > SILENT_SECONDS
           or absent(kopiur_pass_last_success_timestamp_seconds)
         for: 10m
         labels: {severity: critical}
@@ -20,7 +20,7 @@ groups:
           description: The Ready condition of its newest Snapshot gives the cause.
       - alert: KopiurBackupStale
         expr: >-
-          time() - max by (namespace, policy, repository) (kopiur_policy_last_backup_success_timestamp_seconds) > STALE_SECONDS
+          abs(time() - max by (namespace, policy, repository) (kopiur_policy_last_backup_success_timestamp_seconds)) > STALE_SECONDS
           or (
             (
               time() - max by (namespace, policy, repository) (kopiur_policy_created_timestamp_seconds) > STALE_SECONDS
@@ -112,6 +112,91 @@ groups:
         annotations:
           summary: 'The mass-deletion breaker of {{ $labels.repo_kind }} {{ $labels.repo_name }} holds {{ $value }} deletions.'
           description: Its MassDeletionHeld condition says how to let them through, or keep the data.
+      - alert: KopiurBackupsLost
+        expr: sum by (namespace, policy) (max by (namespace, policy, origin) (kopiur_snapshots_lost))
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: '{{ $value }} backups in {{ $labels.namespace }} are no longer in their repository.'
+          description: Check the storage, and leave any second copy as it is. kopiur status names them, and says how to go on.
+      - alert: KopiurBackupCollapsed
+        expr: max by (namespace, policy) (kopiur_policy_held_backups{reason="BackupCollapsed"})
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: 'A backup of policy {{ $labels.namespace }}/{{ $labels.policy }} holds far less than the one before it.'
+          description: The volume may have lost its data. The condition BackupCollapsed names the backup that is kept, and how to accept the change.
+      - alert: KopiurSecondWriter
+        expr: max by (namespace, policy) (kopiur_policy_held_backups{reason="SecondWriter"})
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: 'Another installation also backs up under the identity of policy {{ $labels.namespace }}/{{ $labels.policy }}.'
+          description: A restore may get its data. The condition SecondWriter says how to part the two.
+      - alert: KopiurClockSkew
+        expr: max by (namespace, policy) (kopiur_policy_held_backups{reason="ClockSkew"})
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: 'A backup of policy {{ $labels.namespace }}/{{ $labels.policy }} was dated by a wrong clock.'
+          description: Correct the clocks of the nodes. The condition ClockSkew names the backup.
+      - alert: KopiurPassClockWrong
+        expr: max by (namespace) (max_over_time(abs(kopiur_pass_clock_offset_seconds)[15m:1m]))
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The clock of a node that runs passes disagrees with the API server.'
+          description: The pass uses the API server's time. Correct the clock that is wrong.
+      - alert: KopiurPruningHeld
+        expr: max by (namespace, policy) (kopiur_policy_held_backups{reason="PruningHeld"})
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: 'Policy {{ $labels.namespace }}/{{ $labels.policy }} prunes nothing, because its repository has not been listed.'
+          description: The condition PruningHeld says what it waits for.
+      - alert: KopiurHistoryKept
+        expr: max by (namespace, policy, reason) (kopiur_policy_held_backups{reason=~"AdoptedHistoryHeld|HistoryDormant"})
+        for: 30d
+        labels: {severity: info}
+        annotations:
+          summary: 'Retention has left {{ $value }} backups of policy {{ $labels.namespace }}/{{ $labels.policy }} alone for a month.'
+          description: Nothing is at risk, but they take space. The policy's status.holds says why, and how to let them go.
+      - alert: KopiurBackupUnfaithful
+        expr: max by (namespace, policy, reason) (kopiur_notice{condition="BackupFaithful"})
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: 'The newest backup of policy {{ $labels.namespace }}/{{ $labels.policy }} would not give back all that the volume holds.'
+          description: The condition BackupFaithful of that Snapshot says what is missing.
+      - alert: KopiurKopiaArgsRefused
+        expr: max by (namespace, name, reason) (kopiur_notice{condition="UnsupportedKopiaArgs"})
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: 'Policy {{ $labels.namespace }}/{{ $labels.name }} has extraArgs that are not passed to kopia.'
+          description: The condition UnsupportedKopiaArgs names them.
+      - alert: KopiurRestoreHeld
+        expr: max by (namespace, name, reason) (kopiur_notice{kind="Restore", condition="Stalled"})
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: 'Restore {{ $labels.namespace }}/{{ $labels.name }} waits for a person: {{ $labels.reason }}.'
+          description: Its Ready condition has the command that goes on.
+      - alert: KopiurRestoreIncomplete
+        expr: max by (namespace, name, reason) (kopiur_notice{condition="RestoredInFull"})
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: 'Restore {{ $labels.namespace }}/{{ $labels.name }} did not give back all that was backed up.'
+          description: Its condition RestoredInFull says what is missing. Delete it to clear the alert.
+      - alert: KopiurCopyProtected
+        expr: >-
+          max by (kind, namespace, name) (kopiur_notice{reason="MirrorProtected"} or kopiur_notice{condition="CopiesHeld"})
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: '{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} did not pass a loss on to the second copy.'
+          description: That copy may be the only one left. Check the source before you run the command in its condition.
       - alert: KopiurReconcileErrorsHigh
         expr: sum by (kind) (max by (kind, class) (rate(kopiur_controller_reconcile_errors_total[10m]))) > 0.2
         for: 15m

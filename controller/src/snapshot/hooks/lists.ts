@@ -1,6 +1,8 @@
 // The two lists of hooks. Both are copied into the Snapshot before the first hook starts, so an edit or the deletion
 // of the policy can neither repeat a before-hook nor lose an after-hook.
+
 import { Hook, type Snapshot, type SnapshotPolicy, variantOf } from '@kopiur/shared/api';
+import { believable } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
 import * as v from 'valibot';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
@@ -133,7 +135,7 @@ function complete(draft: Draft<Snapshot>, list: HookList): undefined {
 async function advanceHook(draft: Draft<Snapshot>, run: HookRun, progress: Progress): Promise<HookState> {
   const { left } = LISTS[run.list];
   const { now } = draft.round;
-  const since = progress.since ?? timestamp(now);
+  const since = believable(progress.since, now) ?? timestamp(now);
   // A fault from before this hook says nothing about its Job.
   if (!progress.since) draft.removeCondition(FAULT);
   const state = await followHook(draft, run, since);
