@@ -137,16 +137,16 @@ it('fires each alert in trouble, once for two webhook replicas, and clears it af
 it('is silent about what a rebuild or an edit leaves, until that has lasted a month', async () => {
   const expr = 'count by (alertname, severity) (ALERTS{alertstate="firing", policy="app"})';
   const fired = { labels: '{alertname="KopiurHistoryKept", severity="info"}', value: 2 };
-  const month = '7+0x760';
+  const month = '7+0x130';
   const test = {
-    interval: '1h',
+    interval: '6h',
     input_series: onPods({ [held('AdoptedHistoryHeld')]: month, [held('HistoryDormant')]: month }),
     promql_expr_test: [
       { expr, eval_time: '29d', exp_samples: [] },
       { expr, eval_time: '31d', exp_samples: [fired] },
     ],
   };
-  const suite = { rule_files: [await file('rules.yaml', { groups })], evaluation_interval: '1h', tests: [test] };
+  const suite = { rule_files: [await file('rules.yaml', { groups })], evaluation_interval: '6h', tests: [test] };
   await execa`${promtool} test rules ${await file('month.yaml', suite)}`;
 });
 

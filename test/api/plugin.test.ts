@@ -1,5 +1,5 @@
 // The operating commands against a real API server. No controller runs, so the tests write the statuses.
-import { connect } from '@kopiur/cli/cluster/connect';
+import { withCluster } from '@kopiur/cli/cluster/connect';
 import { folderWith, kopiur } from '@kopiur/cli/testing/cli';
 import { systemClock } from '@kopiur/controller/pass/clock';
 import { runPass } from '@kopiur/controller/pass/pass';
@@ -347,10 +347,13 @@ describe('reports', async () => {
     ).toEqual([
       ['new', 'keep', 'latest', false],
       ['middle', 'erase', false],
-      ['retained', 'release', false],
+      ['retained', 'keep', 'deletionPolicy', false],
       ['pinned', 'keep', 'pin', false],
     ]);
     expect(actions).toContain('delete Snapshot/seen/middle');
+    const retaining = { ...manifest, spec: { ...manifest.spec, defaultDeletionPolicy: 'Retain' } };
+    const other = folderWith({ 'policy.json': JSON.stringify(retaining) })('policy.json');
+    expect((await t.run(`plan -f ${other}`)).stdout).toContain('erase 0 snapshot(s), and remove 2 object(s)');
     expect((await t.run('plan')).stdout).toContain('Retention would erase 0 snapshot(s).');
     expect(await state()).toEqual(before);
   });
@@ -442,16 +445,17 @@ describe('doctor', async () => {
   });
 
   it("finds a pass whose clock is a month ahead of the API server's, and trusts no date to come", async () => {
-    const { api: client } = await connect({ kubeconfig: api.kubeconfig });
     const passAhead = (hours) =>
-      runPass({
-        api: client,
-        clock: { ...systemClock, now: () => Date.now() + hours * 3_600_000 },
-        log: createLogger({ write() {} }),
-        settings: parseSettings(JSON.stringify({ namespace: HOME })),
-        planners: [],
-        instance: 'test',
-      });
+      withCluster({ kubeconfig: api.kubeconfig }, { env: {} }, ({ api: client }) =>
+        runPass({
+          api: client,
+          clock: { ...systemClock, now: () => Date.now() + hours * 3_600_000 },
+          log: createLogger({ write() {} }),
+          settings: parseSettings(JSON.stringify({ namespace: HOME })),
+          planners: [],
+          instance: 'test',
+        }),
+      );
     await passAhead(721);
     expect(await failures()).toMatch(/^The clock of the last pass's node is 30d ahead[^\n]*$/);
     await passAhead(0);

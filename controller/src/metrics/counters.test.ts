@@ -69,6 +69,7 @@ it('counts deletions by what became of the data', async () => {
   const key = world.get('Snapshot', 'delete').metadata.uid;
   for (const name of names) world.remove('Snapshot', name.toLowerCase());
   await world.pass();
+  for (const name of ['retain', 'orphan']) await world.finishJob(`${name}-pin`, failure());
   for (const result of [failure(), { ok: true, members: [{ key, outcome: 'deleted' }] }]) {
     world.advance(120);
     await world.pass();
@@ -82,6 +83,18 @@ it('counts deletions by what became of the data', async () => {
   });
   expect(series('snapshot_deletion_failures_total')).toEqual({ 'namespace=shop': 1 });
   expect(series('snapshot_delete_batch_jobs_total')).toEqual({ 'outcome=failed': 1, 'outcome=succeeded': 1 });
+});
+
+it('does not count as erased what the mover held back', async () => {
+  const { world, series } = worldOf([planSnapshots, planDeleteBatches], backup('held'));
+  const key = world.get('Snapshot', 'held').metadata.uid;
+  world.remove('Snapshot', 'held');
+  await world.pass();
+  world.advance(120);
+  await world.pass();
+  await world.finishJob(openJob(world), { ok: true, members: [{ key, outcome: 'held', message: 'It is pinned.' }] });
+  await world.pass();
+  expect(series('snapshot_deletions_total')).toEqual({ 'namespace=shop,outcome=retained': 1 });
 });
 
 it('counts failed probes, and the trip of the breaker', async () => {

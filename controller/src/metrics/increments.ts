@@ -87,11 +87,11 @@ function countRun(write: StatusWrite): Count[] {
   // Rows that were discovered, adopted or copied get their phase without a run.
   const wasRunning = ['Pending', 'Running'].includes(textField(target, 'status.phase') ?? 'Pending');
   const isRun = !['discovered', 'adopted', 'replicated'].includes(target.metadata.labels?.[labels.origin] ?? '');
-  if (isRun && wasRunning && RESULTS.includes(phase)) {
+  const reason = newReason(write, 'Ready');
+  if (isRun && wasRunning && RESULTS.includes(phase) && reason !== 'AlreadyRan') {
     const owner = policy ? ({ kind: 'SnapshotPolicy', namespace, name: policy } as const) : undefined;
     counts.push(one('snapshots_completed_total', { namespace, policy, result: phase.toLowerCase() }, owner));
   }
-  const reason = newReason(write, 'Ready');
   if (reason && REFUSALS.includes(reason)) {
     counts.push(one('snapshot_refusals_total', { namespace, name, reason }, addressOf(target)));
   }
@@ -115,6 +115,9 @@ function newReason({ target, patch }: StatusWrite, type: string): string | undef
   return reason === reasonIn(field(target, 'status.conditions')) ? undefined : reason;
 }
 
+/** The Events of a deletion that was ready for a batch, and then left the data. */
+const KEPT_AFTER_ALL = ['SnapshotStillOwned', 'PruneHeld', 'SnapshotRetainedForOtherWriter'];
+
 function countRelease({ target, patch }: { target: Target; patch: object }, sameObject: readonly Action[]): Count[] {
   const left = field(patch, 'metadata.finalizers');
   const isReleased =
@@ -131,7 +134,7 @@ function countRelease({ target, patch }: { target: Target; patch: object }, same
   const isErased =
     field(target, 'status.pass.erasure') &&
     field(target, 'spec.deletionPolicy') !== 'Retain' &&
-    !events.includes('SnapshotStillOwned');
+    !events.some((reason) => KEPT_AFTER_ALL.includes(reason));
   return isErased
     ? [released('deleted'), one('snapshot_delete_batch_members_total', { outcome: 'deleted' })]
     : [released('retained')];
