@@ -4,10 +4,12 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createSecureContext } from 'node:tls';
 import { listItems } from '@kopiur/shared/json-scan';
-// The package's index would also load its informers, exec and WebSocket code.
-import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import * as v from 'valibot';
 import { ApiError } from './api.ts';
+import type { Credential } from './credentials.ts';
+import type { Config } from './kubeconfig.ts';
+
+export { loadConfig } from './kubeconfig.ts';
 
 export interface Request {
   method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -20,9 +22,9 @@ export interface Request {
   timeoutMs?: number;
 }
 
-/** Plain JSON over one keep-alive agent, with client-node supplying the address and the credentials. */
+/** Plain JSON over one keep-alive agent, with the address and the credentials of a kubeconfig. */
 export interface Transport {
-  config: KubeConfig;
+  config: Config;
   /** The response to a request that succeeded, still unread. */
   open(request: Request): Promise<IncomingMessage>;
   text(request: Request): Promise<string>;
@@ -38,42 +40,50 @@ const TIMEOUT_MS = 15_000;
 const THROTTLED_TRIES = 3;
 const Status = v.pipe(v.string(), v.parseJson(), v.object({ message: v.string(), reason: v.optional(v.string()) }));
 
-/** Reads the named kubeconfig, else `KUBECONFIG`, else the home folder's, else the pod's ServiceAccount. */
-export function loadConfig(
-  options: { kubeconfig?: string | undefined; context?: string | undefined } = {},
-): KubeConfig {
-  const config = new KubeConfig();
-  if (options.kubeconfig) config.loadFromFile(options.kubeconfig);
-  else config.loadFromDefault();
-  if (options.context) {
-    if (!config.getContextObject(options.context))
-      throw new Error(`The kubeconfig has no context "${options.context}".`);
-    config.setCurrentContext(options.context);
-  }
-  return config;
+/** What requests go out with, while one credential lasts. */
+interface Session {
+  credential: Credential;
+  options: https.RequestOptions;
 }
 
-export async function openTransport(config: KubeConfig, userAgent: string): Promise<Transport> {
+export async function openTransport(config: Config, userAgent: string): Promise<Transport> {
   const cluster = config.getCurrentCluster();
   if (!cluster) throw new Error('The kubeconfig names no current cluster. Choose a context.');
-  const server = cluster.server.replace(/\/$/, '');
+  const { server, proxyUrl } = cluster;
   const protocol = server.startsWith('https:') ? https : http;
-  const credentials: https.RequestOptions = {};
-  await config.applyToHTTPSOptions(credentials);
-  // client-node's own agent opens a connection for each request. It is needed only to go through a proxy.
-  const agent = cluster.proxyUrl
-    ? credentials.agent
-    : // Without a context to share, each connection would parse the certificates again.
-      new protocol.Agent({ keepAlive: true, maxSockets: 16, secureContext: createSecureContext(credentials) });
+  const sessions = new WeakMap<Credential, Promise<Session>>();
+  /** By client certificate. One that is replaced may still carry a log that is followed. */
+  const agents = new Map<string | undefined, http.Agent>();
   let requests = 0;
 
-  function send(request: Request): Promise<IncomingMessage> {
+  async function startSession(credential: Credential): Promise<Session> {
+    const options: https.RequestOptions = {};
+    await config.applyToHTTPSOptions(options, credential);
+    // client-node's own agent opens a connection for each request. It is needed only to go through a proxy.
+    const agent =
+      agents.get(credential.cert) ??
+      (proxyUrl && typeof options.agent === 'object'
+        ? options.agent
+        : // Without a context to share, each connection would parse the certificates again.
+          new protocol.Agent({ keepAlive: true, maxSockets: 16, secureContext: createSecureContext(options) }));
+    agents.set(credential.cert, agent);
+    return { credential, options: { ...options, agent } };
+  }
+
+  async function currentSession(): Promise<Session> {
+    const credential = await config.credential();
+    const session = sessions.get(credential) ?? startSession(credential);
+    sessions.set(credential, session);
+    return session;
+  }
+
+  function send(request: Request, { options }: Session): Promise<IncomingMessage> {
     const { method = 'GET', path, query = {}, body, contentType, accept, timeoutMs } = request;
     const url = new URL(server + path);
     for (const [key, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(key, String(value));
     const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
     const headers = {
-      ...credentials.headers,
+      ...options.headers,
       accept: accept ?? 'application/json, */*',
       'user-agent': userAgent,
       ...(payload && { 'content-type': contentType ?? 'application/json', 'content-length': payload.length }),
@@ -82,20 +92,27 @@ export async function openTransport(config: KubeConfig, userAgent: string): Prom
     requests += 1;
     return new Promise((resolve, reject) => {
       protocol
-        .request(url, { ...credentials, agent, method, headers, signal }, resolve)
+        .request(url, { ...options, method, headers, signal }, resolve)
         .on('error', reject)
         .end(payload);
     });
   }
 
-  async function open(request: Request, tries = THROTTLED_TRIES): Promise<IncomingMessage> {
-    const response = await answered(request, send(request));
+  async function open(request: Request, tries = THROTTLED_TRIES, mayRenew = true): Promise<IncomingMessage> {
+    const session = await currentSession();
+    const response = await answered(request, send(request, session));
     const code = response.statusCode ?? 0;
     if (code >= 200 && code < 300) return response;
     const status = v.safeParse(Status, await answered(request, text(response)));
     if (code === 429 && tries > 1) {
       await sleep(1000);
-      return open(request, tries - 1);
+      return open(request, tries - 1, mayRenew);
+    }
+    // A token can end before the time that it names. The request was not carried out, so it may be sent again.
+    if (code === 401 && mayRenew) {
+      config.discard(session.credential);
+      const { token, cert } = await config.credential();
+      if (token !== session.credential.token || cert !== session.credential.cert) return open(request, tries, false);
     }
     throw status.success
       ? new ApiError(code, status.output.message, status.output.reason)
@@ -104,6 +121,8 @@ export async function openTransport(config: KubeConfig, userAgent: string): Prom
 
   const readText = async (request: Request): Promise<string> => answered(request, text(await open(request)));
 
+  // A plugin prompts, or fails, before any work begins.
+  await currentSession();
   return {
     config,
     open: (request) => open(request),
@@ -121,7 +140,7 @@ export async function openTransport(config: KubeConfig, userAgent: string): Prom
       return requests;
     },
     close: () => {
-      if (typeof agent === 'object') agent.destroy();
+      for (const agent of agents.values()) agent.destroy();
     },
   };
 }
