@@ -17,6 +17,7 @@ import {
   repositoryHealth,
   repositoryMaintenance,
   server,
+  warnGovernanceLock,
 } from './repository-settings.ts';
 import { type KindRules, type Review, refuseIf } from './rule.ts';
 import { sameJson } from './same-json.ts';
@@ -60,6 +61,7 @@ export const repositoryRules: KindRules<AnyRepository> = {
     ...percentNeedsCapacity(object.spec.moverDefaults?.cache, MOVER_DEFAULTS.key('cache')),
     ...warnNfsFsGroup(object.spec),
     ...warnTlsSkipVerify(object.spec),
+    ...warnGovernanceLock(object.spec),
   ],
   later: [seedTenancy, repositoryIdentityChange],
 };

@@ -6,7 +6,7 @@ import { type Finding, quote } from '../finding.ts';
 import { Path } from '../path.ts';
 import { isBlank } from '../text.ts';
 import { resources } from './movers.ts';
-import { refuse, refuseIf } from './rule.ts';
+import { refuse, refuseIf, warn } from './rule.ts';
 import { maintenanceSchedule } from './schedules.ts';
 import { atLeast, duration } from './values.ts';
 
@@ -88,6 +88,18 @@ export function blobRetention({ parameters, mode, backend }: Spec): Finding[] {
     ...('governance' in lock ? duration(rule, lock.governance.period, at.key('governance', 'period'), bounds) : []),
     ...('compliance' in lock ? duration(rule, lock.compliance.period, at.key('compliance', 'period'), bounds) : []),
   ];
+}
+
+/** kopia ignores the mode there, and always asks for the kind of lock that the storage lets nobody lift. */
+export function warnGovernanceLock({ parameters, backend }: Spec): Finding[] {
+  const lock = parameters?.blobRetention;
+  if (!lock || !('governance' in lock) || !('azure' in backend || 'gcs' in backend)) return [];
+  return warn(
+    'blob-retention',
+    Path.spec.key('parameters', 'blobRetention', 'governance'),
+    'acts as compliance on azure and gcs: nobody, not even an administrator, can lift the lock before its period ends. ' +
+      'Write compliance if you mean that, or remove the block.',
+  );
 }
 
 export function repositoryHealth({ health }: Spec): Finding[] {
