@@ -54,9 +54,9 @@ function survivors(manifests: readonly Manifest[], retention: NonNullable<Migrat
   return new Set(applyRetention(rows, retention).flatMap(({ row, keptBy }) => (keptBy.length > 0 ? row.name : [])));
 }
 
-/** A copy loses its tags, so one that has the operator's was written there by a backup. */
+/** A copy loses its tags, so one that has the operator's was written there by a backup. One with any pin stays too. */
 function mayBeCopy({ snapshot }: Manifest): boolean {
-  return !snapshot.snapshotUid && !snapshot.recorded && !snapshot.pinned;
+  return !snapshot.snapshotUid && !snapshot.recorded && !snapshot.pins;
 }
 
 /**

@@ -63,7 +63,7 @@ export async function copySnapshots(migration: Migration, source: readonly Manif
     problem: failed[0] && describeFailure(failed[0], failed.length, complaint),
     copies: describeCopies(selected, copyOf),
     notAtSource: destination
-      .flatMap((copy) => (sourceKeys.has(keyOf(copy)) ? [] : copy.snapshot.id))
+      .flatMap((copy) => (sourceKeys.has(keyOf(copy)) || copy.snapshot.pins ? [] : copy.snapshot.id))
       .slice(0, SCAN_LIMITS.ids),
   };
 }
@@ -127,9 +127,9 @@ function describeCopies(selected: readonly Manifest[], copyOf: ReadonlyMap<strin
     .flatMap((original) => {
       const copy = copyOf.get(keyOf(original));
       if (!copy) return [];
-      // kopia drops the tags, but the Snapshot object can still say who made the backup and what it left out.
-      const { id: sourceId, recorded, filesFailed } = original.snapshot;
-      const described = { sourceId, snapshot: { ...copy.snapshot, recorded, filesFailed } };
+      // kopia drops the tags, but the Snapshot object can still say who made the backup, what it left out, and its place.
+      const { id: sourceId, recorded, filesFailed, orderTime } = original.snapshot;
+      const described = { sourceId, snapshot: { ...copy.snapshot, recorded, filesFailed, orderTime } };
       bytes += Buffer.byteLength(JSON.stringify(described));
       return bytes <= MAX_DESCRIBED_BYTES ? [described] : [];
     });

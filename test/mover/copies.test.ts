@@ -1,6 +1,6 @@
 // Mirroring blobs, copying snapshots, and seeding from either.
-import { randomBytes } from 'node:crypto';
-import { readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { hash, randomBytes } from 'node:crypto';
+import { cp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { entriesOf, expectFailure, folder, IDENTITY, runMover, stepsOf, TestRepository, useMover } from './kit.ts';
@@ -90,5 +90,87 @@ describe.concurrent('a second copy', () => {
     const damaged = await copy('migrate', source.with({ cache: { directory: await folder() } }), target, options);
     expect(damaged).toMatchObject({ failed: 1, problem: expect.stringContaining('damaged@media') });
     expect(await target.manifests()).toHaveLength(3);
+  });
+});
+
+describe.concurrent('a mirror', () => {
+  const PRUNING = { deleteExtra: true };
+  const backUp = async (repository) => repository.backUp(await folder({ file: randomBytes(5000) }));
+  const guarded = (from, to, options, guard) =>
+    runMover(
+      { op: 'sync', source: from.connection, destination: to.connection, options, guard },
+      { env: { ...from.env, ...to.env } },
+    );
+  const contentsOf = async ({ path: top }) => {
+    const files = (await entriesOf(top)).filter((name) => name.endsWith('.f'));
+    return Promise.all(files.map(async (name) => [name, hash('sha256', await readFile(path.join(top, name)))]));
+  };
+  async function mirrored() {
+    const [primary, mirror] = [await TestRepository.created(), await onFolder()];
+    const snapshot = await backUp(primary);
+    expect((await copy('sync', primary, mirror)).ok).toBe(true);
+    return { primary, mirror, snapshot };
+  }
+  async function expectRefused(from, to, options, text, guard) {
+    const before = await contentsOf(to);
+    const { refusal } = await guarded(from, to, options, guard);
+    expect(await contentsOf(to)).toEqual(before);
+    expect(refusal.message).toContain(text);
+    return refusal;
+  }
+  async function expectSynced(from, to, options, guard) {
+    const { failure, refusal } = await guarded(from, to, options, guard);
+    expect([failure, refusal]).toEqual([undefined, undefined]);
+  }
+
+  it('keeps the packs that the source lost, cut short or garbled', async () => {
+    const { primary, mirror } = await mirrored();
+    const pack = path.join(primary.path, (await packsOf(primary))[0]);
+    const sound = await readFile(pack);
+    await rm(pack);
+    const { tokens } = await expectRefused(primary, mirror, PRUNING, 'has lost 1 pack');
+    await writeFile(pack, '');
+    await expectRefused(primary, mirror, {}, 'shorter at the source', { accepted: tokens });
+    await writeFile(pack, randomBytes(sound.length));
+    await expectRefused(primary, mirror, {}, 'fails a full verification');
+    await writeFile(pack, sound);
+    await expectSynced(primary, mirror, PRUNING);
+  });
+
+  it('keeps what a source that was rolled back lacks, until that very loss is accepted', async () => {
+    const { primary, mirror } = await mirrored();
+    const older = await TestRepository.on({ filesystem: { path: await folder() } });
+    await cp(primary.path, older.path, { recursive: true, preserveTimestamps: true });
+    await backUp(primary);
+    await expectSynced(primary, mirror, PRUNING);
+    await backUp(older);
+    await older.kopia('maintenance', 'set', '--owner=me');
+    await older.kopia('maintenance', 'run', '--full', '--safety=none');
+    const { tokens } = await expectRefused(older, mirror, PRUNING, 'holds changes that the source lacks');
+    await expectSynced(older, mirror, PRUNING, { accepted: tokens });
+    expect(await mirror.manifests()).toEqual(await older.manifests());
+
+    // A failover: the mirror is written to, and the old primary comes back.
+    await backUp(mirror);
+    for (const options of [PRUNING, {}])
+      await expectRefused(older, mirror, options, 'written to', { accepted: tokens });
+  });
+
+  it('keeps a backup that vanished from the source, and follows deletions, maintenance and a new password', async () => {
+    const { primary, mirror, snapshot } = await mirrored();
+    await backUp(primary);
+    await primary.kopia('snapshot', 'delete', '--delete', snapshot.id);
+    await expectRefused(primary, mirror, {}, `such as ${snapshot.id}`, { lost: [snapshot] });
+
+    const [old] = await packsOf(mirror);
+    await primary.kopia('maintenance', 'set', '--owner=me');
+    for (const _ of [1, 2]) await primary.kopia('maintenance', 'run', '--full', '--safety=none');
+    await expectSynced(primary, mirror, PRUNING);
+    expect(await packsOf(mirror)).not.toContain(old);
+
+    await primary.kopia('repository', 'change-password', '--new-password=quite-another');
+    const [from, to] = [primary, mirror].map((each) => each.with({ secret: { KOPIA_PASSWORD: 'quite-another' } }));
+    await expectSynced(from, to, PRUNING);
+    expect(await to.manifests()).toHaveLength(1);
   });
 });

@@ -13,7 +13,9 @@ import type { Draft } from '../pass/draft.ts';
 import { forEach, type Planner } from '../pass/planner.ts';
 import { isOutcome, requireValidSpec } from '../pass/steps.ts';
 import type { EndedRun, Launch } from '../recurring/series.ts';
-import { ensureCopies, type Pair, REPLICATION_LABEL } from './copies.ts';
+import { ensureCopies, ownCopies, type Pair, REPLICATION_LABEL } from './copies.ts';
+import { reportHeldCopies } from './follow-source.ts';
+import { handOnMarks } from './originals.ts';
 import { pruneCopies } from './pruning.ts';
 import { DESTINATION_PREFIX, FAILED, holdSuspended, readyRepository, replicate, requirePair } from './run.ts';
 
@@ -24,6 +26,7 @@ export const planMigrations: Planner = forEach('SnapshotReplication', async (dra
   const { sourceRef, destinationRef } = object.spec;
   const [source, destination] = [sourceRef, destinationRef].map((ref) => round.view.repository(ref, namespace));
   const gate = await passGates(draft);
+  reportHeldCopies(draft, destination);
   await replicate(draft, {
     op: 'migrate',
     infix: 'srepl',
@@ -134,22 +137,27 @@ async function record(
   draft: MigrationDraft,
   pair: Pair,
   result: SuccessOf<'migrate'>,
-  { endedAt }: EndedRun,
+  run: EndedRun,
 ): Promise<Outcome | undefined> {
   const { status } = draft;
   // The result comes from a tenant's pod, and the objects made from it lay claim to the destination's snapshots.
   if (!(await couldOpen(draft.round, pair.destination, draft.namespace))) {
     return stalled(FAILED, 'This namespace may not open the destination any more, so the result was set aside.');
   }
-  if (!draft.requireFreshHistory() || !ensureCopies(draft, pair, result.copies)) {
+  const job = draft.round.view.job(run.job, draft.namespace);
+  const isRecorded =
+    draft.requireFreshHistory() &&
+    ensureCopies(draft, pair, result.copies) &&
+    (!job || handOnMarks(draft, job, ownCopies(draft, pair.destination)));
+  if (!isRecorded) {
     return waiting('RecordingCopies', 'Each copy is getting its Snapshot object.');
   }
   const { identitiesSelected, snapshotsCopied, alreadyPresent, failed, incompleteSkipped, problem } = result;
   const invalid = await requireValidSpec(draft);
-  const pruned = problem || invalid ? 0 : pruneCopies(draft, pair, result.notAtSource);
+  const pruned = problem || invalid ? 0 : pruneCopies(draft, pair, result);
   status.lastRun = { identitiesSelected, snapshotsCopied, alreadyPresent, failed, incompleteSkipped, pruned };
   if (problem) return stalled(FAILED, problem);
   if (identitiesSelected === 0) draft.event('Normal', 'NoIdentitiesMatched', 'The source has nothing to copy.');
-  status.lastReplicated = endedAt;
+  status.lastReplicated = run.endedAt;
   return undefined;
 }

@@ -12,6 +12,7 @@ import type { Draft } from '../pass/draft.ts';
 import { forEach, type Planner } from '../pass/planner.ts';
 import { isOutcome, requireValidSpec } from '../pass/steps.ts';
 import type { Launch } from '../recurring/series.ts';
+import { guardOf, reportRefusal } from './protection.ts';
 import { DESTINATION_PREFIX, holdSuspended, readyRepository, replicate, requirePair } from './run.ts';
 
 type MirrorDraft = Draft<RepositoryReplication>;
@@ -27,7 +28,9 @@ export const planMirrors: Planner = forEach('RepositoryReplication', async (draf
     source: round.view.repository(object.spec.sourceRef, namespace),
     hold: isOutcome(gate) ? gate : undefined,
     prepare: async () => (isOutcome(gate) ? gate : prepare(draft, gate)),
-    record({ blobs, bytes }, { endedAt }) {
+    record({ blobs, bytes, refusal }, { endedAt }) {
+      const protection = reportRefusal(draft, refusal);
+      if (protection) return protection;
       Object.assign(status, { lastReplicated: endedAt, lastReplicatedBlobs: blobs, lastReplicatedBytes: bytes });
       return undefined;
     },
@@ -56,8 +59,9 @@ async function prepare(draft: MirrorDraft, repository: AnyRepository): Promise<L
   if (isOutcome(source)) return source;
   const destination = await openDestination(draft, repository, mover);
   if (isOutcome(destination)) return destination;
+  const [options, guard] = [object.spec.sync, guardOf(draft, repository)];
   return {
-    order: { op: 'sync', source: source.connection, destination: destination.connection, options: object.spec.sync },
+    order: { op: 'sync', source: source.connection, destination: destination.connection, options, guard },
     mover,
     access: [source, destination],
   };

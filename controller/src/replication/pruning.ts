@@ -2,12 +2,13 @@
 import { type Retention, type Snapshot, type SnapshotReplication, variantOf } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { formatIdentity } from '@kopiur/shared/identity';
+import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import { applyRetention } from '@kopiur/shared/retention';
 import { parseTimestamp } from '@kopiur/shared/timestamp';
-import { idOf } from '../catalog/holdings.ts';
 import { prune, reprieve } from '../deletion/prune.ts';
 import type { Draft } from '../pass/draft.ts';
-import { cameFrom, ownCopies, type Pair } from './copies.ts';
+import { isPinned, ownCopies, type Pair } from './copies.ts';
+import { followSource } from './follow-source.ts';
 
 const BY_RETENTION = 'replication-retention';
 
@@ -15,7 +16,7 @@ const BY_RETENTION = 'replication-retention';
 export function pruneCopies(
   draft: Draft<SnapshotReplication>,
   { source, destination }: Pair,
-  notAtSource: readonly string[],
+  result: SuccessOf<'migrate'>,
 ): number {
   const copies = ownCopies(draft, destination).filter(({ metadata }) => !metadata.deletionTimestamp);
   const pruning = variantOf(draft.object.spec.pruning ?? { none: {} });
@@ -27,16 +28,8 @@ export function pruneCopies(
     case 'retention':
       for (const copy of expired) prune(draft, copy, BY_RETENTION);
       return expired.size;
-    case 'mirrorSource': {
-      // Unmarked and all at once, so that the destination's breaker sees the whole wave of a source that was emptied.
-      const gone = new Set<string | undefined>(notAtSource);
-      // What an earlier source brought was never in this one, and may be all that is left of it.
-      const orphans = copies.filter(
-        (copy) => cameFrom(copy, source) && gone.has(idOf(copy)) && !isPinned(copy) && endOf(copy) !== undefined,
-      );
-      for (const copy of orphans) draft.delete(copy);
-      return orphans.length;
-    }
+    case 'mirrorSource':
+      return followSource(draft, source, copies, result);
   }
 }
 
@@ -50,10 +43,6 @@ function expiredCopies(copies: readonly Snapshot[], retention: Retention): Snaps
     });
     return applyRetention(rows, retention).flatMap(({ row, keptBy }) => (keptBy.length === 0 ? row.copy : []));
   });
-}
-
-function isPinned({ spec, status }: Snapshot): boolean {
-  return Boolean(spec.pin || status?.pinned);
 }
 
 function endOf({ status }: Snapshot): number | undefined {

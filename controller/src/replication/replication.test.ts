@@ -1,6 +1,10 @@
 import { annotations, labels } from '@kopiur/shared/names';
 import { describe, expect, it } from 'vitest';
+import { planDeleteBatches } from '../deletion/batches.ts';
+import { finalizeSnapshot } from '../deletion/finalize.ts';
+import { forEach } from '../pass/planner.ts';
 import { kopiaId, refused, stored } from '../testing/discovery.ts';
+import { backup } from '../testing/history.ts';
 import { object, policy, readyClusterRepository, readyRepository, repositorySecret } from '../testing/objects.ts';
 import { World } from '../testing/world.ts';
 import { planMigrations } from './migration.ts';
@@ -67,6 +71,31 @@ describe('a RepositoryReplication', () => {
     expect([phase, lastReplicated, readiness(world)]).toEqual(['Failed', undefined, 'False/ReplicationFailed']);
   });
 
+  it('fails a run that would pass on a loss, remembers why, and hands on what a person accepts', async () => {
+    const world = mirroring();
+    const conditions = [
+      { type: 'Lost', status: 'True', reason: 'Lost', message: '', lastTransitionTime: stored(1).endTime },
+    ];
+    world.add(backup('lost', undefined, { status: { conditions } }), backup('there'));
+    const refusal = { message: 'It is ahead.', tokens: ['ahead-1', 'lost-2'], index: 'xn0_a' };
+    const first = await run(world, { ok: true, blobs: 0, bytes: 0, refusal });
+    expect(first.guard.lost.map(({ id }) => id)).toEqual(['id-lost']);
+    const { status } = world.get('RepositoryReplication', 'off');
+    expect([status.phase, status.lastReplicated, readiness(world)]).toEqual([
+      'Failed',
+      undefined,
+      'False/MirrorProtected',
+    ]);
+
+    const [, key, value] = /(\S+accept-loss)=(\S+)/.exec(
+      status.conditions.find(({ type }) => type === 'Ready').message,
+    );
+    world.edit('RepositoryReplication', 'off', { metadata: { annotations: { [key]: value } } });
+    const second = await run(world, { ok: true, blobs: 1, bytes: 1 });
+    expect(second.guard).toMatchObject({ index: 'xn0_a', accepted: refusal.tokens });
+    expect((await run(world, { ok: true, blobs: 1, bytes: 1 })).guard.index).toBeUndefined();
+  });
+
   it.each([
     ['Suspended', { suspend: true }, undefined],
     ['InvalidSpec', { destination: { s3: { ...destination.s3, bucket: 'vault' } } }, undefined],
@@ -80,8 +109,11 @@ describe('a RepositoryReplication', () => {
 });
 
 describe('a SnapshotReplication', () => {
+  const VANISHED = 'kopiur.home-operations.com/original-vanished';
+  const isGoing = ({ metadata }) => metadata.name === 'original' && metadata.deletionTimestamp;
+  const finalizeOriginals = forEach('Snapshot', finalizeSnapshot, isGoing);
   function copying(spec = {}, destinationSpec = {}) {
-    const world = new World([planMigrations]);
+    const world = new World([planMigrations, finalizeOriginals, planDeleteBatches]);
     const status = { phase: 'Ready', uniqueId: 'e'.repeat(64) };
     const far = readyRepository(
       { backend: { s3: { bucket: 'far' } }, ...destinationSpec },
@@ -157,11 +189,65 @@ describe('a SnapshotReplication', () => {
     expect(statusOf(world).lastRun.pruned).toBe(1);
   });
 
-  it('under mirrorSource deletes, unmarked, only what is gone from the whole source', async () => {
-    const world = copying({ pruning: { mirrorSource: {} } });
-    await run(world, migrated([stored(1), stored(2), stored(3)]));
-    await run(world, migrated([stored(1)], { notAtSource: [kopiaId(3), kopiaId(77)] }));
-    expect(deleted(world)).toEqual([[3, undefined]]);
+  describe('under mirrorSource', () => {
+    const allGone = migrated([], { notAtSource: [1, 2, 3].map(kopiaId) });
+    const held = (world) => world.condition('SnapshotReplication', 'off', 'CopiesHeld');
+    const labelled = (world) =>
+      world.all('Snapshot').flatMap((each) => (each.metadata.labels[VANISHED] ? idOf(each) : []));
+    async function following(copies = [stored(1), stored(2), stored(3)]) {
+      const world = copying({ pruning: { mirrorSource: {} } });
+      await run(world, migrated(copies));
+      return world;
+    }
+
+    /** Deletes the Snapshot of an original, and has its batch report that outcome. */
+    async function deleteOriginal(world, number, outcome) {
+      const original = backup('original', stored(number).startTime);
+      world.add(original);
+      world.api.remove(world.get('Snapshot', 'original'));
+      await world.pass();
+      world.advance(11);
+      await world.pass();
+      const { name } = running(world).find(({ metadata }) => metadata.name.startsWith('snapdel-')).metadata;
+      await world.finishJob(name, {
+        ok: true,
+        members: world.order(name).members.map(({ key }) => ({ key, outcome })),
+      });
+      await world.pass();
+      expect(world.get('Snapshot', 'original')).toBeUndefined();
+    }
+
+    it('keeps the copies of a source that was rolled back, and says so until they are dealt with', async () => {
+      const world = await following();
+      await run(world, allGone);
+      expect([deleted(world), labelled(world), held(world)]).toEqual([[], [1, 2, 3], 'True/OriginalVanished']);
+      await run(world, migrated([stored(1)], { notAtSource: [kopiaId(2), kopiaId(3)] }));
+      world.edit('Snapshot', copy(world, 2).metadata.name, { spec: { pin: true } });
+      await world.pass();
+      expect(labelled(world)).toEqual([3]);
+      world.api.remove(copy(world, 3));
+      await world.pass();
+      expect(held(world)).toBeUndefined();
+    });
+
+    it('deletes, unmarked, the copy of what was erased on purpose, but not of what was gone already', async () => {
+      const world = await following();
+      await deleteOriginal(world, 1, 'deleted');
+      await deleteOriginal(world, 2, 'deleted');
+      await deleteOriginal(world, 3, 'absent');
+      world.edit('Snapshot', copy(world, 2).metadata.name, { spec: { pin: true } });
+      await run(world, allGone);
+      expect([deleted(world), labelled(world)]).toEqual([[[1, undefined]], [3]]);
+    });
+
+    it('follows a deletion that came while the copy was being made', async () => {
+      const world = await following([]);
+      await world.pass();
+      await deleteOriginal(world, 1, 'deleted');
+      await run(world, migrated([stored(1)]));
+      await run(world, allGone);
+      expect([deleted(world), held(world)]).toEqual([[[1, undefined]], undefined]);
+    });
   });
 
   it('under mirrorSource keeps what came from a source that has since been replaced', async () => {

@@ -37,6 +37,6 @@ export const MigrateResult = v.object({
   problem: v.optional(v.string()),
   /** The selected snapshots that are on both sides, as the destination has them. The newest, as many as fit. */
   copies: v.array(Copy),
-  /** The destination's snapshots that are nowhere in the source, selected or not. */
+  /** The destination's snapshots that are nowhere in the source, selected or not, apart from those with any pin. */
   notAtSource: v.array(v.string()),
 });
