@@ -1,11 +1,11 @@
-import { statfsSync } from 'node:fs';
+import { statfsSync, statSync } from 'node:fs';
 import path from 'node:path';
 import type { RestoreOptions } from '@kopiur/shared/api';
 import { quote } from '@kopiur/shared/finding';
 import { messageOf } from '@kopiur/shared/log';
 import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
-import { TARGET_EMPTY, TARGET_HOLDS_DATA } from '@kopiur/shared/mover/restore';
+import { TARGET_EMPTY, TARGET_HOLDS_DATA, TARGET_OWNED_BY } from '@kopiur/shared/mover/restore';
 import type { Context } from './context.ts';
 import { MoverError } from './failure.ts';
 import { type Command, type Kopia, permissionAdvice } from './kopia/client.ts';
@@ -65,11 +65,16 @@ export async function restore(order: Order, context: Context): Promise<SuccessOf
 }
 
 function look({ look: wanted, targetPath }: Order): void {
-  if (!wanted) return;
-  const empty = !holdsData(targetPath);
-  if (wanted === 'first' && (!empty || canWrite(targetPath, true))) return;
-  const message = `The volume ${empty ? 'is empty' : 'holds data'}. Nothing was written, and the operator decides how to go on.`;
-  throw new MoverError('InvalidSpec', message, { op: empty ? TARGET_EMPTY : TARGET_HOLDS_DATA });
+  if (!wanted || (wanted === 'first' && canWrite(targetPath, true))) return;
+  const report = (state: string, op: string): MoverError =>
+    new MoverError('InvalidSpec', `The volume ${state}. Nothing was written, and the operator goes on from here.`, {
+      op,
+    });
+  if (!holdsData(targetPath)) throw report('is empty', TARGET_EMPTY);
+  if (wanted === 'only') throw report('holds data', TARGET_HOLDS_DATA);
+  const { uid, gid, mode } = statSync(targetPath);
+  // One that only root may write to is opened by no other user or group, but what it holds may be open.
+  if (uid !== 0 || mode & 0o020) throw report(`belongs to ${uid}:${gid}`, `${TARGET_OWNED_BY}${uid}:${gid}`);
 }
 
 async function write(
@@ -140,7 +145,9 @@ interface Step {
 /** `blockBytes` is the block size of the folder above the target, which is where kopia asks. */
 export function kopiaOptions(options: RestoreOptions, blockBytes: number): RestoreOptions {
   const writeSparseFiles = (options.writeSparseFiles ?? true) && blockBytes <= MAX_SPARSE_BLOCK_BYTES;
-  return { ...options, writeSparseFiles, ...(options.skipExisting && LEAVE_EXISTING) };
+  // `Clearing` has refused by now, and unlike kopia it does not take `lost+found` for data.
+  const overwriteDirectories = options.ignoreErrors ? options.overwriteDirectories : undefined;
+  return { ...options, writeSparseFiles, overwriteDirectories, ...(options.skipExisting && LEAVE_EXISTING) };
 }
 
 async function restoreEntry(kopia: Kopia, order: Order, { id, entry, done }: Step): Promise<RestoreTotals> {

@@ -163,6 +163,16 @@ describe('restore', async () => {
     return JSON.parse(stdout).spec;
   };
 
+  it('passes on who to run as, and leave to overwrite', async () => {
+    const { stdout } = await t.run(
+      'restore --name over --from-policy app --to-pvc data --run-as 7:8 --overwrite -o json',
+    );
+    expect(JSON.parse(stdout)).toMatchObject({
+      metadata: { annotations: { 'kopiur.home-operations.com/allow-overwrite': 'true' } },
+      spec: { mover: { securityContext: { runAsUser: 7, runAsGroup: 8 } } },
+    });
+  });
+
   it('puts every flag into the Restore', async () => {
     const source =
       '--from-policy app --policy-namespace old --source-path /p --as-of 2026-01-01T00:00:00Z --offset 2 --path a --path b';
@@ -217,6 +227,8 @@ describe('restore', async () => {
     'restore --from-policy p --create-pvc a',
     'restore --from-policy p --to-pvc a --as-of yesterday',
     'restore --from-policy p --to-pvc a --skip-owners yes',
+    'restore --from-policy p --to-pvc a --run-as app',
+    'restore --from-policy p --populator --overwrite',
     'restore --identity nobody --repository r --to-pvc a',
     'restore --identity a@b --to-pvc a',
     'snapshot now --policy app --tag a:b=c',

@@ -30,6 +30,12 @@ scenario('one file comes back into a live volume, and nothing else changes', asy
   // As a new volume is: empty, and root's.
   await s.claim('fresh');
   await execa('chown', ['0:0', await s.claimPath('fresh')]);
+  // As a stopped app's fsGroup leaves it.
+  await s.claim('grouped', { kept: 'mine' });
+  const grouped = await s.claimPath('grouped');
+  await execa('chown', ['0:2000', grouped]);
+  await chmod(grouped, 0o2770);
+  const { kept } = await attributesOf(grouped);
   const start = async (name, flags) => {
     const { exitCode, stderr } = await s.kopiur(`restore --name ${name} --from-snapshot first ${flags}`.split(' '));
     expect(exitCode, stderr).toBe(0);
@@ -38,9 +44,12 @@ scenario('one file comes back into a live volume, and nothing else changes', asy
     start('one', '--to-pvc data --path one.jpg'),
     start('copy', '--create-pvc copy --size 1Gi'),
     start('fresh', '--to-pvc fresh'),
+    start('grouped', '--to-pvc grouped --path one.jpg'),
     start('whole', '--to-pvc data'),
   ]);
-  const [one] = await Promise.all(['one', 'copy', 'fresh'].map((name) => s.untilPhase('Restore', name, 'Completed')));
+  const [one] = await Promise.all(
+    ['one', 'copy', 'fresh', 'grouped'].map((name) => s.untilPhase('Restore', name, 'Completed')),
+  );
   await s.untilCondition('Restore', 'whole', 'Stalled', { reason: 'TargetInUse' });
 
   expect(await attributesOf(live)).toEqual({
@@ -49,6 +58,7 @@ scenario('one file comes back into a live volume, and nothing else changes', asy
     'one.jpg': backedUp['one.jpg'],
   });
   expect(await s.files('data')).toEqual({ ...photos, 'two.jpg': 'edited since' });
+  expect(await attributesOf(grouped)).toMatchObject({ kept, 'one.jpg': backedUp['one.jpg'] });
   // kopia gives a folder the time of the newest entry in it.
   const whole = { ...backedUp, album: expect.stringMatching(/^1000:1000 700 /) };
   for (const claim of ['copy', 'fresh']) {

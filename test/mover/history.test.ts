@@ -35,7 +35,7 @@ describe.concurrent('snapshots', () => {
       targetPath,
       options: { overwriteFiles: false, ignoreErrors: true, enableFileDeletion: false },
     });
-    expect(lenient.warnings).toMatchObject([{ reason: 'RestoreErrorsIgnored' }]);
+    expect(lenient.warnings).toMatchObject([{ reason: 'RestoreErrorsIgnored' }, { reason: 'ExtraFilesKept' }]);
     expect([await read('top'), await read('extra')]).toEqual(['old', 'mine']);
 
     const options = { enableFileDeletion: true, writeFilesAtomically: true, parallel: 2 };

@@ -132,7 +132,7 @@ describe.concurrent('a restore', () => {
     expect(skipping.failure.message).toMatch(/kopia said: .*cannot write data/);
   });
 
-  it('only looks when told to, and reports an empty volume that is closed to it', async () => {
+  it('only looks when told to, and reports a volume that is closed to it', async () => {
     const { attempt, source } = await backedUp({ a: 'old' });
     await writeFile(path.join(source, 'a'), 'newer');
     const fresh = await folder();
@@ -142,6 +142,9 @@ describe.concurrent('a restore', () => {
     expect([await read(source, 'a'), await entriesOf(fresh)]).toEqual(['newer', ['lost+found']]);
     await chmod(fresh, 0o755);
     expect([await seen('first', fresh), await seen('first', source)]).toEqual(['look: empty', undefined]);
+    await execa('chown', ['0:2000', source]);
+    await chmod(source, 0o2775);
+    expect(await seen('first', source)).toBe('look: owner 0:2000');
   });
 });
 

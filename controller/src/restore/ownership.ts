@@ -33,7 +33,11 @@ export function requireRecorded(fill: Fill, recorded: Recorded | undefined, sour
   return awaitRecordedIdentity(`The backup of ${source} did not record who it ran as.`);
 }
 
-export async function restoreMover(fill: Fill, repository: AnyRepository, { blank }: Target): Promise<Mover | Outcome> {
+export async function restoreMover(
+  fill: Fill,
+  repository: AnyRepository,
+  { blank, owner }: Target,
+): Promise<Mover | Outcome> {
   const { draft, record } = fill;
   const recipe = draft.object.spec.mover ?? {};
   const recorded = memoOf(fill)?.recorded;
@@ -44,7 +48,8 @@ export async function restoreMover(fill: Fill, repository: AnyRepository, { blan
   if (hold) return hold;
   const assumed =
     usesRecorded(fill) && !inheritsRecorded(fill)
-      ? ((await assumeRecorded(fill, repository, source)) ?? (blank ? undefined : await assumeApp(fill, repository)))
+      ? ((await assumeRecorded(fill, repository, source)) ??
+        (blank ? undefined : await assumeApp(fill, repository, owner)))
       : undefined;
   // Anyone who can write to the repository can forge the record, so it passes the privileged gate like any other.
   const mover = await prepareMover(draft, {
@@ -58,7 +63,7 @@ export async function restoreMover(fill: Fill, repository: AnyRepository, { blan
   if (isOutcome(mover)) return mover;
   if (inheritsRecorded(fill)) reportRecorded(fill, recorded, source, mover);
   await reportCompatibility(fill, mover);
-  const security = joinGroups(mover.security, [assumed?.group]);
+  const security = joinGroups(mover.security, [assumed?.group, owner?.gid]);
   const appsOwn = usesRecorded(fill) ? undefined : mover.inherited?.podSecurityContext;
   const keepsFsGroup = blank || (recipe.podSecurityContext?.fsGroup ?? appsOwn?.fsGroup) !== undefined;
   return { ...mover, security: keepsFsGroup ? security : withoutFsGroup(security, repository) };
@@ -122,7 +127,11 @@ async function obstacleToRoot({ draft }: Fill, root: Mover): Promise<string | un
 }
 
 /** A default mover can back up an app's files if all may read them, but only the app may write them. */
-async function assumeApp({ draft, claimName }: Fill, repository: AnyRepository): Promise<Assumed | undefined> {
+async function assumeApp(
+  { draft, claimName }: Fill,
+  repository: AnyRepository,
+  owner: Target['owner'],
+): Promise<Assumed | undefined> {
   if (idOf(repository.spec.moverDefaults ?? {}, 'runAsUser') !== undefined) return undefined;
   const pod = (await workloads(draft.round.view, draft.namespace)).find((each) => mountsClaim(each, claimName));
   const podSecurityContext = pod?.spec?.securityContext;
@@ -131,15 +140,12 @@ async function assumeApp({ draft, claimName }: Fill, repository: AnyRepository):
     volumeMounts.some(({ name }) => volumes?.some((volume) => volume.name === name)),
   );
   const contexts = { securityContext: container?.securityContext, podSecurityContext };
-  const [uid, gid] = [idOf(contexts, 'runAsUser'), idOf(contexts, 'runAsGroup')];
-  if (!pod || !uid) return undefined;
+  const app = { uid: idOf(contexts, 'runAsUser'), gid: idOf(contexts, 'runAsGroup') };
+  const { uid, gid } = owner?.uid ? owner : app;
+  if (!uid) return undefined;
+  const model = owner?.uid ? `the owner of claim ${claimName}` : `pod ${pod?.metadata.name}`;
   if (draft.condition(INHERITED)?.reason !== 'RecordedNotPermitted')
-    draft.setCondition(
-      INHERITED,
-      true,
-      'InheritApplied',
-      `The mover runs as uid ${uid}, like pod ${pod.metadata.name}.`,
-    );
+    draft.setCondition(INHERITED, true, 'InheritApplied', `The mover runs as uid ${uid}, like ${model}.`);
   return { layer: toLayer({ uid, gid, fsGroup: podSecurityContext?.fsGroup }), group: gid ?? uid };
 }
 

@@ -164,6 +164,21 @@ describe('who a restore runs as', () => {
     expect(userOf(world).runAsUser).toBe(3000);
   });
 
+  it.each([
+    [{}, '3000:3001', 3000],
+    [{}, '0:3001', undefined],
+    [app, '3000:3001', 1000],
+  ])(
+    'joins the group of a volume that is closed to it, and with no other user becomes its owner (%#)',
+    async (recorded, owner, uid) => {
+      const world = await RestoreWorld.start(inPlace, [madeBy(recorded), boundClaim()]);
+      await sees(world, `owner ${owner}`);
+      const { fsGroup, supplementalGroups } = podOf(world).securityContext;
+      expect([userOf(world).runAsUser, fsGroup, world.order('back').look]).toEqual([uid, undefined, undefined]);
+      expect(supplementalGroups).toContain(3001);
+    },
+  );
+
   it('is root only where the namespace allows it, and else the default user with a warning', async () => {
     const refused = await RestoreWorld.start({ source }, [madeBy({ uid: 0 })]);
     expect([userOf(refused).runAsUser, refused.has('SecurityContextInherited')]).toEqual([

@@ -2,10 +2,11 @@
 // decides, a Job looks first.
 import type { Restore } from '@kopiur/shared/api';
 import { h8 } from '@kopiur/shared/hash';
-import { type Look, TARGET_EMPTY, TARGET_HOLDS_DATA } from '@kopiur/shared/mover/restore';
+import { type Look, TARGET_EMPTY, TARGET_HOLDS_DATA, TARGET_OWNED_BY } from '@kopiur/shared/mover/restore';
 import { GROUP } from '@kopiur/shared/resources';
 import * as v from 'valibot';
 import type { EndedJob } from '../jobs/observe.ts';
+import { MOVER_UID } from '../jobs/security.ts';
 import { mountsClaim, workloads } from '../jobs/workloads.ts';
 import type { PersistentVolumeClaim } from '../kube/objects.ts';
 import { conditionOf, type Outcome, stalled, waiting } from '../pass/conditions.ts';
@@ -26,12 +27,15 @@ const REMEMBERED_REQUESTS = 32;
 /** An app may start at any time, so "empty" is soon out of date. */
 const EMPTY_FOR_MS = 10 * 60_000;
 
-export const lastLook = note('target', v.object({ empty: v.boolean(), at: v.number() }));
+const Owner = v.object({ uid: v.number(), gid: v.number() });
+export const lastLook = note('target', v.object({ empty: v.boolean(), at: v.number(), owner: v.optional(Owner) }));
 
 export interface Target {
   /** Known to hold nothing. */
   blank: boolean;
   look?: Look | undefined;
+  /** Of the top folder, if a mover found that closed. */
+  owner?: v.InferOutput<typeof Owner> | undefined;
   /** An app may change the files while they are restored. */
   inUse?: boolean | undefined;
 }
@@ -69,7 +73,7 @@ export async function inspectTarget(fill: Fill, claim: PersistentVolumeClaim | u
   if (creator === restore.metadata.uid && !inUse) return BLANK;
   if (seen?.empty && round.now - seen.at < EMPTY_FOR_MS) return { ...BLANK, inUse };
   const objection = objectionTo(fill, user, creator !== undefined);
-  if (!objection) return { blank: false, look: 'first', inUse };
+  if (!objection) return { blank: false, look: seen?.owner ? undefined : 'first', owner: seen?.owner, inUse };
   return seen?.empty === false ? objection : { blank: false, look: 'only' };
 }
 
@@ -147,10 +151,17 @@ function requestsOf({ metadata }: PersistentVolumeClaim): string[] {
 
 /** A Job that only looked has written nothing. It goes, so that the next round can act on what it saw. */
 export function recordLook({ draft, claimName }: Fill, { job, failure }: EndedJob<'restore'>): Outcome | undefined {
-  if (failure?.op !== TARGET_EMPTY && failure?.op !== TARGET_HOLDS_DATA) return undefined;
-  const empty = failure.op === TARGET_EMPTY;
+  const [, uid, gid] = new RegExp(`^${TARGET_OWNED_BY}(\\d{1,10}):(\\d{1,10})$`).exec(failure?.op ?? '') ?? [];
+  const empty = failure?.op === TARGET_EMPTY;
+  if (!empty && failure?.op !== TARGET_HOLDS_DATA && !uid) return undefined;
+  const owner = uid ? { uid: toId(uid), gid: toId(gid) } : undefined;
   const hold = waiting('TargetInspected', `Claim ${claimName} ${empty ? 'is empty' : 'holds data'}.`);
-  if (!job.metadata.deletionTimestamp) draft.remember(lastLook, { empty, at: draft.round.now });
+  if (!job.metadata.deletionTimestamp) draft.remember(lastLook, { empty, at: draft.round.now, owner });
   draft.lingerFor(job.metadata.deletionTimestamp);
   return withdrawJob(draft, job, hold);
+}
+
+/** NFS shows an unknown owner as a number that no pod can have. */
+function toId(text: string | undefined): number {
+  return Number(text) < 2 ** 31 ? Number(text) : MOVER_UID;
 }

@@ -6,7 +6,7 @@ import type { RestoreOptions } from '@kopiur/shared/api';
 import { quote } from '@kopiur/shared/finding';
 import { MoverError } from '../failure.ts';
 import type { Entry, OwnedEntry, Part } from './contents.ts';
-import { canWrite, LOST_AND_FOUND, statOf, succeeds, typeOf } from './disk.ts';
+import { canWrite, holdsData, LOST_AND_FOUND, statOf, succeeds, typeOf } from './disk.ts';
 import { Tally } from './tally.ts';
 
 const STEP = { op: 'snapshot restore' };
@@ -102,6 +102,11 @@ export class Clearing {
     }
     const found = typeOf(stats);
     if (found === 'folder' && entry.type === 'folder') {
+      if (this.#options.overwriteDirectories === false && holdsData(file)) {
+        const message = `${describe(entry.path)} is not empty, and options.overwriteDirectories is false. Nothing was written.`;
+        this.#object(new MoverError('InvalidSpec', message, STEP));
+        return false;
+      }
       this.#open(file, stats, entry.path ? entry.mode : undefined);
       return true;
     }
@@ -185,7 +190,7 @@ export class Clearing {
     const stats = statOf(this.#at(name));
     const owner = typeof stats === 'object' ? `${stats.uid}:${stats.gid}` : 'UID:GID';
     const message =
-      `The mover runs as uid ${process.getuid?.()}, and may not write to ${name ? quote(name) : "the volume's top folder"}, which belongs to ${owner}. ` +
+      `The mover runs as uid ${process.getuid?.()}, and may not write to ${describe(name)}, which belongs to ${owner}. ` +
       `Nothing was written. Restore as its owner, with mover.securityContext.runAsUser and runAsGroup, or kopiur restore --run-as ${owner}.`;
     return new MoverError('PermissionDenied', message, STEP);
   }
@@ -203,6 +208,10 @@ export class Clearing {
   #at(name: string): string {
     return path.join(this.#target, name);
   }
+}
+
+function describe(name: string): string {
+  return quote(name || '/');
 }
 
 function parentOf(name: string): string {

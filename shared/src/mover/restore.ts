@@ -6,12 +6,15 @@ import { SnapshotLocator, StoredSnapshot, Warning } from './stored.ts';
 
 /**
  * `only`: write nothing, and fail with `TARGET_EMPTY` or `TARGET_HOLDS_DATA` as `failure.op`. `first`: restore, unless
- * the target is empty and closed to the mover, which is `TARGET_EMPTY`. A lost result so never passes for a restore.
+ * the top folder is closed to the mover, which is `TARGET_EMPTY` or `TARGET_OWNED_BY`. As these are failures, a lost
+ * result never passes for a restore.
  */
 const Look = v.picklist(['only', 'first']);
 export type Look = v.InferOutput<typeof Look>;
 export const TARGET_EMPTY = 'look: empty';
 export const TARGET_HOLDS_DATA = 'look: data';
+/** Followed by `uid:gid`. */
+export const TARGET_OWNED_BY = 'look: owner ';
 
 export const RestoreOrder = v.object({
   op: v.literal('restore'),
