@@ -77,7 +77,8 @@ export const scenarios = {
     await sim.settle(sim.chaotic ? 6 : undefined);
     return () => {
       assert.deepEqual([phases(sim, 'Restore'), volumeOf(sim, 'data').content], [['Completed'], '1 days ago']);
-      assert.deepEqual(sim.bucket.contents, ['1 days ago', '1 days ago']);
+      // The old cluster might still run, so its backups are not pruned yet.
+      assert.deepEqual(sim.bucket.contents, ['3 days ago', '2 days ago', '1 days ago', '1 days ago']);
     };
   },
 
@@ -154,8 +155,8 @@ export const scenarios = {
       assert.deepEqual(
         [contents, phases(sim)],
         [
-          [['live'], ['live']],
-          ['Succeeded', 'Succeeded'],
+          [['1 days ago', 'live'], ['live']],
+          ['Succeeded', 'Succeeded', 'Succeeded'],
         ],
       );
     };

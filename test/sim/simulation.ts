@@ -309,7 +309,7 @@ export async function simulate(name, scenario, faults = {}) {
     return sim;
   } catch (error) {
     throw new Error(
-      `"${name}" with ${JSON.stringify(faults)}: ${error.message}\n${sim.logLines.slice(-LOG_LINES).join('\n')}`,
+      `"${name}" with ${JSON.stringify(faults)}: ${error.message}\nAfter: ${sim.ledger.changes.join('; ')}\n${sim.logLines.slice(-LOG_LINES).join('\n')}`,
       { cause: error },
     );
   }

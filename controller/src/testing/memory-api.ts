@@ -5,7 +5,9 @@ import { ApiError, addressOf, describe } from '../kube/api.ts';
 import { timestamp } from '../pass/round.ts';
 
 const isRecord = (value) => typeof value === 'object' && value !== null && !Array.isArray(value);
-const copy = (value) => (value === undefined ? undefined : JSON.parse(JSON.stringify(value)));
+/** Each stored object as JSON, which halves the cost of the copy that every read makes. */
+const texts = new WeakMap();
+const copy = (stored) => stored && JSON.parse(texts.get(stored));
 
 export function applyMergePatch(target, patch) {
   if (!isRecord(patch)) return patch;
@@ -58,7 +60,7 @@ export class MemoryApi {
   /** Stores an object as it is, status included, filling in what the API server would. */
   put(object) {
     const { kind } = object;
-    const old = this.read(kind, object.metadata.name, object.metadata.namespace);
+    const old = this.#objects.get(keyOf(addressOf(object)));
     this.#version += 1;
     const specChanged = old && JSON.stringify(old.spec) !== JSON.stringify(object.spec);
     const metadata = {
@@ -68,7 +70,9 @@ export class MemoryApi {
       generation: (old?.metadata.generation ?? object.metadata.generation ?? 1) + (specChanged ? 1 : 0),
       resourceVersion: String(this.#version),
     };
-    const stored = copy({ apiVersion: resources[kind].apiVersion, ...object, metadata });
+    const text = JSON.stringify({ apiVersion: resources[kind].apiVersion, ...object, metadata });
+    const stored = JSON.parse(text);
+    texts.set(stored, text);
     if (metadata.deletionTimestamp && !metadata.finalizers?.length) this.#objects.delete(keyOf(addressOf(stored)));
     else this.#objects.set(keyOf(addressOf(stored)), stored);
     return copy(stored);
