@@ -107,6 +107,19 @@ describe('notices', () => {
     expect(told(losses)).toEqual(['fail SnapshotLost']);
   });
 
+  it('tell of held copies, refused arguments and doubtful restores, the worst first', () => {
+    const having = (kind, ...condition) => object(kind, 'x', {}, { status: saying(...condition) });
+    expect(
+      told([
+        having('Restore', 'TargetMatchesBackup', 'False', 'ExtraFilesKept'),
+        having('Restore', 'TargetMatchesBackup', 'False', 'StaleJournal'),
+        having('SnapshotPolicy', 'UnsupportedKopiaArgs', 'True', 'ExtraArgsRefused'),
+        having('SnapshotPolicy', 'UnsupportedKopiaArgs', 'False', 'ExtraArgsSupported'),
+        having('SnapshotReplication', 'CopiesHeld', 'True', 'OriginalVanished'),
+      ]),
+    ).toEqual(['fail OriginalVanished', 'warn StaleJournal', 'warn ExtraArgsRefused', 'note ExtraFilesKept']);
+  });
+
   it('take held pruning for trouble only when it lasts, and an unknown reason always', () => {
     const status = { holds: [hold('PruningHeld'), hold('Newer')], ...saying('PruningHeld', 'True', 'PruningHeld') };
     expect(told([policy({}, { status })])).toEqual(['fail Newer', 'note PruningHeld']);

@@ -31,9 +31,13 @@ const TELLING: Partial<Record<KopiurKind, [type: string, status: string, level: 
   Restore: [
     ['RestoredInFull', 'False', 'warn'],
     ['TargetMatchesBackup', 'False', 'note'],
+    ['SnapshotAsExpected', 'False', 'note'],
   ],
   SnapshotReplication: [['CopiesHeld', 'True', 'fail']],
 };
+
+/** These are more than a note, whichever condition has them: the app may be running on the wrong data. */
+const WARNINGS = ['StaleJournal', 'BackupIsEmpty'];
 
 /** The worst first. */
 export function noticesOf(objects: readonly KopiurObject[], now: number): Notice[] {
@@ -108,5 +112,7 @@ export function conditionNotices(objects: readonly KopiurObject[]): Notice[] {
 
 function noticeOf(object: KopiurObject, condition: string, status: string, level: Level): Notice[] {
   const found = conditionOf(object, condition);
-  return found?.status === status ? [{ object, level, condition, reason: found.reason, message: found.message }] : [];
+  if (found?.status !== status) return [];
+  const { reason, message } = found;
+  return [{ object, level: WARNINGS.includes(reason) ? 'warn' : level, condition, reason, message }];
 }
