@@ -1,7 +1,8 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { readFile, rm } from 'node:fs/promises';
+import { readdir, readFile, rm } from 'node:fs/promises';
 import path from 'node:path';
+import { annotations } from '@kopiur/shared/names';
 import { expect } from 'vitest';
 import { clusterPath } from '../cluster/layout.ts';
 import { condition, scenario } from '../cluster/scenario.ts';
@@ -19,9 +20,17 @@ scenario('seeds from a mirror after the primary is lost, and resumes when killed
     sourceRef: { name: 'main' },
     destination: backend,
     schedule: { cron: '0 0 1 1 *' },
+    sync: { deleteExtra: true },
   });
   const { status: mirrored } = await s.untilPhase('RepositoryReplication', 'offsite', 'Succeeded');
   expect(mirrored.lastReplicatedBytes).toBeGreaterThan(29e6);
+
+  // The primary first loses its packs, which the restore below then needs from the mirror.
+  const packs = (await readdir(bucketPath(s.bucket))).filter((blob) => blob.startsWith('p'));
+  for (const pack of packs) await rm(bucketPath(s.bucket, pack), { recursive: true });
+  const request = { [annotations.runRequested]: new Date().toISOString() };
+  await s.patch('RepositoryReplication', 'offsite', { metadata: { annotations: request } });
+  await s.untilCondition('RepositoryReplication', 'offsite', 'Stalled', { reason: 'MirrorProtected' });
 
   await rm(bucketPath(s.bucket), { recursive: true });
   // Slow enough to be killed midway. Any slower, and each kopia process first waits to save up 20 MB.

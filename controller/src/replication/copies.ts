@@ -81,10 +81,6 @@ export function sourceIdOf(copy: Snapshot): string | undefined {
   return recall(copy, SOURCE_ID);
 }
 
-export function isPinned({ spec, status }: Snapshot): boolean {
-  return Boolean(spec.pin || status?.pinned || status?.snapshot?.pins?.length);
-}
-
 function startOf(status: Snapshot['status']): string | undefined {
   return status?.snapshot && `${status.timing?.startTime} ${formatIdentity(status.snapshot.identity)}`;
 }

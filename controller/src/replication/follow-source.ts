@@ -5,8 +5,9 @@ import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import { isLost } from '@kopiur/shared/phase';
 import { GROUP } from '@kopiur/shared/resources';
 import { holdingsOf, idOf } from '../catalog/holdings.ts';
+import { isPinned } from '../history/pins.ts';
 import type { Draft } from '../pass/draft.ts';
-import { cameFrom, isPinned, ownCopies, REPLICATION_LABEL } from './copies.ts';
+import { cameFrom, ownCopies, REPLICATION_LABEL } from './copies.ts';
 import { isCopyOf, isOriginalDeleted } from './originals.ts';
 
 type MigrationDraft = Draft<SnapshotReplication>;

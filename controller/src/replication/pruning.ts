@@ -1,13 +1,15 @@
 // Which of its own copies a SnapshotReplication deletes. The finalizer then erases their data.
 import { type Retention, type Snapshot, type SnapshotReplication, variantOf } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
-import { formatIdentity } from '@kopiur/shared/identity';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
-import { applyRetention } from '@kopiur/shared/retention';
 import { parseTimestamp } from '@kopiur/shared/timestamp';
+import { awaitListing } from '../catalog/request.ts';
 import { prune, reprieve } from '../deletion/prune.ts';
+import { judgeHistory } from '../history/judge.ts';
+import { historyKeyOf } from '../history/records.ts';
 import type { Draft } from '../pass/draft.ts';
-import { isPinned, ownCopies, type Pair } from './copies.ts';
+import type { Round } from '../pass/round.ts';
+import { ownCopies, type Pair } from './copies.ts';
 import { followSource } from './follow-source.ts';
 
 const BY_RETENTION = 'replication-retention';
@@ -20,7 +22,8 @@ export function pruneCopies(
 ): number {
   const copies = ownCopies(draft, destination).filter(({ metadata }) => !metadata.deletionTimestamp);
   const pruning = variantOf(draft.object.spec.pruning ?? { none: {} });
-  const expired = new Set(pruning.type === 'retention' ? expiredCopies(copies, pruning.value) : []);
+  const mayExpire = pruning.type === 'retention' && !awaitListing(destination);
+  const expired = new Set(mayExpire ? expiredCopies(draft.round, copies, pruning.value) : []);
   for (const copy of copies) if (!expired.has(copy)) reprieve(draft, copy, BY_RETENTION);
   switch (pruning.type) {
     case 'none':
@@ -33,18 +36,10 @@ export function pruneCopies(
   }
 }
 
-/** Each identity is counted on its own. A copy that has no identity or no time is kept. */
-function expiredCopies(copies: readonly Snapshot[], retention: Retention): Snapshot[] {
-  const histories = groupBy(copies, ({ status }) => status?.snapshot && formatIdentity(status.snapshot.identity));
-  return [...histories.values()].flatMap((history) => {
-    const rows = history.flatMap((copy) => {
-      const time = endOf(copy);
-      return time === undefined ? [] : { copy, time, name: copy.metadata.name, pinned: isPinned(copy) };
-    });
-    return applyRetention(rows, retention).flatMap(({ row, keptBy }) => (keptBy.length === 0 ? row.copy : []));
-  });
-}
-
-function endOf({ status }: Snapshot): number | undefined {
-  return parseTimestamp(status?.timing?.endTime ?? '');
+/** Each history is counted on its own. A copy that has no identity or no time is kept. */
+function expiredCopies(round: Round, copies: readonly Snapshot[], retention: Retention): Snapshot[] {
+  const dated = copies.filter(({ status }) => parseTimestamp(status?.timing?.endTime ?? '') !== undefined);
+  return [...groupBy(dated, (copy) => historyKeyOf(round, copy)).values()]
+    .flatMap((history) => judgeHistory(history, { retention, now: round.now }))
+    .flatMap(({ snapshot, keptBy }) => (keptBy.length === 0 ? snapshot : []));
 }

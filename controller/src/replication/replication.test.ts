@@ -11,6 +11,7 @@ import { planMigrations } from './migration.ts';
 import { planMirrors } from './mirror.ts';
 
 const schedule = { cron: '0 * * * *' };
+const LOST = [{ type: 'Lost', status: 'True', reason: 'Lost', message: '', lastTransitionTime: stored(1).endTime }];
 const running = (world) => world.all('Job').filter(({ status }) => !status?.conditions);
 
 /** Runs a pass, ends the one Job that it starts, runs another, and returns that Job's order. */
@@ -73,10 +74,7 @@ describe('a RepositoryReplication', () => {
 
   it('fails a run that would pass on a loss, remembers why, and hands on what a person accepts', async () => {
     const world = mirroring();
-    const conditions = [
-      { type: 'Lost', status: 'True', reason: 'Lost', message: '', lastTransitionTime: stored(1).endTime },
-    ];
-    world.add(backup('lost', undefined, { status: { conditions } }), backup('there'));
+    world.add(backup('lost', undefined, { status: { conditions: LOST } }), backup('there'));
     const refusal = { message: 'It is ahead.', tokens: ['ahead-1', 'lost-2'], index: 'xn0_a' };
     const first = await run(world, { ok: true, blobs: 0, bytes: 0, refusal });
     expect(first.guard.lost.map(({ id }) => id)).toEqual(['id-lost']);
@@ -187,6 +185,16 @@ describe('a SnapshotReplication', () => {
     await run(world, migrated([stored(1), stored(2), stored(3)]));
     expect(deleted(world)).toEqual([[2, 'replication-retention']]);
     expect(statusOf(world).lastRun.pruned).toBe(1);
+  });
+
+  it('prunes by retention neither around a collapse, nor by a wrong date, nor for the sake of a lost copy', async () => {
+    const world = copying({ pruning: { retention: { keepLatest: 1 } } });
+    const empty = { files: 0, sizeBytes: 0 };
+    const last = stored(9, { ...empty, orderTime: stored(0).endTime });
+    await run(world, migrated([stored(8, { orderTime: '2026-03-02T09:30:00Z' })]));
+    world.edit('Snapshot', copy(world, 8).metadata.name, { status: { conditions: LOST } });
+    await run(world, migrated([last, stored(3, empty), stored(4), stored(5)]));
+    expect(deleted(world).map(([id]) => id)).toEqual([5]);
   });
 
   describe('under mirrorSource', () => {

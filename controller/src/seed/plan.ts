@@ -2,6 +2,7 @@
 // status.seed.startedAt says so for good, and a second Job copies, as often as it takes.
 
 import type { Failure, Seed } from '@kopiur/shared/api';
+import { liesAhead } from '@kopiur/shared/future';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import { labels } from '@kopiur/shared/names';
 import { GROUP } from '@kopiur/shared/resources';
@@ -63,7 +64,11 @@ export async function seedFirst(draft: RepositoryDraft): Promise<Outcome | undef
   if (isOutcome(prepared)) return show(draft, 'Pending', prepared);
   const setback = draft.recall(SETBACK);
   if (setback?.inputs !== prepared.inputs) draft.remember(SETBACK, undefined);
-  else if (draft.round.now < Date.parse(setback.at) + RETRY_MS[setback.phase]) return underWay(draft);
+  else if (
+    draft.round.now < Date.parse(setback.at) + RETRY_MS[setback.phase] &&
+    !liesAhead(setback.at, draft.round.now)
+  )
+    return underWay(draft);
   if (seen.stage === 'ended') {
     draft.delete(seen.job);
     return underWay(draft);
