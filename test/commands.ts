@@ -19,6 +19,7 @@ const steps = {
   lint: () => status('npm', ['run', '--silent', 'lint']),
   types: () => status('npm', ['run', '--silent', 'typecheck']),
   unit: vitest('unit'),
+  break: () => status('npm', ['run', '--silent', 'sim', '--', '--break', '--quick']),
   async mover(args) {
     await tools('kopia', 'minio', 'rclone', 'node', 'azurite-blob');
     return vitest('mover')(args);

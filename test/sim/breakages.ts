@@ -1,75 +1,132 @@
-// A check that cannot fail proves nothing. Each entry removes one safeguard from a copy of the controller, and
-// names the scenario that should notice.
-import { mkdtemp, readFile, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import path from 'node:path';
-import { build } from 'esbuild';
-import { execa } from 'execa';
-import { projectRoot } from '../tools/tools.ts';
+// The safeguards that `npm run sim -- --break` removes, each with the scenario that should notice. Where two guard the
+// same thing, both go. `search` marks those that show only at some crash point or under some seed.
 
-const breakages = [
-  ['retention ignores pins', 'policy/history.ts', 'pinned: snapshot.spec.pin', 'pinned: false', 'a pin'],
-  [
+const edit = (folder) => (file, safeguard, without) => [`${folder}/src/${file}`, safeguard, without];
+const [pass, mover, shared] = ['controller', 'mover', 'shared'].map(edit);
+const breakage = (name, scenario, ...edits) => ({ name, scenario, edits });
+const searched = (...args) => ({ ...breakage(...args), search: true });
+
+const moverIgnoresPins = mover('delete.ts', 'member.unlessPinned && snapshot.pins', 'false');
+const moverIgnoresWitnesses = mover('delete.ts', 'if (absent[0])', 'if (false)');
+const moverIgnoresOtherWriters = mover('delete.ts', 'history.some(isNews)', 'false');
+const nothingIsLost = pass('catalog/reconcile.ts', 'else markLost(draft, record);', 'else writes -= 1;');
+
+export const breakages = [
+  breakage(
+    'retention ignores pins',
+    'a pin by hand',
+    pass('history/judge.ts', 'pinned: isPinned(snapshot)', 'pinned: false'),
+    moverIgnoresPins,
+  ),
+  breakage('the mover ignores pins', 'a pin by hand', moverIgnoresPins),
+  breakage(
     'deleting a schedule erases its history',
-    'deletion/pending.ts',
-    'if (!owner) return false;',
-    'return false;',
-    'a pin',
-  ],
-  ['the breaker never holds', 'deletion/breaker.ts', 'pending.length < threshold', 'true', 'bulk'],
-  ['a slot is named after the clock', 'schedule/fire.ts', 'nameStamp(slot)', 'nameStamp(round.now)', 'a pin'],
-  [
+    'deleted in the end',
+    pass('deletion/pending.ts', 'if (!owner) return false;', 'return false;'),
+  ),
+  breakage('the breaker never holds', 'bulk', pass('deletion/breaker.ts', 'pending.length < threshold', 'true')),
+  searched(
+    'a slot is named after the clock',
+    'deleted in the end',
+    pass('schedule/fire.ts', 'slotName(draft, slot)', 'slotName(draft, round.now)'),
+  ),
+  breakage(
     'after-hooks are skipped on deletion',
-    'snapshot/close.ts',
-    'await thaw(draft)',
-    'draft.object.metadata.deletionTimestamp ? undefined : await thaw(draft)',
     'policy deleted',
-  ],
-  [
+    pass(
+      'snapshot/close.ts',
+      'await thaw(draft)',
+      'draft.object.metadata.deletionTimestamp ? undefined : await thaw(draft)',
+    ),
+  ),
+  searched(
     'a failed listing reads as no snapshot',
-    'restore/ask.ts',
-    "answer?.outcome === 'none'",
-    "answer?.outcome !== 'error'",
-    'rebuilt',
-  ],
-  [
+    'rebuilt from git',
+    pass('restore/ask.ts', "answer?.outcome === 'none'", "answer?.outcome !== 'error'"),
+  ),
+  breakage(
     'a volume is handed over before it is filled',
-    'restore/handshake.ts',
-    'if (isEmpty(fill)) return offerVolume(fill);',
-    'return offerVolume(fill);',
-    'rebuilt',
-  ],
+    'rebuilt from git',
+    pass('restore/handshake.ts', 'if (isEmpty(fill)) return offerVolume(fill);', 'return offerVolume(fill);'),
+  ),
+  breakage(
+    'two repositories share a history',
+    'a move',
+    pass('history/records.ts', 'stores.get(repository) ??', "'one' ??"),
+  ),
+  breakage(
+    'a history that nothing writes to is pruned',
+    'another source',
+    pass('policy/history.ts', '!written.has(key)', 'false'),
+  ),
+  breakage('the mover erases without its witnesses', 'lost between', moverIgnoresWitnesses),
+  breakage('records of lost backups go on counting', 'lost manifests', nothingIsLost),
+  breakage('a fail-over is not noticed', 'a fail-over', nothingIsLost, moverIgnoresWitnesses),
+  breakage(
+    'a backup does not notice that the records are out of date',
+    'etcd rolled back',
+    pass('snapshot/drift.ts', 'if (isUnknown || before.count < staying.length)', 'if (false)'),
+  ),
+  breakage(
+    'a mirror follows its source back in time',
+    'storage rolled back',
+    mover('mirror-loss.ts', 'if (!newest) return undefined;', 'return undefined;'),
+  ),
+  breakage(
+    'a copy goes with an original that vanished',
+    'lost manifests',
+    pass('replication/follow-source.ts', 'isOrphan && isOriginalDeleted(copy)', 'isOrphan'),
+  ),
+  breakage(
+    'a deletionPolicy is not stored with the backup',
+    'protection through a rebuild',
+    pass('history/pins.ts', 'return keepsData(snapshot) && !hasKeepPin(snapshot)', 'return false'),
+  ),
+  breakage(
+    'an exported Snapshot runs again',
+    'exported Snapshots',
+    pass('snapshot/earlier-life.ts', '!showsEarlierLife(round, object)', 'true'),
+  ),
+  breakage(
+    "a live cluster's backups are adopted and pruned",
+    'two clusters',
+    pass('catalog/adoption.ts', 'madeElsewhere(row, installation) || strangers.has(id)', 'false'),
+  ),
+  breakage('the mover ignores a writer that has come back', 'a cluster that comes back', moverIgnoresOtherWriters),
+  breakage(
+    'adopted history is never pruned',
+    'protection through a rebuild',
+    pass('history/writers.ts', 'if (!last || !ours ||', 'if (true ||'),
+  ),
+  breakage('backups are ordered by the clock', "a node's clock", shared('place.ts', 'last >= now', 'false')),
+  breakage(
+    'a schedule waits for a time that a wrong clock set',
+    "the pass's clock",
+    pass('schedule/plan.ts', 'reportZone, rewind, keepPin', 'reportZone, keepPin'),
+  ),
+  breakage(
+    'empty backups age out the history',
+    'a collapse',
+    pass('history/judge.ts', 'rules.collapseGuard === false', 'true'),
+  ),
+  breakage(
+    "a stranger's volume is taken for ours",
+    'a stranger',
+    pass('volumes/binding.ts', "wasProvisionedFor(volume, claim) ? 'own' : 'foreign'", "'own'"),
+  ),
+  breakage(
+    'a clone is trusted where the provisioner makes none',
+    'a plain provisioner',
+    pass('snapshot/staging/stage.ts', 'if (uncopyable) return uncopyable;', ''),
+  ),
+  breakage(
+    'two namespaces share an identity',
+    'a neighbour',
+    pass('snapshot/recipe.ts', '(await requireOwnIdentity(round, recipe)) ?? recipe', 'recipe'),
+  ),
+  breakage(
+    'a Restore that is applied again overwrites newer data',
+    'a Restore applied again',
+    pass('restore/direct.ts', 'requireNewRequest(fill, existing) ??', ''),
+  ),
 ];
-
-/** Whether the simulation caught them all. */
-export async function breakEachSafeguard() {
-  const folder = await mkdtemp(path.join(tmpdir(), 'kopiur-sim-'));
-  const outfile = path.join(folder, 'run.mjs');
-  let caught = 0;
-  for (const [name, file, safeguard, without, scenario] of breakages) {
-    const source = path.join(projectRoot, 'controller/src', file);
-    const text = await readFile(source, 'utf8');
-    if (!text.includes(safeguard)) throw new Error(`${file} no longer holds ${safeguard}. Update breakages.ts.`);
-    const replace = (bundler) =>
-      bundler.onLoad({ filter: /\.ts$/ }, (load) =>
-        load.path === source ? { contents: text.replace(safeguard, without), loader: 'ts' } : undefined,
-      );
-    await build({
-      entryPoints: [path.join(projectRoot, 'test/sim/run.ts')],
-      outfile,
-      bundle: true,
-      format: 'esm',
-      platform: 'node',
-      external: ['./breakages.ts'],
-      banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
-      plugins: [{ name: 'break', setup: replace }],
-    });
-    const { stderr } = await execa(process.execPath, [outfile, '--only', scenario], { reject: false });
-    // Only a scenario's own failure counts, and not a bundle that cannot start.
-    const finding = /^\w*Error.*?: (".*" with \{.*)$/m.exec(stderr)?.[1];
-    console.log(`${finding ? 'caught' : 'MISSED'}: ${name}${finding ? `\n  ${finding}` : ''}`);
-    if (finding) caught += 1;
-  }
-  await rm(folder, { recursive: true });
-  return caught === breakages.length;
-}

@@ -1,4 +1,5 @@
 // An app that is deployed from git, and the ways in which the world changes under it.
+import assert from 'node:assert/strict';
 import { object, policy, readyRepository } from '@kopiur/controller/testing/objects';
 import { VOLUME, volumeOf } from './kubernetes.ts';
 import { exactly, theLatest } from './oracle.ts';
@@ -48,7 +49,7 @@ function manifestsIn({ repositories, claim, keepLatest, copyMethod, mirror, far 
   ].filter(Boolean);
 }
 
-function commit(sim, change = {}) {
+export function commit(sim, change = {}) {
   const git = Object.assign(sim.git, change);
   sim.bucket = sim.storage.bucket(git.repositories.at(-1).bucket);
   sim.ledger.followers = new Set([git.mirror, 'far']);
@@ -165,7 +166,7 @@ export const changes = {
     await sim.settle();
     await hours(sim, 1);
     const ranAgain = sim.storage.backups.slice(backups).some(({ snapshotUid }) => uids.includes(snapshotUid));
-    if (ranAgain) throw new Error('an exported Snapshot ran again');
+    assert(!ranAgain, 'an exported Snapshot ran again');
   },
 
   async 'a second cluster starts from the same git'(sim) {
@@ -229,6 +230,12 @@ export const changes = {
     const from = sim.choose([{ repository: { name: old.name } }, { backend: s3(old.bucket) }]);
     const moved = { name, bucket: name, seed: { from, allowEmptySource: true } };
     commit(sim, { repositories: [...repositories, moved], mirror: mirror && `${name}-mirror` });
+    await sim.settle();
+  },
+
+  async 'retention is shortened'(sim) {
+    sim.ledger.keepLatest = Math.max(1, sim.git.keepLatest - 1);
+    commit(sim, { keepLatest: sim.ledger.keepLatest });
     await sim.settle();
   },
 

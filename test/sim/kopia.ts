@@ -41,7 +41,9 @@ const commands = {
   // Each write is one index blob of the first epoch. Packs are not modelled.
   'blob list'({ bucket }) {
     const timestamp = '2026-01-01T00:00:00Z';
-    return ['[', ...bucket.blobs.map(({ id }) => JSON.stringify({ id: `xn0_${id}`, length: 1, timestamp })), ']'].join('\n');
+    return ['[', ...bucket.blobs.map(({ id }) => JSON.stringify({ id: `xn0_${id}`, length: 1, timestamp })), ']'].join(
+      '\n',
+    );
   },
   'content verify'() {},
   'list --recursive'() {},

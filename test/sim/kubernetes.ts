@@ -73,7 +73,9 @@ function bindClaims(sim) {
       source?.kind === 'VolumeSnapshot'
         ? sim.disks.get(sim.get('VolumeSnapshot', source.name, namespace)?.metadata.uid)
         : source && volumeOf(sim, source.name, namespace);
-    if (origin || !source) bind(sim, claim, provision(sim, claim, { content: origin?.content }));
+    // Only a CSI driver looks at the data source.
+    const copies = sim.get('StorageClass', 'disks').provisioner === DRIVER;
+    if (origin || !source) bind(sim, claim, provision(sim, claim, { content: copies ? origin?.content : undefined }));
   }
 }
 

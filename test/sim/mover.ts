@@ -7,6 +7,7 @@ import { withRepository } from '@kopiur/mover/kopia/repository';
 import { findSnapshot } from '@kopiur/mover/kopia/snapshots';
 import { carryOut } from '@kopiur/mover/operations';
 import { createLogger } from '@kopiur/shared/log';
+import { TARGET_EMPTY, TARGET_HOLDS_DATA } from '@kopiur/shared/mover/restore';
 import { ModelKopia } from './kopia.ts';
 
 // The mover loads these on demand, and real time would then decide the order of the tasks in the first run.
@@ -36,6 +37,10 @@ export async function runMover(order, pod) {
 }
 
 function restore(order, context, { volume }) {
+  if (order.look === 'only')
+    throw new MoverError('InvalidSpec', 'Only a look.', {
+      op: volume.content === undefined ? TARGET_EMPTY : TARGET_HOLDS_DATA,
+    });
   return withRepository(order.repository, context, async (kopia) => {
     const { snapshot } = await findSnapshot(kopia, order.snapshot);
     const { backup } = kopia.bucket.manifests.find(({ id }) => id === snapshot.id);

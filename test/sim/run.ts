@@ -1,7 +1,7 @@
 // The long set.
-//   npm run sim                 every crash point, 200 seeds of each scenario, 1,000 worlds, and a year
-//   npm run sim -- --seeds 5000
-//   npm run sim -- --seed 17    that seed alone; 0 is the run without faults
+//   npm run sim                 every crash point, 200 seeds of each scenario and world, and a year
+//   npm run sim -- --seeds 5000 with --from 5001 the next ones, and with --bail only until one fails
+//   npm run sim -- --seed 17    that seed alone; 0 is the run without faults. SIM_LOG_LINES shows more of its log
 //   npm run sim -- --only pin   the scenarios with that in their name
 //   npm run sim -- --break      breaks safeguards one at a time, and fails unless the simulation notices each
 import { parseArgs } from 'node:util';
@@ -14,13 +14,16 @@ const options = {
   from: { type: 'string', default: '1' },
   seed: { type: 'string' },
   only: { type: 'string', default: '' },
+  bail: { type: 'boolean' },
   break: { type: 'boolean' },
+  quick: { type: 'boolean' },
 };
 const { values } = parseArgs({ options });
 
 function reportAndGoOn(error) {
-  console.error(`Error: ${error.message}\n`);
+  console.error(`${error.cause?.name ?? error.name}: ${error.message}\n`);
   process.exitCode = 1;
+  if (values.bail) process.exit();
 }
 
 const chosen = (all) => Object.entries(all).filter(([title]) => title.includes(values.only));
@@ -37,14 +40,14 @@ async function runSeeds(name, scenario, seeds) {
 }
 
 if (values.break) {
-  const { breakEachSafeguard } = await import('./breakages.ts');
-  process.exitCode = (await breakEachSafeguard(values.only)) ? 0 : 1;
+  const { breakEachSafeguard } = await import('./break.ts');
+  process.exitCode = (await breakEachSafeguard(values)) ? 0 : 1;
 } else {
   const seeds = values.seed ? [Number(values.seed)] : [0, ...range(Number(values.seeds))];
   for (const [name, scenario] of chosen(scenarios)) {
     let crashPoints = 0;
     for (const when of values.seed ? [] : ['before', 'after'])
-      crashPoints += await crashAtEachWrite(name, scenario, when);
+      crashPoints += (await crashAtEachWrite(name, scenario, when).catch(reportAndGoOn)) ?? 0;
     console.log(`${name}: ${crashPoints} crash points, ${await runSeeds(name, scenario, seeds)}`);
   }
   for (const [name, scenario] of chosen({ ...stories, 'any world': anyWorld }))

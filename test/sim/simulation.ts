@@ -308,8 +308,9 @@ export async function simulate(name, scenario, faults = {}) {
     if (!faults.crash) await proveItWorks(sim);
     return sim;
   } catch (error) {
+    const [first, ...rest] = error.message.split('\n');
     throw new Error(
-      `"${name}" with ${JSON.stringify(faults)}: ${error.message}\nAfter: ${sim.ledger.changes.join('; ')}\n${sim.logLines.slice(-LOG_LINES).join('\n')}`,
+      `"${name}" with ${JSON.stringify(faults)}: ${first}\nAfter: ${sim.ledger.changes.join('; ')}\n${[...rest, ''].join('\n')}${sim.logLines.slice(-LOG_LINES).join('\n')}`,
       { cause: error },
     );
   }

@@ -3,7 +3,7 @@ import { simulate } from './simulation.ts';
 import { anyWorld, stories } from './worlds.ts';
 
 it.each(Object.entries(stories))('keeps its promises through %s', async (name, story) => {
-  expect((await simulate(name, story)).ledger.changes).not.toEqual([]);
+  expect((await simulate(name, story)).writes).toBeGreaterThan(0);
 });
 
 it.each([1, 2, 3, 4, 5, 6])('keeps its promises in the changing world of seed %i', async (seed) => {

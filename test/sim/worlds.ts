@@ -1,12 +1,78 @@
-// Worlds that change under the operator. The oracle and the proof judge them, so none needs checks of its own.
-import { change, changes, deploy, hours } from './changes.ts';
+// Worlds that change under the operator. The oracle and the proof judge them, so most need no checks of their own.
+import assert from 'node:assert/strict';
+import { object, policy, readyRepository, repositorySecret } from '@kopiur/controller/testing/objects';
+import { change, changes, commit, deploy, hours } from './changes.ts';
+import { bind, provision, volumeOf } from './kubernetes.ts';
+import { claim, HOUR, quiet, snapshot } from './setting.ts';
 
 const story =
   (git, ...steps) =>
   async (sim) => {
     await deploy(sim, git);
-    for (const step of steps) await (typeof step === 'number' ? hours(sim, step) : change(sim, step));
+    for (const step of steps) {
+      if (typeof step === 'number') await hours(sim, step);
+      else await (typeof step === 'string' ? change(sim, step) : step(sim));
+    }
   };
+
+/** The second cluster is silent for long enough to count as stopped, and then makes one more backup. */
+async function twinComesBack(sim) {
+  const { twin } = sim;
+  sim.stopTwin();
+  twin.remove('SnapshotSchedule', 'regular');
+  for (let backups = 0; backups < 3; backups += 1) {
+    sim.advance(13 * HOUR);
+    await sim.settle();
+  }
+  sim.twin = Object.assign(twin, { running: true });
+  twin.add(snapshot('back-again'));
+  await sim.settle();
+  sim.ledger.keepLatest = 1;
+  commit(sim, { keepLatest: 1 });
+  await sim.settle();
+}
+
+async function cloneOnPlainProvisioner(sim) {
+  sim.edit('StorageClass', 'disks', { provisioner: 'folders.test' });
+  sim.edit('PersistentVolume', sim.get('PersistentVolumeClaim', 'data').spec.volumeName, { spec: { csi: null } });
+  commit(sim, { copyMethod: 'Clone' });
+  await hours(sim, 1);
+  assert(!sim.bucket.contents.includes(undefined), 'a clone that holds nothing was backed up');
+  commit(sim, { copyMethod: 'Direct' });
+}
+
+async function neighbourTakesIdentity(sim) {
+  const moved = (each) => ({ ...each, metadata: { ...each.metadata, namespace: 'other' } });
+  sim.add(
+    object('Namespace', 'other'),
+    repositorySecret('other'),
+    moved(readyRepository(quiet, { status: undefined })),
+  );
+  const theirs = sim.add(moved(claim()));
+  bind(sim, theirs, provision(sim, theirs, { content: 'theirs' }));
+  const added = [policy({ identity: { hostname: 'shop' } }), snapshot('theirs')].map((each) => sim.add(moved(each)));
+  await hours(sim, 1);
+  assert(!sim.bucket.contents.includes('theirs'), "a neighbour's volume was filed in the app's history");
+  for (const each of added) sim.api.remove(each);
+}
+
+async function restoreIsAppliedAgain(sim) {
+  const restore = object('Restore', 'rewind', {
+    source: { fromPolicy: { name: 'app' } },
+    target: { pvcRef: { name: 'data' } },
+  });
+  sim.add(restore);
+  await sim.settle();
+  const completed = sim.get('Restore', 'rewind').status?.phase === 'Completed';
+  sim.api.remove(restore);
+  await sim.settle();
+  if (!completed) return;
+  volumeOf(sim, 'data').content = 'newer';
+  sim.add(restore);
+  await sim.settle();
+  assert.equal(volumeOf(sim, 'data').content, 'newer', 'an old Restore overwrote newer data');
+  sim.api.remove(restore);
+}
 
 /** One story for each change. A number lets that many hourly backups run. */
 export const stories = {
@@ -20,6 +86,11 @@ export const stories = {
   'etcd rolled back': story({}, 2, 'etcd is rolled back', 2),
   'lost manifests': story({ far: true, keepLatest: 3 }, 3, 'manifests are lost', 3),
   'protection through a rebuild': story({}, 2, 'a user protects a backup', 'the cluster is rebuilt', 1),
+  'manifests lost between two backups': story({ keepLatest: 3 }, 3, 'manifests are lost', 'retention is shortened'),
+  'a cluster that comes back': story({ keepLatest: 9 }, 'a second cluster starts from the same git', twinComesBack),
+  'a plain provisioner': story({}, 1, cloneOnPlainProvisioner),
+  'a neighbour': story({}, 1, neighbourTakesIdentity),
+  'a Restore applied again': story({}, 1, restoreIsAppliedAgain),
   'a pin by hand': story({}, 2, 'a user pins a backup with plain kopia', 2),
   'exported Snapshots': story({}, 2, 'exported Snapshots are applied to a new cluster'),
   'two clusters': story({}, 2, 'a second cluster starts from the same git'),
