@@ -57,21 +57,25 @@ async function volumesAtRisk(round: Round, claim: PersistentVolumeClaim): Promis
   return (await strangersFor(round, claim)).filter(({ spec }) => spec?.persistentVolumeReclaimPolicy !== 'Retain');
 }
 
-/** It waits for `Released`, because Kubernetes would bind a free volume again to a claim that still names it. */
 export const planVolumeReturn: Planner = once('volumes to give back', async (plan) => {
   if (plan.round.settings.scope === 'namespaced') return;
   for (const volume of await plan.round.view.list('PersistentVolume', { labelSelector: RETURNING })) {
     const { labels, annotations } = volume.metadata;
-    const holder = volume.spec?.claimRef?.uid;
-    const isHeld = holder !== undefined && holder === annotations?.[RETURNING];
-    if (isHeld && volume.status?.phase !== 'Released') continue;
-    const claimRef = wasPicked(volume) ? null : { uid: null, resourceVersion: null };
-    plan.patch(volume, {
-      metadata: {
-        labels: { [RETURNING]: null },
-        annotations: { [RETURNING]: null, ...(isHeld && { [PICKED]: null }) },
-      },
-      spec: { persistentVolumeReclaimPolicy: labels?.[RETURNING], ...(isHeld && { claimRef }) },
-    });
+    const [holder, phase] = [volume.spec?.claimRef?.uid, volume.status?.phase];
+    if (holder && holder === annotations?.[RETURNING]) {
+      // Any earlier, Kubernetes would bind it again to our claim, which still names it.
+      if (phase === 'Released') free(plan, volume);
+    } else if (phase === 'Available' || (holder && phase === 'Bound')) {
+      // Not in the patch that frees it: a provisioner erases a Delete volume whose phase still says Released.
+      plan.patch(volume, {
+        metadata: { labels: { [RETURNING]: null }, annotations: { [RETURNING]: null } },
+        spec: { persistentVolumeReclaimPolicy: labels?.[RETURNING] },
+      });
+    }
   }
 });
+
+function free(plan: Plan, volume: PersistentVolume): void {
+  const claimRef = wasPicked(volume) ? null : { uid: null, resourceVersion: null };
+  plan.patch(volume, { metadata: { annotations: { [PICKED]: null } }, spec: { claimRef } });
+}

@@ -70,6 +70,10 @@ describe('a staged claim', () => {
     expect(theirs(world).spec.claimRef).toBeDefined();
     world.edit('PersistentVolume', 'theirs', { status: { phase: 'Released' } });
     await world.pass();
+    // A provisioner would erase it if it had Delete back while it still says Released.
+    expect(theirs(world).spec).toEqual(available().spec);
+    world.edit('PersistentVolume', 'theirs', { status: { phase: 'Available' } });
+    await world.pass();
     expect(theirs(world).spec).toEqual(available({ persistentVolumeReclaimPolicy: policy }).spec);
     expect(theirs(world).metadata.labels ?? {}).toEqual({});
   });
