@@ -169,7 +169,7 @@ function adopt(draft: PolicyDraft, candidates: Candidate[]): void {
   draft.event(
     'Normal',
     'SnapshotsAdopted',
-    `Adopted ${batch.length} discovered snapshots. Retention now governs them.`,
+    `Adopted ${batch.length} discovered snapshots. Retention governs those of this installation at once, and the others once their writer has stopped.`,
   );
 }
 

@@ -228,6 +228,14 @@ describe('adopted history', () => {
     }
   });
 
+  it('raises no alarm for the copies that a seed made of backups since the policy began', async () => {
+    const world = new BackupsWorld(keep(1));
+    world.advance(DAY);
+    world.askForScan();
+    await world.list([stored(1, { startTime: '2026-03-02T12:00:00Z', endTime: '2026-03-02T12:00:00Z' })]);
+    expect(world.holds()).toEqual(['AdoptedHistoryHeld 1']);
+  });
+
   it('is pruned at once if this installation made it', async () => {
     const world = new BackupsWorld(keep(1));
     await world.pass();

@@ -121,10 +121,13 @@ async function otherWriters(draft: PolicyDraft, { destination, backups, rows }: 
       draft.patch(snapshot, { metadata: { labels: { [labels.otherWriter]: null } } });
     return [];
   }
-  const since = Date.parse(draft.object.metadata.creationTimestamp ?? '');
-  // Without a writer, a row may as well be ours, from before an upgrade.
+  const created = ({ metadata }: Pick<Snapshot, 'metadata'>): number => Date.parse(metadata.creationTimestamp ?? '');
+  const firstSeen = [...backups, ...rows].reduce((first, each) => Math.min(first, created(each)), draft.round.now);
+  // One without a writer may be our own: from before an upgrade, or a copy that a seed brought.
   const isRival = (each: Snapshot): boolean =>
-    endTimeOf(each) > since + 1000 && (awaitsWriter(each) || each.status?.snapshot?.writer !== undefined);
+    each.status?.snapshot?.writer === undefined
+      ? awaitsWriter(each) && endTimeOf(each) > firstSeen + 1000
+      : endTimeOf(each) > created(draft.object) + 1000;
   const until = `until this one has made ${BACKUPS_IN_A_ROW} backups in a row, and the other has been silent for a day and for twice its usual interval`;
   const command = `If it has stopped for good: kubectl ${select(draft, 'label', labels.otherWriter)} ${labels.otherWriter}-`;
   // One unknown backup under our own id is what an older etcd leaves. It takes a clone to make a second.
