@@ -64,3 +64,11 @@ it("takes ages from the repository's health and its own newest maintenance", () 
     maintenance: { hasRun: true, lastSuccessAgeSeconds: 60 },
   });
 });
+
+it('starts its clock again if a pass that ran ahead has started it', async () => {
+  const world = new BackupWorld({ preflight: { checks } });
+  await world.after(30 * 86_400);
+  await world.after(-30 * 86_400);
+  await world.after(600);
+  expect(world.state()).toBe('Failed/PreflightFailed');
+});
