@@ -118,14 +118,17 @@ describe.concurrent('a restore', () => {
   });
 
   it("keeps kopia's error, which it prints on the line of its progress", async () => {
-    const { attempt, root } = await backedUp({ a: 'small', z: randomBytes(30e6) });
+    const { app, attempt, root, snapshot } = await backedUp({ a: 'small', z: randomBytes(30e6) });
     const files = (await readdir(root.path, { recursive: true })).map((name) => path.join(root.path, name));
     const sizes = await Promise.all(files.map(async (file) => (await stat(file)).size));
     const pack = files[sizes.indexOf(Math.max(...sizes))];
     const bytes = await readFile(pack);
     await writeFile(pack, bytes.fill(0, 15e6, 15e6 + 100));
     const options = { parallel: 1 };
-    expect((await attempt({ options })).failure.message).toMatch(/kopia said: error restoring/);
+    // The first report comes after five seconds.
+    const slow = app.with({ options: APP, throttle: { downloadBytesPerSecond: 1e6 } });
+    const { failure } = await slow.run({ op: 'restore', snapshot, targetPath: await folder(), options });
+    expect(failure.message).toMatch(/kopia said: error restoring/);
     const lenient = await attempt({ targetPath: await folder(), options: { ...options, ignoreErrors: true } });
     expect([reasons(lenient)[0], lenient.filesRestored]).toEqual(['RestoreErrorsIgnored', 1]);
     const skipping = await attempt({ targetPath: await folder(), options: { skipExisting: true } });
