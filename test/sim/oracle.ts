@@ -71,20 +71,16 @@ function precedesCollapse({ ledger }, bucket, backup) {
   return isGood(backup) && seen.some((next) => next.follows === backup && !isGood(next) && !ledger.deleted.has(next));
 }
 
-/** Retention has done its work if nothing is left of a history but the newest, and what something holds. */
-export function checkPruned(sim, bucket, source) {
+/** What is left of a history that is neither among the newest nor held by anything. */
+export function unpruned(sim, bucket, source) {
   const manifests = bucket.manifests.filter(({ backup }) => backup.source === source);
   // A collapse is known by the sizes on both sides of it.
   const marksCollapse = ({ backup }, index) =>
     [manifests[index - 1], manifests[index + 1]].some((next) => next && isGood(next.backup) !== isGood(backup));
-  const surplus = manifests
+  return manifests
     .slice(0, -sim.ledger.keepLatest)
-    .filter((manifest, index) => !whyKept(sim, bucket, manifest) && !marksCollapse(manifest, index));
-  assert.deepEqual(
-    surplus.map(({ backup }) => nameOf(backup)),
-    [],
-    `retention never pruned ${surplus.map(({ backup }) => nameOf(backup))}`,
-  );
+    .filter((manifest, index) => !whyKept(sim, bucket, manifest) && !marksCollapse(manifest, index))
+    .map(({ backup }) => nameOf(backup));
 }
 
 /** A wish for the latest backup of these histories. One that is made after the wish will do as well. */

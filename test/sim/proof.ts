@@ -3,8 +3,14 @@ import assert from 'node:assert/strict';
 import { policy } from '@kopiur/controller/testing/objects';
 import { checkAtRest } from './invariants.ts';
 import { volumeOf } from './kubernetes.ts';
-import { checkPruned, exactly } from './oracle.ts';
+import { exactly, unpruned } from './oracle.ts';
 import { addClaimToFill, addRestore, HOUR, snapshot } from './setting.ts';
+
+/**
+ * The hours before each backup. What another installation wrote is held until three of our own backups have followed,
+ * and until it has been silent for twice its own interval, which a wrong clock may have stretched to a month.
+ */
+const PAUSES = [13, 13, 13, 100 * 24, 24];
 
 /** What the manual tells a user whose restore has failed: make the claim again, or remove the Restore. */
 export function mendRestores(sim) {
@@ -28,9 +34,10 @@ export async function proveItWorks(sim) {
   const { spec } = sim.get('SnapshotPolicy', 'app') ?? sim.add(policy());
   for (const schedule of sim.all('SnapshotSchedule')) sim.api.edit(schedule, { spec: { schedule: { suspend: true } } });
   const prunes = Object.keys(spec.retention ?? {}).join() === 'keepLatest';
-  // A history that another installation wrote is pruned only after a day, and three backups of our own.
-  for (let round = 1; round <= (prunes ? 3 : 1); round += 1) {
-    sim.advance(13 * HOUR);
+  const surplus = () => (prunes ? unpruned(sim, sim.bucket, sim.bucket.manifests.at(-1).backup.source) : []);
+  for (let round = 1; round === 1 || surplus().length > 0; round += 1) {
+    assert(round <= PAUSES.length, `retention never pruned ${round > 1 && surplus()}`);
+    sim.advance(PAUSES[round - 1] * HOUR);
     const content = `proof ${round}`;
     const volume = volumeOf(sim, spec.sources[0].pvc.name);
     assert(volume, 'the app never got its volume');
@@ -45,6 +52,5 @@ export async function proveItWorks(sim) {
   addRestore(sim, 'proof', { fromPolicy: { name: 'app' } }, exactly(backup), { credentialProjection });
   await sim.settle();
   assert.equal(sim.get('Restore', 'proof').status.phase, 'Completed', 'no restore succeeds any more');
-  if (prunes) checkPruned(sim, sim.bucket, backup.source);
   await checkAtRest(sim);
 }
