@@ -68,6 +68,8 @@ function bootstrap(sim) {
 
 export async function deploy(sim, choices = {}) {
   sim.git = { repositories: [{ name: 'main', bucket: 'vault' }], claim: 'data', keepLatest: 2, ...choices };
+  // Most backups must be left to retention, or it would have nothing to get wrong.
+  sim.odds = { ...sim.odds, 'a user meddles': 200, 'a user edits a spec': 200 };
   sim.git.copyMethod ??= 'Direct';
   sim.ledger.keepLatest = sim.git.keepLatest;
   addVolume(sim, 'data', 'live', populated);
@@ -89,23 +91,13 @@ export async function hours(sim, count) {
   }
 }
 
-const backedUp = (sim) =>
-  sim
-    .all('Snapshot')
-    .filter(({ metadata, spec, status }) => spec.policyRef && status?.snapshot && !metadata.deletionTimestamp);
+const backedUp = (sim) => sim.all('Snapshot').filter((each) => each.status?.snapshot && sim.governs(each));
 const sourceOf = ({ git }) => SOURCE.replace(/data$/, git.claim);
-
-/** Under faults, a protection that had not reached the storage yet is lost with the object that held it. */
-function forgetUnstoredProtection(sim) {
-  if (!sim.chaotic) return;
-  const pinned = new Set(sim.bucket.manifests.flatMap(({ backup, pins }) => (pins.length > 0 ? backup : [])));
-  for (const backup of sim.storage.backups) if (!pinned.has(backup)) sim.ledger.protected.delete(backup);
-}
 
 const nextCluster = (sim) => sim.ledger.changes.length + 1;
 
 function rebuild(sim) {
-  forgetUnstoredProtection(sim);
+  sim.forgetUnstoredProtection();
   sim.rebuild(nextCluster(sim));
   bootstrap(sim);
 }
@@ -134,7 +126,7 @@ export const changes = {
     const [rollBack, slots] = [sim.api.save(), [...sim.slots]];
     await hours(sim, sim.choose([3, 1, 2]));
     sim.logLines.push('-- rolled back');
-    forgetUnstoredProtection(sim);
+    sim.forgetUnstoredProtection();
     rollBack();
     sim.slots = slots;
   },

@@ -22,7 +22,8 @@ const ODDS = {
   'a pass is killed': 60,
   'passes overlap': 4,
   'the clock jumps': 8,
-  'the bucket flaps': 10,
+  'the bucket is down': 15,
+  'the bucket is back': 3,
   'a mover is killed': 8,
   'a Job vanishes': 10,
   'a pod vanishes': 8,
@@ -49,6 +50,7 @@ export class Simulation extends World {
   /** Where the app's backups go. */
   bucket = this.storage.bucket('vault');
   running = true;
+  odds = ODDS;
   /** A second cluster on the same storage. */
   twin;
   writes = 0;
@@ -77,20 +79,29 @@ export class Simulation extends World {
 
   /** An empty second cluster, which ticks whenever this one does and suffers the same kinds of fault. */
   startTwin(cluster) {
-    const { storage, ledger, bucket, now, chaotic, logLines } = this;
-    this.twin = Object.assign(new Simulation(), { storage, ledger, bucket, now, chaotic, logLines });
+    const { storage, ledger, bucket, now, chaotic, odds, logLines } = this;
+    this.twin = Object.assign(new Simulation(), { storage, ledger, bucket, now, chaotic, odds, logLines });
     this.twin.#random = this.#random;
     this.twin.rebuild(cluster);
     return this.twin;
   }
 
   stopTwin() {
-    if (this.twin) this.twin.running = false;
+    if (!this.twin) return;
+    this.forgetUnstoredProtection();
+    this.twin.running = false;
     this.twin = undefined;
   }
 
+  /** Under faults, a protection that had not reached the storage yet is lost with the object that held it. */
+  forgetUnstoredProtection() {
+    if (!this.chaotic) return;
+    const pinned = new Set(this.bucket.manifests.flatMap(({ backup, pins }) => (pins.length > 0 ? backup : [])));
+    for (const backup of this.storage.backups) if (!pinned.has(backup)) this.ledger.protected.delete(backup);
+  }
+
   mishap(what) {
-    const happens = this.#random !== undefined && this.#pick(ODDS[what]) === 0;
+    const happens = this.#random !== undefined && this.#pick(this.odds[what]) === 0;
     if (happens) this.logLines.push(`-- ${what}`);
     return happens;
   }
@@ -104,7 +115,8 @@ export class Simulation extends World {
   async tick() {
     const started = this.now;
     await this.#sleep(STEP_MS);
-    if (this.mishap('the bucket flaps')) this.storage.down = !this.storage.down;
+    if (this.mishap(this.storage.down ? 'the bucket is back' : 'the bucket is down'))
+      this.storage.down = !this.storage.down;
     await Promise.all([this.#runPass(), this.mishap('passes overlap') && this.#runPass()]);
     if (this.#violation) throw this.#violation;
     await this.#sleep(Math.max(STEP_MS, started + 60_000 - this.now));
@@ -156,6 +168,12 @@ export class Simulation extends World {
     this.api.remove(snapshot);
   }
 
+  /** What another cluster made is that cluster's to prune, which it may do before it learns of a pin. */
+  governs({ metadata, spec, status }) {
+    const maker = this.storage.backups.find(({ startTime }) => startTime === status?.timing?.startTime)?.cluster;
+    return spec.policyRef && !metadata.deletionTimestamp && (maker === this || !maker?.running);
+  }
+
   userProtects(snapshot, spec = { pin: true }) {
     this.logLines.push(`-- a user gives ${snapshot.metadata.name} ${JSON.stringify(spec)}`);
     this.ledger.protected.add(snapshot);
@@ -180,9 +198,7 @@ export class Simulation extends World {
   }
 
   #meddle() {
-    const snapshots = this.all('Snapshot').filter(
-      ({ metadata, spec }) => !metadata.deletionTimestamp && spec.policyRef,
-    );
+    const snapshots = this.all('Snapshot').filter((each) => this.governs(each));
     const snapshot = snapshots[this.#pick(Math.max(1, snapshots.length))];
     if (!snapshot) return;
     // A slot whose Snapshot is deleted before the schedule has recorded it may fire again, and loses nothing by that.
@@ -252,6 +268,8 @@ export class Simulation extends World {
     const read =
       (call) =>
       async (...args) => {
+        // A pass that overlaps must not act in the middle of a step, where real time would decide the order.
+        await this.#step;
         alive();
         if (this.mishap('a request fails'))
           throw new ApiError([0, 429, 500][this.#pick(3)], 'the API server is unwell');
