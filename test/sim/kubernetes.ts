@@ -56,6 +56,7 @@ export function bind(sim, claim, volume) {
 const isFreeFor = (claim, { spec }) =>
   !spec.claimRef &&
   spec.storageClassName === claim.spec.storageClassName &&
+  claim.spec.accessModes.every((mode) => spec.accessModes.includes(mode)) &&
   !quantityExceeds(claim.spec.resources.requests.storage, spec.capacity.storage);
 
 function bindClaims(sim) {

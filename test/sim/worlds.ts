@@ -32,6 +32,17 @@ async function twinComesBack(sim) {
   await sim.settle();
 }
 
+/** The older etcd knows the run, but neither that it ended nor that it was pinned. */
+async function etcdForgetsPin(sim) {
+  const added = sim.add(snapshot('precious'));
+  const rollBack = sim.api.save();
+  await sim.settle();
+  if (sim.get('Snapshot', 'precious')) sim.userProtects(added);
+  await sim.settle();
+  sim.forgetUnstoredProtection();
+  rollBack();
+}
+
 async function cloneOnPlainProvisioner(sim) {
   sim.edit('StorageClass', 'disks', { provisioner: 'folders.test' });
   sim.edit('PersistentVolume', sim.get('PersistentVolumeClaim', 'data').spec.volumeName, { spec: { csi: null } });
@@ -84,6 +95,7 @@ export const stories = {
     3,
   ),
   'etcd rolled back': story({}, 2, 'etcd is rolled back', 2),
+  'a pin that etcd forgets': story({}, etcdForgetsPin, 1),
   'lost manifests': story({ far: true, keepLatest: 3 }, 3, 'manifests are lost', 3),
   'protection through a rebuild': story({}, 2, 'a user protects a backup', 'the cluster is rebuilt', 1),
   'manifests lost between two backups': story({ keepLatest: 3 }, 3, 'manifests are lost', 'retention is shortened'),
