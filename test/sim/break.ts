@@ -45,7 +45,7 @@ function bundle(outfile, sources) {
 async function findingOf(outfile, { scenario, search }) {
   const args = ['--only', scenario, '--bail', ...(search ? [] : ['--seed', '0'])];
   const { stderr } = await execa(process.execPath, [outfile, ...args], { reject: false });
-  return /^AssertionError: (".*" with \{.*)$/m.exec(stderr)?.[1];
+  return { finding: /^AssertionError: (".*" with \{.*)$/m.exec(stderr)?.[1], said: stderr.split('\n')[0] };
 }
 
 /** Whether the simulation caught them all. `quick` leaves out those that need a search through crash points and seeds. */
@@ -55,18 +55,27 @@ export async function breakEachSafeguard({ only, quick }) {
   const queue = all.filter(({ name, search }) => name.includes(only) && !(quick && search));
   const [total, folder] = [queue.length, await mkdtemp(path.join(tmpdir(), 'kopiur-sim-'))];
   let caught = 0;
+  // In `npm test`, the unit tier has shown this already.
+  async function requireSoundStart() {
+    const outfile = path.join(folder, 'intact.mjs');
+    await bundle(outfile, new Map());
+    await execa(process.execPath, [outfile, '--seed', '0', '--bail']);
+  }
   async function work(_, worker) {
     const outfile = path.join(folder, `run-${worker}.mjs`);
     for (let breakage = queue.shift(); breakage; breakage = queue.shift()) {
       await bundle(outfile, breakage.sources);
-      const finding = await findingOf(outfile, breakage);
-      console.log(finding ? `caught: ${breakage.name}\n  ${finding}` : `MISSED: ${breakage.name}`);
+      const { finding, said } = await findingOf(outfile, breakage);
+      console.log(finding ? `caught: ${breakage.name}\n  ${finding}` : `MISSED: ${breakage.name} ${said}`);
       if (finding) caught += 1;
     }
   }
-  await Promise.all(Array.from({ length: availableParallelism() }, work)).finally(() =>
-    rm(folder, { recursive: true }),
-  );
+  try {
+    if (!quick) await requireSoundStart();
+    await Promise.all(Array.from({ length: availableParallelism() }, work));
+  } finally {
+    await rm(folder, { recursive: true });
+  }
   console.log(`${caught} of ${total} breakages were caught`);
   return caught === total;
 }

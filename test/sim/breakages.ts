@@ -9,6 +9,7 @@ const searched = (...args) => ({ ...breakage(...args), search: true });
 const moverIgnoresPins = mover('delete.ts', 'member.unlessPinned && snapshot.pins', 'false');
 const moverIgnoresWitnesses = mover('delete.ts', 'if (absent[0])', 'if (false)');
 const moverIgnoresOtherWriters = mover('delete.ts', 'history.some(isNews)', 'false');
+const mirrorIgnoresLost = mover('mirror-loss.ts', 'if (!first) return undefined;', 'return undefined;');
 const nothingIsLost = pass('catalog/reconcile.ts', 'else markLost(draft, record);', 'else writes -= 1;');
 
 export const breakages = [
@@ -56,7 +57,7 @@ export const breakages = [
   ),
   breakage(
     'a history that nothing writes to is pruned',
-    'another source',
+    'a dormant history',
     pass('policy/history.ts', '!written.has(key)', 'false'),
   ),
   breakage('the mover erases without its witnesses', 'lost between', moverIgnoresWitnesses),
@@ -71,7 +72,9 @@ export const breakages = [
     'a mirror follows its source back in time',
     'storage rolled back',
     mover('mirror-loss.ts', 'if (!newest) return undefined;', 'return undefined;'),
+    mirrorIgnoresLost,
   ),
+  breakage('a mirror takes over a loss', 'lost manifests', mirrorIgnoresLost),
   breakage(
     'a copy goes with an original that vanished',
     'lost manifests',

@@ -29,8 +29,8 @@ function objectionTo(sim, { bucket, manifest, order, manifests }) {
   if (ledger.unconfirmed.has(backup)) return 'nobody has confirmed that wave of deletions';
   if (ledger.deleted.has(backup)) return undefined;
   if (ledger.followers.has(bucket.name)) {
-    // To a mirror of blobs, an erasure with plain kopia is one more blob.
-    const byHand = order.op === 'sync' && ledger.erasedByHand.has(backup);
+    // An erasure with plain kopia is one more blob. Under faults, a sync may copy it before a scan has seen the loss.
+    const byHand = sim.chaotic && order.op === 'sync' && ledger.erasedByHand.has(backup);
     const erasedAtSource = [...ledger.erased].some(([name, all]) => !ledger.followers.has(name) && all.has(backup));
     return byHand || erasedAtSource ? undefined : 'it is the second copy of a backup that nobody deleted';
   }

@@ -27,12 +27,32 @@ export function mendRestores(sim) {
   }
 }
 
+/** After a backup, the objects that count as backups of its history are those that can be restored. */
+function checkRecords(sim) {
+  const { backup } = sim.bucket.manifests.at(-1);
+  const { name } = sim.get('SnapshotPolicy', 'app').spec.repository;
+  const counted = sim
+    .all('Snapshot')
+    .filter(({ status }) => status?.phase === 'Succeeded' && status.resolved?.repository?.name === name)
+    .filter(
+      ({ metadata }) =>
+        !metadata.deletionTimestamp && !sim.condition('Snapshot', metadata.name, 'Lost')?.startsWith('True'),
+    )
+    .filter(({ status }) => status.snapshot?.identity.sourcePath === backup.identity.sourcePath)
+    .map(({ status }) => status.timing.startTime);
+  assert(counted.includes(backup.startTime), 'a backup is not reported');
+  const stored = sim.bucket.history(backup.source).map(({ startTime }) => startTime);
+  const phantoms = counted.filter((startTime) => !stored.includes(startTime));
+  assert.deepEqual(phantoms, [], `backups that are gone still count: ${phantoms}`);
+}
+
 /** Backups succeed, retention prunes, and the newest backup comes back. */
 export async function proveItWorks(sim) {
   sim.logLines.push('-- the proof');
   sim.api.intercept = () => {};
   const { spec } = sim.get('SnapshotPolicy', 'app') ?? sim.add(policy());
-  for (const schedule of sim.all('SnapshotSchedule')) sim.api.edit(schedule, { spec: { schedule: { suspend: true } } });
+  // Where there is an hourly schedule, it is the schedule that must bring each backup.
+  const scheduled = sim.all('SnapshotSchedule').some((each) => each.spec.schedule.cron.endsWith(' * * * *'));
   const prunes = Object.keys(spec.retention ?? {}).join() === 'keepLatest';
   const surplus = () => (prunes ? unpruned(sim, sim.bucket, sim.bucket.manifests.at(-1).backup.source) : []);
   for (let round = 1; round === 1 || surplus().length > 0; round += 1) {
@@ -42,11 +62,11 @@ export async function proveItWorks(sim) {
     const volume = volumeOf(sim, spec.sources[0].pvc.name);
     assert(volume, 'the app never got its volume');
     volume.content = content;
-    sim.add(snapshot(`proof-${round}`));
+    if (!scheduled) sim.add(snapshot(`proof-${round}`));
     await sim.settle();
     assert.equal(sim.bucket.contents.at(-1), content, 'no backup succeeds any more');
-    assert.equal(sim.get('Snapshot', `proof-${round}`)?.status.phase, 'Succeeded', 'a backup is not reported');
   }
+  checkRecords(sim);
   const { backup } = sim.bucket.manifests.at(-1);
   const { credentialProjection } = spec;
   addRestore(sim, 'proof', { fromPolicy: { name: 'app' } }, exactly(backup), { credentialProjection });

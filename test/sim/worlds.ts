@@ -43,6 +43,14 @@ async function etcdForgetsPin(sim) {
   rollBack();
 }
 
+/** The ledger is not told, as the shorter retention is not meant for the history that the policy has left. */
+async function shortenForAnotherClaim(sim) {
+  await sim.settle();
+  commit(sim, { claim: 'logs', keepLatest: 1 });
+  await sim.settle();
+  commit(sim, { claim: 'data', keepLatest: 2 });
+}
+
 async function cloneOnPlainProvisioner(sim) {
   sim.edit('StorageClass', 'disks', { provisioner: 'folders.test' });
   sim.edit('PersistentVolume', sim.get('PersistentVolumeClaim', 'data').spec.volumeName, { spec: { csi: null } });
@@ -96,7 +104,7 @@ export const stories = {
   ),
   'etcd rolled back': story({}, 2, 'etcd is rolled back', 2),
   'a pin that etcd forgets': story({}, etcdForgetsPin, 1),
-  'lost manifests': story({ far: true, keepLatest: 3 }, 3, 'manifests are lost', 3),
+  'lost manifests': story({ mirror: 'mirror', far: true, keepLatest: 3 }, 3, 'manifests are lost', 3),
   'protection through a rebuild': story({}, 2, 'a user protects a backup', 'the cluster is rebuilt', 1),
   'manifests lost between two backups': story({ keepLatest: 3 }, 3, 'manifests are lost', 'retention is shortened'),
   'a cluster that comes back': story({ keepLatest: 9 }, 'a second cluster starts from the same git', twinComesBack),
@@ -111,6 +119,7 @@ export const stories = {
   'a collapse': story({}, 2, 'the volume is emptied', 2),
   'a renamed claim': story({}, 2, 'the claim is renamed in git'),
   'another source': story({}, 2, 'the policy backs up another claim for a while'),
+  'a dormant history': story({}, 2, shortenForAnotherClaim),
   'a move': story({}, 2, 'a user protects a backup', 'the policy moves to a repository seeded from the first', 1),
   'a restore that misses': story({}, 2, 'a user restores'),
   'a stranger': story({ copyMethod: 'Snapshot' }, 1, "a stranger's volume is available"),
