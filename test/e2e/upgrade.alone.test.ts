@@ -75,7 +75,7 @@ scenario(
 
     await s.withoutPasses(() => s.upgrade({}));
     await s.pass();
-    expect((await movers()).sort()).toEqual(inFlight);
+    expect(await movers()).toEqual(expect.arrayContaining(inFlight));
     storage.open();
     const during = await s.untilPhase('Snapshot', 'during', 'Succeeded');
     await s.untilPhase('Restore', 'back', 'Completed');

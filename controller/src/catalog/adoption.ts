@@ -8,7 +8,7 @@ import { labels } from '@kopiur/shared/names';
 import { statedOrigin } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
 import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
-import { protectionsIn } from '../history/pins.ts';
+import { takeOnPins } from '../history/pins.ts';
 import { awaitsWriter, followedStranger, installationOf, madeElsewhere } from '../history/writers.ts';
 import { couldOpen } from '../jobs/tenancy.ts';
 import { type Draft, recall } from '../pass/draft.ts';
@@ -175,10 +175,9 @@ function adopt(draft: PolicyDraft, candidates: Candidate[]): void {
 
 /** It may be an exported object that was applied again, and know neither of the pins nor of the writer. */
 function complete(draft: PolicyDraft, unfinished: Snapshot, future: Snapshot): void {
-  const spec = protectionsIn(future.status?.snapshot?.pins, unfinished);
-  const isUnlabelled = awaitsWriter(future) && !awaitsWriter(unfinished);
-  if (spec || isUnlabelled)
-    draft.patch(unfinished, { metadata: { labels: future.metadata.labels }, ...(spec && { spec }) });
+  takeOnPins(draft, unfinished, future.status?.snapshot?.pins);
+  if (awaitsWriter(future) && !awaitsWriter(unfinished))
+    draft.patch(unfinished, { metadata: { labels: future.metadata.labels } });
   draft.setStatus(unfinished, future.status ?? {});
 }
 

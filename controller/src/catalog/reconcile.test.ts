@@ -178,6 +178,13 @@ describe('a protection', () => {
     expect(pinOrder(world, 'day1').pin).toBe(true);
   });
 
+  it('is not removed by a run that an older etcd repeats', async () => {
+    const world = new BackupsWorld({});
+    await world.backUp(1, [], { pinned: true, pins: ['kopiur-retain', 'kopiur-keep'] });
+    expect(world.open('pin')).toEqual([]);
+    expect(world.get('Snapshot', 'run1').spec).toMatchObject({ pin: true, deletionPolicy: 'Retain' });
+  });
+
   it('that an older etcd does not know comes back from the repository, and is not removed', async () => {
     const world = await scanned(new BackupsWorld({}, ...days(1, 2, 3)), [
       pinned(1, 'kopiur-retain'),

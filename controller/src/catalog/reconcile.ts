@@ -3,7 +3,7 @@ import type { Snapshot, SnapshotStatus } from '@kopiur/shared/api';
 import type { Catalog } from '@kopiur/shared/mover/bootstrap';
 import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
 import { isLost, LOST } from '@kopiur/shared/phase';
-import { pinningNote, protectionsIn } from '../history/pins.ts';
+import { pinningNote, takeOnPins } from '../history/pins.ts';
 import { endTimeOf } from '../history/records.ts';
 import { ready, stalled, withCondition, withOutcome } from '../pass/conditions.ts';
 import { recall } from '../pass/draft.ts';
@@ -70,8 +70,7 @@ function markLost(draft: RepositoryDraft, record: Snapshot): void {
 function markFound(draft: RepositoryDraft, record: Snapshot, moved: StoredSnapshot | undefined): void {
   const status: SnapshotStatus = { ...record.status };
   if (moved && status.snapshot) {
-    const spec = protectionsIn(moved.pins, record);
-    if (spec) draft.patch(record, { spec });
+    takeOnPins(draft, record, moved.pins);
     status.snapshot = { ...status.snapshot, kopiaSnapshotID: moved.id, pins: moved.pins };
     status.pinned = moved.pinned || undefined;
   }

@@ -1,5 +1,7 @@
 // A volume that was emptied is still backed up. Those backups must not age out the last one that holds the data.
+
 import type { Snapshot } from '@kopiur/shared/api';
+import { isCollapse, type Size } from '@kopiur/shared/collapse';
 import { annotations } from '@kopiur/shared/names';
 import { newestFirst } from './records.ts';
 
@@ -9,22 +11,19 @@ export interface Collapse {
   after: Snapshot;
 }
 
-const FACTOR = 10;
-
-/** Each backup that holds under a tenth of the files and of the bytes of the one before it. The newest first. */
+/** Each backup that holds far less than the one before it. The newest first. */
 export function collapsesIn(backups: readonly Snapshot[]): Collapse[] {
   const sorted = newestFirst(backups);
   return sorted.flatMap((after, index) => {
     const before = sorted[index + 1];
     const accepted = after.metadata.annotations?.[annotations.allowCollapse] === 'true';
     if (!before || accepted) return [];
-    const [was, is] = [sizeOf(before), sizeOf(after)];
-    return is.files * FACTOR < was.files && is.bytes * FACTOR < was.bytes ? [{ before, after }] : [];
+    return isCollapse(sizeOf(before), sizeOf(after)) ? [{ before, after }] : [];
   });
 }
 
 /** NaN where it is not known, which compares as no collapse. */
-export function sizeOf({ status }: Snapshot): { files: number; bytes: number } {
+export function sizeOf({ status }: Snapshot): Size {
   const { sizeBytes = Number.NaN, filesNew = Number.NaN, filesModified = 0, filesUnchanged = 0 } = status?.stats ?? {};
   return { files: filesNew + filesModified + filesUnchanged, bytes: sizeBytes };
 }

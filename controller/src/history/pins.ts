@@ -1,8 +1,10 @@
 // What protects a backup is stored with it, as kopia pins, so that it outlives the object.
-import type { Snapshot, SnapshotPolicy, SnapshotSpec } from '@kopiur/shared/api';
+
+import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { PINS } from '@kopiur/shared/mover/stored';
 import * as v from 'valibot';
 import { note } from '../pass/draft.ts';
+import type { Plan } from '../pass/plan.ts';
 
 /** A Job was ordered and its result is not recorded, so the id on record may be stale. */
 export const pinningNote = note('pinning', v.boolean());
@@ -26,11 +28,16 @@ export function isPinned({ spec, status }: Snapshot): boolean {
 }
 
 /**
- * What the spec must say for the operator's pins that a record did not know of, as after an older etcd came back.
- * They would otherwise be taken for pins that somebody wants removed.
+ * Writes into the spec the operator's pins that neither the record nor the Job's order knew of, as after an older etcd
+ * came back. They would otherwise be taken for pins that somebody wants removed.
  */
-export function protectionsIn(pins: readonly string[] = [], record: Snapshot): Partial<SnapshotSpec> | undefined {
-  const pin = pins.includes(PINS.pin) && !record.spec.pin && !record.status?.pinned;
-  const keep = pins.includes(PINS.deletionPolicy) && !keepsData(record) && !hasKeepPin(record);
-  return pin || keep ? { ...(pin && { pin }), ...(keep && { deletionPolicy: 'Retain' }) } : undefined;
+export function takeOnPins(
+  plan: Plan,
+  record: Snapshot,
+  pins: readonly string[] = [],
+  ordered: { pin?: boolean | undefined; keep?: boolean | undefined } = {},
+): void {
+  const pin = pins.includes(PINS.pin) && !ordered.pin && !record.spec.pin && !record.status?.pinned;
+  const keep = pins.includes(PINS.deletionPolicy) && !ordered.keep && !keepsData(record) && !hasKeepPin(record);
+  if (pin || keep) plan.patch(record, { spec: { ...(pin && { pin }), ...(keep && { deletionPolicy: 'Retain' }) } });
 }

@@ -13,8 +13,6 @@ import { historyKey, historyKeyOf, holdsBackup, newestFirst } from '../history/r
 import { ranHere } from '../history/writers.ts';
 import { perRound, type Round } from '../pass/round.ts';
 
-export { endTimeOf, holdsBackup, newestFirst } from '../history/records.ts';
-
 const byPolicy = perRound(({ view }) =>
   groupBy(view.all('Snapshot'), (snapshot) => {
     const { namespace, labels: own } = snapshot.metadata;

@@ -103,7 +103,7 @@ function losses(draft: PolicyDraft, lost: Snapshot[]): Finding[] {
   const repository = lost[0] && repositoryOfSnapshot(draft.round, lost[0]);
   if (!repository) return [];
   const message =
-    `${lost.length} of its backups are no longer in the repository, and cannot be restored from there. Check the storage, and leave any second copy as it is. ` +
+    `${lost.length} of its backups are no longer in the repository, and cannot be restored from there. Check the storage, and look at any mirror: it may hold the last copy, and is protected while these Snapshots exist. ` +
     `If the data comes back, a scan finds it: ${scanCommand(repository)}. ` +
     `To give them up, which erases nothing: kubectl ${select(draft, 'delete', `${labels.setAside}=lost`)}`;
   return [{ reason: 'BackupsLost', about: lost, message }];

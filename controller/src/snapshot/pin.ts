@@ -9,7 +9,7 @@ import { isLost } from '@kopiur/shared/phase';
 import { addressKey } from '../catalog/holdings.ts';
 import { isTerminating } from '../deletion/pending.ts';
 import { prunedBy } from '../deletion/prune.ts';
-import { hasKeepPin, keepsData, lacksKeepPin, pinningNote, protectionsIn } from '../history/pins.ts';
+import { hasKeepPin, keepsData, lacksKeepPin, pinningNote, takeOnPins } from '../history/pins.ts';
 import { openRepository } from '../jobs/access.ts';
 import { launchJob } from '../jobs/launch.ts';
 import { prepareMover } from '../jobs/mover.ts';
@@ -148,12 +148,7 @@ function pinJobOf({ view }: Round, snapshot: Snapshot): Job | undefined {
 /** It records what the Job did, and not what the spec says by now. */
 function recordPin(draft: Draft<Snapshot>, { order, result, failure }: EndedJob<'pin'>): void {
   const { status } = draft;
-  const found = result?.ok ? protectionsIn(result.snapshot.pins, draft.object) : undefined;
-  const spec = {
-    pin: order?.pin === undefined ? found?.pin : undefined,
-    deletionPolicy: order?.keep === undefined ? found?.deletionPolicy : undefined,
-  };
-  if (spec.pin || spec.deletionPolicy) draft.patch(draft.object, { spec });
+  if (result?.ok) takeOnPins(draft, draft.object, result.snapshot.pins, order);
   draft.remember(pinningNote, undefined);
   if (failure) {
     draft.setCondition(PINNED, false, 'PinJobFailed', `${failure.message} It is tried again after 15m.`, 'Warning');

@@ -4,6 +4,7 @@ import type { Failure, ResolvedIdentity, Snapshot } from '@kopiur/shared/api';
 import { failedAtConnect } from '@kopiur/shared/mover/failure';
 import type { StoredSnapshot, Warning } from '@kopiur/shared/mover/stored';
 import { firstBytes } from '@kopiur/shared/text';
+import { takeOnPins } from '../history/pins.ts';
 import type { EndedJob } from '../jobs/observe.ts';
 import type { Draft } from '../pass/draft.ts';
 import { timestamp } from '../pass/round.ts';
@@ -18,6 +19,8 @@ export function readResult(draft: Draft<Snapshot>, ended: EndedJob<'backup'>): E
   const { job, order, result, failure, limit, attempts } = ended;
   const { status } = draft;
   if (order && !result && !failure) return undefined;
+  // A repeated order finds the manifest of its first run, which may have been pinned since.
+  if (result?.ok) takeOnPins(draft, draft.object, result.snapshot?.pins, order);
   status.job = { ...status.job, attempts };
   status.timing ??= timing(
     job.status?.startTime ?? job.metadata.creationTimestamp ?? '',

@@ -7,9 +7,10 @@ import { labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
+import { holdsBackup } from '../history/records.ts';
 import type { Draft } from '../pass/draft.ts';
 import { perRound } from '../pass/round.ts';
-import { historyOf, holdsBackup } from '../policy/history.ts';
+import { historyOf } from '../policy/history.ts';
 
 export const SERIES_PREFIX = 'verify-';
 
