@@ -77,9 +77,12 @@ export function unpruned(sim, bucket, source) {
   // A collapse is known by the sizes on both sides of it.
   const marksCollapse = ({ backup }, index) =>
     [manifests[index - 1], manifests[index + 1]].some((next) => next && isGood(next.backup) !== isGood(backup));
+  // Two repository objects may name one storage, so an id is adopted only once no other object has it.
+  const earlier = sim.git?.repositories.slice(0, -1).flatMap((each) => sim.storage.bucket(each.bucket).blobs) ?? [];
   return manifests
     .slice(0, -sim.ledger.keepLatest)
     .filter((manifest, index) => !whyKept(sim, bucket, manifest) && !marksCollapse(manifest, index))
+    .filter((manifest) => !earlier.some(({ written }) => written === manifest))
     .map(({ backup }) => nameOf(backup));
 }
 
