@@ -23,12 +23,17 @@ const repository = (name, bucket, spec) =>
   readyRepository({ ...quiet, backend: { s3: { bucket } }, ...spec }, { metadata: { name }, status: undefined });
 
 /** `git` says where the app's data lives, where it goes, and which second copies are made. */
-function manifestsIn({ repositories, claim, keepLatest, copyMethod, mirror, far }) {
+function manifestsIn({ repositories, claim, keepLatest, keepDaily, copyMethod, mirror, far }) {
   const sourceRef = { name: repositories.at(-1).name };
   const everyThirdHour = { cron: '45 */3 * * *' };
   return [
     ...repositories.map(({ name, bucket, seed }) => repository(name, bucket, { seed })),
-    policy({ repository: sourceRef, sources: [{ pvc: { name: claim } }], retention: { keepLatest }, copyMethod }),
+    policy({
+      repository: sourceRef,
+      sources: [{ pvc: { name: claim } }],
+      retention: { keepLatest, keepDaily },
+      copyMethod,
+    }),
     schedule(),
     populator(),
     mirror &&
@@ -44,7 +49,7 @@ function manifestsIn({ repositories, claim, keepLatest, copyMethod, mirror, far 
         sourceRef,
         destinationRef: { name: 'far' },
         schedule: everyThirdHour,
-        pruning: { mirrorSource: {} },
+        pruning: far,
       }),
   ].filter(Boolean);
 }
@@ -52,7 +57,8 @@ function manifestsIn({ repositories, claim, keepLatest, copyMethod, mirror, far 
 export function commit(sim, change = {}) {
   const git = Object.assign(sim.git, change);
   sim.bucket = sim.storage.bucket(git.repositories.at(-1).bucket);
-  sim.ledger.followers = new Set([git.mirror, 'far']);
+  sim.ledger.followers = new Set([git.mirror, git.far?.mirrorSource && 'far']);
+  sim.ledger.copies.add('far');
   for (const manifest of manifestsIn(git)) {
     const live = sim.get(manifest.kind, manifest.metadata.name);
     if (live) sim.api.edit(live, { spec: manifest.spec });
@@ -225,6 +231,22 @@ export const changes = {
     await sim.settle();
   },
 
+  async 'an object is deleted, and git brings it back'(sim) {
+    const [kind, name] = sim.choose([
+      ['SnapshotPolicy', 'app'],
+      ['SnapshotSchedule', 'regular'],
+      ['Repository', sim.git.repositories.at(-1).name],
+      ['Restore', 'back'],
+    ]);
+    sim.logLines.push(`-- ${kind} ${name}`);
+    // A Snapshot goes with its policy or its schedule, and a pin that is not stored yet goes with that.
+    sim.forgetUnstoredProtection();
+    sim.remove(kind, name);
+    do await sim.settle();
+    while (sim.get(kind, name));
+    commit(sim);
+  },
+
   async 'retention is shortened'(sim) {
     sim.ledger.keepLatest = Math.max(1, sim.git.keepLatest - 1);
     commit(sim, { keepLatest: sim.ledger.keepLatest });
@@ -244,19 +266,20 @@ export const changes = {
 
   async 'a user restores'(sim) {
     const name = `copy-${nextCluster(sim)}`;
-    const backup = sim.choose(sim.bucket.history(sourceOf(sim)).filter(({ content }) => content !== undefined));
-    const manifest = sim.bucket.manifests.find((each) => each.backup === backup);
-    const { username, hostname, sourcePath } = backup?.identity ?? {};
+    const manifest = sim.choose(sim.bucket.manifests.filter(({ backup }) => backup.source === sourceOf(sim)));
+    if (!manifest) return;
+    const { backup, id } = manifest;
+    const orElseEmpty = { policy: { onMissingSnapshot: 'Continue' } };
     const [source, wish, spec] = sim.choose([
-      [{ fromPolicy: { name: 'app', offset: 50 } }, exactly(undefined), { policy: { onMissingSnapshot: 'Continue' } }],
-      [{ fromPolicy: { name: 'app' } }, theLatest(sim, [sourceOf(sim)])],
+      [{ fromPolicy: { name: 'app', offset: 50 } }, exactly(undefined), orElseEmpty],
+      [{ fromPolicy: { name: 'app' } }, theLatest(sim, backup.source)],
+      [{ fromPolicy: { name: 'app', asOf: backup.startTime } }, theLatest(sim, backup.source, backup.startTime)],
       [
-        { identity: { username, hostname, sourcePath, snapshotID: manifest?.id } },
+        { identity: { ...backup.identity, snapshotID: id } },
         exactly(backup),
         { repository: { name: sim.git.repositories.at(-1).name } },
       ],
     ]);
-    if (!backup) return;
     addRestore(sim, name, source, wish, spec);
     await hours(sim, 1);
     if (sim.get('Restore', name)) sim.remove('Restore', name);

@@ -30,6 +30,8 @@ export function checkAfterStep(sim) {
 
 /** Once the faults have stopped, and the user has mended what failed. */
 export async function checkAtRest(sim) {
+  // A slot may have fallen due since the last pass.
+  if ((await sim.plan()).length > 0) await sim.settle();
   const names = (objects) => objects.map(({ kind, metadata }) => `${kind}/${metadata.name}`);
   const lastCalls = new Map(sim.ledger.hooks.map(({ run, call }) => [run, call]));
   assert(![...lastCalls.values()].includes('freeze'), 'an app was left frozen');

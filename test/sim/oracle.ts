@@ -86,14 +86,18 @@ export function unpruned(sim, bucket, source) {
     .map(({ backup }) => nameOf(backup));
 }
 
-/** A wish for the latest backup of these histories. One that is made after the wish will do as well. */
-export function theLatest(sim, sources) {
-  const backups = () => sources.flatMap((source) => sim.bucket.history(source));
+/** A wish for the latest backup of a history that is dated `asOf` or earlier. One made after the wish will do as well. */
+export function theLatest(sim, source, asOf) {
+  const backups = () => sim.bucket.history(source).filter(({ startTime }) => !(startTime > asOf));
   const atFirst = backups();
   return ({ restoredFrom }) => {
+    if (restoredFrom && (restoredFrom.source !== source || restoredFrom.startTime > asOf))
+      return 'that was not asked for';
     const allAlong = backups().filter((backup) => atFirst.includes(backup) && !sim.ledger.deleted.has(backup));
-    const newest = allAlong.findLast(isGood);
-    if (!newest || (restoredFrom?.number >= newest.number && isGood(restoredFrom))) return undefined;
+    // Whoever names a time gets the volume as it was then, even if it was empty.
+    const counts = (backup) => asOf !== undefined || isGood(backup);
+    const newest = allAlong.findLast(counts);
+    if (!newest || (restoredFrom?.number >= newest.number && counts(restoredFrom))) return undefined;
     return `the latest is ${nameOf(newest)}`;
   };
 }

@@ -47,7 +47,7 @@ export const populator = () =>
 /** A claim that the Restore `back` is to fill with the latest backup. */
 export function addClaimToFill(sim, name = 'data') {
   const { metadata } = sim.add(claim(populated, name));
-  sim.ledger.wishes.set(metadata.uid, theLatest(sim, [SOURCE]));
+  sim.ledger.wishes.set(metadata.uid, theLatest(sim, SOURCE));
 }
 
 /** A Restore into a new claim of the same name. */

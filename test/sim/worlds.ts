@@ -5,6 +5,8 @@ import { change, changes, commit, deploy, hours } from './changes.ts';
 import { bind, provision, volumeOf } from './kubernetes.ts';
 import { claim, HOUR, quiet, snapshot } from './setting.ts';
 
+const follows = { mirrorSource: {} };
+
 const story =
   (git, ...steps) =>
   async (sim) => {
@@ -97,14 +99,14 @@ async function restoreIsAppliedAgain(sim) {
 export const stories = {
   'a fail-over': story({ mirror: 'mirror' }, 5, 'a fail-over to an older mirror', 1),
   'storage rolled back under two second copies': story(
-    { mirror: 'mirror', far: true },
+    { mirror: 'mirror', far: follows },
     1,
     'the storage is rolled back',
     3,
   ),
   'etcd rolled back': story({}, 2, 'etcd is rolled back', 2),
   'a pin that etcd forgets': story({}, etcdForgetsPin, 1),
-  'lost manifests': story({ mirror: 'mirror', far: true, keepLatest: 3 }, 3, 'manifests are lost', 3),
+  'lost manifests': story({ mirror: 'mirror', far: follows, keepLatest: 3 }, 3, 'manifests are lost', 3),
   'protection through a rebuild': story({}, 2, 'a user protects a backup', 'the cluster is rebuilt', 1),
   'manifests lost between two backups': story({ keepLatest: 3 }, 3, 'manifests are lost', 'retention is shortened'),
   'a cluster that comes back': story({ keepLatest: 9 }, 'a second cluster starts from the same git', twinComesBack),
@@ -131,7 +133,8 @@ export async function anyWorld(sim) {
     keepLatest: sim.choose([1, 2, 3]),
     copyMethod: sim.choose(['Direct', 'Snapshot', 'Clone']),
     mirror: sim.choose(['mirror', undefined]),
-    far: sim.choose([true, false, false]),
+    far: sim.choose([undefined, undefined, follows, { retention: { keepLatest: 3 } }]),
+    keepDaily: sim.choose([undefined, undefined, undefined, 2]),
   });
   await hours(sim, 3);
   for (let count = 0; count < 4; count += 1) {
