@@ -132,4 +132,29 @@ export const breakages = [
     'a Restore applied again',
     pass('restore/direct.ts', 'requireNewRequest(fill, existing) ??', ''),
   ),
+  breakage(
+    'an older etcd removes a pin',
+    'a pin that etcd forgets',
+    pass('snapshot/result.ts', 'if (result?.ok) takeOnPins(', 'if (false) takeOnPins('),
+  ),
+  breakage(
+    'a backup trusts lost packs',
+    'lost packs',
+    mover('backup.ts', 'isDamaged: damage !== undefined', 'isDamaged: false'),
+  ),
+  breakage(
+    'recurring work waits for a time that a wrong clock set',
+    "the pass's clock",
+    pass('recurring/due.ts', 'believable(tier.anchor(), now)', 'tier.anchor()'),
+  ),
+  breakage(
+    'a restore that missed its history starts empty',
+    'a restore that misses',
+    pass('restore/choose.ts', 'if (!missed?.reason || !continues(fill)) return undefined;', 'return undefined;'),
+  ),
+  breakage(
+    'the latest backup may be one of nothing',
+    'a collapse',
+    mover('resolve.ts', 'passOverEmpty ? candidates.find(holdsFiles) : undefined', 'undefined'),
+  ),
 ];

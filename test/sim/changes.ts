@@ -4,18 +4,7 @@ import { object, policy, readyRepository } from '@kopiur/controller/testing/obje
 import { VOLUME, volumeOf } from './kubernetes.ts';
 import { exactly, theLatest } from './oracle.ts';
 import { mendRestores } from './proof.ts';
-import {
-  addClaimToFill,
-  addRestore,
-  addVolume,
-  HOUR,
-  install,
-  populated,
-  populator,
-  quiet,
-  SOURCE,
-  schedule,
-} from './setting.ts';
+import { addClaimToFill, addRestore, addVolume, HOUR, install, populator, quiet, SOURCE, schedule } from './setting.ts';
 
 const MONTH = 30 * 24 * HOUR * 1000;
 const s3 = (bucket) => ({ s3: { bucket, auth: { secretRef: { name: 'keys' } } } });
@@ -78,9 +67,7 @@ export async function deploy(sim, choices = {}) {
   sim.odds = { ...sim.odds, 'a user meddles': 200, 'a user edits a spec': 200 };
   sim.git.copyMethod ??= 'Direct';
   sim.ledger.keepLatest = sim.git.keepLatest;
-  addVolume(sim, 'data', 'live', populated);
-  install(sim, manifestsIn(sim.git)[0]);
-  commit(sim);
+  bootstrap(sim);
   await sim.settle();
 }
 
@@ -214,6 +201,8 @@ export const changes = {
 
   async 'the policy backs up another claim for a while'(sim) {
     const { claim } = sim.git;
+    // A claim that is still to be filled would get the backup of the policy's only source.
+    if (![sim, sim.twin ?? sim].every((cluster) => volumeOf(cluster, claim))) return;
     if (!sim.get('PersistentVolumeClaim', 'logs')) addVolume(sim, 'logs', 'logs');
     commit(sim, { claim: 'logs' });
     await hours(sim, 3);

@@ -15,6 +15,9 @@ export function checkAfterStep(sim) {
     const uids = manifests.flatMap(({ tags }) => tags['tag:kopiur-uid'] ?? []);
     assert.deepEqual(repeated(uids), [], `a Snapshot has two manifests in ${name}`);
   }
+  // A run that failed holds no backup, whatever its mover left behind, so there is nothing that its pin protects.
+  for (const { metadata, status } of sim.all('Snapshot'))
+    if (status?.phase === 'Failed' && !status.snapshot) ledger.protected.delete({ snapshotUid: metadata.uid });
   const reported = sim.all('Snapshot').filter(({ status }) => status?.snapshot && status.phase === 'Succeeded');
   for (const { metadata, status } of reported) {
     const wasMade = sim.storage.backups.some(({ startTime }) => startTime === status.timing.startTime);

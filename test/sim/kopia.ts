@@ -1,5 +1,6 @@
 // The kopia program, as far as the mover uses it, over the model of storage. `storage-cases.ts` holds it to the real one.
 import { Kopia } from '@kopiur/mover/kopia/client';
+import { h8 } from '@kopiur/shared/hash';
 import { sizeOf } from './storage.ts';
 
 class Refusal extends Error {}
@@ -8,10 +9,12 @@ const valuesOf = (args, flag) =>
   args.flatMap((arg) => (arg.startsWith(`--${flag}=`) ? arg.slice(flag.length + 3) : []));
 const operands = (args) => args.slice(args.indexOf('--') + 1);
 
+const objectOf = (content) => `k${h8(String(content)).repeat(4)}`;
+
 function printed({ id, backup, tags, pins, description }) {
   const { identity, startTime, content } = backup;
   const source = { userName: identity.username, host: identity.hostname, path: identity.sourcePath };
-  const rootEntry = { obj: `k-${content}`, summ: sizeOf(content) };
+  const rootEntry = { obj: objectOf(content), summ: sizeOf(content) };
   return JSON.stringify({ id, source, description, startTime, endTime: startTime, tags, pins, rootEntry });
 }
 
@@ -38,14 +41,17 @@ const commands = {
     mirror.blobs = args.includes('--delete') ? bucket.blobs : [...mirror.blobs, ...missing];
     say(`Copied ${missing.length} blobs (${missing.length} KB)`);
   },
-  // Each write is one index blob of the first epoch. Packs are not modelled.
+  // Each write is one index blob of the first epoch. Packs are left out.
   'blob list'({ bucket }) {
     const timestamp = '2026-01-01T00:00:00Z';
     return ['[', ...bucket.blobs.map(({ id }) => JSON.stringify({ id: `xn0_${id}`, length: 1, timestamp })), ']'].join(
       '\n',
     );
   },
-  'content verify'() {},
+  'content verify'({ bucket: { lostContents }, say }) {
+    for (const id of lostContents.map(objectOf)) say(`content ${id} depends on missing blob p${id.slice(1)}`);
+    if (lostContents.length > 0) throw new Refusal('missing pack blobs with index-referenced content');
+  },
   'list --recursive'() {},
   'index list': () => '[]',
   'maintenance info': ({ bucket }) =>

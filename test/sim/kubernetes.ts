@@ -64,9 +64,10 @@ function bindClaims(sim) {
     const { namespace, uid } = claim.metadata;
     const source = claim.spec.dataSourceRef ?? claim.spec.dataSource;
     const volumes = sim.all('PersistentVolume');
-    // Binding ignores a claim's data source, and comes before provisioning.
+    // Binding ignores the data source, and comes before provisioning. A user's claim is spared, as if it had a selector.
     const existing =
-      volumes.find(({ spec }) => spec.claimRef?.uid === uid) ?? volumes.find((volume) => isFreeFor(claim, volume));
+      volumes.find(({ spec }) => spec.claimRef?.uid === uid) ??
+      (source?.kind === 'Restore' ? undefined : volumes.find((volume) => isFreeFor(claim, volume)));
     if (existing) bind(sim, claim, existing);
     if (existing && source?.kind === 'Restore') checkRestored(sim, uid, sim.disks.get(existing.metadata.name));
     if (existing || source?.kind === 'Restore') continue;

@@ -1,25 +1,33 @@
 // Doing nothing would keep every promise about data. So once the faults have stopped, the operator must show that it works.
 import assert from 'node:assert/strict';
 import { policy } from '@kopiur/controller/testing/objects';
+import { annotations } from '@kopiur/shared/names';
 import { checkAtRest } from './invariants.ts';
 import { volumeOf } from './kubernetes.ts';
 import { exactly, unpruned } from './oracle.ts';
-import { addClaimToFill, addRestore, HOUR, snapshot } from './setting.ts';
+import { addClaimToFill, addRestore, HOUR, SOURCE, snapshot } from './setting.ts';
 
 /**
  * The hours before each backup. What another installation wrote is held until three of our own backups have followed,
  * and until it has been silent for twice its own interval, which a wrong clock may have stretched to a month.
  */
-const PAUSES = [13, 13, 13, 100 * 24, 24];
+const PAUSES = [13, 13, 13, 100 * 24, 24, 24];
 
-/** What the manual tells a user whose restore has failed: make the claim again, or remove the Restore. */
+/**
+ * What the manual tells a user whose restore has failed: make the claim again, or remove the Restore. If the history is
+ * really gone, the user starts empty with the command that the Restore gives.
+ */
 export function mendRestores(sim) {
   for (const restore of sim.all('Restore')) {
     const { spec, status } = restore;
     const waitsForSnapshot =
       spec.source.snapshotRef && !sim.get('Snapshot', spec.source.snapshotRef.name)?.status?.snapshot;
     if (!spec.target.populator && (status?.phase === 'Failed' || waitsForSnapshot)) sim.api.remove(restore);
-    for (const [name, { phase }] of Object.entries(status?.claims ?? {})) {
+    for (const [name, { phase, message }] of Object.entries(status?.claims ?? {})) {
+      const [, key, value] = /start empty.*kubectl annotate .* (\S+)=(\S+)$/.exec(message) ?? [];
+      if (!sim.get('PersistentVolumeClaim', name)) continue;
+      if (key && sim.bucket.history(SOURCE).length === 0)
+        sim.edit('PersistentVolumeClaim', name, { metadata: { annotations: { [key]: value } } });
       if (phase !== 'Failed') continue;
       sim.remove('PersistentVolumeClaim', name);
       addClaimToFill(sim, name);
@@ -57,6 +65,12 @@ export async function proveItWorks(sim) {
   const surplus = () => (prunes ? unpruned(sim, sim.bucket, sim.bucket.manifests.at(-1).backup.source) : []);
   for (let round = 1; round === 1 || surplus().length > 0; round += 1) {
     assert(round <= PAUSES.length, `retention never pruned ${round > 1 && surplus()}`);
+    // A backup notices only the newest manifest that has no object, and faults can hide one behind another.
+    if (round === 4 && sim.chaotic) {
+      const metadata = { annotations: { [annotations.catalogScanRequestedAt]: 'by hand' } };
+      for (const repository of sim.all('Repository')) sim.api.edit(repository, { metadata });
+      await sim.settle();
+    }
     sim.advance(PAUSES[round - 1] * HOUR);
     const content = `proof ${round}`;
     const volume = volumeOf(sim, spec.sources[0].pvc.name);

@@ -35,12 +35,12 @@ export function install(sim, repository = readyRepository(quiet, { status: undef
   );
 }
 
-export function addVolume(sim, name, content, spec) {
-  const added = sim.add(claim(spec, name));
+export function addVolume(sim, name, content) {
+  const added = sim.add(claim({}, name));
   bind(sim, added, provision(sim, added, { content }));
 }
 
-export const populated = { dataSourceRef: { apiGroup: GROUP, kind: 'Restore', name: 'back' } };
+const populated = { dataSourceRef: { apiGroup: GROUP, kind: 'Restore', name: 'back' } };
 export const populator = () =>
   object('Restore', 'back', { source: { fromPolicy: { name: 'app' } }, target: { populator: {} } });
 

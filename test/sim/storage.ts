@@ -11,6 +11,8 @@ export class Bucket {
   blobs = [];
   policies = {};
   maintenanceOwner = '';
+  /** The contents whose packs are gone. kopia's index still lists them, so it does not upload them again. */
+  lostContents = [];
   /** For good, unlike an outage. */
   destroyed = false;
   #storage;

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { object, policy, readyRepository, repositorySecret } from '@kopiur/controller/testing/objects';
 import { change, changes, commit, deploy, hours } from './changes.ts';
 import { bind, provision, volumeOf } from './kubernetes.ts';
-import { claim, HOUR, quiet, snapshot } from './setting.ts';
+import { addClaimToFill, claim, HOUR, quiet, snapshot } from './setting.ts';
 
 const follows = { mirrorSource: {} };
 
@@ -51,6 +51,43 @@ async function shortenForAnotherClaim(sim) {
   commit(sim, { claim: 'logs', keepLatest: 1 });
   await sim.settle();
   commit(sim, { claim: 'data', keepLatest: 2 });
+}
+
+async function packsAreLost(sim) {
+  const { content } = volumeOf(sim, 'data');
+  sim.bucket.lostContents = [content];
+  const { uid } = sim.add(snapshot('damaged')).metadata;
+  await sim.settle();
+  const isStored = ({ backup }) => backup.snapshotUid === uid && backup.content === content;
+  const reported = sim.get('Snapshot', 'damaged')?.status?.phase === 'Succeeded' && sim.bucket.manifests.some(isStored);
+  assert(!reported, 'a backup that cannot be restored is reported as a success');
+  sim.bucket.lostContents = [];
+}
+
+/** Under faults, a run may fail. */
+const mirrorIsCurrent = (sim) =>
+  assert(
+    sim.chaotic || sim.storage.bucket('mirror').contents.at(-1) === sim.bucket.contents.at(-1),
+    'the mirror has stopped',
+  );
+
+/** The provisioner ignores the claim's data source, and binds it to an empty volume while its Restore waits. */
+async function claimIsBoundUnfilled(sim) {
+  sim.remove('PersistentVolumeClaim', 'data');
+  addClaimToFill(sim);
+  const unfilled = sim.get('PersistentVolumeClaim', 'data');
+  bind(sim, unfilled, provision(sim, unfilled, { emptied: true }));
+  const made = sim.storage.backups.length;
+  await hours(sim, 1);
+  if (!sim.chaotic) {
+    assert.notEqual(
+      sim.get('Restore', 'back').status.phase,
+      'Completed',
+      'a claim that was never filled counts as restored',
+    );
+    assert.equal(sim.storage.backups.length, made, 'a claim that was never filled was backed up');
+  }
+  await change(sim, 'a claim is made again');
 }
 
 async function cloneOnPlainProvisioner(sim) {
@@ -117,7 +154,9 @@ export const stories = {
   'exported Snapshots': story({}, 2, 'exported Snapshots are applied to a new cluster'),
   'two clusters': story({}, 2, 'a second cluster starts from the same git'),
   "a node's clock": story({}, 1, "a node's clock is wrong", 1, 'a claim is made again', 1),
-  "the pass's clock": story({}, 1, "the pass's clock is wrong", 2),
+  "the pass's clock": story({ mirror: 'mirror' }, 1, "the pass's clock is wrong", 2, mirrorIsCurrent),
+  'lost packs': story({}, 1, packsAreLost),
+  'a claim that is bound unfilled': story({}, 1, claimIsBoundUnfilled),
   'a collapse': story({}, 2, 'the volume is emptied', 2),
   'a renamed claim': story({}, 2, 'the claim is renamed in git'),
   'another source': story({}, 2, 'the policy backs up another claim for a while'),
