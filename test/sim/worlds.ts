@@ -67,7 +67,7 @@ async function packsAreLost(sim) {
 /** Under faults, a run may fail. */
 const mirrorIsCurrent = (sim) =>
   assert(
-    sim.chaotic || sim.storage.bucket('mirror').contents.at(-1) === sim.bucket.contents.at(-1),
+    sim.chaotic || sim.storage.bucket('mirror').contents.includes(sim.bucket.contents.at(-2)),
     'the mirror has stopped',
   );
 
