@@ -218,6 +218,13 @@ describe('a Snapshot that is applied again without its status', () => {
     expect(await world.plan()).toEqual([]);
   });
 
+  it('ends if it was an adopted one, whose backup is not found', async () => {
+    const world = new BackupsWorld({}, request({ labels: { [labels.origin]: 'adopted' } }));
+    world.advance(601);
+    await world.pass();
+    expect([world.get('Snapshot', 'again').status.phase, world.all('Job')]).toEqual(['Failed', []]);
+  });
+
   it('is not one that a live schedule has just made', async () => {
     const world = new BackupsWorld({});
     const schedule = world.add(

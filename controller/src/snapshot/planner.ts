@@ -9,7 +9,7 @@ import type { Draft } from '../pass/draft.ts';
 import { forEach, type Planner } from '../pass/planner.ts';
 import type { Round } from '../pass/round.ts';
 import { closeRun, endRun, isClosing } from './close.ts';
-import { refuseEarlierLife } from './earlier-life.ts';
+import { closeEmptyRecord, isEmptyRecord, refuseEarlierLife } from './earlier-life.ts';
 import { isEnding } from './ending.ts';
 import { keepPin, needsPinWork } from './pin.ts';
 import { advanceRun, cancelRun } from './run.ts';
@@ -21,6 +21,7 @@ async function planSnapshot(draft: Draft<Snapshot>): Promise<void> {
   const { object, round } = draft;
   if (isClosing(object)) return closeRun(draft);
   if (isLiveRun(object)) return planRun(draft);
+  if (isEmptyRecord(object, round)) return closeEmptyRecord(draft);
   const pinning = needsPinWork(object, round) && (await keepPin(draft));
   if (!object.metadata.deletionTimestamp) acknowledgeEdit(draft);
   // A pin changes the id that the finalizer would erase.
@@ -39,7 +40,7 @@ async function planRun(draft: Draft<Snapshot>): Promise<void> {
 }
 
 function needsWork(snapshot: Snapshot, round: Round): boolean {
-  if (snapshot.metadata.deletionTimestamp) return true;
+  if (snapshot.metadata.deletionTimestamp || isEmptyRecord(snapshot, round)) return true;
   return isLiveRun(snapshot) || isClosing(snapshot) || needsPinWork(snapshot, round) || wasEdited(snapshot);
 }
 
