@@ -28,7 +28,7 @@ describe('an order', () => {
   });
 
   it('is refused in another version, or broken, without being quoted', () => {
-    expect(() => decodeOrder(JSON.stringify({ ...hook(''), version: 3 }))).toThrow('version 1');
+    expect(() => decodeOrder(JSON.stringify({ ...hook(''), version: 3 }))).toThrow('version 2');
     expect(() => decodeOrder(JSON.stringify({ ...hook(''), version: 1, headers: 'token' }))).toThrow(
       /^KOPIUR_ORDER is wrong at headers\.$/,
     );
