@@ -48,7 +48,7 @@ export const breakages = [
   breakage(
     'a volume is handed over before it is filled',
     'rebuilt from git',
-    pass('restore/handshake.ts', 'if (isEmpty(fill)) return offerVolume(fill);', 'return offerVolume(fill);'),
+    pass('restore/handshake.ts', 'if (isEmpty(fill)) return offerVolume(', 'return offerVolume('),
   ),
   breakage(
     'two repositories share a history',
@@ -156,5 +156,10 @@ export const breakages = [
     'the latest backup may be one of nothing',
     'a collapse',
     mover('resolve.ts', 'passOverEmpty ? candidates.find(holdsFiles) : undefined', 'undefined'),
+  ),
+  breakage(
+    'a claim that was bound unfilled counts as restored',
+    'bound unfilled',
+    pass('restore/handshake.ts', '!(await bypassedPopulator(round, claim))', 'true'),
   ),
 ];
