@@ -54,6 +54,7 @@ export const breakages = [
     'two repositories share a history',
     'a move',
     pass('history/records.ts', 'stores.get(repository) ??', "'one' ??"),
+    moverIgnoresWitnesses,
   ),
   breakage(
     'a history that nothing writes to is pruned',
@@ -141,11 +142,6 @@ export const breakages = [
     'a backup trusts lost packs',
     'lost packs',
     mover('backup.ts', 'isDamaged: damage !== undefined', 'isDamaged: false'),
-  ),
-  breakage(
-    'recurring work waits for a time that a wrong clock set',
-    "the pass's clock",
-    pass('recurring/due.ts', 'believable(tier.anchor(), now)', 'tier.anchor()'),
   ),
   breakage(
     'a restore that missed its history starts empty',

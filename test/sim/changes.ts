@@ -1,7 +1,7 @@
 // An app that is deployed from git, and the ways in which the world changes under it.
 import assert from 'node:assert/strict';
 import { object, policy, readyRepository } from '@kopiur/controller/testing/objects';
-import { VOLUME, volumeOf } from './kubernetes.ts';
+import { bindClaims, VOLUME, volumeOf } from './kubernetes.ts';
 import { exactly, theLatest } from './oracle.ts';
 import { mendRestores } from './proof.ts';
 import { addClaimToFill, addRestore, addVolume, HOUR, install, populator, quiet, SOURCE, schedule } from './setting.ts';
@@ -282,14 +282,20 @@ export const changes = {
       capacity: { storage: sim.choose(['1Gi', '5Gi']) },
       persistentVolumeReclaimPolicy: 'Retain',
     };
-    // It may appear just after the pass has looked for free volumes.
     const appear = () => {
       sim.add(object('PersistentVolume', name, spec, { status: { phase: 'Available' } }));
       sim.disks.set(name, { content: 'not ours', stranger: true });
       sim.api.intercept = () => {};
     };
-    if (sim.choose([false, true])) appear();
-    else sim.api.intercept = (verb, { kind }) => verb === 'create' && kind === 'PersistentVolumeClaim' && appear();
+    // It may come free just as a claim of ours is made, and be bound before or after the pass looks again.
+    const withClaim = (then) => () => {
+      sim.api.intercept = (verb, { kind }) => {
+        if (verb !== 'create' || kind !== 'PersistentVolumeClaim') return;
+        appear();
+        sim.api.intercept = then;
+      };
+    };
+    sim.choose([withClaim(() => bindClaims(sim)), withClaim(() => {}), appear])();
     await hours(sim, 2);
     sim.api.intercept = () => {};
     // Its owner takes it, if it is free.

@@ -59,7 +59,7 @@ const isFreeFor = (claim, { spec }) =>
   claim.spec.accessModes.every((mode) => spec.accessModes.includes(mode)) &&
   !quantityExceeds(claim.spec.resources.requests.storage, spec.capacity.storage);
 
-function bindClaims(sim) {
+export function bindClaims(sim) {
   for (const claim of sim.all('PersistentVolumeClaim').filter(({ spec }) => !spec.volumeName)) {
     const { namespace, uid } = claim.metadata;
     const source = claim.spec.dataSourceRef ?? claim.spec.dataSource;

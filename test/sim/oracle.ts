@@ -106,7 +106,9 @@ export function theLatest(sim, source, asOf) {
 export const exactly =
   (backup) =>
   ({ restoredFrom }) =>
-    restoredFrom === backup ? undefined : `${backup ? nameOf(backup) : 'a backup that does not exist'} was asked for`;
+    backup && restoredFrom === backup
+      ? undefined
+      : `${backup ? nameOf(backup) : 'a backup that does not exist'} was asked for`;
 
 /** Call when a volume is handed to the user as restored. */
 export function checkRestored({ ledger }, uid, volume) {

@@ -136,7 +136,7 @@ async function restoreIsAppliedAgain(sim) {
 export const stories = {
   'a fail-over': story({ mirror: 'mirror' }, 5, 'a fail-over to an older mirror', 1),
   'storage rolled back under two second copies': story(
-    { mirror: 'mirror', far: follows },
+    { mirror: 'mirror', far: follows, keepLatest: 3 },
     1,
     'the storage is rolled back',
     3,
