@@ -1,10 +1,10 @@
 // A fill's side of resolving: it leaves a question in its status, and reads the answer from the Job that took it.
 
 import type { AnyRepository } from '@kopiur/shared/api';
+import { liesAhead } from '@kopiur/shared/future';
 import { h8 } from '@kopiur/shared/hash';
 import { bytesInOrder } from '@kopiur/shared/mover/protocol';
-import type { Question } from '@kopiur/shared/mover/resolve';
-import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
+import type { Answer, History, Question } from '@kopiur/shared/mover/resolve';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { missingCredential } from '../jobs/credentials.ts';
 import { prepareHomeJob } from '../jobs/home.ts';
@@ -14,17 +14,22 @@ import { couldOpen } from '../jobs/tenancy.ts';
 import { type Outcome, stalled, waiting } from '../pass/conditions.ts';
 import { isOutcome } from '../pass/steps.ts';
 import { type Fill, type Memo, memoOf, type Standing, setMemo } from './fill.ts';
+import { MISSED_REASONS } from './missed.ts';
 import { jobAsked } from './resolver.ts';
 import { openForRestore } from './run.ts';
 
 export interface Reply {
   /** Absent if the repository was listed whole, and nothing matched. */
-  snapshot: StoredSnapshot | undefined;
+  found: Extract<Answer, { outcome: 'found' }> | undefined;
+  /** They answer all the Job's questions, so some may be another tenant's. */
+  histories: History[];
+  lastBackup: string | undefined;
   /** The listing is no older than this. */
   askedAt: number;
 }
 
 const MAX_QUESTION_BYTES = 16 * 1024;
+const LONGEST_PAUSE_MS = 300_000;
 
 type Asking = NonNullable<Memo['asking']>;
 
@@ -40,19 +45,21 @@ export async function ask(
     return hold;
   }
   const earlier = memoOf(fill)?.asking;
-  const asking = posed(
-    fill,
-    { attempt: 0, notBefore: round.now, ...earlier, repository: repositoryKey(refTo(repository)) },
-    wanted,
-  );
+  const state = { attempt: 0, notBefore: round.now, ...earlier, repository: repositoryKey(refTo(repository)) };
+  if (liesAhead(state.notBefore, round.now + LONGEST_PAUSE_MS)) state.notBefore = round.now;
+  let asking = posed(fill, state, wanted);
+  // Someone has corrected the request, so the pause and the verdict of the old one no longer apply.
+  if (earlier && earlier.question.key !== asking.question.key)
+    asking = posed(fill, { ...state, notBefore: round.now, last: undefined }, wanted);
   const job = jobAsked(round, repository, asking.question.key);
   const stage = job && (await peekAtJob(round, job, 'resolve'));
   if (!job || stage?.stage !== 'ended') return standingOf(asking);
 
-  const answer = stage.result?.ok ? stage.result.answers.find(({ key }) => key === asking.question.key) : undefined;
+  const { answers = [], histories = [], lastBackup } = stage.result?.ok ? stage.result : {};
+  const answer = answers.find(({ key }) => key === asking.question.key);
   const askedAt = Date.parse(job.metadata.creationTimestamp ?? '');
-  if (answer?.outcome === 'found') return { snapshot: answer.snapshot, askedAt };
-  if (answer?.outcome === 'none') return { snapshot: undefined, askedAt };
+  if (answer?.outcome === 'found') return { found: answer, histories, lastBackup, askedAt };
+  if (answer?.outcome === 'none') return { found: undefined, histories, lastBackup, askedAt };
   const cause = answer?.message ?? stage.failure?.message ?? 'The Job left no answer.';
   return askAgain(
     fill,
@@ -85,9 +92,9 @@ async function requireAccess({ draft }: Fill, repository: AnyRepository): Promis
 function posed(
   fill: Fill,
   asking: Omit<Asking, 'question'>,
-  { identity, id, asOf, offset }: Omit<Question, 'key'>,
+  { identity, id, asOf, offset, leaving, passOverEmpty }: Omit<Question, 'key'>,
 ): Asking {
-  const wanted = { identity, id, asOf, offset };
+  const wanted = { identity, id, asOf, offset, leaving, passOverEmpty };
   const key = `${fill.key}-${h8(JSON.stringify([asking.repository, asking.attempt, wanted]))}`;
   const next = { ...asking, question: { ...wanted, key } };
   setMemo(fill, { asking: next });
@@ -98,7 +105,7 @@ function posed(
 export function askAgain(fill: Fill, { reason, message }: Outcome, deadline?: number): Standing {
   const earlier = memoOf(fill)?.asking;
   if (!earlier) throw new Error('A question can only be repeated after it was asked.');
-  const pause = Math.min(10 * 2 ** earlier.attempt, deadline === undefined ? 300 : 60) * 1000;
+  const pause = Math.min(10_000 * 2 ** earlier.attempt, deadline === undefined ? LONGEST_PAUSE_MS : 60_000);
   const notBefore = Math.min(fill.draft.round.now + pause, deadline ?? Number.POSITIVE_INFINITY);
   return standingOf(
     posed(fill, { ...earlier, attempt: earlier.attempt + 1, notBefore, last: { reason, message } }, earlier.question),
@@ -109,6 +116,7 @@ function standingOf({ last }: Asking): Standing {
   if (!last)
     return { ...waiting('ResolvingSource', 'Listing the repository to choose the snapshot.'), phase: 'Resolving' };
   const { reason, message } = last;
+  if (MISSED_REASONS.includes(reason)) return stalled(reason, message, { blocks: 'Resolved' });
   if (reason === 'WaitingForSnapshot')
     return { ...waiting(reason, message, { blocks: 'Resolved' }), phase: 'Restoring' };
   return waiting(reason, message, {

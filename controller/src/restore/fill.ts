@@ -2,7 +2,7 @@
 import { Recorded, type Restore, type RestoreClaim } from '@kopiur/shared/api';
 import { Question } from '@kopiur/shared/mover/resolve';
 import * as v from 'valibot';
-import type { Job } from '../kube/objects.ts';
+import type { Job, PersistentVolumeClaim } from '../kube/objects.ts';
 import type { Outcome } from '../pass/conditions.ts';
 import { type Draft, note } from '../pass/draft.ts';
 
@@ -14,6 +14,8 @@ export interface Fill {
   key: string;
   /** The claim that ends up with the data. */
   claimName: string;
+  /** For a populator. */
+  claim?: PersistentVolumeClaim;
   /** The part of the status that describes this fill: the top level, or the claim's record. */
   record: Pick<RestoreClaim, 'resolved' | 'waitStartedAt' | 'failure' | 'logTail'>;
 }

@@ -103,7 +103,7 @@ function trackSuspension({ round, status }: RestoreDraft, repository: AnyReposit
     return;
   }
   if (!status.waitPausedAt) return;
-  const pause = round.now - Date.parse(status.waitPausedAt);
+  const pause = Math.max(0, round.now - Date.parse(status.waitPausedAt));
   for (const record of records) record.waitStartedAt = timestamp(Date.parse(record.waitStartedAt ?? '') + pause);
   status.waitPausedAt = undefined;
 }

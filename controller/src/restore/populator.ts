@@ -8,6 +8,7 @@ import type { PersistentVolumeClaim } from '../kube/objects.ts';
 import { conditionOf, ready, stalled, waiting } from '../pass/conditions.ts';
 import { isOwnedBy } from '../pass/plan.ts';
 import { requireValidSpec } from '../pass/steps.ts';
+import { AS_EXPECTED } from './caveats.ts';
 import {
   claimsOf,
   endHandover,
@@ -161,7 +162,7 @@ function mirror(draft: RestoreDraft, fills: readonly ClaimFill[], { reason }: St
     : fills.length === 0
       ? { pvcPrime: 'awaiting-claim' }
       : undefined;
-  if (only && !resolved) draft.removeCondition('RestoredInFull');
+  if (only && !resolved) for (const type of ['RestoredInFull', AS_EXPECTED]) draft.removeCondition(type);
   if (fills.length === 0) draft.setCondition('AwaitingClaim', true, 'AwaitingPvcDataSourceRef', UNCLAIMED);
   else if (reason === 'AwaitingPodSchedule')
     draft.setCondition('AwaitingClaim', true, reason, 'A claim waits for its first pod.');

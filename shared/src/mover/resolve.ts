@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import { ResolvedIdentity } from '../api/common.ts';
 import { Connection } from './connection.ts';
-import { StoredSnapshot } from './stored.ts';
+import { FullIdentity, StoredSnapshot } from './stored.ts';
 
 export const Question = v.object({
   /** Comes back in the answer: the UID of the Restore or claim. */
@@ -15,6 +15,10 @@ export const Question = v.object({
   asOf: v.optional(v.string()),
   /** 0 is the one that ended last. A negative one counts as 0. */
   offset: v.optional(v.number()),
+  /** The ids of backups that are being erased. They do not count, except for `id`. */
+  leaving: v.optional(v.array(v.string())),
+  /** Goes on from a backup of nothing to the next older one that holds a file, if there is one. */
+  passOverEmpty: v.optional(v.boolean()),
 });
 export type Question = v.InferOutput<typeof Question>;
 
@@ -25,7 +29,13 @@ export const ResolveOrder = v.object({
 });
 
 export const Answer = v.variant('outcome', [
-  v.object({ key: v.string(), outcome: v.literal('found'), snapshot: StoredSnapshot }),
+  v.object({
+    key: v.string(),
+    outcome: v.literal('found'),
+    snapshot: StoredSnapshot,
+    /** How many newer backups would have matched, were they not empty or being erased. */
+    passedOver: v.optional(v.object({ empty: v.number(), leaving: v.number() })),
+  }),
   /** The only thing that means "no snapshot". */
   v.object({ key: v.string(), outcome: v.literal('none') }),
   /** The question makes no sense, such as an `asOf` that is no time. */
@@ -33,4 +43,21 @@ export const Answer = v.variant('outcome', [
 ]);
 export type Answer = v.InferOutput<typeof Answer>;
 
-export const ResolveResult = v.object({ answers: v.array(Answer) });
+/** The complete backups of one identity. */
+export const History = v.object({
+  identity: FullIdentity,
+  count: v.number(),
+  /** When the first and the last of them ended. */
+  first: v.string(),
+  last: v.string(),
+  holdsFiles: v.boolean(),
+});
+export type History = v.InferOutput<typeof History>;
+
+export const ResolveResult = v.object({
+  answers: v.array(Answer),
+  /** What the questions that got `none` may have missed: the histories of their identities, and of like ones. */
+  histories: v.optional(v.array(History)),
+  /** With `histories`: when the repository's last backup ended, whoever made it. */
+  lastBackup: v.optional(v.string()),
+});

@@ -61,6 +61,10 @@ export class RestoreWorld extends World {
     return `${this.status.phase}/${this.has('Ready').split('/')[1]}`;
   }
 
+  said(type = 'Ready') {
+    return this.status.conditions.find((each) => each.type === type).message;
+  }
+
   has(type) {
     return this.condition('Restore', 'back', type);
   }
@@ -78,14 +82,15 @@ export class RestoreWorld extends World {
   }
 
   /** Ends the resolve Job: every question gets this snapshot, or none. */
-  async answer(snapshot, { pass = true } = {}) {
+  async answer(snapshot, { pass = true, passedOver, ...listing } = {}) {
     const { name, namespace } = this.open('resolve')[0].metadata;
     const answers = this.order(name, namespace).questions.map(({ key }) => ({
       key,
       outcome: snapshot ? 'found' : 'none',
       snapshot,
+      passedOver,
     }));
-    await this.finishJob(name, { ok: true, answers }, { namespace });
+    await this.finishJob(name, { ok: true, answers, ...listing }, { namespace });
     if (pass) await this.pass();
   }
 
