@@ -48,6 +48,8 @@ export function classesOf(kube, namespace, cleanups) {
       const isDue = ({ metadata, spec }) =>
         spec.storageClassName === name &&
         !spec.volumeName &&
+        // local-path refuses a claim with a selector.
+        !spec.selector &&
         metadata.annotations?.['volume.kubernetes.io/storage-provisioner'];
       const serve = async () => {
         for (const claim of (await kube.list('PersistentVolumeClaim')).filter(isDue)) await provisionPlainly(claim);

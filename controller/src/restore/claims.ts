@@ -20,7 +20,7 @@ const claimsByNamespace = perRound(async ({ view }) =>
   groupBy(await view.list('PersistentVolumeClaim'), ({ metadata }) => metadata.namespace),
 );
 
-const volumesByName = perRound(
+export const volumesByName = perRound(
   async ({ view }) => new Map((await view.list('PersistentVolume')).map((each) => [each.metadata.name, each])),
 );
 
@@ -37,19 +37,20 @@ export async function claimsOf(
 ): Promise<{ claims: PersistentVolumeClaim[]; primes: PersistentVolumeClaim[] }> {
   const { name, namespace = '' } = restore.metadata;
   const all = (await claimsByNamespace(round)).get(namespace) ?? [];
-  const claims = all.filter((claim) => {
-    const ref = claim.spec?.dataSourceRef;
-    const named =
-      ref?.apiGroup === GROUP &&
-      ref.kind === 'Restore' &&
-      ref.name === name &&
-      (ref.namespace ?? namespace) === namespace;
-    return named && (isBound(claim) || !claim.metadata.deletionTimestamp);
-  });
+  const claims = all.filter(
+    (claim) => populatorOf(claim) === name && (isBound(claim) || !claim.metadata.deletionTimestamp),
+  );
   return {
     claims: claims.sort((a, b) => a.metadata.name.localeCompare(b.metadata.name)),
     primes: all.filter((claim) => claim.metadata.labels?.[labels.op] === POPULATE && isOwnedBy(claim, restore)),
   };
+}
+
+/** The name of the Restore that the claim asks for its data. */
+export function populatorOf({ metadata: { namespace }, spec }: PersistentVolumeClaim): string | undefined {
+  const ref = spec?.dataSourceRef;
+  const ours = ref?.apiGroup === GROUP && ref.kind === 'Restore' && (ref.namespace ?? namespace) === namespace;
+  return ours ? ref.name : undefined;
 }
 
 export function isBound({ spec, status }: PersistentVolumeClaim): boolean {
@@ -94,7 +95,7 @@ export function markHijacked(plan: Plan, prime: PersistentVolumeClaim | undefine
     plan.patch(prime, { metadata: { annotations: { [HIJACKED]: 'true' } } });
 }
 
-/** A rebuild asks a driver for every volume at once. A mover's time to start counts from when its own is there. */
+/** Earlier releases started the Job before the prime had a volume. Its time to start counts from when that is there. */
 export async function isAwaitingVolume(
   round: Round,
   { spec }: Restore,

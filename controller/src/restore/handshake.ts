@@ -8,11 +8,14 @@ import type { Job, PersistentVolume, PersistentVolumeClaim } from '../kube/objec
 import { ready, stalled, waiting } from '../pass/conditions.ts';
 import { isOwnedBy } from '../pass/plan.ts';
 import { isOutcome, requireValidSpec } from '../pass/steps.ts';
+import { bindingOf, deleteClaim } from '../volumes/binding.ts';
+import { avoidStrangers } from '../volumes/strangers.ts';
 import { choose, resolutionOf } from './choose.ts';
 import {
   awaitsConsumer,
   buildPrime,
   endHandover,
+  HIJACKED,
   HIJACKED_REASON,
   handedVolume,
   handOver,
@@ -26,6 +29,7 @@ import {
 import { type Fill, memoOf, type Standing, setMemo } from './fill.ts';
 import { passGate } from './gate.ts';
 import { followProgress, launchRun, outlastOutage, prepareRun, recordRun } from './run.ts';
+import { bypassedPopulator, isInService, unfilledAdvice } from './unfilled.ts';
 
 export interface ClaimFill extends Fill {
   record: RestoreClaim;
@@ -39,7 +43,7 @@ export interface ClaimFill extends Fill {
 export interface Move {
   standing: Standing;
   phase: NonNullable<RestoreClaim['phase']>;
-  afterwards?: () => void;
+  afterwards?: () => void | Promise<void>;
 }
 
 export async function advanceClaim(fill: ClaimFill): Promise<Move> {
@@ -48,7 +52,31 @@ export async function advanceClaim(fill: ClaimFill): Promise<Move> {
   if (volume) return followHandover(fill, volume);
   if (!isBound(claim)) return populate(fill);
   const job = jobOf(fill);
-  return job && !hasFinished(job) ? hijacked(fill, job) : alreadyBound(fill);
+  if (job && !hasFinished(job)) return hijacked(fill);
+  return (await needsNoRestore(fill)) ? alreadyBound(fill) : boundUnfilled(fill);
+}
+
+async function needsNoRestore({ draft: { round }, record: { phase }, claim }: ClaimFill): Promise<boolean> {
+  if (phase === 'Populated' || phase === 'AlreadyBound' || isInService(round, claim)) return true;
+  // A record without a phase is new. One with a phase has seen the claim wait.
+  return phase === undefined && !(await bypassedPopulator(round, claim));
+}
+
+/** The claim got a volume from elsewhere. That is as good as ours only if there was nothing to restore. */
+async function boundUnfilled(fill: ClaimFill): Promise<Move> {
+  const { record, claimName } = fill;
+  if (!memoOf(fill)) setMemo(fill, {});
+  if (!resolutionOf(record.resolved)) {
+    const standing = await decide(fill);
+    if (!resolutionOf(record.resolved)) return pending(standing);
+  }
+  if (!isEmpty(fill)) return hijacked(fill);
+  const message = `There was no snapshot, so claim ${claimName} starts empty. It was bound without this Restore, so after a loss it would not be refilled. If its provisioner ignores dataSourceRef, give the claim a spec.selector.`;
+  return {
+    phase: 'Populated',
+    standing: ready('NoSnapshotContinue', message, { event: 'Warning' }),
+    afterwards: () => cleanUp(fill),
+  };
 }
 
 function jobOf({ draft, key }: ClaimFill): Job | undefined {
@@ -56,30 +84,30 @@ function jobOf({ draft, key }: ClaimFill): Job | undefined {
   return job && isOwnedBy(job, draft.object) ? job : undefined;
 }
 
-function cleanUp(fill: ClaimFill): void {
-  for (const leftover of [jobOf(fill), fill.prime]) if (leftover) fill.draft.delete(leftover);
+async function cleanUp(fill: ClaimFill): Promise<void> {
+  const { draft, prime } = fill;
+  const job = jobOf(fill);
+  if (job) draft.delete(job);
+  if (prime && !prime.metadata.annotations?.[HIJACKED]) await deleteClaim(draft, prime);
   setMemo(fill, undefined);
 }
 
-function followHandover(fill: ClaimFill, volume: PersistentVolume): Move {
+async function followHandover(fill: ClaimFill, volume: PersistentVolume): Promise<Move> {
   const { draft, claim, claimName, prime } = fill;
   const boundTo = claim.spec?.volumeName;
   if (boundTo && boundTo !== volume.metadata.name) {
-    const message = `Claim ${claimName} was bound to another volume. The restored data is kept in PersistentVolume ${volume.metadata.name}.`;
-    const afterwards = (): void => {
-      endHandover(draft, volume, 'Retain');
-      cleanUp(fill);
-    };
-    return { phase: 'AlreadyBound', standing: ready('TargetAlreadyBound', message, { event: 'Warning' }), afterwards };
+    endHandover(draft, volume, 'Retain');
+    if (prime) draft.delete(prime);
+    return boundElsewhere(fill, `The restored data is kept in PersistentVolume ${volume.metadata.name}. `);
   }
   if (!boundTo || claim.status?.phase !== 'Bound') {
     if (prime) draft.delete(prime);
     return rebinding(fill);
   }
   // Success is recorded while the annotation is still there, or a crash would turn it into "already bound".
-  const afterwards = (): void => {
+  const afterwards = (): Promise<void> => {
     endHandover(draft, volume, 'original');
-    cleanUp(fill);
+    return cleanUp(fill);
   };
   if (!resolutionOf(fill.record.resolved)) {
     const message = `Claim ${claimName} is bound to the volume that an earlier Restore of this name provided.`;
@@ -104,17 +132,24 @@ function rebinding(fill: ClaimFill): Move {
   };
 }
 
-function hijacked(fill: ClaimFill, job: Job): Move {
-  const { draft, prime, claimName } = fill;
-  markHijacked(draft, prime);
-  const message = `Claim ${claimName} was bound to another volume while it was being restored, so it does not hold the backup. What was restored is in claim ${primeName(fill.key)}.`;
-  return { phase: 'Failed', standing: stalled(HIJACKED_REASON, message), afterwards: () => draft.delete(job) };
+function hijacked(fill: ClaimFill): Move {
+  const { draft, prime, record } = fill;
+  const written = prime && (record.job !== undefined || jobOf(fill) !== undefined);
+  if (written) markHijacked(draft, prime);
+  return boundElsewhere(fill, written ? `What was restored is in claim ${prime.metadata.name}. ` : '');
+}
+
+function boundElsewhere(fill: ClaimFill, kept: string): Move {
+  const { draft, claim, claimName } = fill;
+  const message = `Claim ${claimName} was bound to a volume that this Restore did not fill, so it does not hold the backup, and is not backed up. ${kept}${unfilledAdvice(claim)}`;
+  const job = jobOf(fill);
+  return { phase: 'Failed', standing: stalled(HIJACKED_REASON, message), afterwards: () => job && draft.delete(job) };
 }
 
 /** Most often the Restore was applied again under a running app. The volume is not touched, and nothing is pinned. */
 function alreadyBound(fill: ClaimFill): Move {
   const { draft, record, prime, claimName } = fill;
-  const afterwards = (): void => cleanUp(fill);
+  const afterwards = (): Promise<void> => cleanUp(fill);
   if (record.phase === 'Populated' || record.phase === 'AlreadyBound') {
     return {
       phase: record.phase,
@@ -123,7 +158,7 @@ function alreadyBound(fill: ClaimFill): Move {
     };
   }
   record.resolved = undefined;
-  if (prime && !prime.metadata.deletionTimestamp)
+  if (prime && !prime.metadata.deletionTimestamp && !prime.metadata.annotations?.[HIJACKED])
     draft.event(
       'Warning',
       'OrphanedPrimePvcReaped',
@@ -145,7 +180,10 @@ async function populate(fill: ClaimFill): Promise<Move> {
   if (!memoOf(fill)) setMemo(fill, {});
   if (!resolutionOf(record.resolved)) return pending(await decide(fill));
   if (fill.prime?.metadata.deletionTimestamp) return replacePrime(fill);
-  if (isEmpty(fill)) return offerVolume(fill);
+  const binding = fill.prime && (await bindingOf(draft.round, fill.prime));
+  if (fill.prime && binding?.state === 'foreign') return giveBack(fill, fill.prime, binding.volume);
+  const volume = binding?.state === 'own' && fill.prime?.status?.phase === 'Bound' ? binding.volume : undefined;
+  if (isEmpty(fill)) return offerVolume(fill, volume);
 
   const name = populateJobName(draft.object, key);
   const awaitingVolume = await isAwaitingVolume(draft.round, draft.object, fill.prime);
@@ -161,15 +199,13 @@ async function populate(fill: ClaimFill): Promise<Move> {
     standing: waiting('PopulatingPrimePvc', `Job ${name} is restoring the volume of claim ${claim.metadata.name}.`),
   };
   switch (run.stage) {
-    case 'absent': {
-      const hold = await launch(fill, name);
-      return hold ? pending(hold) : populating;
-    }
+    case 'absent':
+      return (await launch(fill, name, volume)) ?? populating;
     case 'busy':
       return pending(waiting('WaitingForJobName', run.why));
     case 'running':
       if (fill.alone) await followProgress(draft, run.job);
-      return fill.prime && !isBound(fill.prime) ? awaitingPrime(fill) : populating;
+      return fill.prime && !volume ? awaitPrime(fill) : populating;
     case 'ended': {
       const outage = outlastOutage(fill, run);
       if (outage) return pending(outage);
@@ -178,7 +214,7 @@ async function populate(fill: ClaimFill): Promise<Move> {
       // A Job vouches only for the prime that it wrote to, and that one is older than the Job.
       const wroteToPrime =
         fill.prime && (fill.prime.metadata.creationTimestamp ?? '') <= (run.job.metadata.creationTimestamp ?? '');
-      return wroteToPrime ? offerVolume(fill) : replacePrime(fill);
+      return wroteToPrime ? offerVolume(fill, volume) : replacePrime(fill);
     }
   }
 }
@@ -188,7 +224,7 @@ async function decide(fill: ClaimFill): Promise<Standing> {
   const { draft, claim, claimName } = fill;
   const origin = (await requireValidSpec(draft)) ?? (await passGate(fill));
   if (isOutcome(origin)) return origin;
-  if (await awaitsConsumer(draft.round, claim)) {
+  if (!isBound(claim) && (await awaitsConsumer(draft.round, claim))) {
     draft.lingerFor(
       draft.round.now - Date.parse(claim.metadata.creationTimestamp ?? '') < 20_000 ? draft.round.now : 0,
     );
@@ -212,11 +248,25 @@ function replacePrime(fill: ClaimFill): Move {
   );
 }
 
-async function launch(fill: ClaimFill, jobName: string): Promise<Standing | undefined> {
+/** A volume came free just as the prime was made. The prime goes without it, and is made again. */
+async function giveBack(fill: ClaimFill, prime: PersistentVolumeClaim, volume: PersistentVolume): Promise<Move> {
+  const job = jobOf(fill);
+  if (job) fill.draft.delete(job);
+  await deleteClaim(fill.draft, prime);
+  const message = `Claim ${prime.metadata.name} was bound to PersistentVolume ${volume.metadata.name}, which may hold other data. That volume is given back, and the restore starts over.`;
+  return pending(waiting('AvailableVolumeInTheWay', message, { event: 'Warning' }));
+}
+
+/** The Job starts only once the prime's volume is known to be its own. Returns nothing if it has started. */
+async function launch(
+  fill: ClaimFill,
+  jobName: string,
+  volume: PersistentVolume | undefined,
+): Promise<Move | undefined> {
   const { draft, record, claim, key } = fill;
   const origin = (await requireValidSpec(draft)) ?? (await passGate(fill));
   const prepared = isOutcome(origin) ? origin : await prepareRun(fill, origin.repository);
-  if (isOutcome(prepared)) return prepared;
+  if (isOutcome(prepared)) return pending(prepared);
   const claimName = primeName(key);
   const rival = draft.round.view
     .jobs()
@@ -225,9 +275,12 @@ async function launch(fill: ClaimFill, jobName: string): Promise<Standing | unde
     );
   if (rival) {
     draft.lingerFor(rival.metadata.creationTimestamp);
-    return waiting('PopulatingPrimePvc', `Waiting for Job ${rival.metadata.name}, which writes to the same volume.`);
+    return pending(
+      waiting('PopulatingPrimePvc', `Waiting for Job ${rival.metadata.name}, which writes to the same volume.`),
+    );
   }
-  ensurePrime(fill);
+  if (!volume) return awaitPrime(fill);
+  record.pvcPrime = claimName;
   record.job = jobName;
   launchRun(fill, prepared, {
     jobName,
@@ -238,30 +291,22 @@ async function launch(fill: ClaimFill, jobName: string): Promise<Standing | unde
   return undefined;
 }
 
-function ensurePrime({ draft, record, claim, prime, key }: ClaimFill): void {
-  record.pvcPrime = primeName(key);
-  if (!prime) draft.create(buildPrime(draft.object, claim));
-}
-
-function awaitingPrime(fill: ClaimFill): Move {
-  const reason = isEmpty(fill) ? 'NoSnapshotContinue' : 'PopulatingPrimePvc';
-  return {
-    phase: 'Populating',
-    standing: waiting(reason, `Waiting for claim ${primeName(fill.key)} to get a volume.`),
-  };
-}
-
-async function offerVolume(fill: ClaimFill): Promise<Move> {
-  const { draft, claim, prime } = fill;
-  ensurePrime(fill);
-  const volume =
-    prime?.status?.phase === 'Bound' && prime.spec?.volumeName
-      ? await draft.round.view.get('PersistentVolume', prime.spec.volumeName)
-      : undefined;
-  if (!prime || !volume || volume.spec?.claimRef?.uid !== prime.metadata.uid) {
-    draft.lingerFor(prime?.metadata.creationTimestamp);
-    return awaitingPrime(fill);
+/** Makes the prime if there is none. */
+async function awaitPrime(fill: ClaimFill): Promise<Move> {
+  const { draft, record, claim, prime, key } = fill;
+  if (!prime) {
+    const wanted = await avoidStrangers(draft.round, buildPrime(draft.object, claim));
+    if (isOutcome(wanted)) return pending(wanted);
+    record.pvcPrime = primeName(key);
+    draft.create(wanted);
   }
-  handOver(draft, volume, claim);
+  draft.lingerFor(prime?.metadata.creationTimestamp);
+  const reason = isEmpty(fill) ? 'NoSnapshotContinue' : 'PopulatingPrimePvc';
+  return { phase: 'Populating', standing: waiting(reason, `Waiting for claim ${primeName(key)} to get a volume.`) };
+}
+
+async function offerVolume(fill: ClaimFill, volume: PersistentVolume | undefined): Promise<Move> {
+  if (!volume) return awaitPrime(fill);
+  handOver(fill.draft, volume, fill.claim);
   return rebinding(fill);
 }

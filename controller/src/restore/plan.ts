@@ -6,6 +6,7 @@ import { forEach, type Planner } from '../pass/planner.ts';
 import type { Round } from '../pass/round.ts';
 import { isFinal, planDirect } from './direct.ts';
 import { conclude } from './fill.ts';
+import { markedNote, markUnfinished } from './half.ts';
 import { planPopulator } from './populator.ts';
 
 const SOURCE_KINDS = { snapshotRef: 'SnapshotRef', fromPolicy: 'FromPolicy', identity: 'Identity' };
@@ -20,7 +21,7 @@ export const planRestores: Planner = forEach(
     switch (target.type) {
       case 'pvc':
       case 'pvcRef':
-        return planDirect(draft, target.value.name);
+        return (await markUnfinished(draft)) ? undefined : planDirect(draft, target.value.name);
       case 'populator':
         return planPopulator(draft);
       case 'streamExec':
@@ -34,10 +35,11 @@ export const planRestores: Planner = forEach(
   needsPlanning,
 );
 
-/** A phase from a newer release is left alone. A direct Restore that has ended has only its Job to let go. */
+/** A phase from a newer release is left alone. A direct Restore that has ended has only its Job and its claim to let go. */
 function needsPlanning({ metadata, spec, status }: Restore, { view }: Round): boolean {
   if (metadata.deletionTimestamp || !KNOWN_PHASES.includes(status?.phase)) return false;
-  if ('populator' in spec.target || !isFinal(status?.phase)) return true;
+  if ('populator' in spec.target || !isFinal(status?.phase) || status?.pass?.[markedNote.key] !== undefined)
+    return true;
   const job = view.job(cap(metadata.name), metadata.namespace ?? '');
   return job !== undefined && !isRetired(job);
 }

@@ -152,16 +152,17 @@ it('keeps the failure and the prime of a claim that was hijacked under the Rust 
   expect(claimNames(world)).toEqual(['prime']);
 });
 
-it('reaps the prime that is left over beside a bound claim, and says so', async () => {
+it('reaps the prime that is left over beside a claim that needs none, and says so', async () => {
   const world = await start();
   await world.answer(stored('a'));
   await world.endRestores(undefined, { pass: false });
   world.edit('PersistentVolumeClaim', 'data', bound('stranger'));
+  world.edit('Restore', 'back', { status: { claims: null } });
   await world.pass();
-  expect([world.state, claimNames(world), world.events()]).toEqual([
+  expect([world.state, claimNames(world), world.events().at(-1)]).toEqual([
     'Completed/TargetAlreadyBound',
     ['data'],
-    ['OrphanedPrimePvcReaped'],
+    'OrphanedPrimePvcReaped',
   ]);
 });
 
@@ -205,19 +206,19 @@ it('waits for any other Job that writes to its prime', async () => {
   expect(world.status.claims.data.job).toBeUndefined();
   await world.finishJob('back-populate', undefined);
   await world.pass();
+  world.bindVolumes();
+  await world.pass();
   expect(world.open('restore')).toHaveLength(1);
 });
 
-it('gives a pod its whole time to start once a slow driver has provided the volume', async () => {
+it('starts no mover until a slow driver has provided the volume', async () => {
   const world = await start();
-  await world.answer(stored('a'));
-  const { job } = world.status.claims.data;
-  world.startPod(job, { phase: 'Pending' });
-  const stopped = async (seconds) =>
-    world.after(seconds).then(() => 'activeDeadlineSeconds' in world.get('Job', job).spec);
-  expect(await stopped(900)).toBe(false);
+  await world.answer(stored('a'), { provision: false });
+  await world.after(900);
+  expect([world.state, world.open('restore')]).toEqual(['Restoring/PopulatingPrimePvc', []]);
   world.bindVolumes();
-  expect([await stopped(300), await stopped(1)]).toEqual([false, true]);
+  await world.pass();
+  expect(world.open('restore')).toHaveLength(1);
 });
 
 it('follows the app onto a tainted node', async () => {
@@ -284,7 +285,7 @@ it('retains the restored volume when the claim is bound elsewhere during the han
     volume.metadata.annotations[annotations.originalReclaimPolicy],
   ]).toEqual(['Retain', undefined]);
   expect(world.all('Event').at(-1)).toMatchObject({
-    reason: 'TargetAlreadyBound',
+    reason: 'PopulateHijacked',
     note: expect.stringContaining(volume.metadata.name),
   });
 });
@@ -297,7 +298,7 @@ it('never hands over a fresh prime on the word of a Job that filled a deleted on
   await world.after(5);
   world.bindVolumes();
   await world.pass();
-  expect([world.open('restore').length, world.all('PersistentVolume')[0].spec.claimRef.name]).toEqual([
+  expect([world.open('restore').length, world.all('PersistentVolume').at(-1).spec.claimRef.name]).toEqual([
     1,
     expect.stringMatching(/^prime-/),
   ]);

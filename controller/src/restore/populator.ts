@@ -8,6 +8,7 @@ import type { PersistentVolumeClaim } from '../kube/objects.ts';
 import { conditionOf, ready, stalled, waiting } from '../pass/conditions.ts';
 import { isOwnedBy } from '../pass/plan.ts';
 import { requireValidSpec } from '../pass/steps.ts';
+import { deleteClaim } from '../volumes/binding.ts';
 import { AS_EXPECTED } from './caveats.ts';
 import {
   claimsOf,
@@ -22,6 +23,7 @@ import {
 } from './claims.ts';
 import { conclude, memoOf, memos, type Phase, type RestoreDraft, type Standing, setMemo } from './fill.ts';
 import { advanceClaim, type ClaimFill, type Move } from './handshake.ts';
+import { isInService } from './unfilled.ts';
 
 export async function planPopulator(draft: RestoreDraft): Promise<void> {
   const { round, object: restore, status } = draft;
@@ -64,7 +66,7 @@ export async function planPopulator(draft: RestoreDraft): Promise<void> {
       : ((await requireValidSpec(draft)) ?? waiting('AwaitingPvcDataSourceRef', UNCLAIMED));
   mirror(draft, fills, standing);
   conclude(draft, standing);
-  for (const { afterwards } of moves) afterwards?.();
+  for (const { afterwards } of moves) await afterwards?.();
 }
 
 const UNCLAIMED = 'No claim names this Restore in its spec.dataSourceRef yet.';
@@ -86,14 +88,16 @@ function recordFor({ status }: RestoreDraft, claim: PersistentVolumeClaim, alone
 /** A claim that is done with costs no request. A failed one keeps its Job and prime until it is made again. */
 function settled(fill: ClaimFill): Move | undefined {
   const { phase, reason = '', message = '' } = fill.record;
-  if (phase === 'Failed') return { phase, standing: stalled(reason, message), afterwards: () => stopAsking(fill) };
+  const mended = phase === 'Failed' && isBound(fill.claim) && isInService(fill.draft.round, fill.claim);
+  if (mended) Object.assign(fill.record, { failure: undefined, logTail: undefined });
+  else if (phase === 'Failed') return { phase, standing: stalled(reason, message), afterwards: () => stopAsking(fill) };
   const done =
     (phase === 'Populated' || phase === 'AlreadyBound') && isBound(fill.claim) && !memoOf(fill) && !isLive(fill.prime);
   return done ? { phase, standing: ready(reason, message) } : undefined;
 }
 
 function isLive(prime: PersistentVolumeClaim | undefined): boolean {
-  return prime !== undefined && !prime.metadata.deletionTimestamp;
+  return prime !== undefined && !prime.metadata.deletionTimestamp && !prime.metadata.annotations?.[HIJACKED];
 }
 
 function stopAsking(fill: ClaimFill): void {
@@ -118,7 +122,7 @@ async function reapLeftovers(
     if (ours && !claimsOfJob(job).some((name) => wanted.has(name))) draft.delete(job);
   }
   for (const prime of primes)
-    if (!wanted.has(prime.metadata.name) && !prime.metadata.annotations?.[HIJACKED]) draft.delete(prime);
+    if (!wanted.has(prime.metadata.name) && !prime.metadata.annotations?.[HIJACKED]) await deleteClaim(draft, prime);
   for (const key of Object.keys(draft.recall(memos) ?? {}).filter((uid) => !uids.has(uid))) {
     const volume = await handedVolume(round, key);
     if (volume) endHandover(draft, volume, 'original');

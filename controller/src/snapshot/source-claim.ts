@@ -1,11 +1,14 @@
 // Only a claim that holds its data is backed up: an empty or half-restored one would become the newest snapshot.
-import { type Restore, type Snapshot, variantOf } from '@kopiur/shared/api';
-import { groupBy } from '@kopiur/shared/group';
-import { GROUP } from '@kopiur/shared/resources';
+import type { Restore, Snapshot } from '@kopiur/shared/api';
+import { liesAhead } from '@kopiur/shared/future';
 import type { PersistentVolumeClaim } from '../kube/objects.ts';
 import { type Outcome, waiting } from '../pass/conditions.ts';
 import type { Draft } from '../pass/draft.ts';
-import { perRound } from '../pass/round.ts';
+import type { Round } from '../pass/round.ts';
+import { populatorOf } from '../restore/claims.ts';
+import { UNFINISHED } from '../restore/half.ts';
+import { leavesClaimAlone } from '../restore/target.ts';
+import { bypassedPopulator, isInService, restoresInto, unfilledAdvice } from '../restore/unfilled.ts';
 import { failed } from './ending.ts';
 
 export const SOURCE_AVAILABLE = 'SourcePvcAvailable';
@@ -29,7 +32,7 @@ export async function awaitSourceClaim(draft: Draft<Snapshot>, name: string): Pr
     const message = `Claim ${name} is a raw block device, and only file systems can be backed up. Leave it out of the policy's sources.`;
     return failed('SourcePvcIsBlock', message, SOURCE_AVAILABLE);
   }
-  const obstacle = unfinishedRestore(draft, name) ?? unbound(claim);
+  const obstacle = unfinishedRestore(draft, claim) ?? unbound(claim) ?? (await unpopulated(draft.round, claim));
   if (obstacle) {
     draft.lingerFor(claim.metadata.creationTimestamp);
     return hold(draft, obstacle);
@@ -40,33 +43,57 @@ export async function awaitSourceClaim(draft: Draft<Snapshot>, name: string): Pr
 
 function hold(draft: Draft<Snapshot>, { reason, message }: Obstacle): Outcome {
   const shown = draft.condition(SOURCE_AVAILABLE);
+  // After a pass with a wrong clock, the wait would have no end.
+  if (liesAhead(shown?.lastTransitionTime, draft.round.now)) return failed(reason, message, SOURCE_AVAILABLE);
   const waited = shown?.status === 'False' ? draft.round.now - Date.parse(shown.lastTransitionTime) : 0;
   if (waited > PATIENCE_MS) return failed(reason, `Gave up after 30m. ${message}`, SOURCE_AVAILABLE);
   return waiting(reason, message, { blocks: SOURCE_AVAILABLE, event: 'Warning' });
 }
 
-function unbound({ metadata, spec, status }: PersistentVolumeClaim): Obstacle | undefined {
+function unbound(claim: PersistentVolumeClaim): Obstacle | undefined {
+  const { metadata, status } = claim;
   if (status?.phase === 'Bound') return undefined;
-  const populator = spec?.dataSourceRef;
-  if (populator?.apiGroup === GROUP && populator.kind === 'Restore')
-    return beingRestored(metadata.name, populator.name);
+  const populator = populatorOf(claim);
+  if (populator) return beingRestored(metadata.name, populator);
   return {
     reason: 'SourcePvcNotBound',
     message: `Claim ${metadata.name} is not bound to a volume, so it holds no data to back up. Start the workload that uses it.`,
   };
 }
 
-function unfinishedRestore({ round, object, namespace }: Draft<Snapshot>, claim: string): Obstacle | undefined {
+/** A bound claim need not hold its data: some provisioners ignore `dataSourceRef`, and so does a free volume. */
+async function unpopulated(round: Round, claim: PersistentVolumeClaim): Promise<Obstacle | undefined> {
+  const { name, namespace, uid } = claim.metadata;
+  const populator = populatorOf(claim);
+  if (!populator) return undefined;
+  const restore = round.view.find('Restore', populator, namespace);
+  const record = Object.values(restore?.status?.claims ?? {}).find((each) => each.uid === uid);
+  if (record?.phase === 'Populated' || record?.phase === 'AlreadyBound' || isInService(round, claim)) return undefined;
+  if (!record && !(await bypassedPopulator(round, claim))) return undefined;
+  if (restore && round.settings.scope !== 'namespaced' && record?.phase !== 'Failed')
+    return beingRestored(name, populator);
+  const message = `Claim ${name} was bound to a volume that Restore ${populator} did not fill. ${unfilledAdvice(claim)}`;
+  return { reason: 'SourcePvcRestoreFailed', message };
+}
+
+function unfinishedRestore({ round, object }: Draft<Snapshot>, claim: PersistentVolumeClaim): Obstacle | undefined {
+  const { name, namespace, annotations } = claim.metadata;
   // A Restore of this very Snapshot waits for it, so waiting in turn would stop both.
-  const restores = (restoresByTarget(round).get(`${namespace}/${claim}`) ?? []).filter((each) => !reads(each, object));
+  const restores = restoresInto(round, claim).filter((each) => !reads(each, object) && !leavesClaimAlone(each));
   const active = restores.find(({ status }) => status?.phase !== 'Completed' && status?.phase !== 'Failed');
-  if (active) return beingRestored(claim, active.metadata.name);
+  if (active) return beingRestored(name, active.metadata.name);
   const [only, ...others] = restores;
+  const half = annotations?.[UNFINISHED];
   const neverFilled = only && 'pvc' in only.spec.target && [only, ...others].every(hasFailed);
-  if (!neverFilled) return undefined;
+  const culprit = half ?? (neverFilled ? only.metadata.name : undefined);
+  if (culprit === undefined) return undefined;
+  const steps = [
+    ...(neverFilled ? [`delete Restore ${restores.map(({ metadata }) => metadata.name).join(' and ')}`] : []),
+    ...(half === undefined ? [] : [`run: kubectl annotate pvc ${name} -n ${namespace} ${UNFINISHED}-`]),
+  ];
   return {
     reason: 'SourcePvcRestoreFailed',
-    message: `Restore ${only.metadata.name} failed to fill claim ${claim}. Restore it again, or delete that Restore to back the claim up as it is.`,
+    message: `Restore ${culprit} did not finish, so claim ${name} may hold half of a backup. Restore it again. To back it up as it is, ${steps.join(', and ')}`,
   };
 }
 
@@ -84,13 +111,3 @@ function reads({ metadata, spec: { source } }: Restore, snapshot: Snapshot): boo
   const { name, namespace } = source.snapshotRef;
   return name === snapshot.metadata.name && (namespace || metadata.namespace) === snapshot.metadata.namespace;
 }
-
-/** Oldest first. A populator is left out: its claims stay unbound until they are filled. */
-const restoresByTarget = perRound(({ view }) => {
-  const created = ({ metadata }: Restore): string => metadata.creationTimestamp ?? '';
-  const restores = view.all('Restore').toSorted((a, b) => created(a).localeCompare(created(b)));
-  return groupBy(restores, ({ metadata, spec }) => {
-    const target = variantOf(spec.target);
-    return target.type === 'pvc' || target.type === 'pvcRef' ? `${metadata.namespace}/${target.value.name}` : undefined;
-  });
-});

@@ -81,8 +81,8 @@ export class RestoreWorld extends World {
     );
   }
 
-  /** Ends the resolve Job: every question gets this snapshot, or none. */
-  async answer(snapshot, { pass = true, passedOver, ...listing } = {}) {
+  /** Ends the resolve Job: every question gets this snapshot, or none. A prime that is to be filled gets its volume. */
+  async answer(snapshot, { pass = true, provision = true, passedOver, ...listing } = {}) {
     const { name, namespace } = this.open('resolve')[0].metadata;
     const answers = this.order(name, namespace).questions.map(({ key }) => ({
       key,
@@ -91,7 +91,12 @@ export class RestoreWorld extends World {
       passedOver,
     }));
     await this.finishJob(name, { ok: true, answers, ...listing }, { namespace });
-    if (pass) await this.pass();
+    if (!pass) return;
+    await this.pass();
+    const isPrime = ({ metadata }) => metadata.name.startsWith('prime-');
+    if (!snapshot || !provision || !this.all('PersistentVolumeClaim').some(isPrime)) return;
+    this.bindVolumes();
+    await this.pass();
   }
 
   async endRestores(
@@ -114,7 +119,7 @@ export class RestoreWorld extends World {
           }),
         );
       const volume = claim.spec.dataSourceRef
-        ? this.all('PersistentVolume').find(({ spec }) => spec.claimRef.uid === uid)
+        ? this.all('PersistentVolume').find(({ spec }) => spec.claimRef?.uid === uid)
         : provision();
       if (volume) this.api.edit(claim, { spec: { volumeName: volume.metadata.name }, status: { phase: 'Bound' } });
     }
