@@ -1,3 +1,4 @@
+import { groupBy } from '@kopiur/shared/group';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import { connectOrCreate, takeOverMaintenance } from './bootstrap.ts';
 import type { Context } from './context.ts';
@@ -8,6 +9,7 @@ import type { Manifest } from './kopia/manifest.ts';
 import { readStatus, withKopia, withRepository } from './kopia/repository.ts';
 import { listAllManifests } from './kopia/snapshots.ts';
 import { copySnapshots } from './migrate.ts';
+import { keyOf } from './migrate-plan.ts';
 import { naming, SideError, side } from './pair.ts';
 import { copyBlobs, throttled } from './sync.ts';
 
@@ -75,9 +77,24 @@ async function fill(
       const result = await copySnapshots({ from: theirs, to: ours, options: from.options }, manifests);
       const arrived = result.snapshotsCopied + result.alreadyPresent;
       if (result.problem) throw incomplete(arrived, result.problem);
+      await carryPins(ours, manifests);
       return arrived;
     }
   }
+}
+
+/** kopia copies no pins, and a policy that moves to this repository would prune what they protect. */
+async function carryPins(ours: Kopia, originals: readonly Manifest[]): Promise<void> {
+  const wanted = new Map(originals.flatMap((each) => (each.snapshot.pins ? [[keyOf(each), each.snapshot.pins]] : [])));
+  if (wanted.size === 0) return;
+  const byFlags = groupBy(await listAllManifests(ours), (copy) => {
+    const lacking = wanted.get(keyOf(copy))?.filter((pin) => !copy.snapshot.pins?.includes(pin));
+    return lacking?.length ? lacking.map((pin) => `--add=${pin}`).join('\0') : undefined;
+  });
+  for (const [flags, copies] of byFlags)
+    await ours.run({
+      args: ['snapshot', 'pin', ...flags.split('\0'), '--', ...copies.map(({ snapshot }) => snapshot.id)],
+    });
 }
 
 function incomplete(arrived: number, message: string): MoverError {

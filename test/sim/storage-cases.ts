@@ -87,4 +87,13 @@ export const storageCases = {
     expect([copy.id === original.id, copy.snapshotUid, copy.writer]).toEqual([false, undefined, undefined]);
     expect(await restored(far, copy)).toBe('one');
   },
+
+  async 'a repository that is seeded snapshot by snapshot has the pins of its source'(newPlace) {
+    const [place, seeded] = [await newPlace(), await newPlace('empty')];
+    await backUp(place, 'one', { pin: true, keep: true });
+    await backUp(place, 'two');
+    const from = { mode: 'migrate', options: {} };
+    await place.runWith(seeded, (source, repository) => ({ op: 'seed', repository, from: { ...from, source } }));
+    expect((await listed(seeded)).map(({ pins }) => pins)).toEqual([undefined, ['kopiur-retain', 'kopiur-keep']]);
+  },
 };
