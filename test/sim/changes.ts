@@ -231,8 +231,11 @@ export const changes = {
     // A Snapshot goes with its policy or its schedule, and a pin that is not stored yet goes with that.
     sim.forgetUnstoredProtection();
     sim.remove(kind, name);
-    do await sim.settle();
-    while (sim.get(kind, name));
+    for (let waits = 0; waits === 0 || sim.get(kind, name); waits += 1) {
+      assert(waits < 30, `${kind} ${name} never went away`);
+      await sim.settle();
+      sim.advance(600);
+    }
     commit(sim);
   },
 

@@ -17,6 +17,11 @@ class Marks {
     for (const key of [snapshotUid, startTime]) this.#keys.delete(key);
   }
 
+  keepOnly(backups) {
+    const keys = backups.filter((backup) => this.has(backup)).flatMap((each) => [each.snapshotUid, each.startTime]);
+    this.#keys = new Set(keys);
+  }
+
   clear() {
     this.#keys.clear();
   }

@@ -96,8 +96,9 @@ export class Simulation extends World {
   /** Under faults, a protection that had not reached the storage yet is lost with the object that held it. */
   forgetUnstoredProtection() {
     if (!this.chaotic) return;
-    const pinned = new Set(this.bucket.manifests.flatMap(({ backup, pins }) => (pins.length > 0 ? backup : [])));
-    for (const backup of this.storage.backups) if (!pinned.has(backup)) this.ledger.protected.delete(backup);
+    this.ledger.protected.keepOnly(
+      this.bucket.manifests.flatMap(({ backup, pins }) => (pins.length > 0 ? backup : [])),
+    );
   }
 
   mishap(what) {
