@@ -41,7 +41,9 @@ export async function backup(given: Order, context: Context): Promise<SuccessOf<
       : await omissionsOf(order.mountPath, limits, log);
     const warnings = [...ofNames, ...ofDamage];
     const previous = others.find((other) => newestFirst(manifest, other) < 0);
-    const before = lossy ? undefined : { count: others.length, newestId: others[0]?.snapshot.id };
+    const before = lossy
+      ? undefined
+      : { count: others.length, newestId: others[0]?.snapshot.id, rivalId: rivalAmong(others, order) };
     const report = { before, excluded, warnings: warnings.length > 0 ? warnings : undefined };
     if (lossy || !isUnchanged(order, manifest, previous)) return { snapshot: manifest.snapshot, ...report };
     await deleteManifests(kopia, [manifest]);
@@ -205,4 +207,9 @@ function explain(kopia: Kopia, order: Order, { command, exit, manifest, log }: A
 function isUnchanged({ settings, pin, keep }: Order, manifest: Manifest, previous: Manifest | undefined): boolean {
   if (!settings.files?.ignoreIdenticalSnapshots || pin || (keep && !previous?.snapshot.pins)) return false;
   return previous !== undefined && previous.rootObject === manifest.rootObject;
+}
+
+function rivalAmong(newestToOldest: readonly Manifest[], { writer }: Order): string | undefined {
+  const recent = newestToOldest.slice(0, 3).map(({ snapshot }) => snapshot);
+  return recent.find((each) => each.writer !== undefined && each.writer !== writer)?.id;
 }

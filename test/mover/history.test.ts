@@ -137,6 +137,15 @@ describe.concurrent('snapshots', () => {
     expect((await repository.manifests()).map(({ id }) => id)).not.toContain(old.id);
   });
 
+  it('that another installation made are named by the next backup', async () => {
+    const repository = await TestRepository.created();
+    const source = await folder({ file: 'x' });
+    const theirs = await repository.backUp(source, { writer: 'them' });
+    const ours = await repository.backUp(source, { writer: 'us' });
+    const { before } = await repository.succeed(backupOrder(source, { writer: 'us' }));
+    expect(before).toEqual({ count: 2, newestId: ours.id, rivalId: theirs.id });
+  });
+
   it('sort after one that a wrong clock dated in the future', async () => {
     const repository = await TestRepository.created();
     const source = await folder({ file: 'x' });

@@ -27,3 +27,26 @@ export function sizeOf({ status }: Snapshot): Size {
   const { sizeBytes = Number.NaN, filesNew = Number.NaN, filesModified = 0, filesUnchanged = 0 } = status?.stats ?? {};
   return { files: filesNew + filesModified + filesUnchanged, bytes: sizeBytes };
 }
+
+/** Backups without which two that stay would be side by side, and look like a collapse that there was not. */
+export function bridges(newestToOldest: readonly Snapshot[], stays: (snapshot: Snapshot) => boolean): Snapshot[] {
+  const found: Snapshot[] = [];
+  let older: Snapshot | undefined;
+  let between: Snapshot[] = [];
+  const drops = (before: Snapshot, after: Snapshot): boolean => collapsesIn([before, after]).length > 0;
+  for (const each of newestToOldest.toReversed()) {
+    if (!stays(each)) {
+      between.push(each);
+      continue;
+    }
+    while (older && drops(older, each)) {
+      const from: Snapshot = older;
+      const index = between.findLastIndex((one) => !drops(from, one));
+      older = between[index];
+      if (older) found.push(older);
+      between = between.slice(index + 1);
+    }
+    [older, between] = [each, []];
+  }
+  return found;
+}

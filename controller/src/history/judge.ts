@@ -3,7 +3,7 @@ import type { Retention, Snapshot } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { isLost } from '@kopiur/shared/phase';
 import { applyRetention, type KeepRule } from '@kopiur/shared/retention';
-import { type Collapse, collapsesIn } from './collapse.ts';
+import { bridges, type Collapse, collapsesIn } from './collapse.ts';
 import { isPinned } from './pins.ts';
 import { endTimeOf, newestFirst, placeInHistory } from './records.ts';
 import { ofOtherWriters } from './writers.ts';
@@ -42,9 +42,13 @@ export function judgeHistory(records: readonly Snapshot[], rules: Rules): Judged
     }));
     for (const each of applyRetention(rows, rules.retention, rules.now)) keptBy.set(each.row.snapshot, each.keptBy);
   }
-  const collapses = rules.collapseGuard === false ? [] : collapsesOf(backups);
-  for (const each of new Set(collapses.flatMap(({ before, after }) => [before, after])))
-    keptBy.get(each)?.push('collapse');
+  const guard = (kept: readonly Snapshot[]): void => {
+    for (const each of new Set(kept)) keptBy.get(each)?.push('collapse');
+  };
+  if (rules.collapseGuard !== false) {
+    guard(collapsesOf(backups).flatMap(({ before, after }) => [before, after]));
+    guard(bridges(backups, (each) => keptBy.get(each)?.length !== 0));
+  }
   return backups.map((snapshot) => ({ snapshot, keptBy: keptBy.get(snapshot) ?? [] }));
 }
 

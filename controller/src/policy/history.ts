@@ -3,7 +3,7 @@ import type { AnyRepository, ResolvedIdentity, Snapshot, SnapshotPolicy } from '
 import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
 import { groupBy } from '@kopiur/shared/group';
 import { resolveIdentity } from '@kopiur/shared/identity';
-import { labels } from '@kopiur/shared/names';
+import { annotations, labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
 import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { keepsSomething } from '@kopiur/shared/retention';
@@ -95,6 +95,8 @@ export function namedTarget({ metadata, spec }: Snapshot): string {
  * stays, or it would be found and released for ever, and nobody could change its deletionPolicy.
  */
 function staysAnObject(snapshot: Snapshot, policy: SnapshotPolicy): boolean {
-  if (policy.spec.defaultDeletionPolicy !== 'Delete') return false;
+  // Under such a default it would be adopted again, without the answer that a person gave.
+  if (policy.spec.defaultDeletionPolicy !== 'Delete')
+    return snapshot.metadata.annotations?.[annotations.allowCollapse] === 'true';
   return lacksKeepPin(snapshot, policy) || (hasKeepPin(snapshot) && !(keepsData(snapshot) && ranHere(snapshot)));
 }

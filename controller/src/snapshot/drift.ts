@@ -27,7 +27,8 @@ export function compareWithRecords(
   const previous = records.find((each) => idOf(each) === before.newestId);
   const staying = records.filter(({ metadata }) => !metadata.deletionTimestamp);
   const isUnknown = before.newestId !== undefined && !previous && !records.some((each) => recall(each, pinningNote));
-  if (isUnknown || before.count < staying.length) requestScan(draft, repository);
+  const hasUnknownRival = before.rivalId !== undefined && !records.some((each) => idOf(each) === before.rivalId);
+  if (isUnknown || hasUnknownRival || before.count < staying.length) requestScan(draft, repository);
   if (isUnknown && staying.some(ranHere)) draft.remember(followedStranger, before.newestId);
   if (records.every(ranHere)) return;
   const earlier = previous && ranHere(previous) ? (recall(previous, inARow) ?? 1) : 0;

@@ -81,7 +81,8 @@ export class BackupsWorld extends World {
     await this.pass();
     const time = new Date(this.now).toISOString();
     const snapshot = stored(number, { startTime: time, endTime: time, writer: this.installation, ...rest });
-    const before = { count: earlier.length, newestId: earlier[0]?.id };
+    const rival = earlier.slice(0, 3).find(({ writer }) => writer && writer !== this.installation);
+    const before = { count: earlier.length, newestId: earlier[0]?.id, rivalId: rival?.id };
     await this.finishJob(`run${number}`, { ok: true, snapshot, before });
     await this.pass();
     return snapshot;

@@ -33,7 +33,14 @@ export const BackupResult = v.object({
   /** Absent if the run was Unchanged. */
   snapshot: v.optional(StoredSnapshot),
   /** The rest of the history, from a whole listing. The pass holds its records against it. */
-  before: v.optional(v.object({ count: v.number(), newestId: v.optional(v.string()) })),
+  before: v.optional(
+    v.object({
+      count: v.number(),
+      newestId: v.optional(v.string()),
+      /** One of the last few that another installation made. It may have ended just before our own last one. */
+      rivalId: v.optional(v.string()),
+    }),
+  ),
   /** What the policy's rules left out. */
   excluded: v.optional(v.object({ files: v.number(), dirs: v.number() })),
   /** Each becomes a Warning, and the condition `BackupFaithful=False`. */
