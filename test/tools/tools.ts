@@ -35,6 +35,7 @@ const goPrograms = {
   kopia: ['kopia', 'github.com/kopia/kopia'],
   etcd: ['etcd', 'go.etcd.io/etcd/server/v3'],
   kubeconform: ['kubeconform', 'github.com/yannh/kubeconform/cmd/kubeconform'],
+  'flux-build': ['flux', './flux-build'],
   'csi-folders': ['csi', './csi-folders'],
   'csi-provisioner': ['csi', 'github.com/kubernetes-csi/external-provisioner/v5/cmd/csi-provisioner'],
   'csi-snapshotter': ['csi', 'github.com/kubernetes-csi/external-snapshotter/v8/cmd/csi-snapshotter'],
