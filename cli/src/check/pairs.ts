@@ -1,6 +1,6 @@
 // Objects that are of no use without a partner: a policy and its schedule, a claim and its Restore.
 
-import type { Restore, SnapshotPolicy, SnapshotSchedule } from '@kopiur/shared/api';
+import type { LabelSelector, Restore, SnapshotPolicy, SnapshotSchedule } from '@kopiur/shared/api';
 import { type Finding, quote, warning } from '@kopiur/shared/finding';
 import { groupBy } from '@kopiur/shared/group';
 import { Path } from '@kopiur/shared/path';
@@ -10,6 +10,7 @@ import { matchesSelector } from '@kopiur/shared/selector';
 import { valueAt } from '../input/steps.ts';
 import { type Name, Names } from './names.ts';
 import { lookUp } from './references.ts';
+import { indexByLabels, indexBySelector } from './selectors.ts';
 import type { Subject, World } from './world.ts';
 
 const DATA_SOURCE = Path.spec.key('dataSourceRef');
@@ -17,7 +18,10 @@ const DATA_SOURCE = Path.spec.key('dataSourceRef');
 interface Schedules {
   named: Names;
   /** Those with a selector, by namespace. `*` stands for one that is not known. */
-  selecting: Map<string, SnapshotSchedule[]>;
+  selecting: Map<
+    string,
+    { all: SnapshotSchedule[]; near: (labels: Record<string, string> | undefined) => SnapshotSchedule[][] }
+  >;
 }
 
 /** Namesakes too, which a list would hide. A list that fails gives `undefined`, since it proves no absence. */
@@ -37,7 +41,42 @@ async function indexSchedules(world: World): Promise<Schedules | undefined> {
   const selecting = all.flatMap((each) =>
     valueAt(each.spec, ['policySelector']) ? (world.parse('SnapshotSchedule', each) ?? []) : [],
   );
-  return { named: new Names(named), selecting: groupBy(selecting, (each) => world.knownNamespace(each) ?? '*') };
+  const indexed = [...groupBy(selecting, (each) => world.knownNamespace(each) ?? '*')].map(
+    ([namespace, own]) =>
+      [namespace, { all: own, near: indexBySelector(own, (each) => selectorOf(each, world)) }] as const,
+  );
+  return { named: new Names(named), selecting: new Map(indexed) };
+}
+
+/** One that is not known may match anything. */
+function selectorOf(schedule: SnapshotSchedule, world: World): LabelSelector {
+  return world.isUnknown(schedule, 'spec', 'policySelector') ? {} : (schedule.spec.policySelector ?? {});
+}
+
+/** The groups of schedules whose selector is worth trying on this policy. */
+function candidatesFor(policy: SnapshotPolicy, { selecting }: Schedules, world: World): SnapshotSchedule[][] {
+  const namespace = world.knownNamespace(policy);
+  const isUnsure = world.isUnknown(policy, 'metadata', 'labels');
+  return (namespace ? [namespace, '*'] : [...selecting.keys()])
+    .flatMap((each) => selecting.get(each) ?? [])
+    .flatMap(({ all, near }) => (isUnsure ? [all] : near(policy.metadata.labels)));
+}
+
+/** The schedules that run a policy, by name or by selector. */
+export async function schedulesOf(policy: SnapshotPolicy, world: World): Promise<SnapshotSchedule[]> {
+  const schedules = await world.once('schedules', () => indexSchedules(world));
+  const byPolicy = world.once('schedules by policy', () =>
+    groupBy(
+      world.inputsOf('SnapshotSchedule').flatMap(({ object }) => world.parse('SnapshotSchedule', object) ?? []),
+      ({ metadata, spec: { policyRef } }) =>
+        policyRef && `${policyRef.namespace || metadata.namespace}/${policyRef.name}`,
+    ),
+  );
+  const selecting = schedules ? candidatesFor(policy, schedules, world).flat() : [];
+  return [
+    ...(byPolicy.get(`${policy.metadata.namespace}/${policy.metadata.name}`) ?? []),
+    ...selecting.filter((schedule) => maySelect(schedule, policy, world)),
+  ];
 }
 
 function namedIn(object: KubeObject, field: string, world: World): Name[] {
@@ -56,8 +95,7 @@ export async function checkScheduled(policy: SnapshotPolicy, world: World): Prom
   const namespace = world.knownNamespace(policy);
   if (!schedules || policy.spec.suspend || schedules.named.mayHave({ name: policy.metadata.name, namespace }))
     return [];
-  const where = namespace ? [namespace, '*'] : [...schedules.selecting.keys()];
-  if (where.some((each) => schedules.selecting.get(each)?.some((schedule) => maySelect(schedule, policy, world))))
+  if (candidatesFor(policy, schedules, world).some((group) => group.some((each) => maySelect(each, policy, world))))
     return [];
   const message = `No SnapshotSchedule ${world.among} runs this policy, and a policy alone takes no backups. Add one whose policyRef names it.`;
   return [warning('policy-unscheduled', Path.root.key('kind'), message)];
@@ -65,12 +103,17 @@ export async function checkScheduled(policy: SnapshotPolicy, world: World): Prom
 
 export async function checkSelects(schedule: SnapshotSchedule, world: World): Promise<Finding[]> {
   if (!schedule.spec.policySelector) return [];
-  const policies = await world.reader.list('SnapshotPolicy', world.knownNamespace(schedule)).catch(() => undefined);
-  if (!policies || policies.some((policy) => maySelect(schedule, policy, world))) return [];
+  const namespace = world.knownNamespace(schedule);
+  const policies = await world.reader.list('SnapshotPolicy', namespace).catch(() => undefined);
+  if (!policies) return [];
+  const index = (all: readonly KubeObject[]) =>
+    indexByLabels(all, (each) => (world.isUnknown(each, 'metadata', 'labels') ? 'unknown' : each.metadata.labels));
+  const placed = world.once(`policies in ${namespace}`, () => index(policies));
   const unplaced = world.once('unplaced policies', () =>
-    world.inputsOf('SnapshotPolicy').filter(({ object }) => !world.knownNamespace(object)),
+    index(world.inputsOf('SnapshotPolicy').flatMap(({ object }) => (world.knownNamespace(object) ? [] : object))),
   );
-  if (unplaced.some(({ object }) => maySelect(schedule, object, world))) return [];
+  const candidates = [placed, unplaced].flatMap((near) => near(selectorOf(schedule, world)));
+  if (candidates.some((group) => group.some((policy) => maySelect(schedule, policy, world)))) return [];
   const message = `matches no SnapshotPolicy of this namespace ${world.among}, so nothing would be backed up. Correct the selector, or label a policy.`;
   return [warning('reference-dangling', Path.spec.key('policySelector'), message)];
 }
