@@ -2,6 +2,7 @@
 import { type ClusterRepository, isKopiurKind } from '@kopiur/shared/api';
 import { isRecord } from '@kopiur/shared/api/build';
 import { inOurGroup, parseInput } from '@kopiur/shared/api/parse';
+import { closest } from '@kopiur/shared/api/suggest';
 import { type Finding, quote, warning } from '@kopiur/shared/finding';
 import { messageOf } from '@kopiur/shared/log';
 import { Path, pathSteps } from '@kopiur/shared/path';
@@ -96,10 +97,7 @@ async function weighTenancy(
   const repository = await world.find('ClusterRepository', name);
   if (!repository) {
     if (isVague(name) || world.mayProvide('ClusterRepository', { name, namespace: undefined })) return undefined;
-    if (world.isComplete) return refusal;
-    return soften(
-      `ClusterRepository ${quote(name)} is not among the inputs, so whether it exists and admits this namespace was not checked. ${SUPPLY_IT}`,
-    );
+    return world.isComplete ? refusal : absentRepository(refusal, name, world);
   }
   if (isVague(namespace) || world.isUnknown(repository, 'spec', 'allowedNamespaces')) return undefined;
   if (world.assumesNamespace(object)) {
@@ -112,6 +110,19 @@ async function weighTenancy(
         `ClusterRepository ${quote(name)} admits namespaces by label, and those of ${namespace} are not known, so that was not checked. ${SUPPLY_IT}`,
       )
     : refusal;
+}
+
+function absentRepository(refusal: Finding, name: string, world: World): Finding {
+  const { git } = world.setting;
+  const names = world.inputsOf('ClusterRepository').map(({ object }) => object.metadata.name);
+  const meant = closest(name, names) ?? (git && names.length <= 3 ? names.join(' or ') : '');
+  const hint = meant && `Did you mean ${meant}?`;
+  if (git?.isWhole && names.length > 0) {
+    const message = `Nothing in git applies a ClusterRepository ${quote(name)} to this cluster, so the webhook refuses this.`;
+    return { ...refusal, message: `${message} ${hint || 'Add it, or correct the name.'}` };
+  }
+  const message = `ClusterRepository ${quote(name)} is not among the inputs, so whether it exists and admits this namespace was not checked.`;
+  return { ...refusal, severity: 'warning', message: `${message} ${hint || (git ? 'Add it to git.' : SUPPLY_IT)}` };
 }
 
 const SUPPLY_IT = 'Add it to the inputs, or pass --existing or --live.';

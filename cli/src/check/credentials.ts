@@ -139,7 +139,7 @@ export async function checkAccess(
   return findings;
 }
 
-async function projectsLikeItsPolicy(consumer: KopiurObject, subject: Subject, world: World): Promise<boolean> {
+export async function projectsLikeItsPolicy(consumer: KopiurObject, subject: Subject, world: World): Promise<boolean> {
   if (consumer.kind !== 'Restore' || consumer.spec.credentialProjection?.enabled !== undefined) return false;
   return (await policyOf(consumer, subject, world))?.spec.credentialProjection?.enabled === true;
 }

@@ -79,6 +79,8 @@ export async function lookUp(
   } catch (failure) {
     return { missing: warning(UNCHECKED, at, `${subject()} was not checked: ${messageOf(failure)}`) };
   }
+  // A whole repository has Secrets in most namespaces, so their company says nothing about one that is absent.
+  if (world.setting.git && !isKopiurKind(kind) && kind !== 'PersistentVolumeClaim') return {};
   const known = namespaced ? world.knownNamespace(holder, reference.namespace) : undefined;
   if (isVague(name) || isVague(namespace) || world.mayProvide(kind, { name, namespace: known })) return {};
   const peers = world.isComplete && !isKopiurKind(kind) ? [] : await world.reader.list(kind, namespace).catch(() => []);
@@ -94,7 +96,9 @@ export async function lookUp(
   const problem = world.isComplete ? 'is neither among the inputs nor in the cluster' : 'is not among the inputs';
   const fix = world.isComplete
     ? 'Create it, or correct the name.'
-    : 'Add it, correct the name, or pass --existing or --live.';
+    : world.setting.git
+      ? 'Add it, or correct the name.'
+      : 'Add it, correct the name, or pass --existing or --live.';
   const code = isKopiurKind(kind) ? 'reference-dangling' : 'object-missing';
   return { missing: warning(code, at, `${subject()} ${problem}. ${similar ? `Did you mean ${similar}?` : fix}`) };
 }

@@ -9,6 +9,7 @@ import { type Manifest, textAt } from '../input/manifest.ts';
 import { type Step, startsWith, valueAt } from '../input/steps.ts';
 import { type Name, Names } from './names.ts';
 import { asObject, isAddressable, type Outside } from './outside.ts';
+import { isSpread, secretMadeBy } from './secret-makers.ts';
 import { isVague, StandIns } from './stand-ins.ts';
 
 export interface Subject {
@@ -25,6 +26,8 @@ export interface Setting {
   namespaceIsAssumed: boolean;
   /** `undefined` if nobody said and no cluster tells. */
   operatorNamespace: string | undefined;
+  /** The inputs are built from a GitOps repository. If it is whole, every Kopiur object should be among them. */
+  git?: { isWhole: boolean };
 }
 
 type Identified = Pick<KubeObject, 'metadata'>;
@@ -122,7 +125,8 @@ export class World {
     const provided = (): Name[] =>
       this.subjects.flatMap(({ object }) => {
         const made = nameMadeBy(object, kind);
-        return typeof made === 'string' ? [{ name: made, namespace: this.knownNamespace(object) }] : [];
+        const namespace = kind === 'Secret' && isSpread(object) ? undefined : this.knownNamespace(object);
+        return typeof made === 'string' ? [{ name: made, namespace }] : [];
       });
     return this.once(`provided ${kind}`, () => new Names(provided())).mayHave(name);
   }
@@ -179,8 +183,10 @@ function nameMadeBy(object: KubeObject, kind: ResourceKind): unknown {
   if (object.kind === kind) return isAddressable(object) && own;
   if (kind === 'PersistentVolumeClaim' && object.kind === 'Restore')
     return valueAt(object, ['spec', 'target', 'pvc', 'name']);
-  const makesSecret = ['ExternalSecret', 'SealedSecret', 'ObjectBucketClaim'].includes(object.kind);
-  return kind === 'Secret' && makesSecret && (valueAt(object, ['spec', 'target', 'name']) ?? own);
+  return (
+    kind === 'Secret' &&
+    secretMadeBy(object)?.reduce<unknown>((name, steps) => name ?? valueAt(object, steps), undefined)
+  );
 }
 
 export function folderOf({ manifest }: Subject): string {

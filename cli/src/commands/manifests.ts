@@ -8,6 +8,9 @@ export interface ManifestFlags extends GlobalFlags {
   clipboard?: boolean;
   kustomizeDir?: string;
   overlay?: string;
+  gitops?: string;
+  base?: string;
+  ignore?: string[];
   var?: string[];
   varsFile?: string[];
   substitute: boolean;
@@ -33,12 +36,29 @@ export function addManifestCommands(program: Command, io: Io): void {
       .argParser(repeated)
       .conflicts(['live', 'probe']);
 
+  const gitops = (): Option =>
+    new Option('--gitops <path>', 'what Flux or Argo CD would apply from a repository, a cluster or an app').conflicts([
+      'filename',
+      'clipboard',
+      'kustomizeDir',
+      'overlay',
+      'substitute',
+      'existing',
+      'live',
+      'probe',
+      'probeTimeout',
+      'admissionOnly',
+    ]);
+
   withProvider(readsManifests(program, 'validate', 'Check manifests. -o text, json or github.'))
+    .addOption(gitops())
+    .option('--base <git-ref>', 'with --gitops, say what the change since that commit does to data')
     .addOption(existing())
     .addOption(new Option('--admission-only', 'report just what the webhook would').conflicts('probe'))
     .action(async (files, _, command) => (await import('./validate.ts')).validate(flagsOf(command, files), io));
 
   readsManifests(program, 'render', 'Check manifests, and print them resolved. -o yaml or json.')
+    .addOption(gitops())
     .addOption(existing())
     .option('--live', 'look up other objects in the cluster')
     .action(async (files, _, command) => (await import('./render.ts')).render(flagsOf(command, files), io));
@@ -63,6 +83,10 @@ function readsManifests(program: Command, name: string, description: string): Co
     .option('--var <name=value>', 'the value of a Flux placeholder (repeatable)', repeated)
     .option('--vars-file <file>', 'such values, one on each line (repeatable)', repeated)
     .addOption(new Option('--no-substitute', 'take placeholders as plain text').conflicts(['var', 'varsFile']))
+    .option('--ignore <code>', 'silence the findings with this code (repeatable)', (codes, earlier: string[] = []) => [
+      ...earlier,
+      ...codes.split(','),
+    ])
     .option('--strict', 'fail on warnings too');
 }
 

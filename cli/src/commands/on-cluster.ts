@@ -11,18 +11,22 @@ export interface Invocation<Flags extends GlobalFlags> {
   io: Io;
 }
 
-/** Gives a command its action, whose code and whose client are loaded only when it runs. */
-export function onCluster<Flags extends GlobalFlags>(
+export function onCluster<Flags extends GlobalFlags>(...parts: Parameters<typeof clusterAction<Flags>>): void {
+  parts[0].action(clusterAction(...parts));
+}
+
+/** A command's action, whose code and whose client are loaded only when it runs. */
+export function clusterAction<Flags extends GlobalFlags>(
   command: Command,
   io: Io,
   load: () => Promise<(invocation: Invocation<Flags>) => Promise<void>>,
   { lists = false } = {},
-): void {
-  command.action(async () => {
+): () => Promise<void> {
+  return async () => {
     const flags = command.optsWithGlobals<Flags>();
     if (flags.allNamespaces && !lists) throw new UsageError('-A is only for commands that list. Use -n.');
     if (flags.allNamespaces && flags.namespace) throw new UsageError('-A and -n exclude each other. Use one of them.');
     const [{ withCluster }, act] = await Promise.all([import('../cluster/connect.ts'), load()]);
     await withCluster(flags, io, (cluster) => act({ cluster, flags, args: command.args, io }));
-  });
+  };
 }

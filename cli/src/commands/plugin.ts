@@ -1,8 +1,8 @@
-import { Argument, type Command } from 'commander';
+import { Argument, type Command, Option } from 'commander';
 import { repeated } from '../flags.ts';
 import type { Io } from '../io.ts';
 import { addCompletion } from './completion.ts';
-import { onCluster } from './on-cluster.ts';
+import { clusterAction, onCluster } from './on-cluster.ts';
 import { choice, seconds, wholeNumber, withExamples, withRepository, withWait } from './options.ts';
 import { addRunCommands } from './runs.ts';
 import { SUSPENDABLE } from './suspendable.ts';
@@ -33,9 +33,20 @@ function addReports(program: Command, io: Io): void {
     .command('coverage')
     .description('List every claim with its last good backup, worst first.')
     .option('--max-age <duration>', 'exit 1 if a claim has no backup this recent', seconds)
-    .option('--ignore-unprotected', 'do not exit 1 for claims without a policy');
-  withExamples(coverage, 'coverage', 'coverage --max-age 26h --ignore-unprotected');
-  onCluster(coverage, io, async () => (await import('./coverage.ts')).coverage, { lists: true });
+    .option('--ignore-unprotected', 'do not exit 1 for claims without a policy')
+    .addOption(
+      new Option('--gitops <path>', 'list the claims in this repository, with no cluster').conflicts([
+        'maxAge',
+        'ignoreUnprotected',
+      ]),
+    );
+  withExamples(coverage, 'coverage', 'coverage --max-age 26h --ignore-unprotected', 'coverage --gitops .');
+  const live = clusterAction(coverage, io, async () => (await import('./coverage.ts')).coverage, { lists: true });
+  coverage.action(async ({ gitops }) =>
+    gitops === undefined
+      ? live()
+      : (await import('../gitops/commands.ts')).coverageOfRepository(gitops, coverage.optsWithGlobals(), io),
+  );
 
   const origins = {
     scheduled: 'scheduled',

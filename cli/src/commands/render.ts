@@ -10,6 +10,8 @@ import { readInput, reportOf, review, withClusterIfLive } from './review.ts';
 /** Prints nothing unless all of it passes, so that a pipe to kubectl never applies a part. */
 export async function render(flags: ManifestFlags, io: Io): Promise<void> {
   const format = outputOf(flags, ['yaml', 'json']);
+  if (flags.gitops !== undefined)
+    return (await import('../gitops/commands.ts')).renderRepository(flags.gitops, flags, format, io);
   const input = await readInput(flags, io);
   const reviewed = await withClusterIfLive(flags, io, (cluster) =>
     review(input, { ...flags, live: false }, io, cluster),
@@ -24,9 +26,13 @@ export async function render(flags: ManifestFlags, io: Io): Promise<void> {
   const items = reviewed.manifests
     .filter(isObject)
     .map((manifest) => (namespace ? asObject(manifest.value, namespace, manifest) : manifest.value));
+  printRendered(items, format, io);
+}
+
+export function printRendered(items: object[], format: 'yaml' | 'json', io: Io, metadata?: object): void {
   io.stdout.write(
     format === 'json'
-      ? `${JSON.stringify({ apiVersion: 'v1', kind: 'List', items }, null, 2)}\n`
+      ? `${JSON.stringify({ apiVersion: 'v1', kind: 'List', metadata, items }, null, 2)}\n`
       : items.map((item) => `---\n${writeYaml(item)}`).join(''),
   );
 }

@@ -1,6 +1,9 @@
 // What validate, render and apply have in common: read the input, resolve it and check it.
+import { hasErrors, warning } from '@kopiur/shared/finding';
+import { Path } from '@kopiur/shared/path';
 import { checkAll } from '../check/check.ts';
 import { outsideOf } from '../check/outside.ts';
+import { isSilenced, type Purpose } from '../check/silence.ts';
 import { resolveValues } from '../check/value-from.ts';
 import { type Setting, World } from '../check/world.ts';
 import type { Cluster } from '../cluster/connect.ts';
@@ -35,8 +38,11 @@ export async function readInput(flags: ManifestFlags, io: Io): Promise<Input> {
 
 function checkUsage({ filename = [], varsFile = [], existing = [], ...flags }: ManifestFlags): void {
   if (filename.length === 0 && !flags.clipboard && flags.kustomizeDir === undefined) {
-    throw new UsageError('There is no input. Pass -f with a file, a folder or -, or --kustomize-dir, or --clipboard.');
+    throw new UsageError(
+      'There is no input. Pass -f with a file, a folder or -, or --gitops, --kustomize-dir or --clipboard.',
+    );
   }
+  if (flags.base !== undefined) throw new UsageError('--base needs --gitops.');
   if (flags.overlay !== undefined && flags.kustomizeDir === undefined)
     throw new UsageError('--overlay needs --kustomize-dir.');
   if (flags.probeTimeout !== undefined && !flags.probe) throw new UsageError('--probe-timeout needs --probe.');
@@ -99,13 +105,50 @@ function passes(problems: readonly Problem[], { strict }: ManifestFlags): boolea
   return problems.every(({ severity }) => severity === 'warning' && !strict);
 }
 
-export function reportOf({ manifests, problems, files, world }: Review, flags: ManifestFlags): Report {
+/** Of the findings that the user has not silenced. */
+export function reportOf(reviewed: Review, flags: ManifestFlags, purpose: Purpose = 'apply'): Report {
+  const problems = reviewed.problems.filter(
+    (each) => !isSilenced(each, each.document, each.manifest ? [each.manifest] : [], flags.ignore, purpose),
+  );
+  return summarize({ ...reviewed, problems }, reviewed.world.setting.namespace, flags);
+}
+
+export function summarize(
+  { manifests, problems, files }: Omit<Input, 'strays'>,
+  namespace: string,
+  flags: ManifestFlags,
+): Report {
   const ours = manifests.filter(isOurs);
   return {
     valid: passes(problems, flags),
-    findings: locate(problems, world.setting.namespace, files),
+    findings: locate(problems, namespace, files),
     checked: ours.length,
     others: manifests.length - ours.length,
     unknown: [...new Set(ours.flatMap(({ unknown }) => unknown.flatMap(({ placeholders }) => placeholders)))],
   };
+}
+
+/** A check that passes for want of input would pass for ever. */
+export function nothingChecked(
+  { manifests, problems }: Omit<Loaded, 'strays'>,
+  name: string,
+  flags: ManifestFlags,
+): Problem[] {
+  const code = 'nothing-checked';
+  const isChecked =
+    manifests.some(isOurs) || problems.some(({ manifest }) => manifest?.value.kind === 'PersistentVolumeClaim');
+  if (isChecked || hasErrors(problems) || flags.admissionOnly || flags.ignore?.includes(code)) return [];
+  const fix =
+    flags.gitops === undefined
+      ? 'Correct the path, or pass --gitops to follow Flux and Argo CD from there.'
+      : 'Correct the path.';
+  const finding = warning(code, Path.root, `There is no Kopiur object here, so nothing was checked. ${fix}`);
+  return [
+    {
+      ...finding,
+      layer: 'schema',
+      document: { source: { name, isFile: false, text: '' }, text: '', line: 1 },
+      offset: 0,
+    },
+  ];
 }

@@ -1,12 +1,21 @@
 import { outputOf } from '../flags.ts';
 import { isOurs } from '../input/manifest.ts';
 import type { Io } from '../io.ts';
-import { formatReport, REPORT_FORMATS, wantsColour } from '../report/formats.ts';
+import { formatReport, REPORT_FORMATS, type Report, wantsColour } from '../report/formats.ts';
 import type { ManifestFlags } from './manifests.ts';
-import { readInput, reportOf, review, withClusterIfLive } from './review.ts';
+import { nothingChecked, readInput, reportOf, review, withClusterIfLive } from './review.ts';
 
 export async function validate(flags: ManifestFlags, io: Io): Promise<void> {
   const format = outputOf(flags, REPORT_FORMATS);
+  const report =
+    flags.gitops === undefined
+      ? await validateFiles(flags, io)
+      : await (await import('../gitops/commands.ts')).validateRepository(flags.gitops, flags, io);
+  io.stdout.write(formatReport(report, format, wantsColour(io.stdout, io.env)));
+  if (!report.valid) io.exitCode = 1;
+}
+
+async function validateFiles(flags: ManifestFlags, io: Io): Promise<Report> {
   const input = await readInput(flags, io);
   const reviewed = await withClusterIfLive(flags, io, async (cluster) => {
     const offline = await review(input, flags, io, cluster);
@@ -15,7 +24,10 @@ export async function validate(flags: ManifestFlags, io: Io): Promise<void> {
     const subjects = offline.world.subjects.filter(({ manifest }) => isOurs(manifest));
     return checkWithProvider(offline, { cluster, subjects, flags, io, purpose: 'validate' });
   });
-  const report = reportOf(reviewed, flags);
-  io.stdout.write(formatReport(report, format, wantsColour(io.stdout, io.env)));
-  if (!report.valid) io.exitCode = 1;
+  const name = flags.filename?.find((each) => each !== '-') ?? input.files[0] ?? '<input>';
+  return reportOf(
+    { ...reviewed, problems: [...reviewed.problems, ...nothingChecked(reviewed, name, flags)] },
+    flags,
+    'validate',
+  );
 }

@@ -54,5 +54,5 @@ export function countLines(text: string): number {
 
 /** Whether its lines must never be shown. Judged by the text, since it may not parse. */
 export function mayHoldSecret({ text }: Document): boolean {
-  return /\bkind\b\W{0,40}Secret(List)?\b|^\s?["']?(stringData|data)["']?\s*:/im.test(text);
+  return /\bkind\b\W{0,40}Secret(List)?\b|\bsecretGenerator\b|^\s?["']?(stringData|data)["']?\s*:/im.test(text);
 }

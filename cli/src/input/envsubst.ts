@@ -1,7 +1,11 @@
 // The placeholder language of Flux's post-build substitution, on one piece of text.
 import { LIMITS } from './limits.ts';
 
-export type Variables = ReadonlyMap<string, string>;
+export interface Variables {
+  size: number;
+  /** `null` for one that is set to a value which is not known here, so that its default does not apply. */
+  get(name: string): string | null | undefined;
+}
 
 export interface Substituted {
   text: string;
@@ -51,6 +55,7 @@ function evaluate(placeholder: string, variables: Variables, depth: number): Sub
   if (!parts || depth > LIMITS.depth) return undefined;
   const [, length, name = '', operator = '', rest = ''] = parts;
   const value = variables.get(name);
+  if (value === null) return undefined;
   const isDefault = /^(:[-=]|=)$/.test(operator);
   if (isDefault && value) return { text: value, unknown: [] };
   const argument = substitute(rest, variables, depth + 1);

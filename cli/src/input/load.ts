@@ -42,6 +42,11 @@ function report(loaded: Loaded, document: Document, finding: Finding, offset: nu
 function loadDocument(loaded: Loaded, document: Document, variables: Variables | undefined): void {
   const read = readDocument(loaded, document);
   if (!read) return;
+  const joint = read.hasDuplicates ? startOfSecondObject(document) : undefined;
+  if (joint !== undefined) {
+    report(loaded, document, error('yaml-missing-separator', Path.root, NO_SEPARATOR), joint);
+    return;
+  }
   const manifests = manifestsIn(loaded, document, read.value, []);
   if (read.hasDuplicates) {
     const message = 'is set twice. kubectl silently keeps the last one, and kustomize refuses the file. Remove one.';
@@ -59,6 +64,18 @@ function loadDocument(loaded: Loaded, document: Document, variables: Variables |
     for (const problem of problemsIn(manifest, 'schema', findings)) loaded.problems.push(problem);
     loaded.manifests.push(manifest);
   }
+}
+
+const NO_SEPARATOR =
+  'A second object starts here without a --- line, so kubectl would drop the first one and kustomize refuses the file. Put --- above this line.';
+
+/** Two objects in one document have two kinds and two names. */
+function startOfSecondObject(document: Document): number | undefined {
+  const repeated = outlineOf(document)
+    .duplicates()
+    .filter(({ at }) => /^(apiVersion|kind|metadata)$/.test(String(at)));
+  const has = (key: string): boolean => repeated.some(({ at }) => String(at) === key);
+  return has('kind') && has('metadata') ? repeated[0]?.offset : undefined;
 }
 
 function readDocument(loaded: Loaded, document: Document): ReturnType<typeof readYaml> | undefined {

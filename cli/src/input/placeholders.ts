@@ -12,12 +12,13 @@ const OPT_OUT = 'kustomize.toolkit.fluxcd.io/substitute';
 const NEEDS_QUOTES = /^[\s#,[\]{}&*!|>'"%@`]|^[-?:]\s|\s$|:(\s|$)|\s#|[\n\t]/;
 const NOT_YAML = Symbol('not YAML');
 
+export function optsOut({ value }: Manifest): boolean {
+  return ['labels', 'annotations'].some((where) => valueAt(value, ['metadata', where, OPT_OUT]) === 'disabled');
+}
+
 /** Substitutes in place, and records in `manifest.unknown` each field that is left with a placeholder. */
 export function substitutePlaceholders(manifest: Manifest, variables: Variables): Finding[] {
-  const optedOut = ['labels', 'annotations'].some(
-    (where) => valueAt(manifest.value, ['metadata', where, OPT_OUT]) === 'disabled',
-  );
-  if (optedOut) return [];
+  if (optsOut(manifest)) return [];
   const findings: Finding[] = [];
   // Without variables Flux would not run at all, so a script's $$ alone is no reason to touch it.
   const isTemplate = (text: string): boolean => text.includes('${') || (variables.size > 0 && text.includes('$$'));

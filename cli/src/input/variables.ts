@@ -1,9 +1,13 @@
 import { type Io, UsageError } from '../io.ts';
-import { VARIABLE_NAME, type Variables } from './envsubst.ts';
+import { VARIABLE_NAME } from './envsubst.ts';
 import { readSources, TOO_LARGE } from './sources.ts';
 
 /** Later files win over earlier ones, and `--var` over all files. Errors never quote a value: it may be secret. */
-export async function readVariables(files: readonly string[], pairs: readonly string[], io: Io): Promise<Variables> {
+export async function readVariables(
+  files: readonly string[],
+  pairs: readonly string[],
+  io: Io,
+): Promise<Map<string, string>> {
   const variables = new Map<string, string>();
   for (const { name, text } of await readSources(files, io)) {
     if (text === undefined) throw new UsageError(`${name}: ${TOO_LARGE}`);

@@ -12,6 +12,9 @@ export interface Report {
   others: number;
   /** The placeholders that have no value. */
   unknown: string[];
+  /** With --gitops: the clusters that were built, and the places that lead out of sight. */
+  clusters?: string[];
+  notFollowed?: string[];
 }
 
 type Paint = (style: 'red' | 'yellow' | 'bold' | 'gray', text: string) => string;
@@ -24,8 +27,9 @@ export function formatReport(report: Report, format: ReportFormat, colour: boole
     case 'text':
       return `${[...report.findings.map((each) => asText(each, paint)), summary(report)].join('\n\n')}\n`;
     case 'json': {
+      const { valid, clusters, notFollowed } = report;
       const json = JSON.stringify(
-        { valid: report.valid, findings: report.findings.map(({ finding }) => finding) },
+        { valid, findings: report.findings.map(({ finding }) => finding), clusters, notFollowed },
         null,
         2,
       );
@@ -87,7 +91,7 @@ function asAnnotation({ finding, isFile }: Located): string {
   return `::${severity} ${place}title=${title}::${data(`${isFile ? '' : `${file}:${line}:${column}: `}${statement(finding)}`)}`;
 }
 
-function summary({ findings, checked, others, unknown }: Report): string {
+function summary({ findings, checked, others, unknown, clusters = [], notFollowed = [] }: Report): string {
   const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
   const errors = findings.filter(({ finding }) => finding.severity === 'error').length;
   const passedOver = others > 0 ? ` (${others} of other kinds passed over)` : '';
@@ -97,5 +101,7 @@ function summary({ findings, checked, others, unknown }: Report): string {
     shown.length > 0
       ? `\nNot checked, for want of a value: ${shown.join(', ')}${more}. Pass --var or --vars-file.`
       : '';
-  return `${count(checked, 'Kopiur object')} checked${passedOver}: ${count(errors, 'error')}, ${count(findings.length - errors, 'warning')}.${unchecked}`;
+  const where = clusters.length > 1 ? ` in ${clusters.length} clusters` : '';
+  const skipped = notFollowed.map((each) => `\nNot followed: ${inert(each)}.`).join('');
+  return `${count(checked, 'Kopiur object')} checked${where}${passedOver}: ${count(errors, 'error')}, ${count(findings.length - errors, 'warning')}.${unchecked}${skipped}`;
 }

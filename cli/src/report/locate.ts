@@ -1,7 +1,8 @@
 import { pathSteps } from '@kopiur/shared/path';
-import { countLines, mayHoldSecret } from '../input/documents.ts';
+import { countLines, type Document, mayHoldSecret } from '../input/documents.ts';
 import { namespaceOf, textAt } from '../input/manifest.ts';
 import { outlineOf } from '../input/outline.ts';
+import type { Step } from '../input/steps.ts';
 import type { Layer, Problem } from '../problem.ts';
 
 /** A finding as `-o json` prints it. */
@@ -42,7 +43,7 @@ export function locate(problems: readonly Problem[], namespace: string, files: r
 function locateOne(problem: Problem, namespace: string): Located {
   const { severity, layer, code, field, message, document, manifest } = problem;
   const { starts, isSecret } = linesOf(document);
-  const offset = problem.offset ?? offsetOf(problem);
+  const offset = problem.offset ?? offsetAt(document, [...(manifest?.base ?? []), ...pathSteps(field)], code);
   const index = lineAt(starts, offset);
   const start = starts[index] ?? 0;
   const finding: Reported = {
@@ -64,8 +65,8 @@ function locateOne(problem: Problem, namespace: string): Located {
   return { finding, isFile: document.source.isFile, excerpt };
 }
 
-function offsetOf({ document, manifest, field, code }: Problem): number {
-  const { key, value, exact, isScalar } = outlineOf(document).place([...(manifest?.base ?? []), ...pathSteps(field)]);
+export function offsetAt(document: Document, steps: readonly Step[], code: string): number {
+  const { key, value, exact, isScalar } = outlineOf(document).place(steps);
   const onOneLine = countLines(document.text.slice(key, value)) === 0;
   return exact && isScalar && onOneLine && !AT_THE_KEY.test(code) ? value : key;
 }
@@ -77,7 +78,7 @@ interface Lines {
 
 const lines = new WeakMap<object, Lines>();
 
-function linesOf(document: Problem['document']): Lines {
+function linesOf(document: Document): Lines {
   const known = lines.get(document) ?? {
     starts: [0, ...Array.from(document.text.matchAll(/\n/g), ({ index }) => index + 1)],
     isSecret: mayHoldSecret(document),
