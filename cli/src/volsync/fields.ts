@@ -60,7 +60,7 @@ export class Fields {
   }
 
   remark(text: string): void {
-    this.#notes.push({ verdict: 'note', text });
+    if (!this.#notes.some((note) => note.text === text)) this.#notes.push({ verdict: 'note', text });
   }
 
   /** Whatever was neither taken nor ignored is unmappable. */

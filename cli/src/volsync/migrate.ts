@@ -21,7 +21,7 @@ export async function migrateVolsync(flags: VolsyncFlags, io: Io): Promise<void>
       flags,
     );
   const offline = flags.filename && !flags.fromClusterSecrets;
-  const { files, notes } = await (offline
+  const { files, notes, steps, isComponent } = await (offline
     ? translate()
     : (await import('../cluster/connect.ts')).withCluster(flags, io, translate));
 
@@ -40,7 +40,12 @@ export async function migrateVolsync(flags: VolsyncFlags, io: Io): Promise<void>
   const texts = new Map(
     [...files].map(([name, outputs]) => [name, outputs.map((each) => `---\n${writeYaml(each)}`).join('')]),
   );
-  if (flags.outDir) await writeFiles(flags.outDir, texts, flags.force ?? false, io);
+  if (steps.length > 0) {
+    io.stderr.write("A claim's dataSourceRef cannot be edited. Go in this order, one app at a time:\n");
+    io.stderr.write(steps.map((step, index) => `  ${index + 1}. ${inert(step)}\n`).join(''));
+  }
+  if (flags.outDir)
+    await writeFiles(flags.outDir, isComponent ? withKustomization(texts) : texts, flags.force ?? false, io);
   if (flags.apply) return applyAll(texts, flags, io);
   if (!flags.outDir) io.stdout.write([...texts.values()].join(''));
   await reportErrors(texts, flags, io);
@@ -63,9 +68,20 @@ function checkUsage(flags: VolsyncFlags): void {
   if (flags.allNamespaces) throw new UsageError('Translate one namespace at a time: use -n in place of -A.');
 }
 
+function fileName(name: string): string {
+  return `${name.replace(/[^\w.-]/g, '')}.yaml`;
+}
+
+/** The shared file is left out of the Component, which each app applies. */
+function withKustomization(texts: Map<string, string>): Map<string, string> {
+  const resources = [...texts.keys()].filter((name) => name !== SHARED_FILE).map(fileName);
+  const component = { apiVersion: 'kustomize.config.k8s.io/v1alpha1', kind: 'Component', resources };
+  return new Map([...texts, ['kustomization', writeYaml(component)]]);
+}
+
 /** Nothing is written if any of the files exists. */
 async function writeFiles(folder: string, texts: Map<string, string>, force: boolean, io: Io): Promise<void> {
-  const fileOf = (name: string): string => path.join(folder, `${name.replace(/[^\w.-]/g, '')}.yaml`);
+  const fileOf = (name: string): string => path.join(folder, fileName(name));
   const paths = [...texts.keys()].map(fileOf);
   const taken = paths.find((file) => !force && existsSync(file));
   if (taken) throw new Error(`${taken} exists, so nothing was written. Pass --force to overwrite it.`);

@@ -8,9 +8,12 @@ import { textAt } from '../input/manifest.ts';
 import { readVariables } from '../input/variables.ts';
 import type { Io } from '../io.ts';
 import type { VolsyncObject } from './fields.ts';
+import { appOf } from './shared-repository.ts';
 
 export interface Origins {
   objects: VolsyncObject[];
+  /** Of files only: their claims, whether they are a Component, and the Secrets that a name with a placeholder means. */
+  files?: { claims: unknown[]; isComponent: boolean; secretsLike(name: string): unknown[] };
   findSecret(name: string, namespace: string | undefined): Promise<unknown>;
 }
 
@@ -25,9 +28,8 @@ export async function fromFiles(flags: VolsyncFlags, io: Io, cluster: Cluster | 
   const substitutes = flags.var !== undefined || flags.varsFile !== undefined;
   const variables = substitutes ? await readVariables(flags.varsFile ?? [], flags.var ?? [], io) : undefined;
   const manifests = await readManifestsOrFail(flags.filename ?? [], io, variables);
-  const secrets = [...manifests, ...(await readManifestsOrFail(flags.secrets ?? [], io, variables))].filter(
-    ({ value }) => value.kind === 'Secret',
-  );
+  const all = [...manifests, ...(await readManifestsOrFail(flags.secrets ?? [], io, variables))];
+  const secrets = all.filter(({ value }) => value.kind === 'Secret');
   const objects = manifests.flatMap((manifest): VolsyncObject[] => {
     const kind = KINDS.find((each) => each === manifest.value.kind);
     if (!kind || !textAt(manifest, 'apiVersion')?.startsWith(`${GROUP}/`)) return [];
@@ -48,7 +50,14 @@ export async function fromFiles(flags: VolsyncFlags, io: Io, cluster: Cluster | 
       const own = textAt(each, 'metadata', 'namespace');
       return textAt(each, 'metadata', 'name') === name && (!own || !namespace || own === namespace);
     })?.value;
-  return { objects, findSecret: cluster ? secretsOf(cluster) : amongFiles };
+  const secretsLike = (name: string): unknown[] =>
+    all.flatMap((each) => {
+      const made = textAt(each, 'spec', 'target', 'name') ?? textAt(each, 'metadata', 'name') ?? '';
+      return /^(External)?Secret$/.test(String(each.value.kind)) && appOf(name, made) ? [each.value] : [];
+    });
+  const claims = manifests.map(({ value }) => value).filter(({ kind }) => kind === 'PersistentVolumeClaim');
+  const files = { claims, isComponent: manifests.some(({ value }) => value.kind === 'Component'), secretsLike };
+  return { objects, files, findSecret: cluster ? secretsOf(cluster) : amongFiles };
 }
 
 export async function fromCluster(cluster: Cluster, { includeDestinations }: VolsyncFlags): Promise<Origins> {

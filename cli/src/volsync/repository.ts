@@ -61,7 +61,7 @@ export function translateSecret(name: string, secret: unknown, fields: Fields): 
   return [creds, password, repository].filter((each) => each !== undefined);
 }
 
-function valuesOf(secret: unknown): SecretValues {
+export function valuesOf(secret: unknown): SecretValues {
   const one = (key: string): string => {
     const [plain, encoded] = [valueAt(secret, ['stringData', key]), valueAt(secret, ['data', key])];
     return String(plain ?? Buffer.from(String(encoded ?? ''), 'base64')).trim();
@@ -69,7 +69,7 @@ function valuesOf(secret: unknown): SecretValues {
   return (...keys) => keys.map(one).find(Boolean);
 }
 
-function keysFor(backend: Backend, get: SecretValues, fields: Fields): Record<string, string> {
+export function keysFor(backend: Backend, get: SecretValues, fields: Fields): Record<string, string> {
   const { required, optional, anyOf } = credentialKeys(backend);
   const find = (key: string): string | undefined => get(key, ...(OLD_NAMES[key] ?? []));
   const missing = [...required, ...(anyOf.some(find) ? [] : anyOf.slice(0, 1))].filter((key) => !find(key));
@@ -82,9 +82,12 @@ function keysFor(backend: Backend, get: SecretValues, fields: Fields): Record<st
   return Object.fromEntries(values.filter(([, value]) => value));
 }
 
-function withSecret(backend: Backend, name: string): object {
+export function withSecret(backend: Backend, name: string, namespace?: string): object {
   const { type, value } = variantOf(backend);
   return {
-    [type]: { ...value, ...(type === 'rclone' ? { configSecretRef: { name } } : { auth: { secretRef: { name } } }) },
+    [type]: {
+      ...value,
+      ...(type === 'rclone' ? { configSecretRef: { name, namespace } } : { auth: { secretRef: { name, namespace } } }),
+    },
   };
 }

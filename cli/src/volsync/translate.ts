@@ -73,7 +73,11 @@ export function translateSource(fields: Fields, repository: RepositoryRef): Outp
 function identityOfSource(fields: Fields): object {
   const { name, namespace } = fields.object;
   const hostname = fields.takeText('.hostname', 'identity.hostname') ?? (namespace && defaultHostname(namespace));
-  if (!hostname) {
+  if (!hostname && name.includes('${')) {
+    fields.remark(
+      "identity.hostname is left to its default, each app's namespace. Give the repository no identityDefaults: they would start a new history.",
+    );
+  } else if (!hostname) {
     fields.remark(
       "Its namespace is not known, so identity.hostname is left to its default, the policy's namespace. Pass -n to pin it: a repository's identityDefaults would start a new history.",
     );
@@ -168,9 +172,15 @@ export function translateDestination(
   return ours('Restore', name, namespace, {
     ...source,
     target: target(fields),
+    ...restoreSettings(fields),
+  });
+}
+
+export function restoreSettings(fields: Fields): object {
+  return {
     options: unlessEmpty({ enableFileDeletion: fields.take('.enableFileDeletion', 'options.enableFileDeletion') }),
     mover: mover(fields),
-  });
+  };
 }
 
 function onlyPolicy(fields: Fields, [policy, another]: readonly string[]): string {
