@@ -111,7 +111,7 @@ export const breakages = [
   breakage(
     'empty backups age out the history',
     'a collapse',
-    pass('history/judge.ts', 'rules.collapseGuard === false', 'true'),
+    pass('history/judge.ts', 'rules.collapseGuard !== false', 'false'),
   ),
   breakage(
     "a stranger's volume is taken for ours",
