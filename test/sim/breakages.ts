@@ -67,7 +67,7 @@ export const breakages = [
   breakage(
     'a backup does not notice that the records are out of date',
     'etcd rolled back',
-    pass('snapshot/drift.ts', 'if (isUnknown || before.count < staying.length)', 'if (false)'),
+    pass('snapshot/drift.ts', 'requestScan(draft, repository);', ';'),
   ),
   breakage(
     'a mirror follows its source back in time',
