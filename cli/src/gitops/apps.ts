@@ -1,7 +1,9 @@
 // An app is a Flux Kustomization or an Argo CD Application: an object that has a folder of git applied.
 
-import { error } from '@kopiur/shared/finding';
+import { closest } from '@kopiur/shared/api/suggest';
+import { error, quote } from '@kopiur/shared/finding';
 import { globMatcher } from '@kopiur/shared/glob';
+import { groupBy } from '@kopiur/shared/group';
 import { Path } from '@kopiur/shared/path';
 import { isNamespaced } from '../input/manifest.ts';
 import type { Build, Remark } from './build.ts';
@@ -27,6 +29,34 @@ export function checkFluxType(resource: Resource): Remark[] {
   const [key, right] = hasGroup ? ['kind', 'Kustomization'] : ['apiVersion', `${FLUX_GROUP}/v1`];
   const message = `is not that of a Flux Kustomization, so the cluster refuses this and nothing in it was checked. Write ${right}.`;
   return [{ ...error('gitops-build', Path.root.key(key), message), about: resource }];
+}
+
+/** A later Flux may have more fields, so only a near miss of one that shapes the build is taken for a slip. */
+const SHAPING = ['components', 'patches', 'postBuild', 'targetNamespace', 'commonMetadata'];
+
+export function checkFluxFields(resource: Resource): Remark[] {
+  if (!isFlux(resource)) return [];
+  return resource.at('spec').entries.flatMap(([key]) => {
+    const meant = key.startsWith('patches') || SHAPING.includes(key) ? undefined : closest(key, SHAPING);
+    if (!meant || Math.abs(meant.length - key.length) > 2) return [];
+    const message = `is no field of a Flux Kustomization, so it takes no effect. Did you mean ${meant}?`;
+    return [{ ...error('gitops-build', Path.spec.key(key), message), about: resource }];
+  });
+}
+
+/** An app's file that was copied and not edited. Only one of the two is followed, so nothing else would show it. */
+export function checkTwins(built: Resource[]): Remark[] {
+  const byName = groupBy(built, (each) =>
+    isApp(each) && !each.at('metadata', 'name').isUnknown ? `${each.kind}/${each.namespace}/${each.name}` : undefined,
+  );
+  const isAtHome = ({ trail, name }: Resource): number => Number(trail[0]?.includes(name));
+  return [...byName.values()].flatMap((twins) => {
+    const [first, ...copies] = twins.toSorted((a, b) => isAtHome(b) - isAtHome(a));
+    return copies.map((copy) => {
+      const message = `${copy.kind} ${quote(copy.name)} is also in ${first?.trail[0]}, so both cannot be applied. Rename or remove one.`;
+      return { ...error('duplicate-object', Path.root.key('metadata', 'name'), message), about: copy };
+    });
+  });
 }
 
 /** Such an object makes apps from a template, in the cluster. */

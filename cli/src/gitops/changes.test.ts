@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { renameSync, writeFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { folderWith } from '../testing/cli.ts';
 import { appFolder, BACKUP, fluxRepository, OPERATOR } from '../testing/flux-repository.ts';
@@ -103,4 +103,47 @@ it('reads a repository that lies in a subfolder of git', async () => {
 
 it('refuses a commit that it cannot read', async () => {
   await expect(validateAt(committed(before), '', '--base', 'origin/main')).rejects.toThrow('Fetch it first');
+});
+
+const HOME = 'kubernetes/apps/home/kustomization.yaml';
+const codesOf = ({ findings }) => findings.map(({ code }) => code);
+
+async function compared(old, now, target = '') {
+  const at = committed(old);
+  for (const [file, text] of Object.entries(now)) writeFileSync(at(file), text);
+  return validateAt(at, target, '--base', 'HEAD');
+}
+
+it('warns that renaming a Kustomization prunes its claim', async () => {
+  const { found, after } = await change(KS, 'name: app-1', 'name: app-1-web');
+  expect(found).toEqual([`warning claim-recreated ${lineOf(after, KS, 'app-1-web')}`]);
+});
+
+it.each([
+  [KS, 'prune: true', 'prune: false'],
+  [KS, 'prune: true', 'prune: true\n  deletionPolicy: Orphan'],
+  [`${BACKUP}/pvc.yaml`, 'metadata:', 'metadata:\n  labels: {kustomize.toolkit.fluxcd.io/prune: disabled}'],
+])('lets a Kustomization be renamed that would not prune its claim (%#)', async (file, from, to) => {
+  const old = edited(before, file, from, to);
+  expect((await compared(old, edited(old, KS, 'name: app-1', 'name: app-1-web'))).found).toEqual([]);
+});
+
+it('tells of an app that is switched off or on, from its own folder', async () => {
+  const off = edited(before, HOME, '  - app-1/ks.yaml\n', '');
+  const report = await compared(before, off, appFolder(1));
+  expect(codesOf(report).filter((code) => code !== 'tenancy')).toEqual(['backup-lost', 'claim-removed']);
+  expect(report.notFollowed).toEqual([expect.stringContaining('no cluster applies')]);
+  expect((await compared(off, before, appFolder(1))).found).toEqual([]);
+});
+
+it("tells of stranded histories from the repository's own folder", async () => {
+  const report = await compared(before, edited(before, NAS, 'bucket: ', 'bucket: new-'), OPERATOR);
+  expect(codesOf(report)).toEqual(['history-stranded']);
+});
+
+it('follows one of several clusters to another folder', async () => {
+  const [at, sync] = [committed(before), 'kubernetes/clusters/east/flux-system/sync.yaml'];
+  writeFileSync(at(sync), before[sync].replace('east', 'orient'));
+  renameSync(at('kubernetes/clusters/east'), at('kubernetes/clusters/orient'));
+  expect((await validateAt(at, '', '--base', 'HEAD')).found).toEqual([]);
 });

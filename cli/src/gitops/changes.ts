@@ -5,7 +5,7 @@ import { groupBy } from '@kopiur/shared/group';
 import { Path } from '@kopiur/shared/path';
 import { parseQuantity } from '@kopiur/shared/quantity';
 import { pathOf, type Step } from '../input/steps.ts';
-import { FLUX_GROUP } from './apps.ts';
+import { FLUX_GROUP, isFlux } from './apps.ts';
 import type { Remark } from './build.ts';
 import { STORAGE } from './checks/claims.ts';
 import { type History, type Protection, protectionsIn } from './protection.ts';
@@ -58,8 +58,7 @@ function placesOf({ app, trail }: Resource): string[] {
 
 /** A finding about what is gone stands at its app, if that is left, and otherwise in the old file. */
 function whereGone(old: Resource, after: View): Pick<Remark, 'about' | 'spot'> {
-  const isSame = (app?: Resource): boolean => app?.name === old.app?.name && app?.namespace === old.app?.namespace;
-  const app = after.cluster.deliveries.find((each) => each.app && isSame(each.app))?.app;
+  const app = after.cluster.deliveries.find((each) => each.app && isSameApp(each.app, old.app))?.app;
   return { about: old, spot: (app ?? old.app ?? old).at('metadata', 'name').origin };
 }
 
@@ -101,7 +100,10 @@ function parted(history: History, was: Protection, next: Protection): Remark {
       ['spec', 'backend'],
     ]) ??
     resource.at('kind');
-  const place = { about: resource, spot: cause.variable?.spot ?? cause.origin };
+  // If the variable is as it was, the text around it was edited.
+  const former = (cause.resource === resource ? was.policy.resource : history.definition)?.at(...cause.steps).variable;
+  const variable = former?.value === cause.variable?.value ? undefined : cause.variable;
+  const place = { about: resource, spot: variable?.spot ?? cause.origin };
   if (!fork) {
     const message = `The history ${old} is no longer written to or pruned. If that is a slip, undo it.`;
     return { ...warning('history-stranded', pathOf(cause.steps), message), ...place };
@@ -143,7 +145,7 @@ function shortened(old: Resource, now: Resource): Remark[] {
 function checkClaim(old: Resource, before: View, after: View): Remark[] {
   const name = `${old.namespace}/${old.name}`;
   const now = after.find('PersistentVolumeClaim', old.name, old.namespace ?? after.world.setting.namespace);
-  if (now) return checkEditedClaim(old, now, name);
+  if (now) return [...checkEditedClaim(old, now, name), ...checkOwner(old, now, name, after)];
   const isNew = (each: Resource): boolean => !before.find('PersistentVolumeClaim', each.name, each.namespace);
   const heir = after.claims.find(
     (each) => placesOf(each).some((place) => placesOf(old).includes(place)) && isNew(each),
@@ -160,6 +162,22 @@ function checkClaim(old: Resource, before: View, after: View): Remark[] {
   }
   const message = `Claim ${name} ${fate}, and ${heir.namespace}/${heir.name} is made in its place. That starts empty unless its Restore finds a backup. Undo this, or take a backup and keep the history first.`;
   return [{ ...warning('claim-recreated', pathOf(renamed.steps), message), about: heir, spot: renamed.variable?.spot }];
+}
+
+/** Flux prunes what a Kustomization held, unless another has happened to take it over by then. */
+function checkOwner(old: Resource, now: Resource, name: string, after: View): Remark[] {
+  const [from, to] = [old.app, now.app];
+  if (!from || !to || !isFlux(from) || isSameApp(from, to) || hasMark(old, 'prune', 'disabled')) return [];
+  const left = after.cluster.deliveries.find(({ app }) => isSameApp(app, from))?.app;
+  const deletion = left ? undefined : from.at('spec', 'deletionPolicy').text;
+  const mirrorsPrune = deletion === undefined || deletion === 'MirrorPrune';
+  if (mirrorsPrune ? (left ?? from).at('spec', 'prune').value !== true : deletion === 'Orphan') return [];
+  const message = `Claim ${name} passes from Kustomization ${from.namespace}/${from.name} to ${to.namespace}/${to.name}, so Flux may prune it with its data and make it again. First merge the label ${FLUX_GROUP}/prune: disabled on the claim.`;
+  return [{ ...warning('claim-recreated', Path.root, message), about: now, spot: to.at('metadata', 'name').origin }];
+}
+
+function isSameApp(one: Resource | undefined, other: Resource | undefined): boolean {
+  return one?.name === other?.name && one?.namespace === other?.namespace;
 }
 
 function checkEditedClaim(old: Resource, now: Resource, name: string): Remark[] {

@@ -1,7 +1,16 @@
 // Follows apps from where a cluster begins, and gives all that each cluster would hold.
 import { groupBy } from '@kopiur/shared/group';
 import { isOurs } from '../input/manifest.ts';
-import { buildApp, checkFluxType, destinationOf, isApp, isFlux, sourcesOf } from './apps.ts';
+import {
+  buildApp,
+  checkFluxFields,
+  checkFluxType,
+  checkTwins,
+  destinationOf,
+  isApp,
+  isFlux,
+  sourcesOf,
+} from './apps.ts';
 import { Build, type Files, type Gap, type Remark } from './build.ts';
 import { discover, LOOSE, type Start } from './discover.ts';
 import { addMetadata } from './kustomize/generators.ts';
@@ -42,6 +51,8 @@ export interface Cluster {
 export interface Repository {
   clusters: Cluster[];
   gaps: Gap[];
+  /** The repository has clusters, and none of them applies anything in the scope. */
+  isUnapplied: boolean;
 }
 
 type Given = ReadonlyMap<string, string>;
@@ -53,9 +64,11 @@ export function buildClusters(files: Files, scope: string, given: Given): Reposi
   const build = (...each: Start[]): Cluster[] =>
     each.flatMap((start) => follow(start, files, local, given)).filter(touches);
   let clusters = build(...starts);
+  const isUnapplied = starts.length > 0 && clusters.length === 0;
   if (clusters.length === 0) clusters = build(loose);
-  if (clusters.length === 0 && files.tree.kindOf(scope)) clusters = build({ cluster: LOOSE, paths: [scope] });
-  return { clusters, gaps: scope === '.' ? gaps : [] };
+  if (clusters.length === 0 && files.tree.kindOf(scope))
+    clusters = build({ cluster: LOOSE, paths: [scope], isLoose: true });
+  return { clusters, gaps, isUnapplied };
 }
 
 /** Whether it, or an app that leads to it, is made from a file within `scope`. */
@@ -81,7 +94,7 @@ function follow(start: Start, files: Files, local: ReadonlySet<string>, given: G
     for (const resource of delivery.resources) {
       resource.app = app;
       const { remarks = [], unset = [] } = scope ? substituteIn(resource, scope) : {};
-      build.remarks.push(...remarks, ...checkFluxType(resource));
+      build.remarks.push(...remarks, ...checkFluxType(resource), ...checkFluxFields(resource));
       delivery.unset.push(...unset);
       for (const block of ['labels', 'annotations'] as const)
         if (app) addMetadata(resource, block, app.at('spec', 'commonMetadata', block));
@@ -97,6 +110,7 @@ function follow(start: Start, files: Files, local: ReadonlySet<string>, given: G
       if (!seen.has(key) && !isOwnAncestor(resource)) queue.push({ app: resource, parent: delivery });
       if (resource.namespace) seen.add(key);
     }
+    if (app) build.remarks.push(...checkTwins(delivery.resources));
     deliveries.push(delivery);
   }
 
@@ -127,7 +141,7 @@ function follow(start: Start, files: Files, local: ReadonlySet<string>, given: G
     name,
     deliveries: own,
     resources: own.flatMap(({ resources }) => resources),
-    isWhole: start.cluster !== LOOSE && own.every(({ build }) => !build.isBroken),
+    isWhole: !start.isLoose && own.every(({ build }) => !build.isBroken),
   }));
 }
 

@@ -13,6 +13,8 @@ import { diskTree, isWithin, isYaml, join, parentOf, walk } from './tree.ts';
 export interface Start {
   cluster: string;
   paths: string[];
+  /** It is not where a cluster begins, so the rest of that cluster is out of sight. */
+  isLoose?: boolean;
 }
 
 export interface Layout {
@@ -135,7 +137,11 @@ export function discover(files: Files): Layout {
   const strays = entries.filter((entry) => isLeftOut(entry) || clusterOf(entry.home) === undefined);
   const started = new Set(entries.map(({ start }) => start));
   const unused = overlays.map(({ folder }) => folder).filter((folder) => !started.has(folder));
-  const loose = { cluster: LOOSE, paths: [...new Set([...strays.map(({ start }) => start), ...unused])] };
+  const loose = {
+    cluster: LOOSE,
+    isLoose: true,
+    paths: [...new Set([...strays.map(({ start }) => start), ...unused])],
+  };
   const makers = found.filter(makesApps);
   const gaps = makers.map((each) => ({ spot: each.at('kind').origin, what: `the template of this ${each.kind}` }));
   // Argo CD's apps are often made by hand or from a template. A Flux app that no cluster lists is switched off.

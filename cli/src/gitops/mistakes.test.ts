@@ -267,3 +267,55 @@ it('silences a finding by flag, by comment and by annotation, for that app only'
   );
   expect((await validateFiles(edited(files, ks(1), 'metadata:', annotation))).found).toEqual(left);
 });
+
+it("reports a mistake in the operator's folder when pointed there", async () => {
+  const release = `${OPERATOR}/app/helmrelease.yaml`;
+  const files = edited(good, release, 'enabled: true', 'enabled: false');
+  expect((await validateFiles(files, OPERATOR)).found).toEqual([
+    `error projection-disabled ${lineOf(files, release, 'enabled')}`,
+  ]);
+});
+
+it('reports a Kustomization that was copied whole', async () => {
+  const files = { ...good, [ks(4)]: good[ks(1)] };
+  expect((await validateFiles(files)).found).toEqual([`error duplicate-object ${lineOf(files, ks(4), 'name: app-1')}`]);
+});
+
+it('reports a misspelled field of a Kustomization, which would drop the backup', async () => {
+  const files = edited(good, ks(1), 'components:', 'component:');
+  expect((await validateFiles(files)).found).toEqual([`error gitops-build ${lineOf(files, ks(1), 'component:')}`]);
+});
+
+it('reports an empty APP at the app, and not in the Component', async () => {
+  const files = edited(good, ks(1), 'APP: app-1', 'APP:');
+  const { found } = await validateFiles(files);
+  expect(new Set(found.map((each) => each.split(' ')[2]))).toEqual(new Set([lineOf(files, ks(1), 'APP:')]));
+});
+
+it('reports the renamed target of an ExternalSecret beside the repository, whose keys git does not show', async () => {
+  const beside = `${OPERATOR}/app/repository/keys.yaml`;
+  const files = {
+    ...edited(good, 'kubernetes/apps/kopiur-system/kustomization.yaml', '  - ../../components/keys\n', ''),
+    [beside]: good[KEYS].replace(/ {4}template:.*(?= {2}dataFrom)/s, '').replace('nas-keys', 'credentials'),
+  };
+  expect((await validateFiles(files)).found).toEqual([
+    `warning secret-missing ${lineOf(files, beside, 'credentials')}`,
+  ]);
+});
+
+it.each([
+  ['the Component', `${BACKUP}/policy.yaml`, 'keepHourly: 24', `keepHourly: \${BUCKET}`],
+  ['a longer text', `${BACKUP}/schedule.yaml`, 'cron: H', `cron: \${APP}\${BUCKET}`],
+])('quotes no value of a Secret that is put into %s', async (_, file, from, to) => {
+  const { exitCode, stdout } = await validateFiles(edited(good, file, from, to));
+  expect(exitCode).toBe(1);
+  expect(stdout).not.toContain('backups-');
+  expect(stdout).toContain(`\${BUCKET}`);
+});
+
+it('takes a cluster that begins in the root for whole', async () => {
+  const top = `${EAST}/apps.yaml`;
+  const apps = Object.entries(edited(good, `${BACKUP}/policy.yaml`, 'name: nas', 'name: nass'));
+  const files = { ...Object.fromEntries(apps.filter(([file]) => !file.includes('clusters'))), 'top.yaml': good[top] };
+  expect((await validateFiles(files)).found).toEqual([expect.stringMatching(/^error tenancy/)]);
+});

@@ -18,6 +18,8 @@ export interface Variable {
   value: string | null;
   /** Absent for one from the command line. */
   spot?: Spot | undefined;
+  /** It comes from a Secret that git holds in the clear. */
+  isSecret?: boolean | undefined;
 }
 
 export interface Id {
@@ -36,6 +38,8 @@ export class Resource implements Manifest {
   readonly formerIds: Id[] = [];
   /** The variable that gave each substituted field its value. */
   readonly substitutions: { steps: Step[]; variable: Variable }[] = [];
+  /** The variables from Secrets that went into it. */
+  readonly secrets = new Set<Variable>();
   /** The Flux Kustomization or Argo CD Application that applies it. */
   app: Resource | undefined;
   readonly #edits: { steps: Step[]; spot: Spot }[] = [];

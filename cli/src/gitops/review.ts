@@ -1,4 +1,5 @@
 // `--gitops`: builds what a repository would apply, and checks each of its clusters.
+import path from 'node:path';
 import { pathSteps } from '@kopiur/shared/path';
 import { checkAll } from '../check/check.ts';
 import { isSilenced } from '../check/silence.ts';
@@ -18,8 +19,9 @@ import { checkNames } from './checks/names.ts';
 import { buildClusters, type Cluster, deliversTo, isInScope } from './clusters.ts';
 import { findRoot } from './discover.ts';
 import { gitTree } from './git-tree.ts';
-import { Resource } from './resource.ts';
-import { diskTree } from './tree.ts';
+import { Resource, type Spot } from './resource.ts';
+import { withoutSecrets } from './secrets.ts';
+import { diskTree, isWithin, join } from './tree.ts';
 import { View } from './view.ts';
 
 type Flags = GlobalFlags & Partial<ManifestFlags>;
@@ -30,6 +32,7 @@ export interface Built {
   given: ReadonlyMap<string, string>;
   views: View[];
   notFollowed: string[];
+  isUnapplied: boolean;
 }
 
 export interface Reviewed extends Built {
@@ -41,10 +44,11 @@ export interface Reviewed extends Built {
 export async function buildRepository(target: string, flags: Flags, io: Io): Promise<Built> {
   const { root, scope } = findRoot(target);
   const given = await readVariables(flags.varsFile ?? [], flags.var ?? [], io);
-  const { clusters, gaps } = buildClusters(new Files(diskTree(root)), scope, given);
+  const { clusters, gaps, isUnapplied } = buildClusters(new Files(diskTree(root)), scope, given);
   const deliveries = clusters.flatMap((cluster) => cluster.deliveries).filter((each) => deliversTo(each, scope));
-  const notFollowed = [...new Set([...gaps, ...deliveries.flatMap(({ build }) => build.gaps)].map(describeGap))];
-  return { root, scope, given, notFollowed, views: clusters.map((cluster) => new View(cluster, flags)) };
+  const near = gaps.filter(({ spot }) => liesIn(spot, { root, scope }));
+  const notFollowed = [...new Set([...near, ...deliveries.flatMap(({ build }) => build.gaps)].map(describeGap))];
+  return { root, scope, given, notFollowed, isUnapplied, views: clusters.map((cluster) => new View(cluster, flags)) };
 }
 
 function describeGap({ spot: { document, steps }, what }: Gap): string {
@@ -64,30 +68,50 @@ export async function reviewRepository(
   const add = ({ name }: Cluster, remarks: Remark[]): void => {
     for (const remark of remarks) {
       const [spot, about] = [spotOf(remark), remark.about];
-      if (!spot || (about && !isInScope(about, scope))) continue;
+      if (!spot || (about && !isInScope(about, scope) && !liesIn(spot, built))) continue;
       const beside = [about, about?.app].filter((each) => each !== undefined);
       if (!isSilenced(remark, spot.document, beside, flags.ignore, purpose))
-        placed.push({ ...remark, spot, cluster: name });
+        placed.push({ ...remark, message: withoutSecrets(remark.message, about), spot, cluster: name });
     }
   };
   for (const view of views) add(view.cluster, await checkCluster(view, scope));
   if (flags.base !== undefined) {
-    const tree = gitTree(built.root, flags.base, io);
-    const { clusters } = buildClusters(new Files(tree), scope, built.given);
-    for (const cluster of clusters) {
-      const after =
-        views.find((view) => view.cluster.name === cluster.name) ??
-        successorOf(cluster, clusters.length === 1 ? views : [], flags);
-      add(cluster, await checkChanges(new View(cluster, flags), after));
-    }
+    for (const [before, after] of comparisons(built, flags.base, flags, io))
+      add(before.cluster, await checkChanges(before, after));
   }
   const manifests = views.flatMap(({ cluster }) => cluster.resources).filter((each) => isInScope(each, scope));
   return { ...built, manifests, problems: mergeByLine(placed, views.length) };
 }
 
-/** The only cluster may have moved to another folder. Any other is gone, with all that it held. */
-function successorOf(cluster: Cluster, [only, another]: View[], flags: Flags): View {
-  return only && !another ? only : new View({ ...cluster, deliveries: [], resources: [] }, flags);
+/** Each cluster of the commit `base`, with what has become of it. */
+function comparisons(
+  { root, scope, given, views, isUnapplied }: Built,
+  base: string,
+  flags: Flags,
+  io: Io,
+): [View, View][] {
+  const old = buildClusters(new Files(gitTree(root, base, io)), scope, given);
+  // What no cluster applied had no data.
+  if (old.isUnapplied && !isUnapplied) return [];
+  const isLeft = ({ name }: Cluster): boolean => views.some(({ cluster }) => cluster.name === name);
+  const gone = old.clusters.filter((each) => !isLeft(each));
+  const fresh = views.filter(({ cluster }) => !old.clusters.some(({ name }) => name === cluster.name));
+  // A cluster that has dropped the scope is still there.
+  const others = gone.length > 0 && scope !== '.' ? buildClusters(new Files(diskTree(root)), '.', given).clusters : [];
+  // One cluster may have moved to another folder. Any other is gone, with all that it held.
+  const moved = gone.length === 1 && fresh.length === 1 ? fresh[0] : undefined;
+  return old.clusters.map((cluster) => {
+    const other = others.find(({ name }) => name === cluster.name);
+    const after =
+      views.find((view) => view.cluster.name === cluster.name) ??
+      (other ? undefined : moved) ??
+      new View(other ?? { ...cluster, deliveries: [], resources: [] }, flags);
+    return [new View(cluster, flags), after];
+  });
+}
+
+function liesIn({ document: { source } }: Spot, { root, scope }: Pick<Built, 'root' | 'scope'>): boolean {
+  return source.isFile && isWithin(join(...path.relative(root, source.name).split(path.sep)), scope);
 }
 
 async function checkCluster(view: View, scope: string): Promise<Remark[]> {

@@ -1,6 +1,9 @@
 // Secrets and ConfigMaps, which git may hold as they are, encrypted, or as an order to another controller.
+import { quote } from '@kopiur/shared/finding';
 import { isSpread, secretMadeBy } from '../check/secret-makers.ts';
 import type { Field, Resource, Variable } from './resource.ts';
+
+const MIN_SECRET_LENGTH = 6;
 
 export interface Provided {
   name: Field;
@@ -47,7 +50,21 @@ export function variableOf([name, field]: [string, Field], isEncoded = false): V
   const text = String(field.value ?? '');
   const value = isEncoded ? Buffer.from(text, 'base64').toString() : text;
   const isKnown = !text.startsWith('ENC[') && !field.isUnknown;
-  return { name, value: isKnown ? value.replaceAll('\n', '') : null, spot: field.variable?.spot ?? field.origin };
+  const isSecret = field.resource.kind === 'Secret' || field.variable?.isSecret;
+  const spot = field.variable?.spot ?? field.origin;
+  return { name, value: isKnown ? value.replaceAll('\n', '') : null, spot, isSecret };
+}
+
+/** Findings end up in CI logs. A short value is replaced only where it is quoted, as it may be any word. */
+export function withoutSecrets(message: string, about: Resource | undefined): string {
+  let text = message;
+  for (const { name, value } of about?.secrets ?? []) {
+    if (!value) continue;
+    const placeholder = (): string => `\${${name}}`;
+    text = text.replaceAll(quote(value), placeholder);
+    if (value.length >= MIN_SECRET_LENGTH) text = text.replaceAll(value, placeholder);
+  }
+  return text;
 }
 
 const keysOf = (field: Field): string[] => field.entries.map(([key]) => key);

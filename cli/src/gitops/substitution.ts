@@ -91,9 +91,11 @@ export function substituteIn(resource: Resource, scope: Scope): { remarks: Remar
   if (templates.length === 0) return { remarks: [], unset };
   for (const [value, steps] of templates) {
     const template = String(value);
-    const variable = namesIn(template)
-      .map((name) => variables.get(name))
-      .find((each) => each?.value);
+    const used = namesIn(template).flatMap((name) => variables.get(name) ?? []);
+    for (const each of used) if (each.isSecret) resource.secrets.add(each);
+    // An empty one is to blame only where no default stands in for it.
+    const variable =
+      used.find(({ value }) => value) ?? (substitute(template, known).text === '' ? used.at(-1) : undefined);
     if (variable) resource.substitutions.push({ steps, variable });
     const isName = steps.join('.') === 'metadata.name';
     const isVital =

@@ -14,6 +14,7 @@ import { pathOf } from '../../input/steps.ts';
 import type { Remark } from '../build.ts';
 import type { Resource } from '../resource.ts';
 import { type Provided, providedBy } from '../secrets.ts';
+import { parentOf } from '../tree.ts';
 import type { Parsed, View } from '../view.ts';
 
 type Consumer = Parsed<'SnapshotPolicy' | 'Restore'>;
@@ -102,11 +103,8 @@ function checkSecrets(user: Resource, repository: AnyRepository, namespace: stri
       return [];
     const need = `${kind} ${quote(metadata.name)} needs a Secret ${quote(wanted)} in namespace ${namespace}`;
     const key = wanted === passwordSecretRef.name ? passwordSecretRef.key || PASSWORD_KEY : undefined;
-    const renamed = formerly(
-      wanted,
-      key,
-      here.filter(({ name }) => !isInUse(name.text, view)),
-    );
+    const unused = here.filter(({ name }) => !isInUse(name.text, view));
+    const renamed = formerly(wanted, key, unused) ?? besideRepository(user, unused, view);
     if (renamed) {
       const message = `${need}, but this ${renamed.name.resource.kind} makes ${quote(renamed.name.text ?? '')}, so no mover would start there. Give both the same name.`;
       return [{ ...warning('secret-missing', Path.root, message), about: user, spot: renamed.name.origin }];
@@ -129,6 +127,18 @@ function formerly(wanted: string, key: string | undefined, candidates: Provided[
     candidates.find(({ name }) => name.resource.name === wanted || name.text === similar) ??
     candidates.find(({ name, values }) => !/volsync/.test(name.text ?? '') && values.some((each) => each.name === key))
   );
+}
+
+/** The only Secret of a repository's own folder, if git does not show its keys and no other object names it. */
+function besideRepository(user: Resource, candidates: Provided[], { cluster }: View): Provided | undefined {
+  if (!user.kind.endsWith('Repository') || !cluster.isWhole) return undefined;
+  const folderOf = ({ trail }: Resource): string => parentOf(trail[0] ?? '');
+  const [only, another] = candidates.filter(({ name }) => folderOf(name.resource) === folderOf(user));
+  if (!only?.isOpen || another) return undefined;
+  const isNamed = cluster.resources.some(
+    (each) => each !== only.name.resource && JSON.stringify(each.value.spec ?? {}).includes(`"${only.name.text}"`),
+  );
+  return isNamed ? undefined : only;
 }
 
 /** Another repository's Secret was not renamed. */
