@@ -24,8 +24,11 @@ scenario(
       });
       return s.until('the run to end', async () => {
         const replication = await s.get('SnapshotReplication', 'off');
-        const { manualRun } = replication.status;
-        return manualRun?.requestedAt === requestedAt && manualRun.completedAt && replication;
+        // The phase is written after the run's result, once its Job is retired.
+        const { manualRun, phase } = replication.status;
+        return (
+          manualRun?.requestedAt === requestedAt && manualRun.completedAt && phase !== 'Replicating' && replication
+        );
       });
     }
 
