@@ -56,7 +56,7 @@ scenario('backs up, looks around, plans and restores from the command line', asy
   // Other scenarios make passes fail on purpose, so the check of the last pass is left out.
   const checks = JSON.parse((await s.kopiur(['doctor', '-o', 'json'])).stdout);
   const unwell = checks.filter(({ check, level }) => level !== 'ok' && !/^(controller|recent warning)/.test(check));
-  expect([checks.length, unwell]).toEqual([10, []]);
+  expect([checks.length, unwell], JSON.stringify(unwell)).toEqual([10, []]);
 });
 
 scenario('runs maintenance, a replication and a pass on request', async (s) => {
