@@ -53,9 +53,13 @@ scenario('backs up, looks around, plans and restores from the command line', asy
   await succeed(s, 'resume policy app');
   await s.untilCondition('SnapshotPolicy', 'app', 'Ready');
 
-  // Other scenarios make passes fail on purpose, so the check of the last pass is left out.
+  // Other scenarios make passes fail on purpose, and make ClusterRepositories, which every namespace sees.
   const checks = JSON.parse((await s.kopiur(['doctor', '-o', 'json'])).stdout);
-  const unwell = checks.filter(({ check, level }) => level !== 'ok' && !/^(controller|recent warning)/.test(check));
+  const unwell = checks
+    .filter(({ check }) => !/^(controller|recent warning)/.test(check))
+    .flatMap(({ symptoms }) =>
+      symptoms.filter(({ level, why }) => level !== 'note' && !/ClusterRepository/i.test(why)),
+    );
   expect([checks.length, unwell], JSON.stringify(unwell)).toEqual([10, []]);
 });
 
