@@ -172,6 +172,9 @@ export class Simulation extends World {
   /** What another cluster made is that cluster's to prune, which it may do before it learns of a pin. */
   governs({ metadata, spec, status }) {
     const maker = this.storage.backups.find(({ startTime }) => startTime === status?.timing?.startTime)?.cluster;
+    // A pin in a repository that the policy has left says nothing of the seeded copy.
+    const current = this.git?.repositories.at(-1).name;
+    if (current && (status?.resolved?.repository?.name ?? current) !== current) return false;
     return spec.policyRef && !metadata.deletionTimestamp && (maker === this || !maker?.running);
   }
 

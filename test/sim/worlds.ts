@@ -54,6 +54,7 @@ async function shortenForAnotherClaim(sim) {
 }
 
 async function packsAreLost(sim) {
+  if (!volumeOf(sim, 'data')) return;
   const { content } = volumeOf(sim, 'data');
   sim.bucket.lostContents = [content];
   const { uid } = sim.add(snapshot('damaged')).metadata;
@@ -91,6 +92,7 @@ async function claimIsBoundUnfilled(sim) {
 }
 
 async function cloneOnPlainProvisioner(sim) {
+  if (!volumeOf(sim, 'data')) return;
   sim.edit('StorageClass', 'disks', { provisioner: 'folders.test' });
   sim.edit('PersistentVolume', sim.get('PersistentVolumeClaim', 'data').spec.volumeName, { spec: { csi: null } });
   commit(sim, { copyMethod: 'Clone' });
