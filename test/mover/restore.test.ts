@@ -47,6 +47,8 @@ async function backedUp(files, change = async (_source) => undefined) {
 describe.concurrent('a restore', () => {
   it('can be repeated over read-only files and folders, and gives them their modes back', async () => {
     const { app, source, snapshot } = await backedUp({ 'git/pack': 'one', 'git/gone': 'two' }, async (top) => {
+      // kopia gives a folder the time of its newest entry.
+      for (const name of ['git/pack', 'git/gone', 'git']) await utimes(path.join(top, name), 1e9, 1e9);
       await chmod(path.join(top, 'git/pack'), 0o444);
       await chmod(path.join(top, 'git'), 0o2555);
     });

@@ -99,11 +99,14 @@ async function start(fill: Fill, jobName: string | undefined): Promise<Standing>
   const claim = await provideClaim(fill, existing, writes);
   if (isOutcome(claim)) return claim;
   draft.status.target = { pvcRef: { name: claimName, namespace: draft.namespace } };
-  if (!prepared)
+  if (!prepared) {
+    // Applied again once there are backups, it would otherwise write one over newer data.
+    await markRestored(fill);
     return {
       ...ready('NoSnapshotContinue', `There was no snapshot, so nothing was written to claim ${claimName}.`),
       phase: 'Completed',
     };
+  }
   const placement = await colocate(draft.round, prepared.mover, claim, 'target');
   if (isOutcome(placement)) return placement;
   markStarted(fill, target);

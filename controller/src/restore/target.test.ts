@@ -92,6 +92,15 @@ describe('a Restore that is applied again', () => {
     expect([world.state, world.open('restore')]).toEqual(['Pending/AlreadyRestored', []]);
   });
 
+  it('leaves the claim alone if it first found no backup, and there are some by now', async () => {
+    const request = { ...inPlace, source: { fromPolicy: { name: 'app' } } };
+    const world = await RestoreWorld.start(request, [boundClaim()]);
+    await world.answer(undefined);
+    expect(world.state).toBe('Completed/NoSnapshotContinue');
+    await applyAgain(world, request);
+    expect(world.state).toBe('Pending/AlreadyRestored');
+  });
+
   it('runs from git in a rebuild, even if the claim brought its annotations along', async () => {
     const [old] = await completed();
     const { annotations } = old.get('PersistentVolumeClaim', 'data').metadata;
