@@ -148,6 +148,12 @@ describe("a stranger's Available volume", () => {
     });
     world.api.edit(world.all('PersistentVolume')[0], { status: { phase: 'Released' } });
     await world.pass();
+    expect(world.all('PersistentVolume')[0].spec).toEqual({
+      ...stranger.spec,
+      persistentVolumeReclaimPolicy: 'Retain',
+    });
+    world.api.edit(world.all('PersistentVolume')[0], { status: { phase: 'Available' } });
+    await world.pass();
     expect(world.all('PersistentVolume')[0].spec).toEqual(stranger.spec);
   });
 
