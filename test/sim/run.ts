@@ -4,7 +4,11 @@
 //   npm run sim -- --seed 17    that seed alone; 0 is the run without faults. SIM_LOG_LINES shows more of its log
 //   npm run sim -- --only pin   the scenarios with that in their name
 //   npm run sim -- --break      breaks safeguards one at a time, and fails unless the simulation notices each
+//   npm run sim -- --writes DIR stores each scenario's writes, to compare with `diff -r` across a change
+import { mkdirSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
 import { parseArgs } from 'node:util';
+import { stringify } from 'yaml';
 import { aYear, scenarios } from './scenarios.ts';
 import { crashAtEachWrite, simulate } from './simulation.ts';
 import { anyWorld, stories } from './worlds.ts';
@@ -17,6 +21,7 @@ const options = {
   bail: { type: 'boolean' },
   break: { type: 'boolean' },
   quick: { type: 'boolean' },
+  writes: { type: 'string' },
 };
 const { values } = parseArgs({ options });
 
@@ -42,6 +47,14 @@ async function runSeeds(name, scenario, seeds) {
 if (values.break) {
   const { breakEachSafeguard } = await import('./break.ts');
   process.exitCode = (await breakEachSafeguard(values)) ? 0 : 1;
+} else if (values.writes) {
+  mkdirSync(values.writes, { recursive: true });
+  for (const [name, scenario] of chosen({ ...scenarios, ...stories })) {
+    const journal = [];
+    await simulate(name, scenario, { journal }).catch(reportAndGoOn);
+    const text = stringify(journal, { sortMapEntries: true, aliasDuplicateObjects: false, lineWidth: 0 });
+    writeFileSync(path.join(values.writes, `${name.replace(/\W+/g, '-')}.yaml`), text);
+  }
 } else {
   const seeds = values.seed ? [Number(values.seed)] : [0, ...range(Number(values.seeds))];
   for (const [name, scenario] of chosen(scenarios)) {

@@ -62,10 +62,11 @@ export class Simulation extends World {
   #crash;
   #violation;
 
-  /** `crash` kills the pass `before` or `after` its nth write. `seed` brings every kind of fault. */
-  constructor({ crash, seed } = {}) {
+  /** `crash` kills the pass `before` or `after` its nth write. `seed` brings every kind of fault. `journal` collects the writes. */
+  constructor({ crash, seed, journal } = {}) {
     super(planners, { features: { credentialProjection: true } });
     this.#crash = crash;
+    this.journal = journal;
     this.#random = seed === undefined ? undefined : mersenne(seed);
     /** Whether the outcome may differ from that of an undisturbed run. */
     this.chaotic = seed !== undefined;
@@ -281,6 +282,7 @@ export class Simulation extends World {
       };
     const write = (verb) =>
       read(async (target, ...rest) => {
+        if (target.kind !== 'Lease') this.journal?.push([verb, target, ...rest]);
         // Events decide nothing, and the Lease has tests of its own.
         if (target.kind === 'Event') return target;
         if (target.kind === 'Lease') return api[verb](target, ...rest);
@@ -321,8 +323,8 @@ export class Simulation extends World {
 }
 
 /** Runs a scenario to its end. A failure says how to repeat it, and what the passes did last. */
-export async function simulate(name, scenario, faults = {}) {
-  const sim = new Simulation(faults);
+export async function simulate(name, scenario, { journal, ...faults } = {}) {
+  const sim = new Simulation({ ...faults, journal });
   try {
     const verify = await scenario(sim);
     await sim.finish();
