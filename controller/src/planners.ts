@@ -1,19 +1,19 @@
-import { planWebhookCertificate } from './certificate/plan.ts';
-import { planDeleteBatches } from './deletion/batches.ts';
-import { planProjectedSecrets } from './jobs/projection.ts';
-import { planClaimRelease } from './jobs/release-claims.ts';
-import { planMaintenance } from './maintenance/plan.ts';
+import { planDeleteBatches } from './flows/erase/batches.ts';
+import { planHookJobs } from './flows/hooks/sweep.ts';
+import { planProjectedSecrets } from './jobs/gate/projection.ts';
+import { planClaimRelease } from './jobs/run/release-claims.ts';
+import { planWebhookCertificate } from './kinds/certificate/plan.ts';
+import { planMaintenance } from './kinds/maintenance/plan.ts';
+import { planPolicies } from './kinds/policy/plan.ts';
+import { planMigrations } from './kinds/replication/migration.ts';
+import { planMirrors } from './kinds/replication/mirror.ts';
+import { planRepositories } from './kinds/repository/plan.ts';
+import { planRestores } from './kinds/restore/plan.ts';
+import { planResolveJobs } from './kinds/restore/resolver.ts';
+import { planSchedules } from './kinds/schedule/plan.ts';
+import { planSnapshots } from './kinds/snapshot/planner.ts';
 import { planUnreadable } from './pass/faults.ts';
 import type { Planner } from './pass/planner.ts';
-import { planPolicies } from './policy/plan.ts';
-import { planMigrations } from './replication/migration.ts';
-import { planMirrors } from './replication/mirror.ts';
-import { planRepositories } from './repository/plan.ts';
-import { planRestores } from './restore/plan.ts';
-import { planResolveJobs } from './restore/resolver.ts';
-import { planSchedules } from './schedule/plan.ts';
-import { planHookJobs } from './snapshot/hooks/sweep.ts';
-import { planSnapshots } from './snapshot/planner.ts';
 import { planVolumeReturn } from './volumes/binding.ts';
 
 /** Everything that a pass plans. All planners see the same view, so their order does not matter. */

@@ -5,7 +5,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import tls from 'node:tls';
-import { issueServing } from '@kopiur/controller/certificate/issue';
+import { issueServing } from '@kopiur/controller/kinds/certificate/issue';
 import {
   manifest,
   policy,

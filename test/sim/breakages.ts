@@ -10,32 +10,32 @@ const moverIgnoresPins = mover('delete.ts', 'member.unlessPinned && snapshot.pin
 const moverIgnoresWitnesses = mover('delete.ts', 'if (absent[0])', 'if (false)');
 const moverIgnoresOtherWriters = mover('delete.ts', 'history.some(isNews)', 'false');
 const mirrorIgnoresLost = mover('mirror-loss.ts', 'if (!first) return undefined;', 'return undefined;');
-const nothingIsLost = pass('catalog/reconcile.ts', 'else markLost(draft, record);', 'else writes -= 1;');
+const nothingIsLost = pass('kinds/repository/scan/reconcile.ts', 'else markLost(draft, record);', 'else writes -= 1;');
 
 export const breakages = [
   breakage(
     'retention ignores pins',
     'a pin by hand',
-    pass('history/judge.ts', 'pinned: isPinned(snapshot)', 'pinned: false'),
+    pass('model/history/judge.ts', 'pinned: isPinned(snapshot)', 'pinned: false'),
     moverIgnoresPins,
   ),
   breakage('the mover ignores pins', 'a pin by hand', moverIgnoresPins),
   breakage(
     'deleting a schedule erases its history',
     'deleted in the end',
-    pass('deletion/pending.ts', 'if (!owner) return false;', 'return false;'),
+    pass('flows/erase/pending.ts', 'if (!owner) return false;', 'return false;'),
   ),
-  breakage('the breaker never holds', 'bulk', pass('deletion/breaker.ts', 'pending.length < threshold', 'true')),
+  breakage('the breaker never holds', 'bulk', pass('flows/erase/breaker.ts', 'pending.length < threshold', 'true')),
   searched(
     'a slot is named after the clock',
     'deleted in the end',
-    pass('schedule/fire.ts', 'slotName(draft, slot)', 'slotName(draft, round.now)'),
+    pass('kinds/schedule/fire.ts', 'slotName(draft, slot)', 'slotName(draft, round.now)'),
   ),
   breakage(
     'after-hooks are skipped on deletion',
     'policy deleted',
     pass(
-      'snapshot/close.ts',
+      'kinds/snapshot/close.ts',
       'await thaw(draft)',
       'draft.object.metadata.deletionTimestamp ? undefined : await thaw(draft)',
     ),
@@ -43,23 +43,23 @@ export const breakages = [
   searched(
     'a failed listing reads as no snapshot',
     'rebuilt from git',
-    pass('restore/ask.ts', "answer?.outcome === 'none'", "answer?.outcome !== 'error'"),
+    pass('kinds/restore/ask.ts', "answer?.outcome === 'none'", "answer?.outcome !== 'error'"),
   ),
   breakage(
     'a volume is handed over before it is filled',
     'rebuilt from git',
-    pass('restore/handshake.ts', 'if (isEmpty(fill)) return offerVolume(', 'return offerVolume('),
+    pass('kinds/restore/handshake.ts', 'if (isEmpty(fill)) return offerVolume(', 'return offerVolume('),
   ),
   breakage(
     'two repositories share a history',
     'a move',
-    pass('history/records.ts', 'stores.get(repository) ??', "'one' ??"),
+    pass('model/history/records.ts', 'stores.get(repository) ??', "'one' ??"),
     moverIgnoresWitnesses,
   ),
   breakage(
     'a history that nothing writes to is pruned',
     'a dormant history',
-    pass('policy/history.ts', '!written.has(key)', 'false'),
+    pass('model/history/policy.ts', '!written.has(key)', 'false'),
   ),
   breakage('the mover erases without its witnesses', 'lost between', moverIgnoresWitnesses),
   breakage('records of lost backups go on counting', 'lost manifests', nothingIsLost),
@@ -67,7 +67,7 @@ export const breakages = [
   breakage(
     'a backup does not notice that the records are out of date',
     'etcd rolled back',
-    pass('snapshot/drift.ts', 'requestScan(draft, repository);', ';'),
+    pass('kinds/snapshot/drift.ts', 'requestScan(draft, repository);', ';'),
   ),
   breakage(
     'a mirror follows its source back in time',
@@ -79,39 +79,39 @@ export const breakages = [
   breakage(
     'a copy goes with an original that vanished',
     'lost manifests',
-    pass('replication/follow-source.ts', 'isOrphan && isOriginalDeleted(copy)', 'isOrphan'),
+    pass('kinds/replication/follow-source.ts', 'isOrphan && isOriginalDeleted(copy)', 'isOrphan'),
   ),
   breakage(
     'a deletionPolicy is not stored with the backup',
     'protection through a rebuild',
-    pass('history/pins.ts', 'return keepsData(snapshot) && !hasKeepPin(snapshot)', 'return false'),
+    pass('model/history/pins.ts', 'return keepsData(snapshot) && !hasKeepPin(snapshot)', 'return false'),
   ),
   breakage(
     'an exported Snapshot runs again',
     'exported Snapshots',
-    pass('snapshot/earlier-life.ts', '!showsEarlierLife(round, object)', 'true'),
+    pass('kinds/snapshot/earlier-life.ts', '!showsEarlierLife(round, object)', 'true'),
   ),
   breakage(
     "a live cluster's backups are adopted and pruned",
     'two clusters',
-    pass('catalog/adoption.ts', 'madeElsewhere(row, installation) || strangers.has(id)', 'false'),
+    pass('kinds/policy/adoption/plan.ts', 'madeElsewhere(row, installation) || strangers.has(id)', 'false'),
   ),
   breakage('the mover ignores a writer that has come back', 'a cluster that comes back', moverIgnoresOtherWriters),
   breakage(
     'adopted history is never pruned',
     'protection through a rebuild',
-    pass('history/writers.ts', 'if (!last || !ours ||', 'if (true ||'),
+    pass('model/history/writers.ts', 'if (!last || !ours ||', 'if (true ||'),
   ),
   breakage('backups are ordered by the clock', "a node's clock", shared('place.ts', 'last >= now', 'false')),
   breakage(
     'a schedule waits for a time that a wrong clock set',
     "the pass's clock",
-    pass('schedule/plan.ts', 'reportZone, rewind, keepPin', 'reportZone, keepPin'),
+    pass('kinds/schedule/plan.ts', 'reportZone, rewind, keepPin', 'reportZone, keepPin'),
   ),
   breakage(
     'empty backups age out the history',
     'a collapse',
-    pass('history/judge.ts', 'rules.collapseGuard !== false', 'false'),
+    pass('model/history/judge.ts', 'rules.collapseGuard !== false', 'false'),
   ),
   breakage(
     "a stranger's volume is taken for ours",
@@ -121,22 +121,22 @@ export const breakages = [
   breakage(
     'a clone is trusted where the provisioner makes none',
     'a plain provisioner',
-    pass('snapshot/staging/stage.ts', 'if (uncopyable) return uncopyable;', ''),
+    pass('kinds/snapshot/staging/stage.ts', 'if (uncopyable) return uncopyable;', ''),
   ),
   breakage(
     'two namespaces share an identity',
     'a neighbour',
-    pass('snapshot/recipe.ts', '(await requireOwnIdentity(round, recipe)) ?? recipe', 'recipe'),
+    pass('kinds/snapshot/recipe.ts', '(await requireOwnIdentity(round, recipe)) ?? recipe', 'recipe'),
   ),
   breakage(
     'a Restore that is applied again overwrites newer data',
     'a Restore applied again',
-    pass('restore/direct.ts', 'requireNewRequest(fill, existing) ??', ''),
+    pass('kinds/restore/direct.ts', 'requireNewRequest(fill, existing) ??', ''),
   ),
   breakage(
     'an older etcd removes a pin',
     'a pin that etcd forgets',
-    pass('snapshot/result.ts', 'if (result?.ok) takeOnPins(', 'if (false) takeOnPins('),
+    pass('kinds/snapshot/result.ts', 'if (result?.ok) takeOnPins(', 'if (false) takeOnPins('),
   ),
   breakage(
     'a backup trusts lost packs',
@@ -146,7 +146,7 @@ export const breakages = [
   breakage(
     'a restore that missed its history starts empty',
     'a restore that misses',
-    pass('restore/choose.ts', 'if (!missed?.reason || !continues(fill)) return undefined;', 'return undefined;'),
+    pass('kinds/restore/choose.ts', 'if (!missed?.reason || !continues(fill)) return undefined;', 'return undefined;'),
   ),
   breakage(
     'the latest backup may be one of nothing',
@@ -156,6 +156,6 @@ export const breakages = [
   breakage(
     'a claim that was bound unfilled counts as restored',
     'bound unfilled',
-    pass('restore/handshake.ts', '!(await bypassedPopulator(round, claim))', 'true'),
+    pass('kinds/restore/handshake.ts', '!(await bypassedPopulator(round, claim))', 'true'),
   ),
 ];

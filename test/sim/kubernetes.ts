@@ -1,5 +1,5 @@
 // What Kubernetes' own controllers do between two looks of a pass: run Jobs, provision and bind volumes, collect garbage.
-import { claimsOfJob, hasFinished } from '@kopiur/controller/jobs/state';
+import { claimsOfJob, hasFinished } from '@kopiur/controller/kube/jobs';
 import { object } from '@kopiur/controller/testing/objects';
 import { quantityExceeds } from '@kopiur/shared/quantity';
 import { runMover } from './mover.ts';

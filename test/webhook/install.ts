@@ -6,7 +6,7 @@ import http from 'node:http';
 import https from 'node:https';
 import path from 'node:path';
 import { json } from 'node:stream/consumers';
-import { issueAuthority, issueServing } from '@kopiur/controller/certificate/issue';
+import { issueAuthority, issueServing } from '@kopiur/controller/kinds/certificate/issue';
 import { resourcePath } from '@kopiur/shared/resources';
 import { schedule } from '@kopiur/webhook/testing/reviews';
 import { LOOPBACK, waitFor } from '../tools/daemon.ts';

@@ -4,7 +4,7 @@ import { rmSync } from 'node:fs';
 import { access as exists, mkdtemp, symlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { secretValue } from '@kopiur/controller/jobs/secrets';
+import { secretValue } from '@kopiur/controller/jobs/gate/secrets';
 import { View } from '@kopiur/controller/pass/view';
 import { parseSettings } from '@kopiur/controller/settings';
 import { read } from '@kopiur/mover/session';

@@ -1,7 +1,8 @@
 // Where a Snapshot's data is, and how a mover would reach it.
-import { type Access, openRepository } from '@kopiur/controller/jobs/access';
-import { type Mover, mergeMover } from '@kopiur/controller/jobs/mover';
-import { homeNamespace } from '@kopiur/controller/jobs/tenancy';
+import { openRepository } from '@kopiur/controller/jobs/gate/access';
+import { homeNamespace } from '@kopiur/controller/jobs/gate/tenancy';
+import type { Access } from '@kopiur/controller/jobs/pod/access';
+import { type Mover, mergeMover } from '@kopiur/controller/jobs/pod/mover';
 import { Plan } from '@kopiur/controller/pass/plan';
 import { isOutcome } from '@kopiur/controller/pass/steps';
 import { View } from '@kopiur/controller/pass/view';

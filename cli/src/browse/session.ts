@@ -1,10 +1,10 @@
 // The session Job: one pod for each repository, which later commands find again by its name.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startupObstacle } from '@kopiur/controller/jobs/diagnose';
-import { buildJob } from '@kopiur/controller/jobs/launch';
-import { podsOf } from '@kopiur/controller/jobs/observe';
-import { hasFinished } from '@kopiur/controller/jobs/state';
+import { buildJob } from '@kopiur/controller/jobs/pod/build';
+import { startupObstacle } from '@kopiur/controller/jobs/run/diagnose';
+import { podsOf } from '@kopiur/controller/jobs/run/observe';
 import { addressOf, hasStatus } from '@kopiur/controller/kube/api';
+import { hasFinished } from '@kopiur/controller/kube/jobs';
 import type { Job, Pod } from '@kopiur/controller/kube/objects';
 import { View } from '@kopiur/controller/pass/view';
 import type { Settings } from '@kopiur/controller/settings';

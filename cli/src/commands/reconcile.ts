@@ -1,5 +1,5 @@
-import { endOf } from '@kopiur/controller/jobs/state';
 import { addressOf } from '@kopiur/controller/kube/api';
+import { endOf } from '@kopiur/controller/kube/jobs';
 import type { Job } from '@kopiur/controller/kube/objects';
 import { messageOf } from '@kopiur/shared/log';
 import type { KubeObject } from '@kopiur/shared/reader';

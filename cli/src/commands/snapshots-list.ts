@@ -1,5 +1,5 @@
-import { isPinned } from '@kopiur/controller/history/pins';
-import { placeInHistory } from '@kopiur/controller/history/records';
+import { isPinned } from '@kopiur/controller/model/history/pins';
+import { placeInHistory } from '@kopiur/controller/model/history/records';
 import { conditionOf } from '@kopiur/controller/pass/conditions';
 import type { Snapshot } from '@kopiur/shared/api';
 import { liesAhead } from '@kopiur/shared/future';

@@ -1,11 +1,11 @@
 // What each policy's retention makes of its backups.
 
-import { decideDeletion } from '@kopiur/controller/deletion/decide';
-import type { KeepReason } from '@kopiur/controller/history/judge';
-import { endTimeOf, newestFirst } from '@kopiur/controller/history/records';
+import { decideDeletion } from '@kopiur/controller/flows/erase/decide';
+import type { KeepReason } from '@kopiur/controller/model/history/judge';
+import { historyOf, retentionVerdicts } from '@kopiur/controller/model/history/policy';
+import { endTimeOf, newestFirst } from '@kopiur/controller/model/history/records';
 import type { Action } from '@kopiur/controller/pass/actions';
 import { type Round, timestamp } from '@kopiur/controller/pass/round';
-import { historyOf, retentionVerdicts } from '@kopiur/controller/policy/history';
 import type { Hold, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { annotations } from '@kopiur/shared/names';
 import { isLost } from '@kopiur/shared/phase';

@@ -1,10 +1,11 @@
 // Connects to a backend, read-only, from a Job that is built like the operator's own.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openRepository } from '@kopiur/controller/jobs/access';
-import { startupObstacle } from '@kopiur/controller/jobs/diagnose';
-import { buildJob } from '@kopiur/controller/jobs/launch';
-import { mergeMover, requirePermitted } from '@kopiur/controller/jobs/mover';
-import { type EndedJob, observeJob, podsOf } from '@kopiur/controller/jobs/observe';
+import { openRepository } from '@kopiur/controller/jobs/gate/access';
+import { requirePermitted } from '@kopiur/controller/jobs/gate/mover';
+import { buildJob } from '@kopiur/controller/jobs/pod/build';
+import { mergeMover } from '@kopiur/controller/jobs/pod/mover';
+import { startupObstacle } from '@kopiur/controller/jobs/run/diagnose';
+import { type EndedJob, observeJob, podsOf } from '@kopiur/controller/jobs/run/observe';
 import { addressOf } from '@kopiur/controller/kube/api';
 import type { Job } from '@kopiur/controller/kube/objects';
 import { Plan } from '@kopiur/controller/pass/plan';

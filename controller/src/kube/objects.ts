@@ -55,3 +55,5 @@ interface BuiltIn {
 
 /** The API server has validated a built-in kind. Any other must be parsed by whoever reads it. */
 export type ObjectOfKind<Kind> = Kind extends keyof BuiltIn ? BuiltIn[Kind] : KubeObject;
+
+export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';

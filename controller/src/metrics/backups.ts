@@ -5,11 +5,11 @@ import { believable } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
 import { hasFinalPhase, hasSucceeded, isLost } from '@kopiur/shared/phase';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
-import { holdsBackup, newestFirst, successTimeOf } from '../history/records.ts';
-import { SLOT_CONDITION } from '../jobs/slots.ts';
+import { SLOT_CONDITION } from '../jobs/gate/slots.ts';
+import { historyOf, namedTarget } from '../model/history/policy.ts';
+import { holdsBackup, newestFirst, successTimeOf } from '../model/history/records.ts';
 import { conditionOf } from '../pass/conditions.ts';
 import type { Round } from '../pass/round.ts';
-import { historyOf, namedTarget } from '../policy/history.ts';
 import { epochSeconds, gauges, type Sample } from './families.ts';
 import { countedRuns, neverRan, type Run } from './freshness.ts';
 

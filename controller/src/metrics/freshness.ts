@@ -3,9 +3,9 @@ import type { Snapshot } from '@kopiur/shared/api';
 import { believable } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
 import { hasFinalPhase, hasSucceeded, isLost, LOST } from '@kopiur/shared/phase';
-import { endTimeOf, newestFirst, successTimeOf } from '../history/records.ts';
+import { namedTarget } from '../model/history/policy.ts';
+import { endTimeOf, newestFirst, successTimeOf } from '../model/history/records.ts';
 import { conditionOf } from '../pass/conditions.ts';
-import { namedTarget } from '../policy/history.ts';
 
 export interface Run {
   snapshot: Snapshot;

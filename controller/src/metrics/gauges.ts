@@ -2,8 +2,8 @@
 
 import { type AnyRepository, KOPIUR_KINDS } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
-import { breakerOf } from '../deletion/breaker.ts';
-import { projectedCopies } from '../jobs/projection.ts';
+import { breakerOf } from '../flows/erase/breaker.ts';
+import { projectedCopies } from '../jobs/gate/projection.ts';
 import { conditionOf } from '../pass/conditions.ts';
 import type { Round } from '../pass/round.ts';
 import { policyGauges, snapshotGauges } from './backups.ts';

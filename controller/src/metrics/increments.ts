@@ -6,7 +6,7 @@ import { isRecord } from '@kopiur/shared/api/build';
 import { groupBy } from '@kopiur/shared/group';
 import { finalizers, labels } from '@kopiur/shared/names';
 import { FINAL_PHASES } from '@kopiur/shared/phase';
-import { BATCH_OP } from '../deletion/progress.ts';
+import { BATCH_OP } from '../flows/erase/progress.ts';
 import { type Address, addressOf, describe } from '../kube/api.ts';
 import type { Action, Target } from '../pass/actions.ts';
 import type { Fault } from '../pass/faults.ts';

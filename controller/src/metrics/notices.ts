@@ -4,9 +4,9 @@ import { groupBy } from '@kopiur/shared/group';
 import { formatIdentity } from '@kopiur/shared/identity';
 import { labels } from '@kopiur/shared/names';
 import { isLost, LOST } from '@kopiur/shared/phase';
-import { holdsBackup, newestFirst } from '../history/records.ts';
+import { namedTarget } from '../model/history/policy.ts';
+import { holdsBackup, newestFirst } from '../model/history/records.ts';
 import { conditionOf } from '../pass/conditions.ts';
-import { namedTarget } from '../policy/history.ts';
 
 /** `fail`: data is lost or at risk. `warn`: a result is not all that was asked for. `note`: nothing need be done. */
 export type Level = 'fail' | 'warn' | 'note';

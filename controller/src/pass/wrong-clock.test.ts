@@ -1,12 +1,12 @@
 // One pass runs with a clock that is 30 days off, and the passes after it have the right time again.
 import { X509Certificate } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
-import { planWebhookCertificate } from '../certificate/plan.ts';
-import { planMaintenance } from '../maintenance/plan.ts';
+import { failed, finishRun, HOUR, running } from '../flows/recur/testing/runs.ts';
+import { planWebhookCertificate } from '../kinds/certificate/plan.ts';
+import { planMaintenance } from '../kinds/maintenance/plan.ts';
+import { planRepositories } from '../kinds/repository/plan.ts';
+import { planSchedules } from '../kinds/schedule/plan.ts';
 import { publishing } from '../metrics/testing/published.ts';
-import { failed, finishRun, HOUR, running } from '../recurring/testing/runs.ts';
-import { planRepositories } from '../repository/plan.ts';
-import { planSchedules } from '../schedule/plan.ts';
 import { answer, connected, connects, newRepository, refused } from '../testing/discovery.ts';
 import { object, policy, readyRepository, repositorySecret } from '../testing/objects.ts';
 import { World } from '../testing/world.ts';

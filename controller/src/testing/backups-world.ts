@@ -1,9 +1,9 @@
 // A repository and a policy with all of their planners, whose Jobs a test ends by hand.
 import { annotations, labels } from '@kopiur/shared/names';
-import { planDeleteBatches } from '../deletion/batches.ts';
-import { planPolicies } from '../policy/plan.ts';
-import { planRepositories } from '../repository/plan.ts';
-import { planSnapshots } from '../snapshot/planner.ts';
+import { planDeleteBatches } from '../flows/erase/batches.ts';
+import { planPolicies } from '../kinds/policy/plan.ts';
+import { planRepositories } from '../kinds/repository/plan.ts';
+import { planSnapshots } from '../kinds/snapshot/planner.ts';
 import { answerOnce, connected, connects, listing, stored } from './discovery.ts';
 import { backup } from './history.ts';
 import { boundClaim, object, policy, readyRepository, repositorySecret } from './objects.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { BackupWorld } from '../snapshot/testing/backup.ts';
-import { CsiWorld, DRIVER, storageClass } from '../snapshot/testing/csi.ts';
+import { BackupWorld } from '../kinds/snapshot/testing/backup.ts';
+import { CsiWorld, DRIVER, storageClass } from '../kinds/snapshot/testing/csi.ts';
 import { object } from '../testing/objects.ts';
 import { planVolumeReturn } from './binding.ts';
 

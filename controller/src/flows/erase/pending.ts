@@ -1,0 +1,90 @@
+// The deletions that are under way, decided once a round for the finalizer, the breaker and the batches.
+
+import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
+import { finalizers } from '@kopiur/shared/names';
+import { originOf } from '@kopiur/shared/origin';
+import { isLost } from '@kopiur/shared/phase';
+import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { repositoryOfSnapshot } from '../../model/history/records.ts';
+import { perRound, type Round } from '../../pass/round.ts';
+import { decideDeletion, type Verdict } from './decide.ts';
+import { type Witnesses, witnessesFor } from './grounds.ts';
+
+export interface Deletion {
+  snapshot: Snapshot;
+  repository: AnyRepository | undefined;
+  namespaceTerminating: boolean;
+  /** Absent if something that it depends on could not be read: it is counted, and nothing is done. */
+  verdict: Verdict | undefined;
+  /** For a prune that is to erase. */
+  witnesses?: Witnesses;
+  error?: unknown;
+}
+
+export async function isTerminating({ view, settings }: Round, namespace: string): Promise<boolean> {
+  // Such an install goes down with its namespace, which takes no new Jobs meanwhile.
+  if (settings.scope === 'namespaced') return false;
+  const found = await view.get('Namespace', namespace);
+  return !found || found.metadata.deletionTimestamp !== undefined || found.status?.phase === 'Terminating';
+}
+
+/** By the Snapshot's UID. */
+export const deletions = perRound(async (round): Promise<Map<string, Deletion>> => {
+  const terminating = round.view
+    .all('Snapshot')
+    .filter(({ metadata }) => metadata.deletionTimestamp && metadata.finalizers?.includes(finalizers.snapshotCleanup));
+  const decided = await Promise.all(terminating.map((snapshot) => decide(round, snapshot)));
+  return new Map(decided.map((deletion) => [deletion.snapshot.metadata.uid ?? '', deletion]));
+});
+
+async function decide(round: Round, snapshot: Snapshot): Promise<Deletion> {
+  let repository: AnyRepository | undefined;
+  try {
+    repository = repositoryOfSnapshot(round, snapshot);
+    const namespaceTerminating = await isTerminating(round, snapshot.metadata.namespace ?? '');
+    const around = {
+      namespaceTerminating,
+      onNamespaceDelete: repository?.spec.onNamespaceDelete,
+      scheduleGone: isScheduleGone(round, snapshot),
+    };
+    const deletion = { snapshot, repository, namespaceTerminating, verdict: decideDeletion(snapshot, around) };
+    if (deletion.verdict.outcome !== 'erase' || deletion.verdict.external || !snapshot.status?.snapshot)
+      return deletion;
+    const witnesses = await witnessesFor(round, snapshot);
+    return witnesses
+      ? { ...deletion, witnesses }
+      : { ...deletion, verdict: { outcome: 'retain', because: 'reprieved' } };
+  } catch (error) {
+    return { snapshot, repository, namespaceTerminating: false, verdict: undefined, error };
+  }
+}
+
+function isScheduleGone({ view }: Round, { metadata }: Snapshot): boolean {
+  const owner = metadata.ownerReferences?.find(({ kind }) => kind === 'SnapshotSchedule');
+  if (!owner) return false;
+  const schedule = view.find('SnapshotSchedule', owner.name, metadata.namespace);
+  return schedule?.metadata.uid !== owner.uid || schedule.metadata.deletionTimestamp !== undefined;
+}
+
+const erasuresByRepository = perRound(async (round) =>
+  groupBy((await deletions(round)).values(), ({ snapshot, repository, verdict }) =>
+    repository && snapshot.status?.snapshot && (verdict?.outcome ?? 'erase') === 'erase'
+      ? repositoryKey(refTo(repository))
+      : undefined,
+  ),
+);
+
+/** The deletions that would, or might, remove data from this repository. */
+export async function erasuresOf(round: Round, repository: AnyRepository): Promise<Deletion[]> {
+  return (await erasuresByRepository(round)).get(repositoryKey(refTo(repository))) ?? [];
+}
+
+/** The Snapshots that stay and own a kopia snapshot, by its id. A discovered row only mirrors one. */
+export const owners = perRound(({ view }) =>
+  groupBy(view.all('Snapshot'), (snapshot) =>
+    snapshot.metadata.deletionTimestamp || originOf(snapshot) === 'discovered' || isLost(snapshot)
+      ? undefined
+      : snapshot.status?.snapshot?.kopiaSnapshotID,
+  ),
+);

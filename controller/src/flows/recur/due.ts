@@ -1,0 +1,69 @@
+// Which run is due.
+import { parseDuration } from '@kopiur/shared/duration';
+import { believable, liesAhead } from '@kopiur/shared/future';
+import { clip, h8 } from '@kopiur/shared/hash';
+import type { Operation } from '@kopiur/shared/mover/protocol';
+import { calendar } from '../../pass/calendar.ts';
+import { timestamp } from '../../pass/round.ts';
+import type { Ledger, Pin, Run, Setback } from './ledger.ts';
+import type { Series, Tier } from './series.ts';
+
+/** With no anchor, the first slot of the past year is due, so a new object runs at once. */
+const LOOK_BACK_MS = 365 * 86_400_000;
+const RETRY_AFTER_MS = 3_600_000;
+/** Deleting the failed Job asks for an early retry. A short TTL deletes it too, hence the floor. */
+const EARLIEST_RETRY_MS = 120_000;
+const MAX_JOB_NAME = 52;
+
+type Timed = Pick<Series<Operation>, 'draft' | 'tiers' | 'defaults'>;
+
+/** Each tier's first slot after its anchor. A pin that still holds is kept, since working one out is costly. */
+export async function pinSlots(series: Timed, earlier: Ledger['pins']): Promise<Ledger['pins']> {
+  const pins = series.tiers.map(async (tier) => [tier.name, await pinSlot(series, tier, earlier[tier.name])]);
+  return Object.fromEntries(await Promise.all(pins));
+}
+
+async function pinSlot({ draft, defaults }: Timed, tier: Tier<string>, earlier: Pin | undefined): Promise<Pin> {
+  const { cron, timezone = defaults?.timezone ?? 'UTC', jitter = defaults?.jitter ?? '0' } = tier.schedule;
+  // A stored jitter may be junk, which reads as none.
+  const jitterSeconds = parseDuration(jitter) ?? 0;
+  const { now } = draft.round;
+  const anchor = believable(tier.anchor(), now);
+  const from = [cron, timezone, jitterSeconds, anchor ?? 'never'].join('|');
+  // Without an anchor, the pin came from the clock of the pass that made it.
+  if (earlier?.from === from && (anchor || !liesAhead(earlier.at, now))) return earlier;
+  const { nextSlot } = await calendar();
+  const after = Date.parse(anchor ?? '') || now - LOOK_BACK_MS;
+  const slot = nextSlot({ cron, timezone, jitterSeconds, uid: draft.object.metadata.uid ?? '' }, after);
+  return { from, at: slot && timestamp(slot.at) };
+}
+
+/** A slot that failed stays due, but waits between tries. Meanwhile a lesser tier may run. */
+export function dueSlot(series: Timed, { pins, setbacks }: Ledger): Run | undefined {
+  const { round, object } = series.draft;
+  for (const { name, infix } of series.tiers) {
+    const [slot, setback] = [pins[name]?.at, setbacks[name]];
+    if (!slot || Date.parse(slot) > round.now || (setback && !mayRetry(series, setback))) continue;
+    return { tier: name, slot, job: jobName(object.metadata.name, infix, Date.parse(slot)) };
+  }
+  return undefined;
+}
+
+function mayRetry({ draft }: Timed, { at, job, generation }: Setback): boolean {
+  const { round, object, namespace } = draft;
+  if (generation !== object.metadata.generation || liesAhead(at, round.now)) return true;
+  return round.now - Date.parse(at) >= (round.view.job(job, namespace) ? RETRY_AFTER_MS : EARLIEST_RETRY_MS);
+}
+
+export function jobName(owner: string, infix: string, time: number): string {
+  const tail = `-${infix}-${Math.floor(time / 1000)}`;
+  const room = MAX_JOB_NAME - tail.length;
+  return (owner.length <= room ? owner : `${clip(owner, room - 9)}-${h8(owner)}`) + tail;
+}
+
+export function latest(...times: (string | undefined)[]): string | undefined {
+  return times
+    .filter((time) => time !== undefined)
+    .sort((a, b) => Date.parse(a) - Date.parse(b))
+    .at(-1);
+}

@@ -1,0 +1,37 @@
+// How a run ends. The verdict is stored first and becomes the phase only after the after-hooks have run.
+
+import type { Snapshot } from '@kopiur/shared/api';
+import { FINAL_PHASES, hasFinalPhase } from '@kopiur/shared/phase';
+import * as v from 'valibot';
+import { type Outcome, ready, stalled } from '../../pass/conditions.ts';
+import { note, recall } from '../../pass/draft.ts';
+
+const Verdict = v.object({ phase: v.picklist(FINAL_PHASES), reason: v.string(), message: v.string() });
+export type Verdict = v.InferOutput<typeof Verdict>;
+
+/** There from the end of the work until everything that the run made is removed. */
+export const verdictNote = note('verdict', Verdict);
+
+/** An outcome that ends the run. Any other only holds it. */
+export interface Ending extends Outcome, Verdict {
+  /** The failure may be the repository's, so it should be probed. */
+  doubtsRepository?: boolean;
+}
+
+export function succeeded(phase: 'Succeeded' | 'Unchanged', reason: string, message: string): Ending {
+  return { ...ready(reason, message), phase };
+}
+
+/** `blocks` names a further condition that is `False` for the same reason. */
+export function failed(reason: string, message: string, blocks?: string): Ending {
+  return { ...stalled(reason, message, { blocks }), phase: 'Failed' };
+}
+
+export function isEnding(outcome: Outcome): outcome is Ending {
+  return 'phase' in outcome;
+}
+
+/** Whether the run will never again read its source. */
+export function isOver(snapshot: Snapshot): boolean {
+  return hasFinalPhase(snapshot) || !!snapshot.metadata.deletionTimestamp || !!recall(snapshot, verdictNote);
+}

@@ -1,0 +1,23 @@
+import type { AnyRepository, RepositoryRef } from '@kopiur/shared/api';
+import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { type Outcome, waiting } from '../../pass/conditions.ts';
+import type { Draft } from '../../pass/draft.ts';
+
+/** The gate ahead of new work on a repository. It holds without limit, and the work resumes unaided. */
+export function requireReady(repository: AnyRepository): Outcome | undefined {
+  const key = repositoryKey(refTo(repository));
+  if (repository.spec.suspend) {
+    return waiting('RepositorySuspended', `${key} is suspended. Set its spec.suspend to false.`);
+  }
+  if (repository.status?.phase === 'Ready') return undefined;
+  return waiting('RepositoryNotReady', `Waiting for ${key} to be Ready. Its conditions say what holds it.`);
+}
+
+/** The repository, if it is Ready; otherwise the wait for it, under the given reason. */
+export function readyRepository(draft: Draft, ref: RepositoryRef, reason: string): AnyRepository | Outcome {
+  const repository = draft.round.view.repository(ref, draft.namespace);
+  if (!repository) return waiting(reason, `${repositoryKey(ref, draft.namespace)} does not exist. Create it.`);
+  const hold = requireReady(repository);
+  if (!hold) return repository;
+  return repository.spec.suspend ? hold : { ...hold, reason };
+}

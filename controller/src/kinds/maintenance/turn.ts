@@ -1,0 +1,50 @@
+// kopia has no lock between machines, and two runs at once can drop live data. So runs on one repository take turns,
+// whichever objects and namespaces they come from.
+import type { AnyRepository } from '@kopiur/shared/api';
+import { h8 } from '@kopiur/shared/hash';
+import { labels } from '@kopiur/shared/names';
+import { hasEnded } from '../../jobs/gate/workloads.ts';
+import { hasFinished } from '../../kube/jobs.ts';
+import type { Job, Pod } from '../../kube/objects.ts';
+import { type Outcome, waiting } from '../../pass/conditions.ts';
+import type { Plan } from '../../pass/plan.ts';
+import { perRound, type Round } from '../../pass/round.ts';
+
+const takenThisRound = perRound(() => new Set<string>());
+
+/** By kopia's id, since two repository objects may describe the same storage. */
+function turnOf({ status }: AnyRepository): string {
+  return h8(status?.uniqueId ?? '');
+}
+
+export function turnLabel(repository: AnyRepository): Record<string, string> {
+  return { [labels.maintainedRepository]: turnOf(repository) };
+}
+
+/** A Job of the Rust operator has no such label, but it names its Maintenance. */
+function turnOfJob({ view }: Round, { metadata: { labels: own = {}, namespace } }: Job): string | undefined {
+  const name = own[labels.maintenance];
+  if (!name || own[labels.maintainedRepository]) return own[labels.maintainedRepository];
+  const ref = view.find('Maintenance', name, namespace)?.spec.repository;
+  const repository = ref && view.repository(ref, namespace);
+  return repository && turnOf(repository);
+}
+
+/** The last gate before a launch: whoever passes it has the turn. */
+export async function awaitTurn(plan: Plan, repository: AnyRepository): Promise<Outcome | undefined> {
+  const { round } = plan;
+  const turn = turnOf(repository);
+  // The pod of a deleted Job may still be at work.
+  const activePod = async (): Promise<Pod | undefined> =>
+    (await round.view.list('Pod', { labelSelector: `${labels.maintainedRepository}=${turn}` })).find(
+      (pod) => !hasEnded(pod),
+    );
+  const rival =
+    round.view.jobs().find((job) => !hasFinished(job) && turnOfJob(round, job) === turn) ?? (await activePod());
+  if (rival || takenThisRound(round).has(turn)) {
+    plan.lingerFor(rival?.metadata.creationTimestamp);
+    return waiting('WaitingForOtherMaintenance', 'Another maintenance run is at work on this repository.');
+  }
+  takenThisRound(round).add(turn);
+  return undefined;
+}

@@ -1,0 +1,220 @@
+// A policy takes over the discovered snapshots of its own identity, so that history survives a cluster rebuild.
+
+import type { AnyRepository, ResolvedIdentity, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
+import { groupBy } from '@kopiur/shared/group';
+import { formatIdentity, resolveIdentity } from '@kopiur/shared/identity';
+import { labels } from '@kopiur/shared/names';
+import { statedOrigin } from '@kopiur/shared/origin';
+import { isLost } from '@kopiur/shared/phase';
+import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { requestScan } from '../../../flows/requests/scan.ts';
+import { couldOpen } from '../../../jobs/gate/tenancy.ts';
+import {
+  addressKey,
+  clientOf,
+  holdingsOf,
+  idOf,
+  idsInUnreadable,
+  snapshotsByAddress,
+} from '../../../model/catalog/holdings.ts';
+import { isForeign } from '../../../model/catalog/placement.ts';
+import { takeOnPins } from '../../../model/history/pins.ts';
+import { backupsOf, historyOf, retentionVerdicts } from '../../../model/history/policy.ts';
+import { awaitsWriter, followedStranger, installationOf, madeElsewhere } from '../../../model/history/writers.ts';
+import { type Draft, recall } from '../../../pass/draft.ts';
+import { perRound, timestamp } from '../../../pass/round.ts';
+import { adoptedSnapshot, type Match } from './adopted.ts';
+
+type PolicyDraft = Draft<SnapshotPolicy>;
+
+interface Target {
+  repository: AnyRepository;
+  identity: ResolvedIdentity;
+}
+
+interface Candidate extends Match {
+  future: Snapshot;
+}
+
+const BATCH = 50;
+const CONDITION = 'HistoryAdoptable';
+
+/** Across all repository objects, since two of them may name one storage. An adoption adds its id at once. */
+const heldAnywhere = perRound((round) => {
+  const holders = round.view.all('Snapshot').filter((each) => statedOrigin(each) !== 'discovered' && !isLost(each));
+  return new Set([...holders.map(idOf), ...idsInUnreadable(round)]);
+});
+
+/** A step of the policy's planner. It belongs after retention and the tenancy check. */
+export async function adoptDiscovered(draft: PolicyDraft): Promise<undefined> {
+  const { object: policy, round } = draft;
+  const targets = await targetsOf(draft);
+  const reachable = targets.filter(
+    ({ repository }) => repository.status?.phase === 'Ready' && !repository.spec.suspend,
+  );
+  const matches = (await Promise.all(reachable.map((target) => matchesIn(draft, target)))).flat();
+  const permitted = await keepPermitted(draft, matches);
+  const isAnothers = permitted.length > 0 ? await othersAmong(draft) : () => false;
+  const candidates = permitted
+    .filter(({ id }) => !heldAnywhere(round).has(id))
+    .map((match) => ({ ...match, future: adoptedSnapshot(policy, match, round.now, isAnothers(match)) }))
+    .filter(({ future }) => nameIsFree(draft, future));
+  const survivors = await withoutDoomed(draft, candidates);
+  const leftovers = permitted.filter((match) => isHeldHere(draft, match));
+  if (survivors.length + leftovers.length > 0 && !draft.requireFreshHistory()) return undefined;
+
+  for (const { row } of leftovers.slice(0, BATCH)) draft.delete(row);
+  if (survivors.length > 0) countMatches(draft, reachable, matches.length);
+  adopt(draft, survivors);
+  reportSkipped(draft, candidates.length - survivors.length);
+  if (matches.length === 0 && reachable.length === targets.length) lookForHistory(draft, targets);
+  return undefined;
+}
+
+async function othersAmong({ round, object: policy }: PolicyDraft): Promise<(match: Match) => boolean> {
+  const installation = await installationOf(round);
+  const strangers = new Set(historyOf(round, policy).map((each) => recall(each, followedStranger)));
+  return ({ id, row }) => madeElsewhere(row, installation) || strangers.has(id);
+}
+
+async function targetsOf({ object: policy, round, namespace }: PolicyDraft): Promise<Target[]> {
+  const targets: Target[] = [];
+  for (const ref of policyRepositories(policy)) {
+    const repository = round.view.repository(ref, namespace);
+    if (!repository || (policy.spec.adoption ?? repository.spec.catalog?.adoption) === 'Ignore') continue;
+    const resolved = await resolveIdentity(policy, repository.spec.identityDefaults);
+    if ('identity' in resolved && !isForeign(repository, resolved.identity.hostname)) {
+      targets.push({ repository, identity: resolved.identity });
+    }
+  }
+  return targets;
+}
+
+async function matchesIn({ object: policy, round, namespace }: PolicyDraft, target: Target): Promise<Match[]> {
+  const { repository, identity } = target;
+  const rows = holdingsOf(round, repository).byClient.get(clientOf(identity)) ?? [];
+  if (rows.length === 0) return [];
+  const claims = hasSelector(policy) ? await round.view.list('PersistentVolumeClaim', { namespace }) : [];
+  const members = groupBy(membersOf(policy, claims), ({ path }) => path);
+  return rows.flatMap((row) => {
+    const id = idOf(row);
+    const [member, rival] = members.get(row.status?.snapshot?.identity.sourcePath ?? '') ?? [];
+    return id && member && !rival ? [{ id, row, repository, source: member.source }] : [];
+  });
+}
+
+/** Adopting lets retention erase, so only a namespace that could do that with a mover of its own may adopt. */
+async function keepPermitted(draft: PolicyDraft, matches: Match[]): Promise<Match[]> {
+  const refused = new Set<AnyRepository>();
+  for (const repository of new Set(matches.map((match) => match.repository))) {
+    if (!(await couldOpen(draft.round, repository, draft.namespace))) refused.add(repository);
+  }
+  const [first] = refused;
+  if (first) {
+    const message =
+      `Nothing is adopted from ${repositoryKey(refTo(first))}, because namespace ${draft.namespace} could not open it. ` +
+      `Put its password into Secret ${first.spec.encryption.passwordSecretRef.name} in this namespace.`;
+    draft.setCondition(CONDITION, false, 'MissingCredentialsSecret', message, 'Warning');
+  } else {
+    draft.removeCondition(CONDITION);
+  }
+  return matches.filter(({ repository }) => !refused.has(repository));
+}
+
+/** Its row is then left over, as from a pass that died in the middle of an adoption. */
+function isHeldHere({ round, namespace }: PolicyDraft, { id, repository }: Match): boolean {
+  const { heldIds, holders } = holdingsOf(round, repository);
+  return heldIds.has(id) && holders.some((each) => idOf(each) === id && each.metadata.namespace === namespace);
+}
+
+/** Free, or taken by this very adoption in a pass that died before it wrote the status. */
+function nameIsFree({ round }: PolicyDraft, { metadata }: Snapshot): boolean {
+  const namesake = snapshotsByAddress(round).get(addressKey(metadata));
+  if (namesake === undefined) return true;
+  if (namesake === 'unreadable' || namesake.metadata.deletionTimestamp || idOf(namesake)) return false;
+  return [labels.origin, labels.snapshotId].every((key) => namesake.metadata.labels?.[key] === metadata.labels?.[key]);
+}
+
+/** If a prune keeps the data, what retention would drop is found, adopted and pruned again for ever. */
+async function withoutDoomed({ object: policy, round }: PolicyDraft, candidates: Candidate[]): Promise<Candidate[]> {
+  if (policy.spec.defaultDeletionPolicy === 'Delete' || candidates.length === 0) return candidates;
+  // As they would stand once their writer has stopped.
+  const backups = [...backupsOf(round, policy), ...candidates.map(({ future }) => future)];
+  const unlabelled = backups.map((each) => ({ ...each, metadata: { ...each.metadata, labels: {} } }));
+  const verdicts = await retentionVerdicts(round, policy, unlabelled);
+  const doomed = new Set(verdicts.filter(({ keptBy }) => keptBy.length === 0).map(({ snapshot }) => idOf(snapshot)));
+  return candidates.filter(({ id }) => !doomed.has(id));
+}
+
+function adopt(draft: PolicyDraft, candidates: Candidate[]): void {
+  const { round, status } = draft;
+  const batch = [...new Map(candidates.map((each) => [each.id, each])).values()]
+    .sort((a, b) => a.id.localeCompare(b.id))
+    .slice(0, BATCH);
+  if (batch.length === 0) return;
+  // A scan describes only so many snapshots. With these out of its way it reaches older ones.
+  const isLast = candidates.length <= BATCH;
+  const tokens = isLast
+    ? [...new Set(batch.map((each) => each.repository))].map((each) => requestScan(draft, each))
+    : [];
+  for (const { id, row, future } of batch) {
+    heldAnywhere(round).add(id);
+    const { status: adoptedStatus = {}, ...object } = future;
+    const unfinished = snapshotsByAddress(round).get(addressKey(future.metadata));
+    if (typeof unfinished === 'object') complete(draft, unfinished, future);
+    else draft.create(object, adoptedStatus);
+    draft.delete(row);
+  }
+  status.adoption = {
+    ...status.adoption,
+    lastAdoptionAt: timestamp(round.now),
+    lastAdoptedCount: batch.length,
+    totalAdopted: (status.adoption?.totalAdopted ?? 0) + batch.length,
+    scanRequestedAt: tokens[0] ?? status.adoption?.scanRequestedAt,
+  };
+  draft.event(
+    'Normal',
+    'SnapshotsAdopted',
+    `Adopted ${batch.length} discovered snapshots. Retention governs those of this installation at once, and the others once their writer has stopped.`,
+  );
+}
+
+/** It may be an exported object that was applied again, and know neither of the pins nor of the writer. */
+function complete(draft: PolicyDraft, unfinished: Snapshot, future: Snapshot): void {
+  takeOnPins(draft, unfinished, future.status?.snapshot?.pins);
+  if (awaitsWriter(future) && !awaitsWriter(unfinished))
+    draft.patch(unfinished, { metadata: { labels: future.metadata.labels } });
+  draft.setStatus(unfinished, future.status ?? {});
+}
+
+function countMatches({ round, status }: PolicyDraft, targets: Target[], matched: number): void {
+  const rows = targets.reduce((sum, { repository }) => sum + holdingsOf(round, repository).rows.length, 0);
+  status.adoption = { ...status.adoption, lastScanMatched: matched, lastScanUnmatched: rows - matched };
+}
+
+function reportSkipped(draft: PolicyDraft, skipped: number): void {
+  const { status } = draft;
+  if (skipped === (status.adoption?.skippedByRetention ?? 0)) return;
+  status.adoption = { ...status.adoption, skippedByRetention: skipped };
+  if (skipped === 0) return;
+  const message = `${skipped} discovered snapshots are not adopted: retention would drop them at once, and their data would stay. To adopt them, set defaultDeletionPolicy: Delete. Retention then erases those that were made without such a deletionPolicy.`;
+  draft.event('Normal', 'AdoptionSkippedByRetention', message);
+}
+
+/** A policy without a past may have one that the last scan was too early to see. It asks once for each identity. */
+function lookForHistory(draft: PolicyDraft, targets: Target[]): void {
+  const { object: policy, round, status } = draft;
+  const wanted = [...new Set(targets.map(({ identity }) => formatIdentity(identity)))].join(' ');
+  const asked = status.adoption?.scanRequestedIdentity;
+  if (targets.length === 0 || asked === wanted || historyOf(round, policy).length > 0) return;
+  const scannedAt = ({ repository }: Target): number => Date.parse(repository.status?.catalog?.lastRefreshAt ?? '');
+  // The first scan is still under way.
+  if (targets.some((target) => Number.isNaN(scannedAt(target)))) return;
+  const createdAt = Date.parse(policy.metadata.creationTimestamp ?? '');
+  const outdated = targets.filter((target) => asked !== undefined || scannedAt(target) < createdAt);
+  const [token] = outdated.map(({ repository }) => requestScan(draft, repository));
+  countMatches(draft, targets, 0);
+  status.adoption = { ...status.adoption, scanRequestedIdentity: wanted, scanRequestedAt: token };
+  if (token) draft.event('Normal', 'AdoptionScanRequested', `Looking for earlier snapshots of ${wanted}.`);
+}

@@ -1,0 +1,25 @@
+import type { SnapshotPolicy } from '@kopiur/shared/api';
+import { finalizers } from '@kopiur/shared/names';
+import { prune, prunedBy } from '../../flows/erase/prune.ts';
+import { historyOf } from '../../model/history/policy.ts';
+import { ofOtherWriters } from '../../model/history/writers.ts';
+import type { Draft } from '../../pass/draft.ts';
+
+const PER_ROUND = 50;
+
+/** Deletes a deleted policy's Snapshots. It does not wait for their own finalizers, which may be held. */
+export function cascade(draft: Draft<SnapshotPolicy>): void {
+  const { round, object: policy } = draft;
+  if (!policy.metadata.finalizers?.includes(finalizers.policyCleanup) || !draft.requireFreshHistory()) return;
+  const keepsData = policy.spec.deletion?.onPolicyDelete !== 'Delete';
+  const left = historyOf(round, policy).filter(
+    (snapshot) => !snapshot.metadata.deletionTimestamp || (keepsData && prunedBy(snapshot) === undefined),
+  );
+  if (left.length === 0) draft.removeFinalizer(policy, finalizers.policyCleanup);
+  // What another installation may still count on is never this policy's to erase.
+  const kept = new Set(keepsData ? left : ofOtherWriters(left));
+  for (const snapshot of [...kept].slice(0, keepsData ? PER_ROUND : undefined))
+    prune(draft, snapshot, 'policy-cascade');
+  // Deletions that may erase data all go at once, so that the breaker sees the whole wave.
+  for (const snapshot of left) if (!kept.has(snapshot)) draft.delete(snapshot);
+}

@@ -1,0 +1,138 @@
+// A SnapshotPolicy starts no backup. Its planner reports what the next one would be, and looks after its history.
+
+import type { SnapshotPolicy } from '@kopiur/shared/api';
+import { liesAhead } from '@kopiur/shared/future';
+import { resolveIdentity, sourcePathOf } from '@kopiur/shared/identity';
+import { finalizers } from '@kopiur/shared/names';
+import { hasSucceeded, isLost } from '@kopiur/shared/phase';
+import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
+import { homeNamespace, requireAdmitted } from '../../jobs/gate/tenancy.ts';
+import { requireOwnIdentities } from '../../model/collision.ts';
+import { historyOf } from '../../model/history/policy.ts';
+import { endTimeOf, successTimeOf } from '../../model/history/records.ts';
+import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
+import type { Draft } from '../../pass/draft.ts';
+import { forEach, type Planner } from '../../pass/planner.ts';
+import { timestamp } from '../../pass/round.ts';
+import { requireValidSpec, runSteps, type Step } from '../../pass/steps.ts';
+import { adoptDiscovered } from './adoption/plan.ts';
+import { cascade } from './cascade.ts';
+import { reviewHistories } from './holds.ts';
+import { reportExtraArgs } from './kopia-args.ts';
+import { enforceRetention } from './retention.ts';
+import { verifyBackups } from './verification/plan.ts';
+
+type PolicyDraft = Draft<SnapshotPolicy>;
+
+const steps: Step<PolicyDraft>[] = [
+  recordLastSuccess,
+  reportExtraArgs,
+  requireValidSpec,
+  resolveIdentities,
+  reviewHistories,
+  stopIfSuspended,
+  pinRepositories,
+  enforceRetention,
+  requireTenancy,
+  requireOwnIdentities,
+  adoptDiscovered,
+  awaitRepositories,
+];
+
+export const planPolicies: Planner = forEach('SnapshotPolicy', async (draft) => {
+  if (draft.object.metadata.deletionTimestamp) return cascade(draft);
+  draft.addFinalizer(draft.object, finalizers.policyCleanup);
+  draft.conclude((await runSteps(steps, draft)) ?? ready('Reconciled', 'The policy is ready for backups.'));
+  await verifyBackups(draft);
+});
+
+/** Deleting the Snapshot that set it does not move it back. Losing that backup does, and so does a wrong clock. */
+function recordLastSuccess({ round, object, status }: PolicyDraft): undefined {
+  const recorded = Date.parse(status.lastSuccessfulSnapshot ?? '') || 0;
+  const runs = historyOf(round, object).filter(hasSucceeded);
+  const latest = runs.reduce((newest, snapshot) => Math.max(newest, successTimeOf(snapshot, round.now) ?? 0), 0);
+  const isVoid = liesAhead(recorded, round.now) || runs.some((each) => isLost(each) && endTimeOf(each) >= recorded);
+  if (isVoid || latest >= recorded + 1000) status.lastSuccessfulSnapshot = latest > 0 ? timestamp(latest) : undefined;
+}
+
+/** The webhook compares edits with what is recorded here, so it is not overwritten while a repository is missing. */
+async function resolveIdentities({
+  round,
+  object: policy,
+  status,
+  namespace,
+}: PolicyDraft): Promise<Outcome | undefined> {
+  const refs = policyRepositories(policy);
+  const names = refs.map(({ name }) => name);
+  status.repositorySummary = names.slice(0, 3).join(',') + (names.length > 3 ? `,+${names.length - 3}` : '');
+  const repositories = [];
+  for (const ref of refs) {
+    const repository = round.view.repository(ref, namespace);
+    if (!repository) {
+      const earlier = status.resolved?.repositories?.find(
+        (entry) => repositoryKey(entry.repository, namespace) === repositoryKey(ref),
+      );
+      repositories.push({
+        repository: ref,
+        identity: isMultiRepository(policy) ? earlier?.identity : status.resolved?.identity,
+      });
+      continue;
+    }
+    const resolved = await resolveIdentity(policy, repository.spec.identityDefaults);
+    if ('problem' in resolved)
+      return stalled('InvalidSpec', `The identity in ${repositoryKey(ref)} cannot be resolved: ${resolved.problem}`);
+    repositories.push({ repository: ref, identity: resolved.identity });
+  }
+  const sources = (policy.spec.sources ?? [])
+    .filter(({ pvcSelector }) => !pvcSelector)
+    .map((source) => ({ pvc: source.pvc && `${namespace}/${source.pvc.name}`, sourcePath: sourcePathOf(source) }));
+  status.resolved = isMultiRepository(policy)
+    ? { repositories, sources }
+    : { identity: repositories[0]?.identity, sources };
+  return undefined;
+}
+
+function stopIfSuspended({ object }: PolicyDraft): Outcome | undefined {
+  return object.spec.suspend
+    ? waiting('Suspended', 'The policy is suspended. Unset spec.suspend to resume.')
+    : undefined;
+}
+
+/** Once a policy has several repositories, each older Snapshot must say which one it is in. */
+function pinRepositories(draft: PolicyDraft): undefined {
+  if (!isMultiRepository(draft.object)) return;
+  for (const snapshot of historyOf(draft.round, draft.object)) {
+    const repository = snapshot.status?.resolved?.repository;
+    if (repository && !snapshot.spec.repository && !snapshot.metadata.deletionTimestamp)
+      draft.patch(snapshot, { spec: { repository } });
+  }
+}
+
+async function requireTenancy({ round, object, namespace }: PolicyDraft): Promise<Outcome | undefined> {
+  for (const ref of policyRepositories(object)) {
+    const repository = round.view.repository(ref, namespace);
+    const refusal = repository && (await requireAdmitted(round, repository, namespace));
+    if (refusal) return refusal;
+    if (
+      repository?.kind === 'ClusterRepository' &&
+      object.spec.credentialProjection?.enabled &&
+      !repository.spec.credentialProjection?.allowed
+    ) {
+      const message = `credentialProjection is enabled, but ClusterRepository ${ref.name} does not allow it. Set spec.credentialProjection.allowed there.`;
+      if (homeNamespace(round, repository) !== namespace) return stalled('MissingCredentialsSecret', message);
+    }
+  }
+  return undefined;
+}
+
+function awaitRepositories(draft: PolicyDraft): Outcome | undefined {
+  const lagging = policyRepositories(draft.object).flatMap((ref) => {
+    const repository = draft.round.view.repository(ref, draft.namespace);
+    if (!repository) return [`${repositoryKey(ref)} does not exist`];
+    return repository.status?.phase === 'Ready' ? [] : [`${repositoryKey(ref)} is not Ready`];
+  });
+  if (lagging.length > 0)
+    return waiting('RepositoryNotReady', `${lagging.join(', and ')}.`, { blocks: 'RepositoriesReady' });
+  draft.clear('RepositoriesReady', 'RepositoriesReady', 'Every repository is Ready.');
+  return undefined;
+}

@@ -1,0 +1,134 @@
+// Verification of a policy's backups: a chore of the policy planner, with one series of runs for each repository.
+import type { SnapshotPolicy } from '@kopiur/shared/api';
+import { annotations, labels } from '@kopiur/shared/names';
+import { isMultiRepository, repositoryKey } from '@kopiur/shared/repository-key';
+import { jobsByOwner } from '../../../flows/recur/follow.ts';
+import { ledgerNote } from '../../../flows/recur/ledger.ts';
+import { recur } from '../../../flows/recur/recur.ts';
+import type { Standing } from '../../../flows/recur/series.ts';
+import { requireReady } from '../../../jobs/gate/ready.ts';
+import { requireAdmitted } from '../../../jobs/gate/tenancy.ts';
+import { retireJob } from '../../../jobs/run/observe.ts';
+import { type Outcome, waiting } from '../../../pass/conditions.ts';
+import type { Draft } from '../../../pass/draft.ts';
+import { mergePatch } from '../../../pass/merge-patch.ts';
+import { requireValidSpec } from '../../../pass/steps.ts';
+import { prepareVerification, scratchOf } from './launch.ts';
+import { judge, publishStamps, recallStamps, STAMPS, type Stamps, stamp } from './record.ts';
+import { hasBackups, SERIES_PREFIX, type Target, targetsOf } from './targets.ts';
+
+type PolicyDraft = Draft<SnapshotPolicy>;
+
+const VERIFIED = 'Verified';
+const FAILED = 'VerificationFailed';
+const SCRATCH_IGNORED = 'ScratchStorageClassIgnored';
+
+export async function verifyBackups(draft: PolicyDraft): Promise<void> {
+  const { quick, deep } = draft.object.spec.verification ?? {};
+  const targets = quick || deep ? targetsOf(draft) : [];
+  forgetOtherSeries(draft, targets);
+  reportScratch(draft, targets);
+  if (targets.length === 0) {
+    draft.removeCondition(VERIFIED);
+    return;
+  }
+  const stamps = recallStamps(draft, targets);
+  const before = structuredClone(stamps);
+  const standings: Standing[] = [];
+  for (const target of targets) standings.push(await verifyTarget(draft, target, stamps));
+  publishStamps(draft, targets, stamps);
+  reportVerified(draft, standings, stamps, mergePatch(before, stamps) !== undefined);
+}
+
+async function verifyTarget(draft: PolicyDraft, target: Target, stamps: Stamps): Promise<Standing> {
+  const { object: policy } = draft;
+  const { verification } = policy.spec;
+  const tag = isMultiRepository(policy) ? `-${target.tag}` : '';
+  return recur({
+    draft,
+    op: 'verify',
+    key: target.series,
+    component: 'verify',
+    ownerLabel: labels.verify,
+    tiers: (['deep', 'quick'] as const).flatMap((name) => {
+      const schedule = verification?.[name]?.schedule;
+      const anchor = (): string | undefined => stamps[target.key]?.[name];
+      return schedule ? [{ name, schedule, infix: `vfy-${name.charAt(0)}${tag}`, anchor }] : [];
+    }),
+    defaults: target.repository?.spec.scheduleDefaults,
+    hold: await holdOf(draft, target),
+    failureReason: FAILED,
+    prepare: (tier) => prepareVerification(draft, target, tier),
+    async record(result, run) {
+      const objection = await judge(verification?.successExpr, run.tier, result);
+      if (!objection) stamp(draft, stamps, target, run);
+      return objection;
+    },
+  });
+}
+
+async function holdOf(draft: PolicyDraft, target: Target): Promise<Outcome | undefined> {
+  const { round, object: policy, namespace } = draft;
+  const { repository, ref } = target;
+  if (policy.spec.suspend) return waiting('Suspended', 'The policy is suspended.');
+  if (!repository) return waiting('RepositoryNotReady', `${repositoryKey(ref)} does not exist.`);
+  return (
+    (await requireValidSpec(draft)) ??
+    requireReady(repository) ??
+    (await requireAdmitted(round, repository, namespace)) ??
+    (hasBackups(draft, target) ? undefined : waiting('NothingToVerify', 'There is no backup yet.'))
+  );
+}
+
+/** A repository that left the policy, or verification that was turned off, leaves no Job and no note behind. */
+function forgetOtherSeries(draft: PolicyDraft, targets: readonly Target[]): void {
+  const isStale = (key = ''): boolean => key.startsWith(SERIES_PREFIX) && !targets.some(({ series }) => series === key);
+  for (const job of jobsByOwner(draft.round).get(draft.object.metadata.uid ?? '') ?? []) {
+    if (isStale(job.metadata.annotations?.[annotations.series])) retireJob(draft, job);
+  }
+  for (const key of Object.keys(draft.status.pass ?? {}).filter(isStale)) draft.remember(ledgerNote(key), undefined);
+  if (targets.length > 0 || !draft.recall(STAMPS)) return;
+  // Left without the note, the times would later be taken for the Rust operator's, and count for both tiers.
+  publishStamps(draft, [], {});
+  draft.remember(STAMPS, undefined);
+}
+
+function reportScratch(draft: PolicyDraft, targets: readonly Target[]): void {
+  const { deep } = draft.object.spec.verification ?? {};
+  const ignored = targets
+    .map(({ repository }) => scratchOf(repository, deep))
+    .some((each) => each.storageClassName && !each.capacity);
+  if (!deep) draft.removeCondition(SCRATCH_IGNORED);
+  else if (ignored) {
+    const message =
+      'The scratch volume has a storageClassName but no capacity, so it is an emptyDir. Set verification.deep.capacity.';
+    draft.setCondition(SCRATCH_IGNORED, true, 'StorageClassIgnored', message, 'Warning');
+  } else draft.setCondition(SCRATCH_IGNORED, false, 'StorageClassHonored', 'The scratch volume is as configured.');
+}
+
+function reportVerified(draft: PolicyDraft, standings: readonly Standing[], stamps: Stamps, justPassed: boolean): void {
+  const failures = standings.flatMap(({ failure }) => failure?.message ?? []);
+  const obstacle = standings.find(({ state, outcome }) => state === 'held' && outcome?.event === 'Warning')?.outcome;
+  const { lastVerified } = draft.status;
+  const lost = Object.values(stamps).reduce((sum, each) => sum + (each.lost ?? 0), 0);
+  const lostSince = Object.values(stamps).some((each) => each.lost && !each.quick && !each.deep);
+  // A failure that the Rust operator saw is in no ledger, and stands while its slot is tried again.
+  const retrying = draft.condition(VERIFIED)?.reason === FAILED && standings.some(({ state }) => state !== 'idle');
+  if (failures.length > 0) draft.setCondition(VERIFIED, false, FAILED, failures.join(' '));
+  else if (retrying && !justPassed) return;
+  else if (lostSince) {
+    const message = `The data of ${lost} Snapshot(s) is no longer in the repository, and no verification has passed since. What is left is verified as soon as a run can start. The condition Lost of each Snapshot says more.`;
+    draft.setCondition(
+      VERIFIED,
+      false,
+      'BackupsLost',
+      obstacle ? `${message} ${obstacle.message}` : message,
+      'Warning',
+    );
+  } else if (obstacle)
+    draft.setCondition(VERIFIED, 'Unknown', obstacle.reason, `Verification cannot run. ${obstacle.message}`, 'Warning');
+  else if (lastVerified) {
+    const apart = lost > 0 ? ` It does not cover ${lost} lost Snapshot(s).` : '';
+    draft.setCondition(VERIFIED, true, 'VerificationSucceeded', `The last verification passed.${apart}`);
+  } else draft.removeCondition(VERIFIED);
+}

@@ -1,0 +1,89 @@
+// Judging a run that kopia passed, and keeping the times of those that count.
+import type { SnapshotPolicy } from '@kopiur/shared/api';
+import { type CelVariables, evaluateCel } from '@kopiur/shared/cel';
+import { quote } from '@kopiur/shared/finding';
+import { believable } from '@kopiur/shared/future';
+import type { SuccessOf } from '@kopiur/shared/mover/protocol';
+import { isMultiRepository } from '@kopiur/shared/repository-key';
+import * as v from 'valibot';
+import { latest } from '../../../flows/recur/due.ts';
+import { ledgerNote } from '../../../flows/recur/ledger.ts';
+import type { EndedRun } from '../../../flows/recur/series.ts';
+import { type Outcome, stalled } from '../../../pass/conditions.ts';
+import { type Draft, note } from '../../../pass/draft.ts';
+import { timestamp } from '../../../pass/round.ts';
+import type { Tier } from './launch.ts';
+import { countLost, type Target } from './targets.ts';
+
+/** By repository key. Each tier has its own time, or a quick run would use up a deep slot that passes meanwhile. */
+const Stamps = v.record(
+  v.string(),
+  v.object({
+    quick: v.optional(v.string()),
+    deep: v.optional(v.string()),
+    /** How many Snapshots were lost at the last pass. Absent if none. */
+    lost: v.optional(v.number()),
+  }),
+);
+export type Stamps = v.InferOutput<typeof Stamps>;
+export const STAMPS = note('verified', Stamps);
+
+/** Why `successExpr` fails the run. It must hold for every source. */
+export async function judge(
+  expression: string | undefined,
+  tier: Tier,
+  { verified }: SuccessOf<'verify'>,
+): Promise<Outcome | undefined> {
+  if (expression === undefined) return undefined;
+  for (const { path, id, files, bytes } of verified) {
+    const restored: CelVariables = tier === 'deep' ? { files, checksumMatches: true } : {};
+    const stats = { files, bytes: tier === 'deep' ? 0 : bytes, errors: 0 };
+    const verdict = await evaluateCel(expression, { tier, stats, snapshot: { id }, restored }, 'bool');
+    if ('value' in verdict && verdict.value) continue;
+    const outcome = 'problem' in verdict ? `cannot be evaluated (${verdict.problem})` : 'is false';
+    return stalled(
+      'VerificationFailed',
+      `verification.successExpr ${outcome} in a ${tier} run, for snapshot ${id} of ${quote(path)} with ${files} files.`,
+    );
+  }
+  return undefined;
+}
+
+/**
+ * A policy that the Rust operator verified starts from the one time that it kept for both tiers. A time is void if it
+ * lies ahead, or if Snapshots were lost since, and its tier is then due at once.
+ */
+export function recallStamps(draft: Draft<SnapshotPolicy>, targets: readonly Target[]): Stamps {
+  const { verificationStamps, lastVerified } = draft.status;
+  const known = draft.recall(STAMPS);
+  const entries = targets.map((target) => {
+    const { key } = target;
+    const time = isMultiRepository(draft.object) ? verificationStamps?.[key] : lastVerified;
+    const earlier: Stamps[string] = known ? (known[key] ?? {}) : { quick: time, deep: time };
+    const lost = countLost(draft, target);
+    const { quick, deep }: Stamps[string] = lost > (earlier.lost ?? 0) ? {} : earlier;
+    const { now } = draft.round;
+    return [key, { quick: believable(quick, now), deep: believable(deep, now), lost: lost || undefined }];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** A deep run stands in for a quick one, unless that is failing: only it looks at the older snapshots. */
+export function stamp(draft: Draft, stamps: Stamps, { key, series }: Target, { tier, endedAt }: EndedRun<Tier>): void {
+  const quickFails = draft.recall(ledgerNote(series))?.setbacks.quick !== undefined;
+  const time = believable(endedAt, draft.round.now) ?? timestamp(draft.round.now);
+  stamps[key] = { ...stamps[key], ...(!quickFails && { quick: time }), [tier]: time };
+  draft.remember(STAMPS, structuredClone(stamps));
+}
+
+export function publishStamps(draft: Draft<SnapshotPolicy>, targets: readonly Target[], stamps: Stamps): void {
+  const { status } = draft;
+  const rows = targets.map(({ ref, key }) => ({ ref, key, time: latest(stamps[key]?.quick, stamps[key]?.deep) }));
+  const verified = rows.flatMap(({ key, time }) => (time ? [[key, time] as const] : []));
+  const [oldest] = verified.map(([, time]) => time).sort((a, b) => Date.parse(a) - Date.parse(b));
+  const several = isMultiRepository(draft.object);
+  draft.remember(STAMPS, stamps);
+  status.lastVerified = verified.length === rows.length ? oldest : undefined;
+  status.verificationStamps = several && oldest ? Object.fromEntries(verified) : undefined;
+  status.verification = several ? rows.map(({ ref, time }) => ({ repository: ref, lastVerified: time })) : undefined;
+}

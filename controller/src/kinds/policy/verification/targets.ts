@@ -1,0 +1,100 @@
+// What there is to verify: a policy's repositories, and its sources in each.
+import type { AnyRepository, RepositoryRef, ResolvedIdentity, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
+import { groupBy } from '@kopiur/shared/group';
+import { h8 } from '@kopiur/shared/hash';
+import { labels } from '@kopiur/shared/names';
+import { originOf } from '@kopiur/shared/origin';
+import { isLost } from '@kopiur/shared/phase';
+import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
+import { historyOf } from '../../../model/history/policy.ts';
+import { holdsBackup } from '../../../model/history/records.ts';
+import type { Draft } from '../../../pass/draft.ts';
+import { perRound } from '../../../pass/round.ts';
+
+export const SERIES_PREFIX = 'verify-';
+
+export interface Target {
+  ref: RepositoryRef;
+  key: string;
+  /** Tells this repository's Jobs from the others'. */
+  tag: string;
+  series: string;
+  repository: AnyRepository | undefined;
+  identity: ResolvedIdentity | undefined;
+}
+
+/** Call it after the policy's identities are resolved. */
+export function targetsOf({ round, object: policy, status, namespace }: Draft<SnapshotPolicy>): Target[] {
+  const { identity: only, repositories = [] } = status.resolved ?? {};
+  const refs = new Map(policyRepositories(policy).map((ref) => [repositoryKey(ref), ref]));
+  return [...refs].map(([key, ref]) => {
+    const own = repositories.find(({ repository }) => repositoryKey(repository, namespace) === key);
+    const tag = h8(key).slice(0, 6);
+    const identity = isMultiRepository(policy) ? own?.identity : only;
+    return { ref, key, tag, series: SERIES_PREFIX + tag, repository: round.view.repository(ref, namespace), identity };
+  });
+}
+
+function clientOf({ username, hostname }: ResolvedIdentity): string {
+  return `${username}@${hostname}`;
+}
+
+/** The snapshots that were found in a repository or copied into it, by `<repository uid> <user@host>`. */
+const foundBackups = perRound(({ view }) =>
+  groupBy(view.all('Snapshot'), (snapshot) => {
+    const [origin, identity] = [originOf(snapshot), snapshot.status?.snapshot?.identity];
+    const isFound = identity && (origin === 'discovered' || origin === 'replicated');
+    return isFound ? `${snapshot.metadata.labels?.[labels.repositoryUid]} ${clientOf(identity)}` : undefined;
+  }),
+);
+
+/** The policy's Snapshots in this repository and under its present identity, whatever became of them. */
+function ownSnapshots({ round, object, namespace }: Draft<SnapshotPolicy>, { key, identity }: Target): Snapshot[] {
+  return historyOf(round, object).filter((snapshot) => {
+    const { resolved, snapshot: stored } = snapshot.status ?? {};
+    const repository = resolved?.repository ?? snapshot.spec.repository;
+    const here = repository ? repositoryKey(repository, namespace) === key : !isMultiRepository(object);
+    const ours = identity && stored && clientOf(stored.identity) === clientOf(identity);
+    return here && ours && !snapshot.metadata.deletionTimestamp;
+  });
+}
+
+function ownBackups(draft: Draft<SnapshotPolicy>, target: Target): Snapshot[] {
+  return ownSnapshots(draft, target).filter(holdsBackup);
+}
+
+function foundSnapshots({ round, object }: Draft<SnapshotPolicy>, { repository, identity }: Target): Snapshot[] {
+  if (!repository || !identity) return [];
+  const found = foundBackups(round).get(`${repository.metadata.uid} ${clientOf(identity)}`) ?? [];
+  // Which claims a selector matches is not known without a request, which an idle pass does not make.
+  if (hasSelector(object)) return found;
+  const paths = membersOf(object, []).map(({ path }) => path);
+  return found.filter(({ status }) => paths.includes(status?.snapshot?.identity.sourcePath));
+}
+
+export function hasBackups(draft: Draft<SnapshotPolicy>, target: Target): boolean {
+  if (!target.repository || !target.identity) return false;
+  // Snapshot objects can be deleted while their data stays. With several repositories the time does not say where.
+  const hadOne = draft.status.lastSuccessfulSnapshot && !isMultiRepository(draft.object);
+  if (hadOne && countLost(draft, target) === 0) return true;
+  return ownBackups(draft, target).length > 0 || !foundSnapshots(draft, target).every(isLost);
+}
+
+export function countLost(draft: Draft<SnapshotPolicy>, target: Target): number {
+  return [...ownSnapshots(draft, target), ...foundSnapshots(draft, target)].filter(isLost).length;
+}
+
+/** Each volume that the policy backs up now, or still has a backup of. Only those with a backup must be there. */
+export async function sourcesOf(
+  draft: Draft<SnapshotPolicy>,
+  target: Target,
+): Promise<{ path: string; required: boolean }[]> {
+  const { round, object: policy, namespace } = draft;
+  const claims = hasSelector(policy) ? await round.view.list('PersistentVolumeClaim', { namespace }) : [];
+  const backedUp = new Set(
+    ownBackups(draft, target).flatMap(({ status }) => status?.snapshot?.identity.sourcePath ?? []),
+  );
+  const paths = new Set([...membersOf(policy, claims).flatMap(({ path }) => path ?? []), ...backedUp]);
+  return [...paths].sort().map((path) => ({ path, required: backedUp.has(path) }));
+}

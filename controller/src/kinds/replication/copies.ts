@@ -1,0 +1,98 @@
+// The Snapshot objects of a SnapshotReplication's copies. They have no owner, so that they outlive it.
+
+import type { AnyRepository, Snapshot, SnapshotReplication } from '@kopiur/shared/api';
+import { cap, h8 } from '@kopiur/shared/hash';
+import { formatIdentity } from '@kopiur/shared/identity';
+import type { Copy } from '@kopiur/shared/mover/migrate';
+import { finalizers, labels } from '@kopiur/shared/names';
+import { statedOrigin } from '@kopiur/shared/origin';
+import type { KubeObject } from '@kopiur/shared/reader';
+import { refTo } from '@kopiur/shared/repository-key';
+import { REPLICATION_LABEL, SOURCE_ID } from '../../model/catalog/copies.ts';
+import { addressKey, holdingsOf, idOf, idsInUnreadable, snapshotsByAddress } from '../../model/catalog/holdings.ts';
+import { discoveredStatus } from '../../model/catalog/row.ts';
+import { ready, withOutcome } from '../../pass/conditions.ts';
+import type { Draft } from '../../pass/draft.ts';
+import { managedObject } from '../../pass/plan.ts';
+
+const MAX_PER_ROUND = 200;
+
+export interface Pair {
+  source: AnyRepository;
+  destination: AnyRepository;
+}
+
+/** The copies that this replication made in this destination, with or without their status. */
+export function ownCopies(
+  { object, round, namespace }: Draft<SnapshotReplication>,
+  destination: AnyRepository,
+): Snapshot[] {
+  return holdingsOf(round, destination).holders.filter(
+    (snapshot) =>
+      snapshot.metadata.namespace === namespace &&
+      snapshot.metadata.labels?.[REPLICATION_LABEL] === cap(object.metadata.name) &&
+      snapshot.metadata.labels[labels.repositoryUid] === destination.metadata.uid &&
+      statedOrigin(snapshot) === 'replicated',
+  );
+}
+
+/** Whether every copy has its object. If not, it writes the next few. */
+export function ensureCopies(draft: Draft<SnapshotReplication>, pair: Pair, copies: readonly Copy[]): boolean {
+  const { round, namespace } = draft;
+  const { heldIds, rows } = holdingsOf(round, pair.destination);
+  const unreadable = new Set(idsInUnreadable(round));
+  const own = ownCopies(draft, pair.destination);
+  const byStart = new Map(own.map((snapshot) => [startOf(snapshot.status), snapshot]));
+  const unfinished = new Map(own.filter((each) => !idOf(each)).map((each) => [each.metadata.name, each]));
+  let writes = 0;
+
+  for (const copy of copies) {
+    const { id } = copy.snapshot;
+    if (writes >= MAX_PER_ROUND) break;
+    if (heldIds.has(id) || unreadable.has(id)) continue;
+    const [object, status] = [copyObject(draft.object, pair.destination, id), copyStatus(pair, copy, round.now)];
+    // A pass may have died between the object and its status, or a pin may have given the copy a new id.
+    const existing = unfinished.get(object.metadata.name) ?? byStart.get(startOf(status));
+    const isTaken = snapshotsByAddress(round).has(addressKey({ name: object.metadata.name, namespace }));
+    if (existing ? existing.metadata.deletionTimestamp : isTaken) continue;
+    if (existing) draft.setStatus(existing, status);
+    else draft.create(object, status);
+    writes += 1;
+  }
+  if (writes > 0) return false;
+
+  const copied = new Set(own.map(idOf));
+  for (const row of rows) if (idOf(row) && copied.has(idOf(row))) draft.delete(row);
+  return true;
+}
+
+function startOf(status: Snapshot['status']): string | undefined {
+  return status?.snapshot && `${status.timing?.startTime} ${formatIdentity(status.snapshot.identity)}`;
+}
+
+function copyObject({ metadata }: SnapshotReplication, destination: AnyRepository, id: string): KubeObject {
+  const envelope = managedObject('Snapshot', {
+    name: cap(`${metadata.name}-copy-${id.slice(0, 16)}-${h8(id)}`),
+    namespace: metadata.namespace,
+    finalizers: [finalizers.snapshotCleanup],
+    labels: {
+      [labels.origin]: 'replicated',
+      [labels.snapshotId]: id,
+      [labels.repositoryUid]: destination.metadata.uid ?? '',
+      [REPLICATION_LABEL]: cap(metadata.name),
+    },
+  });
+  return { ...envelope, spec: { repository: refTo(destination), deletionPolicy: 'Delete' } };
+}
+
+function copyStatus({ source, destination }: Pair, copy: Copy, now: number): NonNullable<Snapshot['status']> {
+  const outcome = ready('Replicated', 'Copied from another repository.');
+  return {
+    ...discoveredStatus(destination, copy.snapshot, now),
+    phase: 'Succeeded',
+    origin: 'replicated',
+    conditions: withOutcome([], outcome, { now, generation: 1 }),
+    copiedFrom: { repository: refTo(source), sourceManifestId: copy.sourceId, startTime: copy.snapshot.startTime },
+    pass: { [SOURCE_ID.key]: source.status?.uniqueId },
+  };
+}

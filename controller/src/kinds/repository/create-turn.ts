@@ -1,0 +1,58 @@
+// Two kopia creates on one storage overwrite each other's keys, so Jobs that may create take turns.
+import { type Backend, variantOf } from '@kopiur/shared/api';
+import { backendTargetKey } from '@kopiur/shared/backend';
+import { h8 } from '@kopiur/shared/hash';
+import { labels } from '@kopiur/shared/names';
+import { GROUP } from '@kopiur/shared/resources';
+import { hasFinished } from '../../kube/jobs.ts';
+import { perRound, type Round } from '../../pass/round.ts';
+
+const NEAR = `${GROUP}/creates`;
+const EXACT = `${GROUP}/creates-exactly`;
+/** A seed copies for hours, but creates as it starts. After this long it holds up only its very own storage. */
+const SEED_CREATES_WITHIN_MS = 15 * 60_000;
+
+const taken = perRound(({ view, now }) => {
+  const running = view.jobs().filter((job) => !hasFinished(job));
+  const places = running.flatMap(({ metadata: { labels: own = {}, creationTimestamp = '' } }) => {
+    const isCopying = own[labels.op] === 'seed' && now - Date.parse(creationTimestamp) > SEED_CREATES_WITHIN_MS;
+    return isCopying ? [own[EXACT]] : [own[EXACT], own[NEAR]];
+  });
+  return new Set(places);
+});
+
+/** The labels for the Job whose turn it is, or nothing while another may be creating. */
+export function takeCreateTurn(round: Round, backend: Backend): Record<string, string> | undefined {
+  const turn = { [NEAR]: h8(roughPlace(backend)), [EXACT]: h8(backendTargetKey(backend)) };
+  const places = Object.values(turn);
+  if (places.some((place) => taken(round).has(place))) return undefined;
+  for (const place of places) taken(round).add(place);
+  return turn;
+}
+
+/** One server has many names, and one folder many paths. A false match costs only a short wait. */
+function roughPlace(backend: Backend): string {
+  const { type, value } = variantOf(backend);
+  switch (type) {
+    case 's3':
+    case 'gcs':
+    case 'b2':
+      return lastSegment(`${value.bucket}/${value.prefix ?? ''}`);
+    case 'azure':
+      return lastSegment(`${value.container}/${value.prefix ?? ''}`);
+    case 'filesystem':
+      return 'filesystem';
+    case 'sftp':
+      return lastSegment(value.path);
+    case 'webDav':
+      return lastSegment(value.url);
+    case 'rclone':
+      return lastSegment(value.remotePath);
+    case 'gdrive':
+      return value.folderId;
+  }
+}
+
+function lastSegment(path: string): string {
+  return path.split(/[/:]/).findLast(Boolean) ?? '';
+}

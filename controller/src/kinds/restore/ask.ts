@@ -1,0 +1,126 @@
+// A fill's side of resolving: it leaves a question in its status, and reads the answer from the Job that took it.
+
+import type { AnyRepository } from '@kopiur/shared/api';
+import { liesAhead } from '@kopiur/shared/future';
+import { h8 } from '@kopiur/shared/hash';
+import { bytesInOrder } from '@kopiur/shared/mover/protocol';
+import type { Answer, History, Question } from '@kopiur/shared/mover/resolve';
+import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { missingCredential } from '../../jobs/gate/credentials.ts';
+import { prepareHomeJob } from '../../jobs/gate/home.ts';
+import { couldOpen } from '../../jobs/gate/tenancy.ts';
+import { mergeMover } from '../../jobs/pod/mover.ts';
+import { peekAtJob } from '../../jobs/run/observe.ts';
+import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
+import { isOutcome } from '../../pass/steps.ts';
+import { type Fill, type Memo, memoOf, type Standing, setMemo } from './fill.ts';
+import { MISSED_REASONS } from './missed.ts';
+import { jobAsked } from './resolver.ts';
+import { openForRestore } from './run.ts';
+
+export interface Reply {
+  /** Absent if the repository was listed whole, and nothing matched. */
+  found: Extract<Answer, { outcome: 'found' }> | undefined;
+  /** They answer all the Job's questions, so some may be another tenant's. */
+  histories: History[];
+  lastBackup: string | undefined;
+  /** The listing is no older than this. */
+  askedAt: number;
+}
+
+const MAX_QUESTION_BYTES = 16 * 1024;
+const LONGEST_PAUSE_MS = 300_000;
+
+type Asking = NonNullable<Memo['asking']>;
+
+export async function ask(
+  fill: Fill,
+  repository: AnyRepository,
+  wanted: Omit<Question, 'key'>,
+): Promise<Reply | Standing> {
+  const { round } = fill.draft;
+  const hold = requireShort(wanted) ?? (await requireAccess(fill, repository));
+  if (hold) {
+    setMemo(fill, {});
+    return hold;
+  }
+  const earlier = memoOf(fill)?.asking;
+  const state = { attempt: 0, notBefore: round.now, ...earlier, repository: repositoryKey(refTo(repository)) };
+  if (liesAhead(state.notBefore, round.now + LONGEST_PAUSE_MS)) state.notBefore = round.now;
+  let asking = posed(fill, state, wanted);
+  // Someone has corrected the request, so the pause and the verdict of the old one no longer apply.
+  if (earlier && earlier.question.key !== asking.question.key)
+    asking = posed(fill, { ...state, notBefore: round.now, last: undefined }, wanted);
+  const job = jobAsked(round, repository, asking.question.key);
+  const stage = job && (await peekAtJob(round, job, 'resolve'));
+  if (!job || stage?.stage !== 'ended') return standingOf(asking);
+
+  const { answers = [], histories = [], lastBackup } = stage.result?.ok ? stage.result : {};
+  const answer = answers.find(({ key }) => key === asking.question.key);
+  const askedAt = Date.parse(job.metadata.creationTimestamp ?? '');
+  if (answer?.outcome === 'found') return { found: answer, histories, lastBackup, askedAt };
+  if (answer?.outcome === 'none') return { found: undefined, histories, lastBackup, askedAt };
+  const cause = answer?.message ?? stage.failure?.message ?? 'The Job left no answer.';
+  return askAgain(
+    fill,
+    waiting('ResolveFailed', `The repository could not be listed, so nothing is decided yet: ${cause}`),
+  );
+}
+
+/** Questions share one order, which none may fill by itself. */
+function requireShort(question: Omit<Question, 'key'>): Outcome | undefined {
+  if (bytesInOrder(question) <= MAX_QUESTION_BYTES) return undefined;
+  return stalled('InvalidSpec', 'spec.source names an identity of more than 16 KiB, which no backup has. Correct it.');
+}
+
+/** The listing is made in the home namespace, which lends itself only to those who could make it themselves. */
+async function requireAccess({ draft }: Fill, repository: AnyRepository): Promise<Outcome | undefined> {
+  const access = await openForRestore(draft, repository, mergeMover({ repository }));
+  if (isOutcome(access)) return access;
+  if (!(await couldOpen(draft.round, repository, draft.namespace))) {
+    const { name } = repository.spec.encryption.passwordSecretRef;
+    return missingCredential(
+      'MissingCredentialsSecret',
+      `Secret ${draft.namespace}/${name} does not hold the repository's password. Correct it.`,
+    );
+  }
+  const home = await prepareHomeJob(draft.round, repository, 'read');
+  return isOutcome(home) ? home : undefined;
+}
+
+/** The key changes with the question and the attempt, so an earlier answer never passes for this one. */
+function posed(
+  fill: Fill,
+  asking: Omit<Asking, 'question'>,
+  { identity, id, asOf, offset, leaving, passOverEmpty }: Omit<Question, 'key'>,
+): Asking {
+  const wanted = { identity, id, asOf, offset, leaving, passOverEmpty };
+  const key = `${fill.key}-${h8(JSON.stringify([asking.repository, asking.attempt, wanted]))}`;
+  const next = { ...asking, question: { ...wanted, key } };
+  setMemo(fill, { asking: next });
+  return next;
+}
+
+/** Looks again after a pause that grows, and once more at the deadline. */
+export function askAgain(fill: Fill, { reason, message }: Outcome, deadline?: number): Standing {
+  const earlier = memoOf(fill)?.asking;
+  if (!earlier) throw new Error('A question can only be repeated after it was asked.');
+  const pause = Math.min(10_000 * 2 ** earlier.attempt, deadline === undefined ? LONGEST_PAUSE_MS : 60_000);
+  const notBefore = Math.min(fill.draft.round.now + pause, deadline ?? Number.POSITIVE_INFINITY);
+  return standingOf(
+    posed(fill, { ...earlier, attempt: earlier.attempt + 1, notBefore, last: { reason, message } }, earlier.question),
+  );
+}
+
+function standingOf({ last }: Asking): Standing {
+  if (!last)
+    return { ...waiting('ResolvingSource', 'Listing the repository to choose the snapshot.'), phase: 'Resolving' };
+  const { reason, message } = last;
+  if (MISSED_REASONS.includes(reason)) return stalled(reason, message, { blocks: 'Resolved' });
+  if (reason === 'WaitingForSnapshot')
+    return { ...waiting(reason, message, { blocks: 'Resolved' }), phase: 'Restoring' };
+  return waiting(reason, message, {
+    blocks: reason === 'MissingRecordedIdentity' ? 'SecurityContextInherited' : 'Resolved',
+    event: 'Warning',
+  });
+}

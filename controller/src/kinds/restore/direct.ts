@@ -1,0 +1,172 @@
+// A restore into a claim that the Restore names. It runs once: what the app has written since must not be overwritten.
+import { cap } from '@kopiur/shared/hash';
+import { labels } from '@kopiur/shared/names';
+import { colocate } from '../../jobs/gate/colocation.ts';
+import { observeJob, retireJob } from '../../jobs/run/observe.ts';
+import type { PersistentVolumeClaim } from '../../kube/objects.ts';
+import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
+import { isOwnedBy, managedObject } from '../../pass/plan.ts';
+import type { Round } from '../../pass/round.ts';
+import { isOutcome, requireValidSpec } from '../../pass/steps.ts';
+import { avoidStrangers, strangersFor } from '../../volumes/strangers.ts';
+import { choose, resolutionOf } from './choose.ts';
+import { conclude, type Fill, type RestoreDraft, type Standing, setMemo } from './fill.ts';
+import { passGate } from './gate.ts';
+import { followProgress, launchRun, outlastOutage, prepareRun, recordRun } from './run.ts';
+import {
+  BLANK,
+  CREATED_FOR,
+  inspectTarget,
+  lastLook,
+  markRestored,
+  markStarted,
+  recordLook,
+  requireNewRequest,
+} from './target.ts';
+
+export function isFinal(phase: string | undefined): boolean {
+  return phase === 'Completed' || phase === 'Failed';
+}
+
+export async function planDirect(draft: RestoreDraft, claimName: string): Promise<void> {
+  const { round, object: restore, status } = draft;
+  const fill = { draft, key: restore.metadata.uid ?? '', claimName, record: status };
+  if (!isFinal(status.phase)) conclude(draft, await advance(fill));
+  if (!isFinal(status.phase)) return;
+  setMemo(fill, undefined);
+  draft.remember(lastLook, undefined);
+  const job = round.view.job(cap(restore.metadata.name), draft.namespace);
+  if (job && isOwnedBy(job, restore)) retireJob(draft, job);
+}
+
+/** A Job that has started is followed to its end, whatever happens to the spec or the repository. */
+async function advance(fill: Fill): Promise<Standing> {
+  const { draft } = fill;
+  const claimName = draft.status.target?.pvcRef?.name ?? fill.claimName;
+  const name = cap(draft.object.metadata.name);
+  const started =
+    draft.status.timing?.startTime !== undefined || draft.condition('Ready')?.reason.startsWith('MoverJob');
+  // Until a snapshot is pinned there is no Job of ours to look for, though there may be the Rust operator's.
+  const mayHaveJob = started || resolutionOf(fill.record.resolved) || draft.round.view.job(name, draft.namespace);
+  const run = mayHaveJob
+    ? await observeJob(draft, { op: 'restore', name, namespace: draft.namespace, owner: draft.object })
+    : undefined;
+  switch (run?.stage) {
+    case 'running':
+      await followProgress(draft, run.job);
+      return { ...waiting('MoverJobRunning', `Job ${name} is restoring into claim ${claimName}.`), phase: 'Restoring' };
+    case 'ended': {
+      const unfinished = recordLook(fill, run) ?? outlastOutage(fill, run) ?? recordRun(fill, run);
+      if (unfinished) return unfinished;
+      await markRestored({ ...fill, claimName });
+      return { ...ready('RestoreSucceeded', `The snapshot is restored into claim ${claimName}.`), phase: 'Completed' };
+    }
+    case 'busy':
+      return {
+        ...waiting(started ? 'MoverJobRunning' : 'WaitingForJobName', run.why),
+        phase: started ? 'Restoring' : 'Pending',
+      };
+    case 'absent':
+    case undefined:
+      return started ? outcomeLost({ ...fill, claimName }, name) : start(fill, run === undefined ? undefined : name);
+  }
+}
+
+function outcomeLost({ record, claimName }: Fill, jobName: string): Standing {
+  const message = `Job ${jobName} was deleted before its outcome was seen, so claim ${claimName} may be partly restored. Create a new Restore.`;
+  record.failure = { kopiaErrorClass: 'Unknown', message, retryRecommended: true };
+  return { ...stalled('MoverJobFailed', message), phase: 'Failed' };
+}
+
+/** `jobName` is given once the pin is stored and the name is known to be free. */
+async function start(fill: Fill, jobName: string | undefined): Promise<Standing> {
+  const { draft, claimName, record } = fill;
+  const invalid = (await requireValidSpec(draft)) ?? requireOwnNamespace(draft);
+  if (invalid) return invalid;
+  const existing = await draft.round.view.get('PersistentVolumeClaim', claimName, draft.namespace);
+  const origin = requireNewRequest(fill, existing) ?? (await passGate(fill));
+  if (isOutcome(origin)) return origin;
+  const undecided = await choose(fill, origin);
+  if (undecided) return undecided;
+  const resolving: Standing = { ...waiting('SourceResolved', 'The snapshot is chosen.'), phase: 'Resolving' };
+  if (!jobName) return resolving;
+
+  const writes = resolutionOf(record.resolved) !== 'NoSnapshot';
+  const target = writes ? await inspectTarget(fill, existing) : BLANK;
+  if (isOutcome(target)) return target;
+  const prepared = writes ? await prepareRun(fill, origin.repository, target) : undefined;
+  if (isOutcome(prepared)) return prepared;
+  const claim = await provideClaim(fill, existing, writes);
+  if (isOutcome(claim)) return claim;
+  draft.status.target = { pvcRef: { name: claimName, namespace: draft.namespace } };
+  if (!prepared) {
+    // Applied again once there are backups, it would otherwise write one over newer data.
+    await markRestored(fill);
+    return {
+      ...ready('NoSnapshotContinue', `There was no snapshot, so nothing was written to claim ${claimName}.`),
+      phase: 'Completed',
+    };
+  }
+  const placement = await colocate(draft.round, prepared.mover, claim, 'target');
+  if (isOutcome(placement)) return placement;
+  markStarted(fill, target);
+  launchRun(fill, prepared, { jobName, op: 'restore', claimName, placement });
+  const doing = target.look === 'only' ? 'looking for data in' : 'restoring into';
+  return { ...waiting('MoverJobCreated', `Job ${jobName} is ${doing} claim ${claimName}.`), phase: 'Restoring' };
+}
+
+/** Going on would overwrite a namesake of the claim that was meant. */
+function requireOwnNamespace({ object: { spec }, namespace }: RestoreDraft): Outcome | undefined {
+  const named = 'pvcRef' in spec.target ? spec.target.pvcRef.namespace : undefined;
+  if (!named || named === namespace) return undefined;
+  return stalled(
+    'InvalidSpec',
+    `spec.target.pvcRef.namespace: a Restore writes only to its own namespace. Create it in ${named}.`,
+  );
+}
+
+/** A claim that the Restore creates has no owner, so that it outlives the Restore. */
+async function provideClaim(
+  { draft, claimName: name }: Fill,
+  existing: PersistentVolumeClaim | undefined,
+  toFill: boolean,
+): Promise<PersistentVolumeClaim | Outcome> {
+  const { namespace, object: restore } = draft;
+  if (existing?.metadata.deletionTimestamp) {
+    draft.lingerFor(existing.metadata.deletionTimestamp);
+    return waiting('MissingDependency', `Claim ${name} is being deleted. Waiting for it to go.`);
+  }
+  if (existing) return existing;
+  if (!('pvc' in restore.spec.target)) {
+    return waiting('MissingDependency', `Claim ${name} does not exist. Create it, or use spec.target.pvc.`, {
+      event: 'Warning',
+    });
+  }
+  const { capacity = '', storageClassName, accessModes } = restore.spec.target.pvc;
+  const wanted = {
+    ...managedObject('PersistentVolumeClaim', { name, namespace, labels: { [labels.op]: 'restore-target' } }),
+    status: undefined,
+    spec: {
+      accessModes: accessModes?.length ? accessModes : ['ReadWriteOnce'],
+      storageClassName,
+      resources: { requests: { storage: capacity } },
+    },
+  };
+  if (await takesExistingVolume(draft.round, wanted)) {
+    draft.create(wanted);
+    return waiting('MissingDependency', `Claim ${name} is created, and will take a volume that exists.`);
+  }
+  const claim = await avoidStrangers(draft.round, wanted);
+  if (isOutcome(claim)) return claim;
+  const annotations = toFill ? { [CREATED_FOR]: restore.metadata.uid ?? '' } : undefined;
+  draft.create({ ...claim, metadata: { ...claim.metadata, annotations } });
+  return claim;
+}
+
+/** On a class that provisions nothing that is meant. Such a claim is then treated like any that exists. */
+async function takesExistingVolume(round: Round, claim: PersistentVolumeClaim): Promise<boolean> {
+  const className = claim.spec?.storageClassName;
+  if (className === undefined || (await strangersFor(round, claim)).length === 0) return false;
+  const provisioner = className && (await round.view.get('StorageClass', className))?.provisioner;
+  return !provisioner || provisioner === 'kubernetes.io/no-provisioner';
+}

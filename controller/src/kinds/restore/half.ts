@@ -1,0 +1,54 @@
+// A claim is marked while a direct Restore writes to it. If that fails or is deleted, the mark stays and holds backups.
+
+import { cap } from '@kopiur/shared/hash';
+import { failedAtConnect } from '@kopiur/shared/mover/failure';
+import * as v from 'valibot';
+import { orderOf } from '../../jobs/run/observe.ts';
+import { UNFINISHED } from '../../model/claims/unfilled.ts';
+import { note } from '../../pass/draft.ts';
+import { isFinal } from './direct.ts';
+import type { RestoreDraft } from './fill.ts';
+
+/** `own` is false if an earlier Restore had left the mark. */
+export const markedNote = note('marked', v.object({ claim: v.string(), own: v.boolean() }));
+
+/** Brings the mark in line with the stored status. Returns true if it wrote, and the next round should go on. */
+export async function markUnfinished(draft: RestoreDraft): Promise<boolean> {
+  const { metadata, status } = draft.object;
+  const marked = draft.recall(markedNote);
+  const writing = isWriting(draft);
+  const name = marked?.claim ?? (writing ? status?.target?.pvcRef?.name : undefined);
+  const claim =
+    name === undefined ? undefined : await draft.round.view.get('PersistentVolumeClaim', name, draft.namespace);
+  const mark = claim?.metadata.annotations?.[UNFINISHED];
+  if (writing) {
+    if (!claim) return false;
+    draft.remember(markedNote, marked ?? { claim: claim.metadata.name, own: mark === undefined });
+    if (mark === undefined) draft.annotate(claim, UNFINISHED, metadata.name);
+    return mark === undefined;
+  }
+  if (!marked) return false;
+  const lifts = claim && mark !== undefined && isWhole(draft, mark, marked.own);
+  if (lifts) draft.patch(claim, { metadata: { annotations: { [UNFINISHED]: null } } });
+  draft.remember(markedNote, undefined);
+  return Boolean(lifts);
+}
+
+function isWriting({ round, namespace, object: { metadata, status } }: RestoreDraft): boolean {
+  if (isFinal(status?.phase) || status?.timing?.startTime === undefined) return false;
+  const job = round.view.job(cap(metadata.name), namespace);
+  return !job || orderOf(job, 'restore')?.look !== 'only';
+}
+
+/** Restoring a few paths does not mend another Restore's half. */
+function isWhole({ object: { metadata, spec, status } }: RestoreDraft, mark: string, own: boolean): boolean {
+  if (status?.phase === 'Completed') return !spec.selection || mark === metadata.name;
+  const failure = status?.phase === 'Failed' ? status.failure : undefined;
+  const neverBegan =
+    status?.phase !== 'Failed' ||
+    (failure !== undefined &&
+      (failedAtConnect(failure) ||
+        failure.op === 'snapshot list' ||
+        (failure.kopiaErrorClass === 'NotFound' && spec.selection !== undefined)));
+  return own && neverBegan;
+}

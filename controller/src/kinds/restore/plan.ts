@@ -1,0 +1,45 @@
+import { type Restore, variantOf } from '@kopiur/shared/api';
+import { cap } from '@kopiur/shared/hash';
+import { isRetired } from '../../kube/jobs.ts';
+import { stalled } from '../../pass/conditions.ts';
+import { forEach, type Planner } from '../../pass/planner.ts';
+import type { Round } from '../../pass/round.ts';
+import { isFinal, planDirect } from './direct.ts';
+import { conclude } from './fill.ts';
+import { markedNote, markUnfinished } from './half.ts';
+import { planPopulator } from './populator.ts';
+
+const SOURCE_KINDS = { snapshotRef: 'SnapshotRef', fromPolicy: 'FromPolicy', identity: 'Identity' };
+const KNOWN_PHASES = [undefined, 'Pending', 'Resolving', 'Restoring', 'Completed', 'Failed'];
+
+export const planRestores: Planner = forEach(
+  'Restore',
+  async (draft) => {
+    const { spec } = draft.object;
+    draft.status.sourceKind ??= SOURCE_KINDS[variantOf(spec.source).type];
+    const target = variantOf(spec.target);
+    switch (target.type) {
+      case 'pvc':
+      case 'pvcRef':
+        return (await markUnfinished(draft)) ? undefined : planDirect(draft, target.value.name);
+      case 'populator':
+        return planPopulator(draft);
+      case 'streamExec':
+        if (isFinal(draft.status.phase)) return;
+        return conclude(
+          draft,
+          stalled('InvalidSpec', 'spec.target.streamExec is not supported yet. Restore into a claim.'),
+        );
+    }
+  },
+  needsPlanning,
+);
+
+/** A phase from a newer release is left alone. A direct Restore that has ended has only its Job and its claim to let go. */
+function needsPlanning({ metadata, spec, status }: Restore, { view }: Round): boolean {
+  if (metadata.deletionTimestamp || !KNOWN_PHASES.includes(status?.phase)) return false;
+  if ('populator' in spec.target || !isFinal(status?.phase) || status?.pass?.[markedNote.key] !== undefined)
+    return true;
+  const job = view.job(cap(metadata.name), metadata.namespace ?? '');
+  return job !== undefined && !isRetired(job);
+}

@@ -1,0 +1,116 @@
+// One Job lists a repository for all the fills that wait on it.
+import type { AnyRepository } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
+import { cap, h8 } from '@kopiur/shared/hash';
+import { failedAtConnect } from '@kopiur/shared/mover/failure';
+import type { Question } from '@kopiur/shared/mover/resolve';
+import { labels } from '@kopiur/shared/names';
+import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import * as v from 'valibot';
+import { requestReverify } from '../../flows/requests/reverify.ts';
+import { cutToFit, prepareHomeJob } from '../../jobs/gate/home.ts';
+import { requireReady } from '../../jobs/gate/ready.ts';
+import { homeNamespace } from '../../jobs/gate/tenancy.ts';
+import { launchJob } from '../../jobs/run/launch.ts';
+import { observeJob, orderOf, retireJob } from '../../jobs/run/observe.ts';
+import { isRetired } from '../../kube/jobs.ts';
+import type { Job } from '../../kube/objects.ts';
+import { isOwnedBy, type Plan } from '../../pass/plan.ts';
+import { type Planner, task } from '../../pass/planner.ts';
+import { perRound, type Round } from '../../pass/round.ts';
+import { isOutcome } from '../../pass/steps.ts';
+import { memos } from './fill.ts';
+
+const OP = 'restore-resolve';
+const DEADLINE_SECONDS = 30 * 60;
+/** Waiting for a snapshot makes a Job every minute, and what each found is in status. */
+const MAX_TTL_SECONDS = 300;
+
+const questionsByRepository = perRound(({ view }) => {
+  const askings = view.all('Restore').flatMap(({ metadata, status }) => {
+    const stored = status?.pass?.[memos.key];
+    const parsed = stored && !metadata.deletionTimestamp ? v.safeParse(memos.schema, stored) : undefined;
+    return parsed?.success ? Object.values(parsed.output).flatMap(({ asking }) => asking ?? []) : [];
+  });
+  return groupBy(askings, ({ repository }) => repository);
+});
+
+const openJobs = perRound(({ view }) =>
+  view.jobs().filter((job) => job.metadata.labels?.[labels.op] === OP && !isRetired(job)),
+);
+
+/** A Job elsewhere is a tenant's, whatever its labels say. */
+function jobsOf(round: Round, repository: AnyRepository): Job[] {
+  return openJobs(round).filter(
+    (job) => job.metadata.namespace === homeNamespace(round, repository) && isOwnedBy(job, repository),
+  );
+}
+
+const keysAsked = new WeakMap<Job, Set<string>>();
+
+function keysOf(job: Job): Set<string> {
+  const keys = keysAsked.get(job) ?? new Set(orderOf(job, 'resolve')?.questions.map(({ key }) => key));
+  keysAsked.set(job, keys);
+  return keys;
+}
+
+export function jobAsked(round: Round, repository: AnyRepository, key: string): Job | undefined {
+  return jobsOf(round, repository).find((job) => keysOf(job).has(key));
+}
+
+export const planResolveJobs: Planner = (round) =>
+  round.view
+    .repositories()
+    .map((repository) =>
+      task(`restores from ${repositoryKey(refTo(repository))}`, round, (plan) => resolveFor(plan, repository)),
+    );
+
+async function resolveFor(plan: Plan, repository: AnyRepository): Promise<void> {
+  const { round } = plan;
+  const askings = questionsByRepository(round).get(repositoryKey(refTo(repository))) ?? [];
+  let running = false;
+  for (const job of jobsOf(round, repository)) {
+    const run = await observeJob(plan, {
+      op: 'resolve',
+      name: job.metadata.name,
+      namespace: job.metadata.namespace ?? '',
+    });
+    running ||= run.stage !== 'ended';
+    // Its answers are recorded once nobody asks its questions any more.
+    if (run.stage !== 'ended' || askings.some(({ question }) => keysOf(job).has(question.key))) continue;
+    retireJob(plan, job);
+    if (run.failure && failedAtConnect(run.failure)) requestReverify(plan, repository);
+  }
+  const unasked = askings.filter(({ question }) => !jobAsked(round, repository, question.key));
+  if (running || requireReady(repository)) return;
+  for (const { notBefore, attempt } of unasked) if (notBefore > round.now && attempt < 3) plan.recheckAt(notBefore);
+  const due = unasked.filter(({ notBefore }) => notBefore <= round.now);
+  if (due.length > 0)
+    await launch(
+      plan,
+      repository,
+      due.map(({ question }) => question),
+    );
+}
+
+async function launch(plan: Plan, repository: AnyRepository, due: Question[]): Promise<void> {
+  const home = await prepareHomeJob(plan.round, repository, 'read');
+  if (isOutcome(home)) return;
+  const { namespace, mover, access } = home;
+  const questions = cutToFit(due, access);
+  const name = cap(`${repository.metadata.name}-resolve-${h8(questions.map(({ key }) => key).join())}`);
+  const stage = await observeJob(plan, { op: 'resolve', name, namespace, owner: repository });
+  if (stage.stage === 'ended') plan.delete(stage.job);
+  if (stage.stage !== 'absent') return;
+  launchJob(plan, {
+    name,
+    namespace,
+    owner: repository,
+    labels: { [labels.op]: OP },
+    order: { op: 'resolve', repository: access.connection, questions },
+    mover: { ...mover, ttlSeconds: Math.min(mover.ttlSeconds, MAX_TTL_SECONDS) },
+    access: [access],
+    // The fills ask again themselves, and show the cause meanwhile.
+    failurePolicy: { backoffLimit: 0, activeDeadlineSeconds: DEADLINE_SECONDS },
+  });
+}

@@ -1,0 +1,181 @@
+// The Job that writes a pinned snapshot into a claim.
+import type { AnyRepository } from '@kopiur/shared/api';
+import { liesAhead } from '@kopiur/shared/future';
+import { mounts } from '@kopiur/shared/mover/connection';
+import { failedAtConnect } from '@kopiur/shared/mover/failure';
+import { parseProgress } from '@kopiur/shared/mover/protocol';
+import { DIFFERENCES } from '@kopiur/shared/mover/restore';
+import type { Warning } from '@kopiur/shared/mover/stored';
+import { labels } from '@kopiur/shared/names';
+import { requestReverify } from '../../flows/requests/reverify.ts';
+import { openRepository } from '../../jobs/gate/access.ts';
+import { poolLabel } from '../../jobs/gate/slots.ts';
+import { mayProject } from '../../jobs/gate/tenancy.ts';
+import type { Access } from '../../jobs/pod/access.ts';
+import { claimMount } from '../../jobs/pod/build.ts';
+import type { Mover } from '../../jobs/pod/mover.ts';
+import type { Placement } from '../../jobs/pod/placement.ts';
+import { launchJob } from '../../jobs/run/launch.ts';
+import { type EndedJob, podsOf } from '../../jobs/run/observe.ts';
+import type { Job } from '../../kube/objects.ts';
+import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
+import { timestamp } from '../../pass/round.ts';
+import { isOutcome } from '../../pass/steps.ts';
+import { type Fill, memoOf, type RestoreDraft, type Standing, setMemo, withdrawJob } from './fill.ts';
+import { restoreMover } from './ownership.ts';
+import { BLANK, type Target } from './target.ts';
+
+export interface Prepared {
+  repository: AnyRepository;
+  mover: Mover;
+  access: Access;
+  target: Target;
+}
+
+export function openForRestore(
+  draft: RestoreDraft,
+  repository: AnyRepository,
+  mover: Mover,
+): Promise<Access | Outcome> {
+  const { object: restore, namespace } = draft;
+  const projects =
+    restore.spec.credentialProjection?.enabled ?? (mayProject(draft.round, repository) && sourceProjects(draft));
+  const projection = projects ? { owner: restore, prefix: `${restore.metadata.name}-restore` } : undefined;
+  return openRepository(draft, { repository, namespace, mover, projection, readOnly: true });
+}
+
+/** Whether the policy behind the source has its credentials projected. */
+function sourceProjects({
+  round: { view },
+  object: {
+    spec: { source },
+  },
+  namespace,
+}: RestoreDraft): boolean {
+  if ('identity' in source) return false;
+  const ref = 'fromPolicy' in source ? source.fromPolicy : source.snapshotRef;
+  const where = ref.namespace || namespace;
+  const snapshot = 'snapshotRef' in source ? view.find('Snapshot', ref.name, where) : undefined;
+  const policyName = 'fromPolicy' in source ? ref.name : snapshot?.spec.policyRef?.name;
+  const policy = policyName === undefined ? undefined : view.find('SnapshotPolicy', policyName, where);
+  return (policy?.spec ?? snapshot?.status?.resolved)?.credentialProjection?.enabled ?? false;
+}
+
+export async function prepareRun(
+  fill: Fill,
+  repository: AnyRepository | undefined,
+  target = BLANK,
+): Promise<Prepared | Outcome> {
+  if (!repository)
+    return stalled('InvalidSpec', 'The pinned snapshot does not record its repository. Set spec.repository.');
+  const outage = memoOf(fill)?.outage;
+  const { now } = fill.draft.round;
+  if (outage && now < outage.retryAt && !liesAhead(outage.retryAt, now + OUTAGE_PAUSE_MS)) {
+    requestReverify(fill.draft, repository);
+    return awaitBackend(outage.message);
+  }
+  const mover = await restoreMover(fill, repository, target);
+  if (isOutcome(mover)) return mover;
+  const access = await openForRestore(fill.draft, repository, mover);
+  return isOutcome(access) ? access : { repository, mover, access, target };
+}
+
+interface Destination {
+  jobName: string;
+  op: 'restore' | 'restore-populate';
+  claimName: string;
+  placement: Placement;
+}
+
+/** A restore never waits for a slot, but its label makes backups wait for it. */
+export function launchRun(fill: Fill, { repository, mover, access, target }: Prepared, destination: Destination): void {
+  const { draft, record } = fill;
+  const { kopiaSnapshotID: id, identity } = record.resolved ?? {};
+  if (!id || !identity)
+    throw new Error('status.resolved names no snapshot and identity to restore. Create the Restore again.');
+  const { options, selection, failurePolicy } = draft.object.spec;
+  const snapshot = { id, identity, startTime: memoOf(fill)?.startTime };
+  launchJob(draft, {
+    name: destination.jobName,
+    namespace: draft.namespace,
+    owner: draft.object,
+    labels: { [labels.op]: destination.op, ...poolLabel(repository) },
+    order: {
+      op: 'restore',
+      repository: access.connection,
+      snapshot,
+      targetPath: mounts.restore,
+      options,
+      paths: selection?.paths,
+      look: target.look,
+      inUse: target.inUse || undefined,
+    },
+    mover,
+    access: [access],
+    mounts: [claimMount(destination.claimName, mounts.restore, false)],
+    placement: destination.placement,
+    failurePolicy,
+  });
+  draft.status.timing = { startTime: timestamp(draft.round.now) };
+  draft.status.progress = undefined;
+}
+
+/** A mover reports every few seconds, so a young one has nothing to say yet. */
+const FIRST_PROGRESS_MS = 5000;
+
+export async function followProgress(draft: RestoreDraft, job: Job): Promise<void> {
+  const { view, now } = draft.round;
+  if (!job.status?.ready || now - Date.parse(job.status.startTime ?? '') < FIRST_PROGRESS_MS) return;
+  const [pod] = await podsOf(view, job);
+  // Progress is a nicety. A kubelet that does not answer must not hold the Restore.
+  const progress = pod && parseProgress(await view.logs(draft.namespace, pod.metadata.name, 5).catch(() => ''));
+  if (progress) draft.status.progress = { bytesRestored: Math.round(progress.bytes), filesRestored: progress.files };
+}
+
+const OUTAGE_PAUSE_MS = 60_000;
+
+function awaitBackend(cause: string): Outcome {
+  return waiting('RepositoryNotReady', `The mover could not reach the repository, and tries again: ${cause}`, {
+    event: 'Warning',
+  });
+}
+
+/** An outage holds a Restore and does not fail it. The Job goes, so that the same choice can be launched again. */
+export function outlastOutage(fill: Fill, { job, failure }: EndedJob<'restore'>): Outcome | undefined {
+  if (failure?.kopiaErrorClass !== 'RepositoryUnavailable' || !failedAtConnect(failure)) return undefined;
+  const { draft } = fill;
+  const outage = { retryAt: draft.round.now + OUTAGE_PAUSE_MS, message: failure.message };
+  if (!job.metadata.deletionTimestamp) setMemo(fill, { ...memoOf(fill), outage });
+  return withdrawJob(draft, job, awaitBackend(failure.message));
+}
+
+/** Records how the Job ended, and returns the failure if it failed. The Job's outcome stands even if its pod is gone. */
+export function recordRun(
+  { draft, record }: Fill,
+  { result, failure, limit, endedAt }: EndedJob<'restore'>,
+): Standing | undefined {
+  draft.status.timing = { ...draft.status.timing, endTime: endedAt };
+  if (failure) {
+    record.failure = failure;
+    record.logTail = failure.stderrTail ?? failure.message.slice(0, 1000);
+    return { ...stalled(limit === 'MoverPodWedged' ? limit : 'MoverJobFailed', failure.message), phase: 'Failed' };
+  }
+  if (!result?.ok) return undefined;
+  draft.status.progress = { bytesRestored: result.bytesRestored, filesRestored: result.filesRestored };
+  record.logTail = [`Restored ${result.snapshot.id}`, ...result.warnings.map(({ message }) => message)]
+    .join('\n')
+    .slice(0, 1000);
+  const differs = ({ reason }: Warning): boolean => DIFFERENCES.includes(reason);
+  const losses = result.warnings.filter((warning) => !differs(warning));
+  report(draft, 'RestoredInFull', losses);
+  report(draft, 'TargetMatchesBackup', result.warnings.filter(differs));
+  return undefined;
+}
+
+function report(draft: RestoreDraft, type: string, warnings: readonly Warning[]): void {
+  const [gravest] = warnings;
+  if (gravest)
+    draft.setCondition(type, false, gravest.reason, warnings.map(({ message }) => message).join(' '), 'Warning');
+  // A populator's other claim may have set it.
+  else if (Object.keys(draft.status.claims ?? {}).length <= 1) draft.removeCondition(type);
+}

@@ -1,0 +1,111 @@
+// What a slot does about runs that are still going.
+
+import type { Snapshot, SnapshotSchedule } from '@kopiur/shared/api';
+import type { Child } from '@kopiur/shared/fan-out';
+import { HISTORY_PHASES, isUnfinished } from '@kopiur/shared/phase';
+import { repositoryKey } from '@kopiur/shared/repository-key';
+import { prune } from '../../flows/erase/prune.ts';
+import { SLOT_CONDITION } from '../../jobs/gate/slots.ts';
+import { historyOf } from '../../model/history/policy.ts';
+import { conditionOf, type Outcome, stalled, waiting } from '../../pass/conditions.ts';
+import type { Draft } from '../../pass/draft.ts';
+import { isOwnedBy } from '../../pass/plan.ts';
+import { childrenOf } from './children.ts';
+import type { Targets } from './targets.ts';
+
+const FINISHED = [...HISTORY_PHASES, 'Deleting'];
+const REPOSITORY_HOLDS = ['RepositoryNotReady', 'RepositorySuspended'];
+
+/** The children of the slot that may be created now, or what the slot waits for. */
+export function admitSlot<Run extends Child>(
+  draft: Draft<SnapshotSchedule>,
+  targets: Targets,
+  runs: Run[],
+): Run[] | Outcome {
+  const { round, object: schedule } = draft;
+  const policy = schedule.spec.schedule.concurrencyPolicy;
+  if (policy === 'Allow') return runs;
+  // A pass may have died after creating some of this very slot.
+  const ofThisSlot = new Set(runs.map(({ name }) => name));
+  const active = childrenOf(round, schedule).filter(
+    ({ metadata, status }) => !FINISHED.includes(status?.phase ?? '') && !ofThisSlot.has(metadata.name),
+  );
+  const hold = requireReadableRuns(draft, active) ?? awaitOtherRuns(draft, targets);
+  if (hold) return hold;
+  switch (policy) {
+    case 'Forbid': {
+      const going = active.find((child) => !isParked(child));
+      if (going)
+        return waiting('WaitingForActiveRun', `A slot is due, and waits for Snapshot ${going.metadata.name} to end.`);
+      // A run that waits for its repository has captured nothing yet, so it serves this slot too. Other repositories go on.
+      const parked = new Set(active.map(({ spec }) => volumeKey(spec, draft.namespace)));
+      return runs.filter(({ spec }) => !parked.has(volumeKey(spec, draft.namespace)));
+    }
+    case 'Replace':
+      return replace(draft, active) ?? runs;
+  }
+}
+
+function requireReadableRuns(draft: Draft<SnapshotSchedule>, active: readonly Snapshot[]): Outcome | undefined {
+  const strange =
+    active.find((child) => !isUnfinished(child)) ??
+    draft.round.view.unreadable('Snapshot').find(({ object }) => isOwnedBy(object, draft.object))?.object;
+  if (!strange) return undefined;
+  const message = `It cannot be told whether Snapshot ${strange.metadata.name} has ended. Upgrade the operator, or delete that Snapshot.`;
+  return stalled('BlockedOnUnreadableRun', message, { blocks: 'ScheduleRunnable' });
+}
+
+function awaitOtherRuns(draft: Draft<SnapshotSchedule>, { policies }: Targets): Outcome | undefined {
+  const other = policies
+    .flatMap((policy) => historyOf(draft.round, policy))
+    .find(
+      (snapshot) =>
+        snapshot.status?.phase === 'Running' &&
+        !snapshot.metadata.deletionTimestamp &&
+        !isOwnedBy(snapshot, draft.object),
+    );
+  return (
+    other &&
+    waiting('OtherRunActive', `A slot is due, and waits for Snapshot ${other.metadata.name} of the same policy.`)
+  );
+}
+
+function isParked(snapshot: Snapshot): boolean {
+  const { phase, staged } = snapshot.status ?? {};
+  return phase === 'Pending' && !staged && REPOSITORY_HOLDS.includes(conditionOf(snapshot, 'Ready')?.reason ?? '');
+}
+
+function volumeKey({ policyRef, source, repository }: Snapshot['spec'], namespace: string): string {
+  return [policyRef?.name, source?.target.pvc.name, repository && repositoryKey(repository, namespace)].join(' ');
+}
+
+/** Each write is refused if the run has ended since it was read, so one that has just finished is never cancelled. */
+function replace(draft: Draft<SnapshotSchedule>, active: readonly Snapshot[]): Outcome | undefined {
+  const queued = active.find((child) => conditionOf(child, SLOT_CONDITION)?.status === 'False');
+  if (queued) {
+    return waiting(
+      'WaitingForRepositorySlot',
+      `Snapshot ${queued.metadata.name} is still queued, and a new run would only queue behind others.`,
+    );
+  }
+  // Its finalizer stops the mover, and thaws the app.
+  for (const child of active) prune(draft, child, 'replaced-run');
+  if (active.length > 0)
+    draft.event(
+      'Normal',
+      'ReplacedActiveRun',
+      `Cancelled for a new slot: ${active.map(({ metadata }) => metadata.name).join(', ')}.`,
+    );
+  return undefined;
+}
+
+/** The conditions that mirror a slot's wait. Each is written as healthy only if it was there before. */
+export function reportWait(draft: Draft<SnapshotSchedule>, outcome: Outcome): void {
+  const mirror = (type: string, reason: string, otherwise: string): void => {
+    if (outcome.reason === reason) draft.setCondition(type, true, reason, outcome.message);
+    else if (draft.condition(type)) draft.setCondition(type, false, otherwise, '');
+  };
+  mirror('HeldByOtherRun', 'OtherRunActive', 'NoOtherRunActive');
+  mirror('ReplacementHeld', 'WaitingForRepositorySlot', 'ReplacementNotHeld');
+  if (outcome.blocks !== 'ScheduleRunnable') draft.clear('ScheduleRunnable', 'Runnable', '');
+}

@@ -1,0 +1,88 @@
+import type { SnapshotPolicy, SnapshotSchedule } from '@kopiur/shared/api';
+import { type Child, fanOut, hasSelector } from '@kopiur/shared/fan-out';
+import { cap } from '@kopiur/shared/hash';
+import { finalizers, labels } from '@kopiur/shared/names';
+import type { KubeObject } from '@kopiur/shared/reader';
+import type { Outcome } from '../../pass/conditions.ts';
+import type { Draft } from '../../pass/draft.ts';
+import { managedObject } from '../../pass/plan.ts';
+import { timestamp } from '../../pass/round.ts';
+import { isOutcome } from '../../pass/steps.ts';
+import { onScheduleDelete } from './children.ts';
+import { admitSlot } from './concurrency.ts';
+import { slotName } from './rewind.ts';
+import type { Targets } from './targets.ts';
+
+interface Run extends Child {
+  policy: SnapshotPolicy;
+}
+
+/** Creates the slot's Snapshots, unless it has to wait. Their names follow from the slot, so it never fires twice. */
+export async function fire(
+  draft: Draft<SnapshotSchedule>,
+  targets: Targets,
+  slot: number,
+): Promise<Outcome | undefined> {
+  const { round, object: schedule, namespace } = draft;
+  const { runs, refusals } = await expand(draft, targets, slot);
+  const admitted = admitSlot(draft, targets, runs);
+  if (isOutcome(admitted)) return admitted;
+  for (const run of admitted)
+    if (!round.view.find('Snapshot', run.name, namespace)) draft.create(buildChild(schedule, run));
+
+  const [refusal] = refusals;
+  if (refusal) {
+    draft.setCondition('FanoutCapped', true, refusal.reason, refusal.message);
+    draft.event('Warning', refusal.reason, refusal.message);
+  } else if (draft.condition('FanoutCapped')) {
+    draft.setCondition('FanoutCapped', false, 'FanoutWithinCap', 'The last slot made all of its Snapshots.');
+  }
+  const [first] = admitted;
+  if (first) {
+    const single = schedule.spec.policyRef && !first.spec.source && !first.spec.repository;
+    draft.status.lastSchedule = { at: timestamp(slot), snapshotRef: single ? { name: first.name } : undefined };
+  }
+  return undefined;
+}
+
+async function expand(
+  draft: Draft<SnapshotSchedule>,
+  { policies }: Targets,
+  slot: number,
+): Promise<{ runs: Run[]; refusals: { reason: string; message: string }[] }> {
+  const { round, object: schedule, namespace } = draft;
+  const runs: Run[] = [];
+  const refusals = [];
+  if (policies.length === 0)
+    refusals.push({
+      reason: 'NoPolicyMatched',
+      message: 'No policy matches spec.policySelector, so the slot backed up nothing.',
+    });
+  for (const policy of policies.filter(({ spec }) => !spec.suspend)) {
+    const { name } = policy.metadata;
+    const base = [schedule.metadata.name, ...(schedule.spec.policyRef ? [] : [name]), slotName(draft, slot)].join('-');
+    const claims = hasSelector(policy) ? await round.view.list('PersistentVolumeClaim', { namespace }) : [];
+    const expansion = fanOut(policy, claims, base);
+    if ('refused' in expansion) refusals.push({ reason: expansion.refused, message: expansion.message });
+    else if (expansion.children.length > 0) runs.push(...expansion.children.map((child) => ({ ...child, policy })));
+    else
+      refusals.push({
+        reason: 'NoClaimMatched',
+        message: `No claim matches the selector of policy ${name}, so the slot backed up nothing for it.`,
+      });
+  }
+  return { runs, refusals };
+}
+
+function buildChild(schedule: SnapshotSchedule, { name, labels: own, spec, policy }: Run): KubeObject {
+  const metadata = {
+    name,
+    namespace: schedule.metadata.namespace,
+    labels: { ...own, [labels.origin]: 'scheduled', [labels.schedule]: cap(schedule.metadata.name) },
+    finalizers: [finalizers.snapshotCleanup],
+  };
+  return {
+    ...managedObject('Snapshot', metadata, schedule),
+    spec: { ...spec, deletionPolicy: policy.spec.defaultDeletionPolicy, onScheduleDelete: onScheduleDelete(schedule) },
+  };
+}

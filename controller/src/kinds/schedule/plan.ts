@@ -1,0 +1,114 @@
+// A SnapshotSchedule pins its next slot and fires it once it is due. After firing it pins again from now, so that
+// downtime, a suspension or a long run gives exactly one catch-up backup.
+import type { SnapshotSchedule } from '@kopiur/shared/api';
+import { believable } from '@kopiur/shared/future';
+import { type Outcome, ready, stalled } from '../../pass/conditions.ts';
+import type { Draft } from '../../pass/draft.ts';
+import { forEach, type Planner } from '../../pass/planner.ts';
+import { timestamp } from '../../pass/round.ts';
+import { requireValidSpec, runSteps, type Step } from '../../pass/steps.ts';
+import { passOnDeletionSetting, tallyRuns, trimFailures } from './children.ts';
+import { reportWait } from './concurrency.ts';
+import { fire } from './fire.ts';
+import { isOutdated, pinAfter, timeOf } from './pin.ts';
+import { PINNED_AT, rewind } from './rewind.ts';
+import { type Targets, type Timing, targetsOf, timingOf } from './targets.ts';
+
+type ScheduleDraft = Draft<SnapshotSchedule>;
+
+interface Tick {
+  draft: ScheduleDraft;
+  targets: Targets;
+  timing: Timing;
+}
+
+const upkeep: Step<ScheduleDraft>[] = [requireValidSpec, tallyRuns, passOnDeletionSetting, trimFailures];
+const firing: Step<Tick>[] = [reportZone, rewind, keepPin, stopIfSuspended, skipMissedSlot, awaitPolicy, fireDueSlot];
+
+export const planSchedules: Planner = forEach(
+  'SnapshotSchedule',
+  async (draft) => {
+    const outcome = (await runSteps(upkeep, draft)) ?? (await runSteps(firing, startTick(draft))) ?? scheduled(draft);
+    reportWait(draft, outcome);
+    draft.conclude(outcome);
+  },
+  ({ metadata }) => !metadata.deletionTimestamp,
+);
+
+function startTick(draft: ScheduleDraft): Tick {
+  const targets = targetsOf(draft.round, draft.object);
+  return { draft, targets, timing: timingOf(draft.round, draft.object, targets) };
+}
+
+function reportZone({ draft, timing }: Tick): undefined {
+  const type = 'TimezoneDefaultAmbiguous';
+  const message = 'The repositories have different default time zones, so UTC is used. Set spec.schedule.timezone.';
+  if (timing.zonesDisagree) draft.setCondition(type, true, 'RepositoryDefaultsDisagree', message, 'Warning');
+  else if (draft.condition(type) && timing.timezone)
+    draft.setCondition(type, false, 'TimezoneResolved', `The zone is ${timing.timezone}.`);
+}
+
+async function keepPin(tick: Tick): Promise<undefined> {
+  const { object, status } = tick.draft;
+  const { runOnCreate, suspend, cron } = object.spec.schedule;
+  const pin = status.nextSchedule;
+  if (!pin && runOnCreate && !suspend && !status.lastSchedule)
+    status.nextSchedule = { at: object.metadata.creationTimestamp };
+  else if (!pin || (!timeOf(pin) && !pin.cron) || isOutdated(pin, cron, tick.timing)) await pinNext(tick);
+}
+
+function stopIfSuspended({ draft }: Tick): Outcome | undefined {
+  return draft.object.spec.schedule.suspend ? ready('Suspended', 'The schedule is suspended.') : undefined;
+}
+
+async function skipMissedSlot(tick: Tick): Promise<undefined> {
+  const { round, object, status } = tick.draft;
+  const [slot, deadline] = [timeOf(status.nextSchedule), object.spec.schedule.startingDeadlineSeconds];
+  if (slot === undefined || deadline === undefined || status.nextSchedule?.at === object.metadata.creationTimestamp)
+    return;
+  // No pass runs between two ticks, so a deadline shorter than that would drop slots at random.
+  const { periodSeconds } = round.settings;
+  if (round.now - slot <= (Math.max(0, deadline) + (deadline < periodSeconds ? periodSeconds : 0)) * 1000) return;
+  await pinNext(tick);
+  tick.draft.event(
+    'Warning',
+    'MissedSchedule',
+    `The slot of ${timestamp(slot)} is skipped: it is later than startingDeadlineSeconds allows.`,
+  );
+}
+
+function awaitPolicy({ targets }: Tick): Outcome | undefined {
+  return targets.hold;
+}
+
+async function fireDueSlot(tick: Tick): Promise<Outcome | undefined> {
+  const { draft, targets } = tick;
+  const slot = timeOf(draft.status.nextSchedule);
+  if (slot === undefined || draft.round.now < slot) return undefined;
+  const wait = await fire(draft, targets, slot);
+  if (!wait) await pinNext(tick);
+  return wait;
+}
+
+/** Never from before the last slot, which a clock that was set back would fire again. */
+async function pinNext({ draft, timing }: Tick): Promise<void> {
+  const { round, object, status } = draft;
+  draft.remember(PINNED_AT, timestamp(round.now));
+  status.nextSchedule = await pinAfter(
+    object,
+    timing,
+    Math.max(round.now, believable(timeOf(status.lastSchedule), round.now) ?? 0),
+    status.nextSchedule,
+  );
+}
+
+function scheduled(draft: ScheduleDraft): Outcome {
+  const refused = draft.condition('FanoutCapped');
+  if (refused?.status === 'True') return stalled(refused.reason, refused.message, { event: undefined });
+  return ready(
+    'Scheduled',
+    timeOf(draft.status.nextSchedule)
+      ? 'The next run is in status.nextSchedule.'
+      : 'The cron names no date that exists, so it never fires.',
+  );
+}

@@ -1,0 +1,133 @@
+// The gates ahead of a backup. Nothing is frozen, staged or started until a run has passed them all.
+import { isDeepStrictEqual } from 'node:util';
+import { PodSecurityContext, SecurityContext, type Snapshot, type SnapshotStatus } from '@kopiur/shared/api';
+import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import * as v from 'valibot';
+import { recordHooks } from '../../flows/hooks/lists.ts';
+import { failed } from '../../flows/undo/ending.ts';
+import { openRepository } from '../../jobs/gate/access.ts';
+import { prepareMover, requirePermitted } from '../../jobs/gate/mover.ts';
+import { requireReady } from '../../jobs/gate/ready.ts';
+import type { Access } from '../../jobs/pod/access.ts';
+import { type Mover, mergeMover } from '../../jobs/pod/mover.ts';
+import type { PersistentVolumeClaim } from '../../kube/objects.ts';
+import type { Outcome } from '../../pass/conditions.ts';
+import { type Draft, note } from '../../pass/draft.ts';
+import { FAULT } from '../../pass/planner.ts';
+import { isOutcome } from '../../pass/steps.ts';
+import { reportCompatibility, reportSkippedSources } from './advice.ts';
+import { checkPreflight } from './preflight.ts';
+import { isStaged, type Recipe } from './recipe.ts';
+import { awaitSourceClaim } from './source-claim.ts';
+import { stagingFailed } from './staging/csi.ts';
+
+/** There from admission until the run is closed. */
+export const runNote = note(
+  'run',
+  v.object({
+    /** Kept, because a before-hook may stop the workload that it came from. */
+    inherited: v.optional(
+      v.object({ securityContext: v.optional(SecurityContext), podSecurityContext: v.optional(PodSecurityContext) }),
+    ),
+    /** How many Jobs completed without a result that could be read. */
+    lostResults: v.optional(v.number()),
+  }),
+);
+
+/** All that a launch needs. */
+export interface Clearance extends Recipe {
+  /** Absent for an NFS source. */
+  claim: PersistentVolumeClaim | undefined;
+  mover: Mover;
+  access: Access;
+}
+
+/** An admitted run passes them again until its Job exists, all but preflight. */
+export async function passGates(draft: Draft<Snapshot>, recipe: Recipe): Promise<Clearance | Outcome> {
+  const { repository, policy, claimName } = recipe;
+  const admitted = draft.recall(runNote) !== undefined;
+  const hold =
+    requireUnchanged(draft, recipe) ??
+    requireWritable(recipe) ??
+    requireStagingAllowed(draft, recipe) ??
+    requireReady(repository) ??
+    (admitted ? undefined : await checkPreflight(draft, recipe));
+  if (hold) return hold;
+  const claim = claimName === undefined ? undefined : await awaitSourceClaim(draft, claimName);
+  if (isOutcome(claim)) return claim;
+  const mover = await chooseMover(draft, recipe);
+  if (isOutcome(mover)) return mover;
+  const { object, namespace } = draft;
+  const projection = policy.spec.credentialProjection?.enabled
+    ? { owner: object, prefix: object.metadata.name }
+    : undefined;
+  const access = await openRepository(draft, { repository, namespace, mover, projection });
+  return isOutcome(access) ? access : { ...recipe, claim, mover, access };
+}
+
+/** Records what the run is committed to, before its first side effect. */
+export async function admit(draft: Draft<Snapshot>, clearance: Clearance): Promise<void> {
+  const { policy, mover } = clearance;
+  draft.status.resolved = {
+    ...draft.status.resolved,
+    ...targetOf(draft, clearance),
+    credentialProjection: policy.spec.credentialProjection,
+  };
+  if (draft.recall(runNote)) return;
+  const { securityContext, podSecurityContext } = mover.inherited ?? {};
+  draft.remember(runNote, { inherited: mover.inherited && { securityContext, podSecurityContext } });
+  recordHooks(draft, policy);
+  // From here on a fault ends a frozen run, so an old one must not be mistaken for it.
+  draft.removeCondition(FAULT);
+  reportSkippedSources(draft, policy);
+  await reportCompatibility(draft, clearance);
+}
+
+function targetOf(
+  { namespace }: Draft<Snapshot>,
+  { repository, claimName, identity }: Recipe,
+): NonNullable<SnapshotStatus['resolved']> {
+  const sources = [{ ...(claimName && { pvc: `${namespace}/${claimName}` }), sourcePath: identity.sourcePath }];
+  return { repository: refTo(repository), sources };
+}
+
+/** The stage would otherwise be filed as the backup of another volume. */
+function requireUnchanged(draft: Draft<Snapshot>, recipe: Recipe): Outcome | undefined {
+  const pinned = draft.status.resolved;
+  if (!draft.recall(runNote) || !pinned?.repository) return undefined;
+  const sameRepository = repositoryKey(pinned.repository, draft.namespace) === repositoryKey(refTo(recipe.repository));
+  if (sameRepository && isDeepStrictEqual(pinned.sources, targetOf(draft, recipe).sources)) return undefined;
+  return failed(
+    'PolicyChanged',
+    "The policy's source or repository changed while this backup was under way. Start a new one.",
+  );
+}
+
+function requireWritable({ repository }: Recipe): Outcome | undefined {
+  if (repository.spec.mode !== 'ReadOnly') return undefined;
+  const message = `${repositoryKey(refTo(repository))} has mode ReadOnly, so it takes no backups. Set mode: ReadWrite, or use another.`;
+  return failed('RepositoryReadOnly', message, 'RepositoryWritable');
+}
+
+function requireStagingAllowed({ round }: Draft<Snapshot>, recipe: Recipe): Outcome | undefined {
+  if (round.settings.scope === 'cluster' || !isStaged(recipe)) return undefined;
+  return stagingFailed(
+    'StagingNeedsClusterScope',
+    `copyMethod: ${recipe.policy.spec.copyMethod} reads storage classes, which a namespaced install may not. ` +
+      'Set copyMethod: Direct, or installScope: cluster.',
+  );
+}
+
+async function chooseMover(
+  draft: Draft<Snapshot>,
+  { policy, repository, claimName }: Recipe,
+): Promise<Mover | Outcome> {
+  const { object, namespace } = draft;
+  const request = { repository, namespace, sourceClaim: claimName, recipes: [policy.spec.mover, object.spec.mover] };
+  const run = draft.recall(runNote);
+  if (!run) return prepareMover(draft, request);
+  const mover = mergeMover(request, run.inherited && { ...run.inherited, source: 'inherited' });
+  const refusal = await requirePermitted(draft, mover, namespace);
+  if (!refusal) draft.clear('MoverPermitted', 'Permitted', 'The mover may run.');
+  return refusal ?? mover;
+}

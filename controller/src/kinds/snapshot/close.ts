@@ -1,0 +1,99 @@
+// What follows every run, whatever ended it: the after-hooks, the final phase, and the removal of what it made.
+// None of it needs the policy or the repository, or passes any gate.
+import type { Snapshot } from '@kopiur/shared/api';
+import { hasFinalPhase, isUnfinished } from '@kopiur/shared/phase';
+import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { abandonBeforeHooks, HOOKS_SUCCEEDED, hasHooksLeft, runHooks } from '../../flows/hooks/lists.ts';
+import { requestReverify } from '../../flows/requests/reverify.ts';
+import { type Ending, isEnding, type Verdict, verdictNote } from '../../flows/undo/ending.ts';
+import { leaveQueue } from '../../jobs/gate/slots.ts';
+import { retireJob, survivingPod } from '../../jobs/run/observe.ts';
+import { hasFinished } from '../../kube/jobs.ts';
+import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
+import { type Draft, recall } from '../../pass/draft.ts';
+import { runNote } from './admission.ts';
+import { backupJobName, backupJobOf } from './backup-job.ts';
+import { removeStage } from './staging/remove.ts';
+
+/** A mover of the Rust operator sets the final phase itself, which leaves a run to close without a verdict. */
+export function isClosing(snapshot: Snapshot): boolean {
+  if (!snapshot.status?.pass) return false;
+  return (
+    recall(snapshot, verdictNote) !== undefined || (hasFinalPhase(snapshot) && recall(snapshot, runNote) !== undefined)
+  );
+}
+
+/** Stores how the run ended. `closeRun` takes it from there in the next round. */
+export function endRun(draft: Draft<Snapshot>, ending: Ending): void {
+  const { phase, reason, message, blocks, doubtsRepository } = ending;
+  const deleted = draft.object.metadata.deletionTimestamp !== undefined;
+  draft.remember(verdictNote, { phase, reason, message });
+  leaveQueue(draft);
+  if (blocks) draft.setCondition(blocks, false, reason, message);
+  if (phase === 'Failed' && !deleted) draft.event('Warning', reason, message);
+  if (deleted) draft.status.phase = 'Deleting';
+  else if (!hasHooksLeft(draft)) finish(draft, ending);
+  if (doubtsRepository) doubtRepository(draft);
+}
+
+export async function closeRun(draft: Draft<Snapshot>): Promise<void> {
+  const thawing = await thaw(draft);
+  const stopping = await stopMover(draft);
+  const verdict = draft.recall(verdictNote);
+  const hold = thawing ?? stopping;
+  if (verdict && isUnfinished(draft.object) && !thawing) finish(draft, verdict);
+  else if (hold && !hasFinalPhase(draft.object)) draft.conclude(hold);
+  if (hold) return;
+  if (!verdict) concludeForeignRun(draft);
+  await removeStage(draft);
+  draft.remember(runNote, undefined);
+  draft.remember(verdictNote, undefined);
+}
+
+async function thaw(draft: Draft<Snapshot>): Promise<Outcome | undefined> {
+  const outcome = (await abandonBeforeHooks(draft)) ?? (await runHooks(draft, 'afterSnapshot'));
+  if (!outcome || !isEnding(outcome)) return outcome;
+  const { reason, message } = outcome;
+  draft.event('Warning', reason, message);
+  // It turns a success into a failure, and never hides an earlier one.
+  const earlier = draft.recall(verdictNote);
+  if (earlier && earlier.phase !== 'Failed') draft.remember(verdictNote, { phase: 'Failed', reason, message });
+  const others = earlier?.reason === 'PreHookFailed' ? `${earlier.message} Then ` : '';
+  draft.setCondition(HOOKS_SUCCEEDED, false, others ? 'PreHookFailed' : reason, others + message);
+  // The next round goes on from the stored outcome, so that the Event above is sent only once.
+  return waiting('RunningHooks', 'The afterSnapshot hooks have ended.');
+}
+
+/** Nothing once no pod of the backup can still read the stage. */
+async function stopMover(draft: Draft<Snapshot>): Promise<Outcome | undefined> {
+  const { round, object, namespace } = draft;
+  const job = backupJobOf(round.view, object);
+  if (job) retireJob(draft, job);
+  const launched = draft.recall(runNote) !== undefined;
+  const live = job
+    ? !hasFinished(job) && job
+    : launched && (await survivingPod(round.view, backupJobName(object), namespace));
+  if (!live) return undefined;
+  draft.lingerFor(object.metadata.deletionTimestamp ?? live.metadata.creationTimestamp);
+  return waiting('StoppingMover', `Waiting for the pod of Job ${backupJobName(object)} to stop.`);
+}
+
+function finish(draft: Draft<Snapshot>, { phase, reason, message }: Verdict): void {
+  draft.status.phase = phase;
+  draft.conclude(phase === 'Failed' ? stalled(reason, message, { event: undefined }) : ready(reason, message));
+}
+
+/** Its mover wrote the phase and the result, and left the conditions to its controller. */
+function concludeForeignRun(draft: Draft<Snapshot>): void {
+  const { phase, failure } = draft.status;
+  if (phase === 'Failed') draft.conclude(stalled('SnapshotFailed', failure?.message ?? 'The backup failed.'));
+  else draft.conclude(ready('SnapshotCreated', 'The source is backed up.'));
+}
+
+function doubtRepository(draft: Draft<Snapshot>): void {
+  const ref = draft.status.resolved?.repository;
+  const key = ref && repositoryKey(ref, draft.namespace);
+  // Not `view.repository`, which throws for one that cannot be read: the verdict must be stored whatever happens.
+  const repository = draft.round.view.repositories().find((each) => repositoryKey(refTo(each)) === key);
+  if (repository) requestReverify(draft, repository);
+}

@@ -1,0 +1,65 @@
+// A Snapshot is one run: it is stamped, admitted, captured and backed up. However it ends, it is then closed:
+// thawed, given its final phase, and cleared of its stage. After that only its pin can change, until it is deleted.
+
+import type { Snapshot } from '@kopiur/shared/api';
+import { originOf } from '@kopiur/shared/origin';
+import { hasFinalPhase, isUnfinished } from '@kopiur/shared/phase';
+import { finalizeSnapshot } from '../../flows/erase/finalize.ts';
+import { isEnding } from '../../flows/undo/ending.ts';
+import type { Draft } from '../../pass/draft.ts';
+import { forEach, type Planner } from '../../pass/planner.ts';
+import type { Round } from '../../pass/round.ts';
+import { closeRun, endRun, isClosing } from './close.ts';
+import { closeEmptyRecord, isEmptyRecord, refuseEarlierLife } from './earlier-life.ts';
+import { keepPin, needsPinWork } from './pin.ts';
+import { advanceRun, cancelRun } from './run.ts';
+import { stamp } from './stamp.ts';
+
+export const planSnapshots: Planner = forEach('Snapshot', planSnapshot, needsWork);
+
+async function planSnapshot(draft: Draft<Snapshot>): Promise<void> {
+  const { object, round } = draft;
+  if (isClosing(object)) return closeRun(draft);
+  if (isLiveRun(object)) return planRun(draft);
+  if (isEmptyRecord(object, round)) return closeEmptyRecord(draft);
+  const pinning = needsPinWork(object, round) && (await keepPin(draft));
+  if (!object.metadata.deletionTimestamp) acknowledgeEdit(draft);
+  // A pin changes the id that the finalizer would erase.
+  else if (!pinning) await finalizeSnapshot(draft);
+}
+
+async function planRun(draft: Draft<Snapshot>): Promise<void> {
+  if (draft.object.metadata.deletionTimestamp) return endRun(draft, await cancelRun(draft));
+  const earlierLife = refuseEarlierLife(draft);
+  if (!earlierLife && stamp(draft)) return;
+  draft.status.origin ??= originOf(draft.object);
+  draft.status.phase ??= 'Pending';
+  const outcome = earlierLife ?? (await advanceRun(draft));
+  if (isEnding(outcome)) endRun(draft, outcome);
+  else draft.conclude(outcome);
+}
+
+function needsWork(snapshot: Snapshot, round: Round): boolean {
+  if (snapshot.metadata.deletionTimestamp || isEmptyRecord(snapshot, round)) return true;
+  return isLiveRun(snapshot) || isClosing(snapshot) || needsPinWork(snapshot, round) || wasEdited(snapshot);
+}
+
+/** Other origins are history, and an origin or a phase from a newer release is left alone. */
+function isLiveRun(snapshot: Snapshot): boolean {
+  if (!isUnfinished(snapshot)) return false;
+  const origin = originOf(snapshot);
+  return origin === 'manual' || origin === 'scheduled';
+}
+
+function wasEdited(snapshot: Snapshot): boolean {
+  const seen = snapshot.status?.observedGeneration;
+  return seen !== undefined && seen !== snapshot.metadata.generation && hasFinalPhase(snapshot);
+}
+
+/** `kubectl wait` and GitOps health checks ignore a status that is older than the spec. */
+function acknowledgeEdit(draft: Draft<Snapshot>): void {
+  if (!wasEdited(draft.object)) return;
+  const observedGeneration = draft.object.metadata.generation;
+  draft.status.observedGeneration = observedGeneration;
+  draft.status.conditions = draft.status.conditions?.map((condition) => ({ ...condition, observedGeneration }));
+}

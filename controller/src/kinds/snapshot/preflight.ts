@@ -1,0 +1,74 @@
+// The policy's own conditions for starting a backup, as CEL over what is known of the repository.
+
+import type { AnyRepository, Maintenance, Snapshot } from '@kopiur/shared/api';
+import { type CelVariables, evaluateCel } from '@kopiur/shared/cel';
+import { parseDuration } from '@kopiur/shared/duration';
+import { believable, liesAhead } from '@kopiur/shared/future';
+import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { failed } from '../../flows/undo/ending.ts';
+import { conditionOf, type Outcome, waiting } from '../../pass/conditions.ts';
+import type { Draft } from '../../pass/draft.ts';
+import { timestamp } from '../../pass/round.ts';
+import type { Recipe } from './recipe.ts';
+
+/** So that a check such as `age < 3600` fails until the number is known. */
+const UNKNOWN = 2n ** 63n - 1n;
+
+export async function checkPreflight(
+  draft: Draft<Snapshot>,
+  { policy, repository }: Recipe,
+): Promise<Outcome | undefined> {
+  const { checks = [], timeout = '10m' } = policy.spec.preflight ?? {};
+  const { round, status } = draft;
+  const variables = checks.length > 0 ? preflightVariables(repository, round.view.all('Maintenance'), round.now) : {};
+  for (const { name, expr, message } of checks) {
+    const result = await evaluateCel(expr, variables, 'bool');
+    if ('value' in result && result.value) continue;
+    const why = 'problem' in result ? result.problem : message || `${expr} is false`;
+    const text = `preflight check "${name}" not satisfied: ${why}`;
+    status.preflightSince = believable(status.preflightSince, round.now) ?? timestamp(round.now);
+    const seconds = parseDuration(timeout) ?? 0;
+    const overdue = seconds > 0 && round.now >= Date.parse(status.preflightSince) + seconds * 1000;
+    return overdue ? failed('PreflightFailed', text) : waiting('PreflightFailed', text, { event: 'Warning' });
+  }
+  status.preflightSince = undefined;
+  return undefined;
+}
+
+export function preflightVariables(
+  repository: AnyRepository,
+  maintenances: readonly Maintenance[],
+  now: number,
+): CelVariables {
+  const { phase = 'Pending', storageStats, health, lastReverifyAt } = repository.status ?? {};
+  const age = (time: string | undefined): number | undefined => {
+    const then = Date.parse(time ?? '');
+    return Number.isNaN(then) || liesAhead(then, now) ? undefined : Math.max(0, Math.floor((now - then) / 1000));
+  };
+  const known = (name: string, value: number | undefined, suffix = ''): CelVariables => ({
+    [name + suffix]: value ?? UNKNOWN,
+    [`${name}Known`]: value !== undefined,
+  });
+  const key = repositoryKey(refTo(repository));
+  // lastRunAt is set by every real run, manual ones too, and not by one that yielded.
+  const maintenanceAges = maintenances
+    .filter(({ metadata, spec }) => repositoryKey(spec.repository, metadata.namespace) === key)
+    .flatMap(({ status }) => [age(status?.quick?.lastRunAt) ?? [], age(status?.full?.lastRunAt) ?? []].flat());
+  const probed = repository.spec.health?.probe?.enabled !== false;
+  return {
+    repository: {
+      phase,
+      ready: phase === 'Ready',
+      backendReachable: !probed || conditionOf(repository, 'BackendReachable')?.status !== 'False',
+      ...known('snapshotCount', storageStats?.snapshotCount),
+      ...known('indexBlobCount', storageStats?.indexBlobCount),
+      ...known('sizeBytes', storageStats?.totalSizeBytes),
+      ...known('lastHealthy', age(health?.lastHealthyAt), 'AgeSeconds'),
+      ...known('lastReverify', age(lastReverifyAt), 'AgeSeconds'),
+    },
+    maintenance: {
+      hasRun: maintenanceAges.length > 0,
+      lastSuccessAgeSeconds: maintenanceAges.length > 0 ? Math.min(...maintenanceAges) : UNKNOWN,
+    },
+  };
+}

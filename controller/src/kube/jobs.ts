@@ -1,0 +1,25 @@
+import type { Job } from './objects.ts';
+
+type JobCondition = NonNullable<NonNullable<Job['status']>['conditions']>[number];
+
+/** `Complete` or `Failed`. Kubernetes sets either only once every pod of the Job has stopped. */
+export function endOf(job: Job): JobCondition | undefined {
+  return job.status?.conditions?.find(
+    ({ type, status }) => status === 'True' && (type === 'Complete' || type === 'Failed'),
+  );
+}
+
+export function hasFinished(job: Job): boolean {
+  return endOf(job) !== undefined;
+}
+
+/** A Job gets its TTL only once its result is recorded, so one that has it needs no more attention. */
+export function isRetired(job: Job): boolean {
+  return hasFinished(job) && job.spec?.ttlSecondsAfterFinished !== undefined;
+}
+
+export function claimsOfJob(job: Job): string[] {
+  return (job.spec?.template.spec?.volumes ?? []).flatMap(
+    ({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName ?? [],
+  );
+}

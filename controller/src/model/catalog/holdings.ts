@@ -1,0 +1,88 @@
+// Which Snapshot objects stand for which kopia snapshots.
+import type { AnyRepository, ResolvedIdentity, Snapshot } from '@kopiur/shared/api';
+import { groupBy } from '@kopiur/shared/group';
+import { labels } from '@kopiur/shared/names';
+import { statedOrigin } from '@kopiur/shared/origin';
+import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { couldOpen } from '../../jobs/gate/tenancy.ts';
+import { perRound, type Round } from '../../pass/round.ts';
+
+export interface Holdings {
+  /** The catalog's own rows, with or without their status. */
+  rows: Snapshot[];
+  /** Every other Snapshot of the repository. */
+  holders: Snapshot[];
+  heldIds: ReadonlySet<string | undefined>;
+  /** The rows that can be adopted, by `clientOf`. */
+  byClient: ReadonlyMap<string, Snapshot[]>;
+}
+
+export function idOf({ status }: Snapshot): string | undefined {
+  return status?.snapshot?.kopiaSnapshotID;
+}
+
+const byRepository = perRound((round): Map<string, Holdings> => {
+  const { view } = round;
+  const keysByUid = new Map(view.repositories().map((each) => [each.metadata.uid, repositoryKey(refTo(each))]));
+  const policies = new Map(view.all('SnapshotPolicy').map((each) => [addressKey(each.metadata), each]));
+  function keyOf(snapshot: Snapshot): string | undefined {
+    const { metadata, spec, status } = snapshot;
+    // Status goes first, because users can edit labels and specs.
+    if (status?.resolved?.repository) return repositoryKey(status.resolved.repository, metadata.namespace);
+    if (isRow(snapshot)) return keysByUid.get(metadata.labels?.[labels.repositoryUid] ?? '');
+    const policy = spec.policyRef && policies.get(addressKey({ ...metadata, name: spec.policyRef.name }));
+    const ref = spec.repository ?? (policy && policyRepositories(policy)[0]);
+    return ref ? repositoryKey(ref, metadata.namespace) : keysByUid.get(metadata.labels?.[labels.repositoryUid] ?? '');
+  }
+  return new Map([...groupBy(view.all('Snapshot'), keyOf)].map(([key, snapshots]) => [key, holdings(snapshots)]));
+});
+
+export function holdingsOf(round: Round, repository: AnyRepository): Holdings {
+  return byRepository(round).get(repositoryKey(refTo(repository))) ?? holdings([]);
+}
+
+/** An id comes from a tenant's pod, so it is believed only of a namespace that could have written that snapshot. */
+export async function credibleHolders(round: Round, repository: AnyRepository): Promise<Snapshot[]> {
+  const byNamespace = groupBy(holdingsOf(round, repository).holders, ({ metadata }) => metadata.namespace);
+  const credible = await Promise.all(
+    [...byNamespace].map(async ([namespace, holders]) =>
+      (await couldOpen(round, repository, namespace)) ? holders : [],
+    ),
+  );
+  return credible.flat();
+}
+
+function holdings(snapshots: Snapshot[]): Holdings {
+  const rows = snapshots.filter(isRow);
+  const holders = snapshots.filter((each) => !isRow(each));
+  const byClient = groupBy(rows, ({ metadata, status }) =>
+    metadata.deletionTimestamp ? undefined : status?.snapshot && clientOf(status.snapshot.identity),
+  );
+  return { rows, holders, byClient, heldIds: new Set(holders.map(idOf)) };
+}
+
+export function clientOf({ username, hostname }: ResolvedIdentity): string {
+  return JSON.stringify([username, hostname]);
+}
+
+function isRow(snapshot: Snapshot): boolean {
+  return statedOrigin(snapshot) === 'discovered';
+}
+
+/** A Snapshot that cannot be read may hold any id that it mentions. */
+export const idsInUnreadable = perRound(({ view }) =>
+  view.unreadable('Snapshot').flatMap(({ object }) => JSON.stringify(object.status ?? {}).match(/[0-9a-f]{32}/g) ?? []),
+);
+
+export function addressKey({ name, namespace }: { name: string; namespace?: string | undefined }): string {
+  return `${namespace}/${name}`;
+}
+
+/** Every name that a Snapshot has, readable or not. */
+export const snapshotsByAddress = perRound(
+  ({ view }) =>
+    new Map<string, Snapshot | 'unreadable'>([
+      ...view.all('Snapshot').map((each) => [addressKey(each.metadata), each] as const),
+      ...view.unreadable('Snapshot').map(({ object }) => [addressKey(object.metadata), 'unreadable'] as const),
+    ]),
+);

@@ -1,0 +1,144 @@
+// Two policies under one identity would mix their histories, and a restore by identity could get the other's files.
+import type { AnyRepository, ResolvedIdentity, SnapshotPolicy } from '@kopiur/shared/api';
+import { backendTargetKey } from '@kopiur/shared/backend';
+import { hasSelector } from '@kopiur/shared/fan-out';
+import { groupBy } from '@kopiur/shared/group';
+import { formatIdentity, resolveIdentity } from '@kopiur/shared/identity';
+import { hasSucceeded } from '@kopiur/shared/phase';
+import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { LOCKED_OUT, pathsOf, qualifiedName, userAtHost } from '@kopiur/shared/validate/stored';
+import * as v from 'valibot';
+import { hasPassword, isAdmitted, mayProject } from '../jobs/gate/tenancy.ts';
+import { type Outcome, stalled } from '../pass/conditions.ts';
+import { type Draft, note } from '../pass/draft.ts';
+import { perRound, type Round } from '../pass/round.ts';
+import { historyOf } from './history/policy.ts';
+
+/** A policy, and the identity under which it uses a repository. */
+interface Use {
+  policy: SnapshotPolicy;
+  repository: AnyRepository;
+  identity: ResolvedIdentity;
+  /** For a restore. */
+  onlyReads?: boolean;
+}
+
+/** The webhook may not read Secrets, so it learns from this note which repositories a policy cannot open. */
+const lockedOutNote = note(LOCKED_OUT, v.array(v.string()));
+
+/**
+ * Of the policies that can open the repository, one that has backups under the identity owns it, and else the oldest.
+ * So no newcomer, new source or newly selected claim stops another policy's backups.
+ */
+export async function requireOwnIdentity(round: Round, use: Use): Promise<Outcome | undefined> {
+  const { policy, repository, identity } = use;
+  for (const rival of await namesakesOf(round, use)) {
+    if (!(await pathsInUse(round, rival.policy)).includes(identity.sourcePath)) continue;
+    if (!(await canOpen(round, rival))) continue;
+    if ((await canOpen(round, use)) && (await rank(round, use)) < (await rank(round, { ...rival, identity }))) continue;
+    return stalled(
+      'IdentityCollision',
+      `SnapshotPolicy ${qualifiedName(rival.policy)} already backs up as ${formatIdentity(identity)} into ${keyOf(rival.repository)}. ` +
+        (rival.repository === repository ? '' : `That is the same storage as ${keyOf(repository)}. `) +
+        `Give SnapshotPolicy ${policy.metadata.name} a spec.identity of its own.`,
+    );
+  }
+  return undefined;
+}
+
+/** The step of a policy's planner: every source, and every claim that a selector finds, in each of its repositories. */
+export async function requireOwnIdentities(draft: Draft<SnapshotPolicy>): Promise<Outcome | undefined> {
+  const { round, object: policy } = draft;
+  const uses = await usesOf(round, policy);
+  const lockedOut = [];
+  // Asking costs a request for each namespace, which those that have backed up are spared.
+  for (const use of uses.filter((each) => backupsIn(round, each).length === 0)) {
+    if (!(await canOpen(round, use))) lockedOut.push(keyOf(use.repository));
+  }
+  draft.remember(lockedOutNote, lockedOut.length > 0 ? lockedOut : undefined);
+  for (const use of uses) {
+    if ((await namesakesOf(round, use)).length === 0) continue;
+    for (const sourcePath of await pathsInUse(round, policy)) {
+      const collision = await requireOwnIdentity(round, { ...use, identity: { ...use.identity, sourcePath } });
+      if (collision) return collision;
+    }
+  }
+  return undefined;
+}
+
+/** The other policies that use the same storage under the same `user@host`. */
+async function namesakesOf(round: Round, use: Use): Promise<Use[]> {
+  const namesakes = (await usesByName(round)).get(nameOf(use)) ?? [];
+  return namesakes.filter((other) => qualifiedName(other.policy) !== qualifiedName(use.policy) && compete(use, other));
+}
+
+/** A second Repository object on one storage is also how people read another namespace's backups, or take them over. */
+function compete(use: Use, other: Use): boolean {
+  if (keyOf(use.repository) === keyOf(other.repository)) return true;
+  const readsOnPurpose = use.onlyReads && use.policy.spec.identity !== undefined;
+  return !readsOnPurpose && mayWrite(use) && mayWrite(other);
+}
+
+function mayWrite({ policy, repository: { spec } }: Use): boolean {
+  return !policy.spec.suspend && !policy.metadata.deletionTimestamp && !spec.suspend && spec.mode !== 'ReadOnly';
+}
+
+const repositoriesByKey = perRound(({ view }) => new Map(view.repositories().map((each) => [keyOf(each), each])));
+
+const usesByName = perRound(async (round) => {
+  const uses: Use[] = [];
+  for (const policy of round.view.all('SnapshotPolicy')) uses.push(...(await usesOf(round, policy)));
+  return groupBy(uses, nameOf);
+});
+
+async function usesOf(round: Round, policy: SnapshotPolicy): Promise<Use[]> {
+  const uses: Use[] = [];
+  for (const ref of policyRepositories(policy)) {
+    const repository = repositoriesByKey(round).get(repositoryKey(ref));
+    if (!repository) continue;
+    const resolved = await resolveIdentity(policy, repository.spec.identityDefaults);
+    if ('identity' in resolved) uses.push({ policy, repository, identity: resolved.identity });
+  }
+  return uses;
+}
+
+/** A mirror has the unique id of its source, so the location counts too. */
+function nameOf({ repository, identity }: Use): string {
+  const id = repository.status?.uniqueId;
+  return `${id ? id + backendTargetKey(repository.spec.backend) : keyOf(repository)} ${userAtHost(identity)}`;
+}
+
+async function pathsInUse({ view }: Round, policy: SnapshotPolicy): Promise<(string | undefined)[]> {
+  const { namespace } = policy.metadata;
+  return pathsOf(policy, hasSelector(policy) ? await view.list('PersistentVolumeClaim', { namespace }) : []);
+}
+
+async function canOpen(round: Round, { policy: { metadata, spec }, repository }: Use): Promise<boolean> {
+  const { namespace = '' } = metadata;
+  if (!(await isAdmitted(round, repository, namespace))) return false;
+  if (spec.credentialProjection?.enabled && mayProject(round, repository)) return true;
+  return hasPassword(round, repository, namespace);
+}
+
+/** The lowest wins. A Restore or a Snapshot can name a path that its policy does not back up. */
+async function rank(round: Round, use: Use): Promise<string> {
+  const text = formatIdentity(use.identity);
+  const isNew = !backupsIn(round, use).some((identity) => formatIdentity(identity) === text);
+  const isOutside = !(await pathsInUse(round, use.policy)).includes(use.identity.sourcePath);
+  return `${Number(isNew)}${Number(isOutside)}/${use.policy.metadata.creationTimestamp}/${qualifiedName(use.policy)}`;
+}
+
+/** The identity of each of the policy's backups in the repository. */
+function backupsIn(round: Round, { policy, repository }: Use): ResolvedIdentity[] {
+  return historyOf(round, policy)
+    .filter(hasSucceeded)
+    .flatMap(({ metadata, spec, status }) => {
+      const ref = status?.resolved?.repository ?? spec.repository;
+      const isThere = ref && repositoryKey(ref, metadata.namespace) === keyOf(repository);
+      return (isThere && status?.snapshot?.identity) || [];
+    });
+}
+
+function keyOf(repository: AnyRepository): string {
+  return repositoryKey(refTo(repository));
+}
