@@ -66,12 +66,12 @@ async function emitTypes() {
   execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', '-p', 'tsconfig.types.json'], {
     stdio: 'inherit',
   });
+  const { exports } = JSON.parse(await readFile('shared/package.json', 'utf8'));
   const files = await readdir('dist/types', { recursive: true });
   for (const file of files.filter((name) => name.endsWith('.d.ts')).map((name) => path.join('dist/types', name))) {
-    const shared = path.posix.relative(path.dirname(file), 'dist/types/shared/src') || '.';
+    const shared = path.posix.relative(path.dirname(file), 'dist/types/shared');
     const text = (await readFile(file, 'utf8'))
-      .replace(/(['"])@kopiur\/shared(\/api)?\1/g, (_, quote, api = '') => `${quote}${shared}${api}/index.js${quote}`)
-      .replace(/(['"])@kopiur\/shared\/([^'"]+)\1/g, `$1${shared}/$2.js$1`)
+      .replace(/(?<=['"])@kopiur\/shared([^'"]*)/g, (_, entry) => path.posix.join(shared, exports[`.${entry}`]))
       .replace(/(['"])(\.[^'"]*)\.ts\1/g, '$1$2.js$1');
     await writeFile(file, text);
   }

@@ -14,10 +14,10 @@ import {
 } from '@kopiur/shared/mover/protocol';
 import { READ_COMMAND, ReadRequest } from '@kopiur/shared/mover/session';
 import * as v from 'valibot';
-import type { Context } from './context.ts';
-import { interrupted, MoverError } from './failure.ts';
+import type { Context } from './base/context.ts';
+import { interrupted, MoverError } from './base/failure.ts';
 import { carryOut } from './operations.ts';
-import { read } from './session.ts';
+import { read } from './ops/session.ts';
 
 const { env } = process;
 // One stream for everything: the kubelet would interleave two, and could break the line that holds a result.

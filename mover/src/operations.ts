@@ -1,15 +1,15 @@
 import type { Operation, Order, SuccessOf } from '@kopiur/shared/mover/protocol';
-import { backup } from './backup.ts';
-import { bootstrap } from './bootstrap.ts';
-import type { Context } from './context.ts';
-import { deleteSnapshots } from './delete.ts';
-import { maintain } from './maintain.ts';
-import { pin } from './pin.ts';
-import { resolve } from './resolve.ts';
-import { restore } from './restore.ts';
-import { serve } from './serve.ts';
-import { session } from './session.ts';
-import { verify } from './verify.ts';
+import type { Context } from './base/context.ts';
+import { backup } from './ops/backup.ts';
+import { bootstrap } from './ops/bootstrap.ts';
+import { deleteSnapshots } from './ops/delete.ts';
+import { maintain } from './ops/maintain.ts';
+import { pin } from './ops/pin.ts';
+import { resolve } from './ops/resolve.ts';
+import { restore } from './ops/restore.ts';
+import { serve } from './ops/serve.ts';
+import { session } from './ops/session.ts';
+import { verify } from './ops/verify.ts';
 
 /** Carries an order out, or throws a MoverError. What a backup does not need is loaded on demand. */
 export async function carryOut(order: Order, context: Context): Promise<SuccessOf<Operation>> {
@@ -35,14 +35,14 @@ export async function carryOut(order: Order, context: Context): Promise<SuccessO
     case 'session':
       return session(order, context);
     case 'sync':
-      return (await import('./sync.ts')).sync(order, context);
+      return (await import('./ops/sync.ts')).sync(order, context);
     case 'migrate':
-      return (await import('./migrate.ts')).migrate(order, context);
+      return (await import('./ops/migrate.ts')).migrate(order, context);
     case 'seed':
-      return (await import('./seed.ts')).seed(order, context);
+      return (await import('./ops/seed.ts')).seed(order, context);
     case 'execHook':
-      return (await import('./exec-hook.ts')).execHook(order, context);
+      return (await import('./ops/exec-hook.ts')).execHook(order, context);
     case 'httpHook':
-      return (await import('./http-hook.ts')).httpHook(order, context);
+      return (await import('./ops/http-hook.ts')).httpHook(order, context);
   }
 }

@@ -12,29 +12,29 @@
 // Schemas and types
 export * from './api/index.ts';
 export { type ParsedInput, parseInput, parseStored } from './api/parse.ts';
-// Identity and tenancy
-export { backendName, backendTargetKey } from './backend.ts';
-// Grammars
-export { type CelVariables, checkCel, evaluateCel } from './cel.ts';
-export { type Cron, parseCron } from './cron.ts';
-export { parseDuration } from './duration.ts';
 // Validation
-export { type Finding, hasErrors } from './finding.ts';
-export { globMatcher } from './glob.ts';
-export { formatIdentity, resolveIdentity, sourcePathOf } from './identity.ts';
-export { identitySelector } from './identity-matcher.ts';
-export { annotations, finalizers, labels } from './names.ts';
-export { originOf } from './origin.ts';
-export { Path } from './path.ts';
-export { parseQuantity, quantityExceeds } from './quantity.ts';
-export { type ClusterReader, type KubeObject, memoryReader, type ObjectMeta } from './reader.ts';
-export { policyRepositories, repositoryKey } from './repository-key.ts';
-export { API_VERSION, GROUP, type ResourceKind } from './resources.ts';
-export { matchesSelector } from './selector.ts';
-export { type CronSlot, nextSlot, type Recurrence } from './slots.ts';
-export { admitsNamespace } from './tenancy.ts';
-export { parseTimestamp } from './timestamp.ts';
-export { isTimezone } from './timezone.ts';
+export { type Finding, hasErrors } from './base/finding.ts';
+export { Path } from './base/path.ts';
+// Identity and tenancy
+export { backendName, backendTargetKey } from './domain/backend.ts';
+export { formatIdentity, resolveIdentity, sourcePathOf } from './domain/identity.ts';
+export { identitySelector } from './domain/identity-matcher.ts';
+export { originOf } from './domain/origin.ts';
+export { policyRepositories, repositoryKey } from './domain/repository-key.ts';
+export { type CronSlot, nextSlot, type Recurrence } from './domain/slots.ts';
+export { admitsNamespace } from './domain/tenancy.ts';
+// Grammars
+export { type CelVariables, checkCel, evaluateCel } from './grammar/cel.ts';
+export { type Cron, parseCron } from './grammar/cron.ts';
+export { parseDuration } from './grammar/duration.ts';
+export { globMatcher } from './grammar/glob.ts';
+export { parseQuantity, quantityExceeds } from './grammar/quantity.ts';
+export { parseTimestamp } from './grammar/timestamp.ts';
+export { isTimezone } from './grammar/timezone.ts';
+export { annotations, finalizers, labels } from './kube/names.ts';
+export { type ClusterReader, type KubeObject, memoryReader, type ObjectMeta } from './kube/reader.ts';
+export { API_VERSION, GROUP, type ResourceKind } from './kube/resources.ts';
+export { matchesSelector } from './kube/selector.ts';
 export { type AdmissionRequest, admit, layerOf, type Verdict } from './validate/admit.ts';
 /**
  * Single rules, each a function that returns findings.

@@ -6,10 +6,10 @@ const [pass, mover, shared] = ['controller', 'mover', 'shared'].map(edit);
 const breakage = (name, scenario, ...edits) => ({ name, scenario, edits });
 const searched = (...args) => ({ ...breakage(...args), search: true });
 
-const moverIgnoresPins = mover('delete.ts', 'member.unlessPinned && snapshot.pins', 'false');
-const moverIgnoresWitnesses = mover('delete.ts', 'if (absent[0])', 'if (false)');
-const moverIgnoresOtherWriters = mover('delete.ts', 'history.some(isNews)', 'false');
-const mirrorIgnoresLost = mover('mirror-loss.ts', 'if (!first) return undefined;', 'return undefined;');
+const moverIgnoresPins = mover('ops/delete.ts', 'member.unlessPinned && snapshot.pins', 'false');
+const moverIgnoresWitnesses = mover('ops/delete.ts', 'if (absent[0])', 'if (false)');
+const moverIgnoresOtherWriters = mover('ops/delete.ts', 'history.some(isNews)', 'false');
+const mirrorIgnoresLost = mover('ops/sync/mirror-loss.ts', 'if (!first) return undefined;', 'return undefined;');
 const nothingIsLost = pass('kinds/repository/scan/reconcile.ts', 'else markLost(draft, record);', 'else writes -= 1;');
 
 export const breakages = [
@@ -72,7 +72,7 @@ export const breakages = [
   breakage(
     'a mirror follows its source back in time',
     'storage rolled back',
-    mover('mirror-loss.ts', 'if (!newest) return undefined;', 'return undefined;'),
+    mover('ops/sync/mirror-loss.ts', 'if (!newest) return undefined;', 'return undefined;'),
     mirrorIgnoresLost,
   ),
   breakage('a mirror takes over a loss', 'lost manifests', mirrorIgnoresLost),
@@ -102,7 +102,7 @@ export const breakages = [
     'protection through a rebuild',
     pass('model/history/writers.ts', 'if (!last || !ours ||', 'if (true ||'),
   ),
-  breakage('backups are ordered by the clock', "a node's clock", shared('place.ts', 'last >= now', 'false')),
+  breakage('backups are ordered by the clock', "a node's clock", shared('domain/place.ts', 'last >= now', 'false')),
   breakage(
     'a schedule waits for a time that a wrong clock set',
     "the pass's clock",
@@ -141,7 +141,7 @@ export const breakages = [
   breakage(
     'a backup trusts lost packs',
     'lost packs',
-    mover('backup.ts', 'isDamaged: damage !== undefined', 'isDamaged: false'),
+    mover('ops/backup.ts', 'isDamaged: damage !== undefined', 'isDamaged: false'),
   ),
   breakage(
     'a restore that missed its history starts empty',
@@ -151,7 +151,7 @@ export const breakages = [
   breakage(
     'the latest backup may be one of nothing',
     'a collapse',
-    mover('resolve.ts', 'passOverEmpty ? candidates.find(holdsFiles) : undefined', 'undefined'),
+    mover('ops/resolve.ts', 'passOverEmpty ? candidates.find(holdsFiles) : undefined', 'undefined'),
   ),
   breakage(
     'a claim that was bound unfilled counts as restored',

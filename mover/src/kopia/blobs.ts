@@ -1,6 +1,6 @@
 // A repository's blobs, and what the names of its index blobs say about its past.
 import * as v from 'valibot';
-import { MoverError } from '../failure.ts';
+import { MoverError } from '../base/failure.ts';
 import type { Kopia } from './client.ts';
 
 export interface Blob {

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { messageOf } from '@kopiur/shared/log';
 import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
-import { MoverError } from '../failure.ts';
+import { MoverError } from '../base/failure.ts';
 import { type Command, type Kopia, permissionAdvice } from './client.ts';
 import { importPolicies, KEEP_EVERYTHING } from './policy.ts';
 import { tokenOf } from './storage.ts';

@@ -1,7 +1,7 @@
 import { type Connection, credentialKeys, PASSWORD_KEY } from '@kopiur/shared/mover/connection';
 import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
-import type { Environment } from '../context.ts';
-import { MoverError } from '../failure.ts';
+import type { Environment } from '../base/context.ts';
+import { MoverError } from '../base/failure.ts';
 
 export interface Credentials {
   password: string;

@@ -1,6 +1,6 @@
 // Whether the packs hold what the index says. kopia trusts its index: it uploads nothing that is listed there, so a
 // backup into a repository that lost packs succeeds, and cannot be restored.
-import { MoverError } from '../failure.ts';
+import { MoverError } from '../base/failure.ts';
 import type { Command, Kopia } from './client.ts';
 import type { Manifest } from './manifest.ts';
 import { eachContent } from './tree.ts';

@@ -10,7 +10,7 @@ import { COMPRESSORS, extensionOf, parseExtraArgs, type Setting } from '@kopiur/
 import type { BackupSettings } from '@kopiur/shared/mover/backup';
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
 import * as v from 'valibot';
-import { MoverError } from '../failure.ts';
+import { MoverError } from '../base/failure.ts';
 import type { Kopia } from './client.ts';
 import { LOGGING } from './upload-log.ts';
 

@@ -5,8 +5,8 @@ import path from 'node:path';
 import type { Connection } from '@kopiur/shared/mover/connection';
 import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import * as v from 'valibot';
-import type { Context } from '../context.ts';
-import { MoverError } from '../failure.ts';
+import type { Context } from '../base/context.ts';
+import { MoverError } from '../base/failure.ts';
 import { type Cache, cacheOnVolume, discard, temporaryCache } from './cache.ts';
 import { Kopia } from './client.ts';
 

@@ -3,7 +3,7 @@
 import type { ResolvedIdentity } from '@kopiur/shared/api';
 import { formatIdentity } from '@kopiur/shared/identity';
 import type { SnapshotLocator } from '@kopiur/shared/mover/stored';
-import { MoverError } from '../failure.ts';
+import { MoverError } from '../base/failure.ts';
 import type { Command, Kopia } from './client.ts';
 import { belongsTo, cleanPath, locate, type Manifest, parseManifest } from './manifest.ts';
 

@@ -3,8 +3,8 @@ import path from 'node:path';
 import { type Backend, variantOf } from '@kopiur/shared/api';
 import { parseDuration } from '@kopiur/shared/duration';
 import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
-import type { Environment } from '../context.ts';
-import { MoverError } from '../failure.ts';
+import type { Environment } from '../base/context.ts';
+import { MoverError } from '../base/failure.ts';
 import type { Credentials } from './credentials.ts';
 
 export interface Storage {

@@ -1,6 +1,6 @@
 // The vocabulary in which the API is described. Everything here builds a plain valibot schema.
 import * as v from 'valibot';
-import type { ResourceKind } from '../resources.ts';
+import type { ResourceKind } from '../kube/resources.ts';
 
 export type Schema<Output> = v.GenericSchema<unknown, Output>;
 export type Infer<S extends v.GenericSchema> = v.InferOutput<S>;

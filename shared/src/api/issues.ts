@@ -1,6 +1,6 @@
 import type * as v from 'valibot';
-import { error, type Finding, quote } from '../finding.ts';
-import { Path } from '../path.ts';
+import { error, type Finding, quote } from '../base/finding.ts';
+import { Path } from '../base/path.ts';
 import { NOT_EXACTLY_ONE } from './build.ts';
 import { MISPLACED_LIST, notAnOption } from './tidy.ts';
 

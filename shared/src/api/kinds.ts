@@ -1,4 +1,4 @@
-import type { ObjectMeta } from '../reader.ts';
+import type { ObjectMeta } from '../kube/reader.ts';
 import type { Infer } from './build.ts';
 import { MaintenanceSpec, MaintenanceStatus } from './maintenance.ts';
 import { SnapshotPolicySpec, SnapshotPolicyStatus } from './policy.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { API_VERSION } from '../resources.ts';
+import { API_VERSION } from '../kube/resources.ts';
 import { variantOf } from './build.ts';
 import { KOPIUR_KINDS } from './kinds.ts';
 import { parseInput, parseStored } from './parse.ts';

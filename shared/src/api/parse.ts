@@ -1,8 +1,8 @@
 import * as v from 'valibot';
-import { error, type Finding, quote } from '../finding.ts';
-import { Path } from '../path.ts';
-import type { KubeObject } from '../reader.ts';
-import { API_VERSION, GROUP } from '../resources.ts';
+import { error, type Finding, quote } from '../base/finding.ts';
+import { Path } from '../base/path.ts';
+import type { KubeObject } from '../kube/reader.ts';
+import { API_VERSION, GROUP } from '../kube/resources.ts';
 import { freeForm, int, isRecord, list, map, object, optional, optionals, type Schema, string } from './build.ts';
 import { toFinding } from './issues.ts';
 import { isKopiurKind, KOPIUR_KINDS, type KopiurKind, type KopiurObject, kinds, type ObjectOf } from './kinds.ts';

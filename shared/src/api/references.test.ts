@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { API_VERSION } from '../resources.ts';
+import { API_VERSION } from '../kube/resources.ts';
 import { parseInput } from './parse.ts';
 import { referencesOf } from './references.ts';
 

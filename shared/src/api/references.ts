@@ -1,5 +1,5 @@
-import { Path } from '../path.ts';
-import { type ResourceKind, resources } from '../resources.ts';
+import { Path } from '../base/path.ts';
+import { type ResourceKind, resources } from '../kube/resources.ts';
 import { isRecord } from './build.ts';
 import { type KopiurObject, kinds } from './kinds.ts';
 import { type Shape, shapeOf } from './shape.ts';

@@ -1,4 +1,4 @@
-import { GROUP } from '../resources.ts';
+import { GROUP } from '../kube/resources.ts';
 
 /** On each CRD. A pass refuses to work with an older one, which would drop its fields without a word. */
 export const REVISION_ANNOTATION = `${GROUP}/schema-revision`;

@@ -1,5 +1,5 @@
-import { error, type Finding, quote } from '../finding.ts';
-import type { Path } from '../path.ts';
+import { error, type Finding, quote } from '../base/finding.ts';
+import type { Path } from '../base/path.ts';
 import { isRecord } from './build.ts';
 import type { Shape } from './shape.ts';
 import { closest, hintForKey } from './suggest.ts';

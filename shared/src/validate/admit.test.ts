@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { loadCases } from '../../../test/conformance/cases.ts';
 import { parseInput } from '../api/parse.ts';
-import { memoryReader } from '../reader.ts';
+import { memoryReader } from '../kube/reader.ts';
 import { admit, layerOf } from './admit.ts';
 import { checkStored, findIdentityCollisions } from './stored.ts';
 import {

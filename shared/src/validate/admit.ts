@@ -1,8 +1,8 @@
 import { isRecord } from '../api/build.ts';
 import type { KopiurObject } from '../api/index.ts';
 import { inOurGroup, parseInput } from '../api/parse.ts';
-import { type Finding, hasErrors } from '../finding.ts';
-import type { ClusterReader } from '../reader.ts';
+import { type Finding, hasErrors } from '../base/finding.ts';
+import type { ClusterReader } from '../kube/reader.ts';
 import { rulesOf } from './kinds.ts';
 import { Lookups } from './lookups.ts';
 import type { Review } from './rule.ts';

@@ -1,10 +1,10 @@
 // Rules for one backend, and for two that one pod must open together.
 import { variantOf } from '../api/build.ts';
 import type { AnyRepository, Backend, ObjectRef, S3Tls } from '../api/index.ts';
-import { backendTargetKey, credentialSecret, workloadServiceAccount } from '../backend.ts';
-import { type Finding, quote } from '../finding.ts';
-import { Path } from '../path.ts';
-import { isBlank } from '../text.ts';
+import { type Finding, quote } from '../base/finding.ts';
+import { Path } from '../base/path.ts';
+import { isBlank } from '../base/text.ts';
+import { backendTargetKey, credentialSecret, workloadServiceAccount } from '../domain/backend.ts';
 import { type RuleId, refuse, refuseIf, warn } from './rule.ts';
 import { dns1123Name, duration, nfsVolume } from './values.ts';
 

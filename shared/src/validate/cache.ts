@@ -1,8 +1,8 @@
 // Rules for the size of kopia's cache.
 import type { Cache, CacheBudget } from '../api/index.ts';
-import { type Finding, quote } from '../finding.ts';
-import { Path } from '../path.ts';
-import { MIB, parseQuantity } from '../quantity.ts';
+import { type Finding, quote } from '../base/finding.ts';
+import { Path } from '../base/path.ts';
+import { MIB, parseQuantity } from '../grammar/quantity.ts';
 import { refuse, refuseIf, warn } from './rule.ts';
 
 const BUDGETS = ['contentCacheSize', 'metadataCacheSize'] as const;

@@ -1,8 +1,8 @@
 // Rules for a policy's verification and preflight checks.
 import type { SnapshotPolicySpec } from '../api/index.ts';
-import { type CelVariables, checkCel } from '../cel.ts';
-import type { Finding } from '../finding.ts';
-import { Path } from '../path.ts';
+import type { Finding } from '../base/finding.ts';
+import { Path } from '../base/path.ts';
+import { type CelVariables, checkCel } from '../grammar/cel.ts';
 import { type RuleId, refuse, refuseIf } from './rule.ts';
 import { cronAndZone, jitterMax, jitterSyntax } from './schedules.ts';
 import { atLeast, COUNT_ADVICE, duration, parallelism, repeatedAt } from './values.ts';

@@ -1,13 +1,13 @@
 // Two policies with one identity in one repository would mix their histories, and prune each other's snapshots.
 
 import type { AnyRepository, IdentityDefaults, RepositoryRef, ResolvedIdentity, SnapshotPolicy } from '../api/index.ts';
-import { hasSelector, membersOf } from '../fan-out.ts';
-import { type Finding, quote } from '../finding.ts';
-import { groupBy } from '../group.ts';
-import { formatIdentity, resolveIdentity, sourcePathOf } from '../identity.ts';
-import { Path } from '../path.ts';
-import type { KubeObject } from '../reader.ts';
-import { policyRepositories, refTo, repositoryKey } from '../repository-key.ts';
+import { type Finding, quote } from '../base/finding.ts';
+import { groupBy } from '../base/group.ts';
+import { Path } from '../base/path.ts';
+import { hasSelector, membersOf } from '../domain/fan-out.ts';
+import { formatIdentity, resolveIdentity, sourcePathOf } from '../domain/identity.ts';
+import { policyRepositories, refTo, repositoryKey } from '../domain/repository-key.ts';
+import type { KubeObject } from '../kube/reader.ts';
 import { derivedFrom, type Lookups, readable } from './lookups.ts';
 import { type Review, refuse, warn } from './rule.ts';
 

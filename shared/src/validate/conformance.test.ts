@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { departures, loadCases } from '../../../test/conformance/cases.ts';
 import { parseInput } from '../api/parse.ts';
-import { memoryReader } from '../reader.ts';
+import { memoryReader } from '../kube/reader.ts';
 import { admit } from './admit.ts';
 import { checkStored } from './stored.ts';
 

@@ -1,11 +1,11 @@
 // Edits that would part a policy from its history: new snapshots would be filed under another identity.
 import type { AnyRepository, KopiurObject, ResolvedIdentity, SnapshotPolicy, Source } from '../api/index.ts';
-import { type Finding, quote, someOf } from '../finding.ts';
-import { resolveIdentity, sourcePathOf } from '../identity.ts';
-import { annotations } from '../names.ts';
-import { Path } from '../path.ts';
-import { isMultiRepository, policyRepositories, refTo, repositoryKey } from '../repository-key.ts';
-import { isBlank } from '../text.ts';
+import { type Finding, quote, someOf } from '../base/finding.ts';
+import { Path } from '../base/path.ts';
+import { isBlank } from '../base/text.ts';
+import { resolveIdentity, sourcePathOf } from '../domain/identity.ts';
+import { isMultiRepository, policyRepositories, refTo, repositoryKey } from '../domain/repository-key.ts';
+import { annotations } from '../kube/names.ts';
 import { IDENTITY, policiesOf, qualifiedName, repositoryKeys, userAtHost } from './collisions.ts';
 import { IDENTITY_DEFAULTS } from './repository-settings.ts';
 import { type Review, refuse, warn } from './rule.ts';

@@ -1,9 +1,9 @@
 // Rules for a policy's hooks. URLs and header values may hold credentials, so no message quotes them.
 import { variantOf } from '../api/build.ts';
 import type { Hook, SnapshotPolicySpec } from '../api/index.ts';
-import type { Finding } from '../finding.ts';
-import { Path } from '../path.ts';
-import { hasAsciiControl } from '../text.ts';
+import type { Finding } from '../base/finding.ts';
+import { Path } from '../base/path.ts';
+import { hasAsciiControl } from '../base/text.ts';
 import { refuse, refuseIf } from './rule.ts';
 import { duration, repeatedAt } from './values.ts';
 

@@ -1,9 +1,9 @@
 // How rules read other objects.
 import type { AnyRepository, KopiurKind, ObjectOf, RepositoryRef } from '../api/index.ts';
 import { parseStored } from '../api/parse.ts';
-import type { ClusterReader, KubeObject } from '../reader.ts';
-import { normalizeRef } from '../repository-key.ts';
-import type { ResourceKind } from '../resources.ts';
+import { normalizeRef } from '../domain/repository-key.ts';
+import type { ClusterReader, KubeObject } from '../kube/reader.ts';
+import type { ResourceKind } from '../kube/resources.ts';
 
 /** The lookups of one request, each made once. */
 export class Lookups {

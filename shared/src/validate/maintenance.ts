@@ -1,6 +1,6 @@
 // The rules of Maintenance.
 import type { Maintenance } from '../api/index.ts';
-import { Path } from '../path.ts';
+import { Path } from '../base/path.ts';
 import { cacheCapacity } from './cache.ts';
 import { failurePolicy, mover } from './movers.ts';
 import { identityComponent } from './policies.ts';

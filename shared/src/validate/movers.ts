@@ -1,11 +1,11 @@
 // Rules for the settings of mover pods.
 import { variantOf } from '../api/build.ts';
 import type { FailurePolicy, MigrateThrottle, MoverDefaults, MoverSpec, ResourceRequirements } from '../api/index.ts';
-import { type Finding, quote } from '../finding.ts';
-import { labels } from '../names.ts';
-import { Path } from '../path.ts';
-import { quantityExceeds } from '../quantity.ts';
-import { GROUP } from '../resources.ts';
+import { type Finding, quote } from '../base/finding.ts';
+import { Path } from '../base/path.ts';
+import { quantityExceeds } from '../grammar/quantity.ts';
+import { labels } from '../kube/names.ts';
+import { GROUP } from '../kube/resources.ts';
 import { cacheBudget } from './cache.ts';
 import { refuse, refuseIf, warn } from './rule.ts';
 import { atLeast, parallelism, RATE_ADVICE } from './values.ts';

@@ -1,9 +1,9 @@
 // A SnapshotReplication that copies identities which policies also write at the destination mixes two histories.
 import type { IdentityDefaults, ResolvedIdentity, SnapshotPolicy, SnapshotReplication } from '../api/index.ts';
-import { type Finding, quote, someOf } from '../finding.ts';
-import { formatIdentity, resolveIdentity } from '../identity.ts';
-import { Path } from '../path.ts';
-import { repositoryKey } from '../repository-key.ts';
+import { type Finding, quote, someOf } from '../base/finding.ts';
+import { Path } from '../base/path.ts';
+import { formatIdentity, resolveIdentity } from '../domain/identity.ts';
+import { repositoryKey } from '../domain/repository-key.ts';
 import { policiesOf } from './collisions.ts';
 import { type Review, refuse, warn } from './rule.ts';
 
@@ -36,7 +36,7 @@ export async function overlappingIdentities(
   defaults: IdentityDefaults | undefined,
 ): Promise<string[]> {
   // Few requests get this far, and minimatch is large.
-  const { identitySelector } = await import('../identity-matcher.ts');
+  const { identitySelector } = await import('../domain/identity-matcher.ts');
   const identities = (await Promise.all(policies.map((policy) => identitiesOf(policy, defaults)))).flat();
   return [...new Set(identities.filter(identitySelector(spec.selection)).map(formatIdentity))].sort();
 }

@@ -1,10 +1,10 @@
 // The rules of SnapshotPolicy.
 import type { RepositoryRef, SnapshotPolicy, SnapshotPolicySpec } from '../api/index.ts';
-import { type Finding, quote } from '../finding.ts';
-import { IDENTITY_COMPONENT_SHAPE, isIdentityComponent } from '../identity.ts';
-import { extensionOf, parseExtraArgs } from '../kopia-args.ts';
-import { Path } from '../path.ts';
-import { repositoryKey } from '../repository-key.ts';
+import { type Finding, quote } from '../base/finding.ts';
+import { Path } from '../base/path.ts';
+import { IDENTITY_COMPONENT_SHAPE, isIdentityComponent } from '../domain/identity.ts';
+import { extensionOf, parseExtraArgs } from '../domain/kopia-args.ts';
+import { repositoryKey } from '../domain/repository-key.ts';
 import { cacheCapacity } from './cache.ts';
 import { preflight, verification, verificationJitter } from './checks.ts';
 import { IDENTITY, identityCollision } from './collisions.ts';

@@ -1,6 +1,6 @@
 import type { RepositoryRef, SnapshotPolicy } from '../api/index.ts';
-import { type Finding, quote, someOf } from '../finding.ts';
-import { isMultiRepository, repositoryKey } from '../repository-key.ts';
+import { type Finding, quote, someOf } from '../base/finding.ts';
+import { isMultiRepository, repositoryKey } from '../domain/repository-key.ts';
 import { qualifiedName, repositoryKeys } from './collisions.ts';
 import { type RuleId, refuse } from './rule.ts';
 import { REPOSITORY } from './values.ts';

@@ -1,7 +1,7 @@
 // The rules of RepositoryReplication and SnapshotReplication.
 import type { Backend, IdentityMatcher, RepositoryReplication, SnapshotReplication } from '../api/index.ts';
-import { type Finding, quote } from '../finding.ts';
-import { Path } from '../path.ts';
+import { type Finding, quote } from '../base/finding.ts';
+import { Path } from '../base/path.ts';
 import { authPair, backend, distinctStorage, mountCollision, secretNamespace } from './backends.ts';
 import { cacheCapacity } from './cache.ts';
 import { migrateTuning, mover, syncTuning } from './movers.ts';

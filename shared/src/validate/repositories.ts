@@ -1,8 +1,8 @@
 // The rules of Repository and ClusterRepository.
 import type { AnyRepository, ClusterRepositorySpec } from '../api/index.ts';
 import { FORMAT_FIELDS } from '../api/repository.ts';
-import type { Finding } from '../finding.ts';
-import { Path } from '../path.ts';
+import type { Finding } from '../base/finding.ts';
+import { Path } from '../base/path.ts';
 import { BACKEND, backend, warnNfsFsGroup, warnTlsSkipVerify } from './backends.ts';
 import { cacheBudget, cacheCapacity, percentNeedsCapacity } from './cache.ts';
 import { repositoryIdentityChange } from './forks.ts';

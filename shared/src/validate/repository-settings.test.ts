@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { memoryReader } from '../reader.ts';
+import { memoryReader } from '../kube/reader.ts';
 import { admit } from './admit.ts';
 import { repository } from './testing/manifests.ts';
 

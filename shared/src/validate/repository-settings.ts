@@ -1,10 +1,10 @@
 // Rules for the blocks of a Repository or ClusterRepository spec.
 import type { AnyRepository, IdentityDefaults } from '../api/index.ts';
-import { checkCel } from '../cel.ts';
-import { MAX_KOPIA_SECONDS } from '../duration.ts';
-import { type Finding, quote } from '../finding.ts';
-import { Path } from '../path.ts';
-import { isBlank } from '../text.ts';
+import { type Finding, quote } from '../base/finding.ts';
+import { Path } from '../base/path.ts';
+import { isBlank } from '../base/text.ts';
+import { checkCel } from '../grammar/cel.ts';
+import { MAX_KOPIA_SECONDS } from '../grammar/duration.ts';
 import { resources } from './movers.ts';
 import { refuse, refuseIf, warn } from './rule.ts';
 import { maintenanceSchedule } from './schedules.ts';

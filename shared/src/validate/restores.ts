@@ -1,10 +1,10 @@
 // The rules of Restore.
 import { variantOf } from '../api/build.ts';
 import type { Restore, RestoreSpec } from '../api/index.ts';
-import { parseDuration } from '../duration.ts';
-import { type Finding, quote } from '../finding.ts';
-import { Path } from '../path.ts';
-import { byteLength, hasAsciiControl, isBlank } from '../text.ts';
+import { type Finding, quote } from '../base/finding.ts';
+import { Path } from '../base/path.ts';
+import { byteLength, hasAsciiControl, isBlank } from '../base/text.ts';
+import { parseDuration } from '../grammar/duration.ts';
 import { cacheCapacity } from './cache.ts';
 import { failurePolicy, mover } from './movers.ts';
 import { warnRestoreOwnership } from './ownership.ts';

@@ -1,6 +1,6 @@
 // What every rule is made of.
-import { error, type Finding, warning } from '../finding.ts';
-import type { Path } from '../path.ts';
+import { error, type Finding, warning } from '../base/finding.ts';
+import type { Path } from '../base/path.ts';
 import type { Lookups } from './lookups.ts';
 
 /** The `code` of each rule's findings. They are a contract, and docs/rules.md explains each. */

@@ -1,12 +1,12 @@
 // Crons, zones and jitter, and the rules of SnapshotSchedule.
 import type { CronSpec, KopiurObject, MaintenanceSchedule, SnapshotSchedule } from '../api/index.ts';
 import { closest } from '../api/suggest.ts';
-import { everFires, parseCron } from '../cron.ts';
-import { parseDuration } from '../duration.ts';
-import { type Finding, quote } from '../finding.ts';
-import { annotations } from '../names.ts';
-import { Path } from '../path.ts';
-import { isTimezone, timezoneNames } from '../timezone.ts';
+import { type Finding, quote } from '../base/finding.ts';
+import { Path } from '../base/path.ts';
+import { everFires, parseCron } from '../grammar/cron.ts';
+import { parseDuration } from '../grammar/duration.ts';
+import { isTimezone, timezoneNames } from '../grammar/timezone.ts';
+import { annotations } from '../kube/names.ts';
 import { type KindRules, refuse, refuseIf, warn } from './rule.ts';
 import { atLeast, duration, timestamp } from './values.ts';
 

@@ -1,9 +1,9 @@
 // Rules for filling a new repository from a copy.
 import type { AnyRepository, Backend, Seed } from '../api/index.ts';
 import { FORMAT_FIELDS } from '../api/repository.ts';
-import type { Finding } from '../finding.ts';
-import { Path } from '../path.ts';
-import { refTo, repositoryKey } from '../repository-key.ts';
+import type { Finding } from '../base/finding.ts';
+import { Path } from '../base/path.ts';
+import { refTo, repositoryKey } from '../domain/repository-key.ts';
 import { authPair, BACKEND, backend, distinctStorage, mountCollision, secretNamespace } from './backends.ts';
 import { failurePolicy, migrateTuning, syncTuning } from './movers.ts';
 import { refuseIf } from './rule.ts';

@@ -1,10 +1,10 @@
 // The rules of Snapshot.
 import type { Snapshot, SnapshotPolicy } from '../api/index.ts';
-import { type Finding, quote } from '../finding.ts';
-import { labels } from '../names.ts';
-import { originOf, statedOrigin } from '../origin.ts';
-import { Path } from '../path.ts';
-import { byteLength } from '../text.ts';
+import { type Finding, quote } from '../base/finding.ts';
+import { Path } from '../base/path.ts';
+import { byteLength } from '../base/text.ts';
+import { originOf, statedOrigin } from '../domain/origin.ts';
+import { labels } from '../kube/names.ts';
 import { cacheCapacity } from './cache.ts';
 import { failurePolicy, MOVER, mover } from './movers.ts';
 import { repositoryOfPolicy } from './policy-member.ts';

@@ -1,9 +1,9 @@
 // Rules for what a policy backs up, and how it is staged.
 import type { SnapshotPolicySpec, Source } from '../api/index.ts';
 import { SOURCE_KINDS } from '../api/policy.ts';
-import type { Finding } from '../finding.ts';
-import { isSourcePath } from '../identity.ts';
-import { Path } from '../path.ts';
+import type { Finding } from '../base/finding.ts';
+import { Path } from '../base/path.ts';
+import { isSourcePath } from '../domain/identity.ts';
 import { refuse, refuseIf } from './rule.ts';
 import { accessModes, duration, nfsVolume, notSupported } from './values.ts';
 

@@ -1,6 +1,6 @@
 // What the controller asks of stored objects, since the webhook may have been off when they were written.
 import type { KopiurObject } from '../api/index.ts';
-import type { Finding } from '../finding.ts';
+import type { Finding } from '../base/finding.ts';
 import { rulesOf } from './kinds.ts';
 
 export {

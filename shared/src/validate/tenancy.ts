@@ -1,7 +1,7 @@
 import type { KopiurObject, RepositoryRef } from '../api/index.ts';
-import { type Finding, quote } from '../finding.ts';
-import type { Path } from '../path.ts';
-import { mayUseRepository } from '../tenancy.ts';
+import { type Finding, quote } from '../base/finding.ts';
+import type { Path } from '../base/path.ts';
+import { mayUseRepository } from '../domain/tenancy.ts';
 import type { Lookups } from './lookups.ts';
 import { type Review, refuse } from './rule.ts';
 

@@ -1,11 +1,11 @@
 // Rules for single values and small blocks that many kinds have.
 import type { NfsVolume, RepositoryRef, Retention } from '../api/index.ts';
 import { ACCESS_MODES } from '../api/kubernetes.ts';
-import { parseDuration } from '../duration.ts';
-import { type Finding, quote } from '../finding.ts';
-import { Path } from '../path.ts';
-import { isBlank } from '../text.ts';
-import { parseTimestamp } from '../timestamp.ts';
+import { type Finding, quote } from '../base/finding.ts';
+import { Path } from '../base/path.ts';
+import { isBlank } from '../base/text.ts';
+import { parseDuration } from '../grammar/duration.ts';
+import { parseTimestamp } from '../grammar/timestamp.ts';
 import { type RuleId, refuse, refuseIf } from './rule.ts';
 
 export const REPOSITORY = Path.spec.key('repository');

@@ -1,7 +1,7 @@
 // Manifests drawn from the schemas themselves, so that a new field is covered without anyone listing it.
 import fc from 'fast-check';
 import * as v from 'valibot';
-import { API_VERSION, resources } from '../../resources.ts';
+import { API_VERSION, resources } from '../../kube/resources.ts';
 import { kinds } from '../kinds.ts';
 import { shapeOf } from '../shape.ts';
 

@@ -1,6 +1,6 @@
 // The smallest valid manifest of some kinds, to lay a test's own fields over.
-import { memoryReader } from '../../reader.ts';
-import { API_VERSION } from '../../resources.ts';
+import { memoryReader } from '../../kube/reader.ts';
+import { API_VERSION } from '../../kube/resources.ts';
 import { admit } from '../admit.ts';
 
 const builder =

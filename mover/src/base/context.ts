@@ -1,0 +1,18 @@
+import type { Logger } from '@kopiur/shared/log';
+import type { Progress } from '@kopiur/shared/mover/protocol';
+import type { Kopia } from '../kopia/client.ts';
+import type { Target } from '../kopia/repository.ts';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** All that an operation takes from the process that runs it: the mover, or the CLI. */
+export interface Context {
+  /** Holds the credentials, `PATH` and `TMPDIR`. kopia sees only a few of its variables. */
+  env: Environment;
+  log: Logger;
+  /** Aborted when the process is told to stop. */
+  signal: AbortSignal;
+  progress?: (progress: Progress) => void;
+  /** Takes the place of the kopia program and its files. The simulation runs the mover over its model in this way. */
+  standIn?: (target: Target) => Kopia;
+}

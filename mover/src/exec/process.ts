@@ -1,0 +1,75 @@
+// The one place where kopia is started.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import type { Readable, Writable } from 'node:stream';
+import { messageOf } from '@kopiur/shared/log';
+import type { Environment } from '../base/context.ts';
+import { MoverError } from '../base/failure.ts';
+import { splitProgress } from './progress.ts';
+
+/** A backup that is told to stop first saves what it has. The rest of the pod's 30 s is for cleaning up. */
+const KILL_AFTER_MS = 15_000;
+const KEPT_MESSAGES = 40;
+
+export interface Invocation {
+  args: readonly string[];
+  env: Environment;
+  signal: AbortSignal;
+  stdin?: string | undefined;
+  /** Takes the output line by line, or as bytes. Without it, the output is returned. */
+  stdout?: ((line: string) => void) | Writable | undefined;
+  /** Sees each line of stderr, and returns true for those that are not worth keeping, such as progress. */
+  onMessage?: ((line: string) => boolean) | undefined;
+}
+
+export interface Exit {
+  /** Undefined if a signal ended it. */
+  code: number | undefined;
+  signal: string | undefined;
+  stdout: string;
+  /** The last lines of stderr, the error last. They may hold secrets. */
+  messages: string[];
+}
+
+export async function spawnKopia({ args, env, signal, stdin, stdout, onMessage }: Invocation): Promise<Exit> {
+  const child = spawn('kopia', ['--no-auto-maintenance', '--disable-file-logging', ...args], { env });
+  const output: string[] = [];
+  const messages: string[] = [];
+  if (typeof stdout === 'object') child.stdout.pipe(stdout, { end: false });
+  else eachLine(child.stdout, stdout ?? ((line) => output.push(line)));
+  eachLine(child.stderr, (printed) => {
+    for (const line of splitProgress(printed)) {
+      if (!line.trim() || onMessage?.(line)) continue;
+      if (messages.push(line) > KEPT_MESSAGES) messages.shift();
+    }
+  });
+  // kopia may exit without reading; its status then says why.
+  child.stdin.on('error', () => undefined).end(stdin);
+
+  let killer: NodeJS.Timeout | undefined;
+  const stop = (): void => {
+    child.kill('SIGTERM');
+    killer = setTimeout(() => child.kill('SIGKILL'), KILL_AFTER_MS);
+  };
+  signal.addEventListener('abort', stop);
+  try {
+    await once(child, 'close');
+  } catch (error) {
+    throw new MoverError('Unknown', `kopia could not be started (${messageOf(error)}). It must be on PATH.`);
+  } finally {
+    signal.removeEventListener('abort', stop);
+    clearTimeout(killer);
+  }
+  return {
+    code: child.exitCode ?? undefined,
+    signal: child.signalCode ?? undefined,
+    stdout: output.join('\n'),
+    messages,
+  };
+}
+
+/** readline also splits at a lone CR, which is what ends a line of progress. */
+function eachLine(input: Readable, take: (line: string) => void): void {
+  createInterface({ input }).on('line', take);
+}

@@ -1,0 +1,25 @@
+import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
+import { PINS, type StoredSnapshot } from '@kopiur/shared/mover/stored';
+import type { Context } from '../base/context.ts';
+import { withRepository } from '../kopia/repository.ts';
+import { findSnapshot } from '../kopia/snapshots.ts';
+
+export function pin(order: OrderOf<'pin'>, context: Context): Promise<SuccessOf<'pin'>> {
+  return withRepository(order.repository, context, async (kopia) => {
+    const { snapshot } = await findSnapshot(kopia, order.snapshot);
+    const changes = pinChanges(order, snapshot);
+    if (changes.length === 0) return { snapshot };
+    const flags = changes.map(({ name, add }) => `--${add ? 'add' : 'remove'}=${name}`);
+    await kopia.run({ args: ['snapshot', 'pin', ...flags, '--', snapshot.id] });
+    // That gave it a new id, which kopia does not print.
+    return { snapshot: (await findSnapshot(kopia, snapshot)).snapshot };
+  });
+}
+
+export function pinChanges(order: OrderOf<'pin'>, { pins = [] }: StoredSnapshot): { name: string; add: boolean }[] {
+  const wanted = [
+    { name: PINS.pin, add: order.pin },
+    { name: PINS.deletionPolicy, add: order.keep },
+  ];
+  return wanted.flatMap(({ name, add }) => (add === undefined || add === pins.includes(name) ? [] : [{ name, add }]));
+}

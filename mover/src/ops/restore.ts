@@ -1,0 +1,193 @@
+import { statfsSync, statSync } from 'node:fs';
+import path from 'node:path';
+import type { RestoreOptions } from '@kopiur/shared/api';
+import { quote } from '@kopiur/shared/finding';
+import { messageOf } from '@kopiur/shared/log';
+import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
+import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
+import { TARGET_EMPTY, TARGET_HOLDS_DATA, TARGET_OWNED_BY } from '@kopiur/shared/mover/restore';
+import type { Context } from '../base/context.ts';
+import { MoverError } from '../base/failure.ts';
+import { PROGRESS_FLAGS, type RestoreTotals, restoreProgress, restoreTotals } from '../exec/progress.ts';
+import { type Command, type Kopia, permissionAdvice } from '../kopia/client.ts';
+import type { Manifest } from '../kopia/manifest.ts';
+import { readStatus, requireUniqueId, withKopia } from '../kopia/repository.ts';
+import { listManifests, pickSnapshot } from '../kopia/snapshots.ts';
+import { Clearing } from './restore/clearing.ts';
+import { compare } from './restore/compare.ts';
+import { Contents, type Part } from './restore/contents.ts';
+import { canWrite, holdsData } from './restore/disk.ts';
+
+type Order = OrderOf<'restore'>;
+
+const STEP = { op: 'snapshot restore' };
+
+/** `Clearing` does the deleting. kopia's own `--skip-existing` overwrites a file whose size or time differs. */
+const switches = {
+  ignorePermissionErrors: 'ignore-permission-errors',
+  writeFilesAtomically: 'write-files-atomically',
+  writeSparseFiles: 'write-sparse-files',
+  ignoreErrors: 'ignore-errors',
+  overwriteFiles: 'overwrite-files',
+  overwriteDirectories: 'overwrite-directories',
+  overwriteSymlinks: 'overwrite-symlinks',
+  skipOwners: 'skip-owners',
+  skipPermissions: 'skip-permissions',
+  skipTimes: 'skip-times',
+} satisfies Record<Exclude<keyof RestoreOptions, 'parallel' | 'enableFileDeletion' | 'skipExisting'>, string>;
+
+const LEAVE_EXISTING = { overwriteFiles: false, overwriteSymlinks: false, ignoreErrors: true };
+const IGNORED = /^ignored error /;
+const LEFT_ALONE =
+  /^ignored error (copy file: error creating file: unable to create ".*", it already exists|create symlink: will not overwrite existing symlink) on /;
+
+/** kopia crashes when it writes sparsely to a file system whose blocks exceed its buffer, as those of NFS may. */
+const MAX_SPARSE_BLOCK_BYTES = 65536;
+
+export async function restore(order: Order, context: Context): Promise<SuccessOf<'restore'>> {
+  order.paths?.forEach(requirePlainPath);
+  look(order);
+  return withKopia(order.repository, context, async (kopia) => {
+    const { snapshot, rootObject = '' } = await openAndFind(kopia, order);
+    const contents = new Contents(kopia, rootObject);
+    const parts: Part[] = [];
+    for (const selected of order.paths ?? ['']) parts.push(await contents.part(selected));
+    const damage = parts.find((part) => part.damage)?.damage;
+    if (damage && !order.options?.ignoreErrors) throw damage;
+
+    const clearing = new Clearing(path.resolve(order.targetPath), order.options ?? {});
+    const done = await write(kopia, order, snapshot.id, parts, clearing);
+    const warnings = await compare({ order, snapshot, contents, parts, clearing, ignoredErrors: done.ignoredErrors });
+    // kopia rounds the bytes, but those of a whole snapshot are known exactly.
+    const whole = !order.paths && done.files === snapshot.files && done.ignoredErrors === 0;
+    return { snapshot, filesRestored: done.files, bytesRestored: whole ? snapshot.sizeBytes : done.bytes, warnings };
+  });
+}
+
+function look({ look: wanted, targetPath }: Order): void {
+  if (!wanted || (wanted === 'first' && canWrite(targetPath, true))) return;
+  const report = (state: string, op: string): MoverError =>
+    new MoverError('InvalidSpec', `The volume ${state}. Nothing was written, and the operator goes on from here.`, {
+      op,
+    });
+  if (!holdsData(targetPath)) throw report('is empty', TARGET_EMPTY);
+  if (wanted === 'only') throw report('holds data', TARGET_HOLDS_DATA);
+  const { uid, gid, mode } = statSync(targetPath);
+  // One that only root may write to is opened by no other user or group, but what it holds may be open.
+  if (uid !== 0 || mode & 0o020) throw report(`belongs to ${uid}:${gid}`, `${TARGET_OWNED_BY}${uid}:${gid}`);
+}
+
+async function write(
+  kopia: Kopia,
+  order: Order,
+  id: string,
+  parts: Part[],
+  clearing: Clearing,
+): Promise<RestoreTotals> {
+  const done: RestoreTotals = { files: 0, bytes: 0, ignoredErrors: 0 };
+  let restored = false;
+  try {
+    for (const part of parts) await clearing.survey(part);
+    clearing.findJournals(parts);
+    try {
+      clearing.clear(parts);
+    } catch (error) {
+      throw new MoverError('PermissionDenied', `${messageOf(error)}. ${permissionAdvice()}`, STEP);
+    }
+    for (const { top } of parts) {
+      const totals = await restoreEntry(kopia, order, { id, entry: top.path, done });
+      done.files += totals.files;
+      done.bytes += totals.bytes;
+      done.ignoredErrors += totals.ignoredErrors;
+    }
+    restored = true;
+    return done;
+  } finally {
+    clearing.close(restored);
+  }
+}
+
+/** Ids are random, so finding this very one proves the repository. Asking for its status would cost a start of kopia. */
+async function openAndFind(kopia: Kopia, { repository, snapshot: wanted }: Order): Promise<Manifest> {
+  const listing = await listManifests(kopia, { identity: wanted.identity, step: CONNECT_STEP });
+  if (!listing.manifests.some(({ snapshot }) => snapshot.id === wanted.id))
+    requireUniqueId(repository, await readStatus(kopia));
+  return pickSnapshot(listing, wanted);
+}
+
+/** An option that is not set leaves kopia's default. `--x=false` would turn x on. */
+export function restoreFlags({ parallel, ...options }: RestoreOptions = {}): string[] {
+  const set: Partial<Record<string, boolean>> = options;
+  return [
+    ...Object.entries(switches).flatMap(([option, flag]) =>
+      set[option] === undefined ? [] : [set[option] ? `--${flag}` : `--no-${flag}`],
+    ),
+    ...(parallel ? [`--parallel=${parallel}`] : []),
+  ];
+}
+
+function requirePlainPath(entry: string): void {
+  // kopia takes an argument with that suffix for a placeholder file, to be expanded where it lies.
+  if (entry.split('/').some((part) => ['', '.', '..'].includes(part)) || entry.endsWith('.kopia-entry')) {
+    const message = `selection.paths holds ${quote(entry)}. Give a plain relative path, such as data/db.`;
+    throw new MoverError('InvalidSpec', message, STEP);
+  }
+}
+
+interface Step {
+  id: string;
+  /** Empty for the whole snapshot. */
+  entry: string;
+  /** By the steps before it. */
+  done: RestoreTotals;
+}
+
+/** `blockBytes` is the block size of the folder above the target, which is where kopia asks. */
+export function kopiaOptions(options: RestoreOptions, blockBytes: number): RestoreOptions {
+  const writeSparseFiles = (options.writeSparseFiles ?? true) && blockBytes <= MAX_SPARSE_BLOCK_BYTES;
+  // `Clearing` has refused by now, and unlike kopia it does not take `lost+found` for data.
+  const overwriteDirectories = options.ignoreErrors ? options.overwriteDirectories : undefined;
+  return { ...options, writeSparseFiles, overwriteDirectories, ...(options.skipExisting && LEAVE_EXISTING) };
+}
+
+async function restoreEntry(kopia: Kopia, order: Order, { id, entry, done }: Step): Promise<RestoreTotals> {
+  const { options = {} } = order;
+  const target = path.resolve(order.targetPath, entry);
+  const flags = restoreFlags(kopiaOptions(options, statfsSync(path.dirname(target)).bsize));
+  let leftAlone = 0;
+  let firstError = '';
+  const command: Command = {
+    args: [
+      'snapshot',
+      'restore',
+      '--mode=local',
+      ...PROGRESS_FLAGS,
+      ...flags,
+      '--',
+      path.posix.join(id, entry),
+      target,
+    ],
+    timeoutSeconds: Number.POSITIVE_INFINITY,
+    onMessage(line) {
+      if (options.skipExisting && LEFT_ALONE.test(line)) {
+        leftAlone++;
+        return true;
+      }
+      if (IGNORED.test(line)) firstError ||= line.replace(IGNORED, '');
+      const progress = restoreProgress(line);
+      if (!progress) return false;
+      const totalBytes = entry ? undefined : progress.totalBytes;
+      kopia.context.progress?.({ files: done.files + progress.files, bytes: done.bytes + progress.bytes, totalBytes });
+      return true;
+    },
+  };
+  const exit = await kopia.run(command);
+  const totals = exit.messages.map(restoreTotals).findLast(Boolean);
+  if (!totals) {
+    const message = 'kopia ended without saying that the restore was complete.';
+    throw new MoverError('Unknown', message, kopia.details(command, exit));
+  }
+  const ignoredErrors = totals.ignoredErrors - leftAlone;
+  if (ignoredErrors > 0 && !options.ignoreErrors) throw kopia.failure(command, { ...exit, messages: [firstError] });
+  return { ...totals, ignoredErrors };
+}

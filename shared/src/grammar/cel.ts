@@ -1,0 +1,53 @@
+// Users' CEL expressions. The engine takes 11 MB, so it is loaded on first use.
+
+import { byteLength } from '../base/text.ts';
+import type { Outcome } from './cel-engine.ts';
+
+export const MAX_EXPRESSION_BYTES = 1024;
+
+/** Numbers must be whole: they become CEL ints. */
+export type CelVariable = string | boolean | number | bigint | CelVariables;
+export interface CelVariables {
+  readonly [name: string]: CelVariable;
+}
+
+interface Results {
+  bool: boolean;
+  string: string;
+}
+
+async function run(source: string, variables: CelVariables, type: keyof Results): Promise<Outcome> {
+  if (byteLength(source) > MAX_EXPRESSION_BYTES) {
+    return { problem: `it is longer than ${MAX_EXPRESSION_BYTES} bytes`, dependsOnData: false };
+  }
+  const { runExpression } = await import('./cel-engine.ts');
+  return runExpression(source, variables, type);
+}
+
+/**
+ * Evaluates an expression, at a bounded cost. `problem` is a clause such as "it returns int, not bool".
+ *
+ * @example
+ * await evaluateCel('stats.errors == 0', { stats: { errors: 0 } }, 'bool'); // { value: true }
+ */
+export async function evaluateCel<Type extends keyof Results>(
+  source: string,
+  variables: CelVariables,
+  type: Type,
+): Promise<{ value: Results[Type] } | { problem: string }> {
+  const outcome = await run(source, variables, type);
+  // The engine has checked the type.
+  return 'value' in outcome ? { value: outcome.value as Results[Type] } : { problem: outcome.problem };
+}
+
+/**
+ * Why an expression cannot work, judged by one run on trial values. An error that other data might not cause,
+ * such as a missing map key, is no reason.
+ *
+ * @example
+ * await checkCel('size(namespace)', { namespace: 'shop' }, 'string'); // it returns int, not string
+ */
+export async function checkCel(source: string, trial: CelVariables, type: keyof Results): Promise<string | undefined> {
+  const outcome = await run(source, trial, type);
+  return 'problem' in outcome && !outcome.dependsOnData ? outcome.problem : undefined;
+}
