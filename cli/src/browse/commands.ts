@@ -1,4 +1,4 @@
-import { hasStatus } from '@kopiur/controller/kube/api';
+import { hasStatus } from '@kopiur/controller/kube';
 import type { AnyRepository } from '@kopiur/shared/api';
 import type { Cluster } from '../cluster/connect.ts';
 import { findController } from '../cluster/operator.ts';

@@ -1,5 +1,5 @@
 import type { Writable } from 'node:stream';
-import type { Pod } from '@kopiur/controller/kube/objects';
+import type { Pod } from '@kopiur/controller/kube';
 import { resourcePath } from '@kopiur/shared/resources';
 import { WebSocketHandler } from '@kubernetes/client-node/dist/web-socket-handler.js';
 import * as v from 'valibot';

@@ -4,9 +4,8 @@ import { rmSync } from 'node:fs';
 import { access as exists, mkdtemp, symlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { secretValue } from '@kopiur/controller/jobs/gate/secrets';
-import { View } from '@kopiur/controller/pass/view';
-import { parseSettings } from '@kopiur/controller/settings';
+import { parseSettings } from '@kopiur/controller/kube';
+import { secretValue } from '@kopiur/controller/plan';
 import { read } from '@kopiur/mover/session';
 import { workloadServiceAccount } from '@kopiur/shared/backend';
 import { createLogger } from '@kopiur/shared/log';
@@ -35,7 +34,7 @@ export async function withLocalKopia<T>(
   const operator =
     cluster.operatorNamespace ?? (await findController(cluster).catch(() => undefined))?.metadata.namespace;
   const settings = parseSettings(JSON.stringify({ namespace: operator }));
-  const { access } = await reach(origin, new View(cluster.api, settings), settings);
+  const { access } = await reach(cluster, origin, settings, 'read');
   const secrets = access.env.map(({ name, valueFrom: { secretKeyRef: ref } = {} }) => {
     const secret = access.secrets.find(({ metadata }) => metadata.name === ref?.name);
     return [name, ref && secretValue(secret, ref.key)];

@@ -1,12 +1,8 @@
 // Where a Snapshot's data is, and how a mover would reach it.
-import { openRepository } from '@kopiur/controller/jobs/gate/access';
-import { homeNamespace } from '@kopiur/controller/jobs/gate/tenancy';
-import type { Access } from '@kopiur/controller/jobs/pod/access';
-import { type Mover, mergeMover } from '@kopiur/controller/jobs/pod/mover';
-import { Plan } from '@kopiur/controller/pass/plan';
-import { isOutcome } from '@kopiur/controller/pass/steps';
-import { View } from '@kopiur/controller/pass/view';
-import type { Settings } from '@kopiur/controller/settings';
+
+import type { Settings } from '@kopiur/controller/kube';
+import { homeNamespace, isOutcome, openOnTrust, openRepository, Plan, View } from '@kopiur/controller/plan';
+import { type Access, type Mover, mergeMover } from '@kopiur/controller/pods';
 import type { AnyRepository, RepositoryRef, Snapshot } from '@kopiur/shared/api';
 import type { SnapshotLocator } from '@kopiur/shared/mover/stored';
 import { normalizeRef } from '@kopiur/shared/repository-key';
@@ -51,41 +47,27 @@ export function locatorOf({ metadata, status }: Snapshot): SnapshotLocator {
   };
 }
 
-/** Where the repository's Secrets are: in the Snapshot's namespace, unless its backup had them projected. */
-function namespaceToReadFrom({ snapshot, repository }: Origin, view: View, settings: Settings): string {
-  const projected = snapshot.status?.resolved?.credentialProjection?.enabled;
-  return projected
-    ? homeNamespace({ view, settings, now: Date.now() }, repository)
-    : (snapshot.metadata.namespace ?? '');
-}
-
 export interface Reach {
   namespace: string;
   mover: Mover;
   access: Access;
 }
 
-export async function reach(origin: Origin, view: View, settings: Settings): Promise<Reach> {
-  const { repository } = origin;
-  const namespace = namespaceToReadFrom(origin, view, settings);
+/** Only a kopia that runs here needs the Secrets `read`. A pod takes them on `trust`. */
+export async function reach(
+  { api }: Cluster,
+  { snapshot, repository }: Origin,
+  settings: Settings,
+  secrets: 'read' | 'trust',
+): Promise<Reach> {
+  const round = { view: new View(api, settings), settings, now: Date.now() };
+  // The Secrets are in the Snapshot's namespace, unless its backup had them projected.
+  const projected = snapshot.status?.resolved?.credentialProjection?.enabled;
+  const namespace = projected ? homeNamespace(round, repository) : (snapshot.metadata.namespace ?? '');
   // An emptyDir for the cache, so that no volume has to be provisioned.
   const mover = { ...mergeMover({ repository }), cache: {} };
-  const access = await openRepository(new Plan({ view, settings, now: Date.now() }), {
-    repository,
-    namespace,
-    mover,
-    readOnly: true,
-  });
+  const request = { repository, namespace, mover, readOnly: true };
+  const access = await (secrets === 'read' ? openRepository(new Plan(round), request) : openOnTrust(round, request));
   if (isOutcome(access)) throw new Error(access.message);
   return { namespace, mover, access };
-}
-
-/** Takes Secrets, ServiceAccounts and claims on trust, so that browsing needs no right to read them. The kubelet checks. */
-export class TrustingView extends View {
-  override get: View['get'] = (kind, name, namespace) => {
-    if (kind === 'ConfigMap') return super.get(kind, name, namespace);
-    const data = new Proxy({}, { get: () => btoa('set'), getOwnPropertyDescriptor: () => ({ configurable: true }) });
-    // Only that it exists, and has each key that is asked for, is ever read from it.
-    return Promise.resolve({ apiVersion: 'v1', kind, metadata: { name, namespace }, data } as never);
-  };
 }

@@ -1,13 +1,8 @@
 // The session Job: one pod for each repository, which later commands find again by its name.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { buildJob } from '@kopiur/controller/jobs/pod/build';
-import { startupObstacle } from '@kopiur/controller/jobs/run/diagnose';
-import { podsOf } from '@kopiur/controller/jobs/run/observe';
-import { addressOf, hasStatus } from '@kopiur/controller/kube/api';
-import { hasFinished } from '@kopiur/controller/kube/jobs';
-import type { Job, Pod } from '@kopiur/controller/kube/objects';
-import { View } from '@kopiur/controller/pass/view';
-import type { Settings } from '@kopiur/controller/settings';
+import { addressOf, hasFinished, hasStatus, type Job, type Pod, type Settings } from '@kopiur/controller/kube';
+import { podsOf, startupObstacle, View } from '@kopiur/controller/plan';
+import { buildJob } from '@kopiur/controller/pods';
 import type { AnyRepository } from '@kopiur/shared/api';
 import { clip, h8 } from '@kopiur/shared/hash';
 import { READ_COMMAND } from '@kopiur/shared/mover/session';
@@ -18,7 +13,7 @@ import { findController, settingsOf } from '../cluster/operator.ts';
 import { asOwnJob } from '../cluster/own-job.ts';
 import type { Io } from '../io.ts';
 import { execInPod } from './exec.ts';
-import { type Origin, type Reach, reach, TrustingView } from './origin.ts';
+import { type Origin, type Reach, reach } from './origin.ts';
 import type { Read } from './tree.ts';
 
 const SESSION_LABEL = `${GROUP}/session`;
@@ -52,7 +47,7 @@ export async function endSession({ api }: Cluster, name: string, namespace: stri
 
 export async function openSession(cluster: Cluster, origin: Origin, ttlSeconds: number, io: Io): Promise<Session> {
   const settings = settingsOf(await findController(cluster));
-  const reached = await reach(origin, new TrustingView(cluster.api, settings), settings);
+  const reached = await reach(cluster, origin, settings, 'trust');
   const job = await findOrCreate(cluster, sessionJob(origin.repository, reached, settings, ttlSeconds), io);
   const end = (): Promise<boolean> => endSession(cluster, job.metadata.name, reached.namespace, job.metadata.uid);
   const pod = await untilRunning(cluster, job, settings).catch((failure) => end().then(() => Promise.reject(failure)));

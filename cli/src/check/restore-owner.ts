@@ -1,4 +1,4 @@
-import { idOf, MOVER_UID } from '@kopiur/controller/jobs/pod/security';
+import { idOf, MOVER_UID } from '@kopiur/controller/pods';
 import type { AnyRepository, MoverSpec, Restore } from '@kopiur/shared/api';
 import { type Finding, quote, warning } from '@kopiur/shared/finding';
 import { Path } from '@kopiur/shared/path';

@@ -1,6 +1,4 @@
-import type { Api } from '@kopiur/controller/kube/api';
-import { createApi } from '@kopiur/controller/kube/client';
-import { loadConfig, openTransport, type Request, type Transport } from '@kopiur/controller/kube/transport';
+import { type Api, createApi, loadConfig, openTransport, type Request, type Transport } from '@kopiur/controller/kube';
 import { escapeControls, messageOf } from '@kopiur/shared/log';
 import type { GlobalFlags } from '../flags.ts';
 import type { Io } from '../io.ts';

@@ -1,6 +1,5 @@
 // Every Kopiur object in a namespace or in the cluster, for the commands that give an overview.
-import { hasStatus } from '@kopiur/controller/kube/api';
-import type { Unreadable } from '@kopiur/controller/pass/view';
+import { hasStatus, type Unreadable } from '@kopiur/controller/kube';
 import { KOPIUR_KINDS, type KopiurKind, type KopiurObject, type ObjectOf } from '@kopiur/shared/api';
 import type { Cluster } from './connect.ts';
 import { listKind } from './read.ts';

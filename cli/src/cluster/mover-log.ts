@@ -1,8 +1,6 @@
 // The pods that work for a Snapshot or a Restore, and what they print.
 import { createInterface } from 'node:readline';
-import { listAll } from '@kopiur/controller/kube/api';
-import type { Pod } from '@kopiur/controller/kube/objects';
-import { isOwnedBy } from '@kopiur/controller/pass/plan';
+import { isOwnedBy, listAll, type Pod } from '@kopiur/controller/kube';
 import type { Restore, Snapshot } from '@kopiur/shared/api';
 import { cap } from '@kopiur/shared/hash';
 import { parseProgress } from '@kopiur/shared/mover/protocol';

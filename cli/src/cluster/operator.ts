@@ -1,6 +1,12 @@
-import { hasStatus, listAll } from '@kopiur/controller/kube/api';
-import type { Job, ObjectOfKind } from '@kopiur/controller/kube/objects';
-import { parseSettings, SETTINGS_ENV, type Settings } from '@kopiur/controller/settings';
+import {
+  hasStatus,
+  type Job,
+  listAll,
+  type ObjectOfKind,
+  parseSettings,
+  SETTINGS_ENV,
+  type Settings,
+} from '@kopiur/controller/kube';
 import { escapeControls, messageOf } from '@kopiur/shared/log';
 import type { Io } from '../io.ts';
 import type { Cluster } from './connect.ts';

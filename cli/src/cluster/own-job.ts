@@ -1,4 +1,4 @@
-import type { Job } from '@kopiur/controller/kube/objects';
+import type { Job } from '@kopiur/controller/kube';
 import { labels } from '@kopiur/shared/names';
 
 /**

@@ -1,6 +1,5 @@
 // Kopiur's own objects, typed. One that cannot be understood is reported, never passed over.
-import { addressOf, describe, hasStatus, listAll } from '@kopiur/controller/kube/api';
-import type { Unreadable } from '@kopiur/controller/pass/view';
+import { addressOf, describe, hasStatus, listAll, type Unreadable } from '@kopiur/controller/kube';
 import type { KopiurKind, ObjectOf, RepositoryRef, Snapshot } from '@kopiur/shared/api';
 import { parseStored } from '@kopiur/shared/api/parse';
 import { labels } from '@kopiur/shared/names';

@@ -1,7 +1,5 @@
 // Asks a Maintenance or a replication for one run, through its annotation.
-import { addressOf } from '@kopiur/controller/kube/api';
-import { conditionOf } from '@kopiur/controller/pass/conditions';
-import { timestamp } from '@kopiur/controller/pass/round';
+import { addressOf, conditionOf, timestamp } from '@kopiur/controller/kube';
 import type { ObjectOf } from '@kopiur/shared/api';
 import { annotations } from '@kopiur/shared/names';
 import { parseTimestamp } from '@kopiur/shared/timestamp';

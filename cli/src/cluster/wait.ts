@@ -1,7 +1,6 @@
 // Follows runs to their end, for --wait.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApiError } from '@kopiur/controller/kube/api';
-import type { Pod } from '@kopiur/controller/kube/objects';
+import { ApiError, type Pod } from '@kopiur/controller/kube';
 import { messageOf } from '@kopiur/shared/log';
 import { type Progress, parseProgress } from '@kopiur/shared/mover/protocol';
 import type { Invocation } from '../commands/on-cluster.ts';

@@ -1,6 +1,6 @@
 // Where a Snapshot or a Restore stands.
 
-import { conditionOf } from '@kopiur/controller/pass/conditions';
+import { conditionOf } from '@kopiur/controller/kube';
 import type { KopiurObject, Restore, Snapshot } from '@kopiur/shared/api';
 import { HISTORY_PHASES } from '@kopiur/shared/phase';
 

@@ -1,6 +1,4 @@
-import { listAll } from '@kopiur/controller/kube/api';
-import { countedRuns, type Run } from '@kopiur/controller/metrics/freshness';
-import { timestamp } from '@kopiur/controller/pass/round';
+import { countedRuns, listAll, type Run, timestamp } from '@kopiur/controller/kube';
 import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { isWorkingCopy, type Member, membersOf } from '@kopiur/shared/fan-out';
 import { groupBy } from '@kopiur/shared/group';

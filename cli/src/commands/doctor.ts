@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { hasStatus } from '@kopiur/controller/kube/api';
+import { hasStatus } from '@kopiur/controller/kube';
 import { messageOf } from '@kopiur/shared/log';
 import { takeInventory } from '../cluster/inventory.ts';
 import { findController } from '../cluster/operator.ts';

@@ -1,4 +1,4 @@
-import { hasStatus } from '@kopiur/controller/kube/api';
+import { hasStatus } from '@kopiur/controller/kube';
 import type { Maintenance, RepositoryRef } from '@kopiur/shared/api';
 import { repositoryKey } from '@kopiur/shared/repository-key';
 import type { Cluster } from '../cluster/connect.ts';

@@ -1,10 +1,5 @@
-import { holdNotices, type Notice } from '@kopiur/controller/metrics/notices';
-import { describeAction } from '@kopiur/controller/pass/actions';
-import { systemClock } from '@kopiur/controller/pass/clock';
-import { dryRun } from '@kopiur/controller/pass/pass';
-import { View } from '@kopiur/controller/pass/view';
-import { planners } from '@kopiur/controller/planners';
-import { parseSettings, type Settings } from '@kopiur/controller/settings';
+import { holdNotices, type Notice, parseSettings, type Settings } from '@kopiur/controller/kube';
+import { describeAction, dryRun, loadPlanners, systemClock, View } from '@kopiur/controller/plan';
 import type { Hold } from '@kopiur/shared/api';
 import { messageOf } from '@kopiur/shared/log';
 import type { KubeObject } from '@kopiur/shared/reader';
@@ -36,7 +31,7 @@ export async function plan(invocation: Invocation<ManifestFlags>): Promise<void>
   const manifests = await readManifests(invocation);
   const [settings, now] = [await installSettings(invocation), systemClock.now()];
   const api = await overlay(cluster.api, manifests, now);
-  const results = await dryRun({ api, clock: systemClock, settings, planners });
+  const results = await dryRun({ api, clock: systemClock, settings, planners: await loadPlanners() });
   const round = { view: new View(api, settings), now, settings };
   await round.view.read('everything');
 

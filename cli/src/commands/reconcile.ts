@@ -1,6 +1,4 @@
-import { addressOf } from '@kopiur/controller/kube/api';
-import { endOf } from '@kopiur/controller/kube/jobs';
-import type { Job } from '@kopiur/controller/kube/objects';
+import { addressOf, endOf, type Job } from '@kopiur/controller/kube';
 import { messageOf } from '@kopiur/shared/log';
 import type { KubeObject } from '@kopiur/shared/reader';
 import type { Cluster } from '../cluster/connect.ts';

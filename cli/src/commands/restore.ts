@@ -1,5 +1,5 @@
-import { ALLOW_OVERWRITE } from '@kopiur/controller/kinds/restore/target';
-import { conditionOf } from '@kopiur/controller/pass/conditions';
+import { conditionOf } from '@kopiur/controller/kube';
+import { ALLOW_OVERWRITE } from '@kopiur/controller/plan';
 import type { Restore } from '@kopiur/shared/api';
 import { nameStamp } from '@kopiur/shared/fan-out';
 import { cap } from '@kopiur/shared/hash';

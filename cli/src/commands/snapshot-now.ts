@@ -1,4 +1,4 @@
-import { listAll } from '@kopiur/controller/kube/api';
+import { listAll } from '@kopiur/controller/kube';
 import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { type Child, fanOut, hasSelector, nameStamp } from '@kopiur/shared/fan-out';
 import { labels } from '@kopiur/shared/names';

@@ -1,6 +1,4 @@
-import { isPinned } from '@kopiur/controller/model/history/pins';
-import { placeInHistory } from '@kopiur/controller/model/history/records';
-import { conditionOf } from '@kopiur/controller/pass/conditions';
+import { conditionOf, isPinned, placeInHistory } from '@kopiur/controller/kube';
 import type { Snapshot } from '@kopiur/shared/api';
 import { liesAhead } from '@kopiur/shared/future';
 import { formatIdentity } from '@kopiur/shared/identity';

@@ -1,5 +1,4 @@
-import { lostSnapshots, noticesOf } from '@kopiur/controller/metrics/notices';
-import { conditionOf } from '@kopiur/controller/pass/conditions';
+import { conditionOf, lostSnapshots, noticesOf } from '@kopiur/controller/kube';
 import type {
   AnyRepository,
   KopiurObject,

@@ -1,4 +1,4 @@
-import { addressOf } from '@kopiur/controller/kube/api';
+import { addressOf } from '@kopiur/controller/kube';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { startPass } from '../cluster/operator.ts';
 import { requireObject } from '../cluster/read.ts';

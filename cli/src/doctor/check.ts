@@ -1,4 +1,4 @@
-import type { Level } from '@kopiur/controller/metrics/notices';
+import type { Level } from '@kopiur/controller/kube';
 import type { Cluster } from '../cluster/connect.ts';
 import type { Inventory } from '../cluster/inventory.ts';
 import type { CronJob } from '../cluster/operator.ts';

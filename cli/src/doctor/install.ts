@@ -1,9 +1,6 @@
 // The checks of the install itself.
 
-import { ApiError, hasStatus, listAll } from '@kopiur/controller/kube/api';
-import type { ObjectOfKind } from '@kopiur/controller/kube/objects';
-import { outdatedCrds } from '@kopiur/controller/pass/crds';
-import { CLOCK_OFFSET } from '@kopiur/controller/pass/lease';
+import { ApiError, CLOCK_OFFSET, hasStatus, listAll, type ObjectOfKind, outdatedCrds } from '@kopiur/controller/kube';
 import { liesAhead } from '@kopiur/shared/future';
 import { annotations } from '@kopiur/shared/names';
 import { API_VERSION, GROUP, resources } from '@kopiur/shared/resources';

@@ -1,9 +1,6 @@
 // The checks of repositories and of the work on them.
 
-import { listAll } from '@kopiur/controller/kube/api';
-import { neverRan } from '@kopiur/controller/metrics/freshness';
-import { noticesOf } from '@kopiur/controller/metrics/notices';
-import { conditionOf } from '@kopiur/controller/pass/conditions';
+import { conditionOf, listAll, neverRan, noticesOf } from '@kopiur/controller/kube';
 import { KOPIUR_KINDS, type KopiurKind, type KopiurObject, type ObjectOf } from '@kopiur/shared/api';
 import { credentialSecret } from '@kopiur/shared/backend';
 import { believable, liesAhead } from '@kopiur/shared/future';

@@ -1,6 +1,5 @@
 // The cluster as it would be with some manifests applied. It cannot be written to.
-import { type Api, addressOf, describe, listAll } from '@kopiur/controller/kube/api';
-import { timestamp } from '@kopiur/controller/pass/round';
+import { type Api, addressOf, describe, listAll, timestamp } from '@kopiur/controller/kube';
 import { isKopiurKind } from '@kopiur/shared/api';
 import { isRecord } from '@kopiur/shared/api/build';
 import { parseStored } from '@kopiur/shared/api/parse';

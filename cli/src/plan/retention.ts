@@ -1,11 +1,14 @@
 // What each policy's retention makes of its backups.
 
-import { decideDeletion } from '@kopiur/controller/flows/erase/decide';
-import type { KeepReason } from '@kopiur/controller/model/history/judge';
-import { historyOf, retentionVerdicts } from '@kopiur/controller/model/history/policy';
-import { endTimeOf, newestFirst } from '@kopiur/controller/model/history/records';
-import type { Action } from '@kopiur/controller/pass/actions';
-import { type Round, timestamp } from '@kopiur/controller/pass/round';
+import { endTimeOf, newestFirst, timestamp } from '@kopiur/controller/kube';
+import {
+  type Action,
+  decideDeletion,
+  historyOf,
+  type KeepReason,
+  type Round,
+  retentionVerdicts,
+} from '@kopiur/controller/plan';
 import type { Hold, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { annotations } from '@kopiur/shared/names';
 import { isLost } from '@kopiur/shared/phase';

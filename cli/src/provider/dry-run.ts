@@ -1,5 +1,5 @@
 // Asks the API server about each object, without storing it.
-import { hasStatus } from '@kopiur/controller/kube/api';
+import { hasStatus } from '@kopiur/controller/kube';
 import { error, type Finding, warning } from '@kopiur/shared/finding';
 import { messageOf } from '@kopiur/shared/log';
 import { Path } from '@kopiur/shared/path';

@@ -1,5 +1,5 @@
 // The live cluster as the checks look things up in it.
-import { hasStatus, listAll } from '@kopiur/controller/kube/api';
+import { hasStatus, listAll } from '@kopiur/controller/kube';
 import { isResourceKind } from '@kopiur/shared/resources';
 import * as v from 'valibot';
 import type { Outside } from '../check/outside.ts';

@@ -1,17 +1,18 @@
 // Connects to a backend, read-only, from a Job that is built like the operator's own.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openRepository } from '@kopiur/controller/jobs/gate/access';
-import { requirePermitted } from '@kopiur/controller/jobs/gate/mover';
-import { buildJob } from '@kopiur/controller/jobs/pod/build';
-import { mergeMover } from '@kopiur/controller/jobs/pod/mover';
-import { startupObstacle } from '@kopiur/controller/jobs/run/diagnose';
-import { type EndedJob, observeJob, podsOf } from '@kopiur/controller/jobs/run/observe';
-import { addressOf } from '@kopiur/controller/kube/api';
-import type { Job } from '@kopiur/controller/kube/objects';
-import { Plan } from '@kopiur/controller/pass/plan';
-import { isOutcome } from '@kopiur/controller/pass/steps';
-import { View } from '@kopiur/controller/pass/view';
-import type { Settings } from '@kopiur/controller/settings';
+import { addressOf, type Job, type Settings } from '@kopiur/controller/kube';
+import {
+  type EndedJob,
+  isOutcome,
+  observeJob,
+  openRepository,
+  Plan,
+  podsOf,
+  requirePermitted,
+  startupObstacle,
+  View,
+} from '@kopiur/controller/plan';
+import { buildJob, mergeMover } from '@kopiur/controller/pods';
 import { error, type Finding, warning } from '@kopiur/shared/finding';
 import { messageOf } from '@kopiur/shared/log';
 import { labels } from '@kopiur/shared/names';

@@ -1,5 +1,5 @@
 // Server-side apply, for objects of any kind.
-import { hasStatus } from '@kopiur/controller/kube/api';
+import { hasStatus } from '@kopiur/controller/kube';
 import type { KubeObject } from '@kopiur/shared/reader';
 import type { Resource } from '@kopiur/shared/resources';
 import * as v from 'valibot';

@@ -1,4 +1,4 @@
-import type { Notice } from '@kopiur/controller/metrics/notices';
+import type { Notice } from '@kopiur/controller/kube';
 import { nameOf } from '../cluster/read.ts';
 import type { Io } from '../io.ts';
 import { print, printWrapped } from './print.ts';

@@ -1,5 +1,5 @@
 // Where VolSync's objects and Secrets come from: files, or the cluster.
-import { hasStatus } from '@kopiur/controller/kube/api';
+import { hasStatus } from '@kopiur/controller/kube';
 import * as v from 'valibot';
 import type { Cluster } from '../cluster/connect.ts';
 import type { VolsyncFlags } from '../commands/migrate.ts';

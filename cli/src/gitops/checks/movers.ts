@@ -1,5 +1,5 @@
 // What a mover needs from the rest of git: the operator's settings, its Namespace's consent, and the Secrets.
-import { mergeSecurity, privilegesOf } from '@kopiur/controller/jobs/pod/security';
+import { mergeSecurity, privilegesOf } from '@kopiur/controller/pods';
 import type { AnyRepository } from '@kopiur/shared/api';
 import { closest } from '@kopiur/shared/api/suggest';
 import { credentialSecret } from '@kopiur/shared/backend';

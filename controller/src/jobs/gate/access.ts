@@ -1,29 +1,17 @@
 // Everything that a pod needs to reach one repository. Every kind of mover gets it from here.
 
-import type { AnyRepository, Backend, Throttle } from '@kopiur/shared/api';
-import { workloadServiceAccount } from '@kopiur/shared/backend';
+import type { AnyRepository, Backend } from '@kopiur/shared/api';
+import { credentialSecret, workloadServiceAccount } from '@kopiur/shared/backend';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { Draft } from '../../pass/draft.ts';
 import type { Plan } from '../../pass/plan.ts';
 import type { Round } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
-import type { Access, Mount } from '../pod/access.ts';
-import { cacheOrder } from '../pod/cache.ts';
-import type { Mover } from '../pod/mover.ts';
-import { overlay } from '../pod/security.ts';
+import { type Access, buildAccess, credentialEnv, ENV_PREFIX, type Opening } from '../pod/access.ts';
 import { CREDENTIALS_CONDITION, type CredentialRequest, findCredentials, missingCredential } from './credentials.ts';
+import { passwordKey } from './secrets.ts';
 
-export interface AccessRequest extends Omit<CredentialRequest, 'envPrefix'> {
-  mover: Mover;
-  /** For work that only reads. A ReadOnly repository is never opened any other way. */
-  readOnly?: boolean;
-  /** Another storage with this repository's password, such as a mirror. */
-  backend?: Backend;
-  /** Laid over the repository's own. */
-  throttle?: Throttle | undefined;
-  /** Needed only for a second repository in one pod. */
-  envPrefix?: string;
-}
+export type AccessRequest = Omit<CredentialRequest, 'envPrefix'> & Opening;
 
 const MAX_CA_BUNDLE_BYTES = 64 * 1024;
 
@@ -33,7 +21,7 @@ const MAX_CA_BUNDLE_BYTES = 64 * 1024;
  */
 export async function openRepository(plan: Plan, request: AccessRequest): Promise<Access | Outcome> {
   const { round } = plan;
-  const { repository, namespace, mover, backend = repository.spec.backend, envPrefix = 'KOPIUR_REPO_' } = request;
+  const { repository, namespace, backend = repository.spec.backend, envPrefix = ENV_PREFIX } = request;
   const credentials = await findCredentials(round, { ...request, envPrefix }, backend);
   if (isOutcome(credentials)) return credentials;
   const caBundle = await readCaBundle(round, repository, backend);
@@ -49,23 +37,21 @@ export async function openRepository(plan: Plan, request: AccessRequest): Promis
     else
       plan.setCondition(CREDENTIALS_CONDITION, true, 'Projected', "The repository's Secrets are copied for the run.");
   }
-  const mounts = await repositoryMounts(round, backend, namespace);
-  if (isOutcome(mounts)) return mounts;
-  return {
-    ...credentials,
-    mounts,
-    serviceAccountName,
-    podLabels: serviceAccountName && 'azure' in backend ? { 'azure.workload.identity/use': 'true' } : {},
-    connection: {
-      backend,
-      uniqueId: repository.status?.uniqueId,
-      readOnly: request.readOnly === true || (!request.backend && repository.spec.mode === 'ReadOnly'),
-      caBundle,
-      throttle: overlay([repository.spec.moverDefaults?.throttle, request.throttle]),
-      cache: cacheOrder(mover.cache),
-      envPrefix,
-    },
-  };
+  const lack = requireVolume(round, backend) ?? (await requireClaim(round, backend, namespace));
+  return lack ?? buildAccess(request, credentials, caBundle);
+}
+
+/**
+ * For a pod that a user starts. It looks up no Secret, ServiceAccount or claim, so the user needs no right to read them.
+ * The kubelet checks.
+ */
+export async function openOnTrust(round: Round, opening: Opening): Promise<Access | Outcome> {
+  const { repository, backend = repository.spec.backend, envPrefix = ENV_PREFIX } = opening;
+  const caBundle = await readCaBundle(round, repository, backend);
+  if (isOutcome(caBundle)) return caBundle;
+  const password = { name: repository.spec.encryption.passwordSecretRef.name, key: passwordKey(repository) };
+  const env = credentialEnv(backend, password, credentialSecret(backend)?.ref.name ?? password.name, envPrefix);
+  return requireVolume(round, backend) ?? buildAccess(opening, { env, copies: [], secrets: [] }, caBundle);
 }
 
 async function readCaBundle(
@@ -85,28 +71,25 @@ async function readCaBundle(
   return missingCredential('InvalidCaBundle', `${where} must hold PEM certificates, 64 KiB at most. Correct it.`);
 }
 
-async function repositoryMounts(
-  { view, settings }: Round,
-  backend: Backend,
-  namespace: string,
-): Promise<Mount[] | Outcome> {
-  if (!('filesystem' in backend)) return [];
-  const { path, volume } = backend.filesystem;
-  if (!volume) {
-    const covered = settings.mover.extraVolumeMounts.some(({ mountPath }) =>
-      `${path}/`.startsWith(mountPath.replace(/\/*$/, '/')),
-    );
-    if (covered) return [];
-    return stalled(
-      'RepositoryVolumeMissing',
-      `The filesystem backend names no volume, so ${path} would vanish with each pod. ` +
-        "Set backend.filesystem.volume, or mount that path with the chart's mover.extraVolumes.",
-    );
-  }
-  if ('nfs' in volume) return [{ path, volume: { nfs: volume.nfs } }];
+function requireVolume({ settings }: Round, backend: Backend): Outcome | undefined {
+  if (!('filesystem' in backend) || backend.filesystem.volume) return undefined;
+  const { path } = backend.filesystem;
+  const covered = settings.mover.extraVolumeMounts.some(({ mountPath }) =>
+    `${path}/`.startsWith(mountPath.replace(/\/*$/, '/')),
+  );
+  if (covered) return undefined;
+  return stalled(
+    'RepositoryVolumeMissing',
+    `The filesystem backend names no volume, so ${path} would vanish with each pod. ` +
+      "Set backend.filesystem.volume, or mount that path with the chart's mover.extraVolumes.",
+  );
+}
+
+async function requireClaim({ view }: Round, backend: Backend, namespace: string): Promise<Outcome | undefined> {
+  const volume = 'filesystem' in backend ? backend.filesystem.volume : undefined;
+  if (!volume || 'nfs' in volume) return undefined;
   const claimName = volume.pvc.name;
-  if (await view.get('PersistentVolumeClaim', claimName, namespace))
-    return [{ path, volume: { persistentVolumeClaim: { claimName } } }];
+  if (await view.get('PersistentVolumeClaim', claimName, namespace)) return undefined;
   const message = `Claim ${claimName}, which holds the repository, does not exist in namespace ${namespace}, where the mover runs. Create it there.`;
   return waiting('MissingDependency', message, { event: 'Warning' });
 }

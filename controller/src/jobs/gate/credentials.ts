@@ -3,14 +3,14 @@
 import type { AnyRepository, Backend, ObjectRef } from '@kopiur/shared/api';
 import { credentialSecret } from '@kopiur/shared/backend';
 import { cap } from '@kopiur/shared/hash';
-import { type CredentialKeys, credentialKeys, PASSWORD_KEY } from '@kopiur/shared/mover/connection';
-import type { EnvVar, Secret } from '../../kube/objects.ts';
+import { type CredentialKeys, credentialKeys } from '@kopiur/shared/mover/connection';
+import type { Secret } from '../../kube/objects.ts';
 import type { Target } from '../../pass/actions.ts';
 import { type Outcome, stalled } from '../../pass/conditions.ts';
 import { isOwnedBy } from '../../pass/plan.ts';
 import type { Round } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
-import type { Copy, Credentials } from '../pod/access.ts';
+import { type Copy, type Credentials, credentialEnv } from '../pod/access.ts';
 import { passwordKey, secretValue } from './secrets.ts';
 import { homeNamespace, projectionRefusal } from './tenancy.ts';
 
@@ -59,17 +59,9 @@ export async function findCredentials(
   const lack =
     lacking(password.secret, { required: [passwordKey(repository)], anyOf: [] }) ?? lacking(keyring.secret, keys);
   if (lack) return missingSecret(lack);
-  const variable = (name: string, from: Located, key: string, optional?: boolean): EnvVar => ({
-    name: envPrefix + name,
-    valueFrom: { secretKeyRef: { name: from.name, key, optional } },
-  });
   const located = [...new Set([password, keyring])];
   return {
-    env: [
-      variable(PASSWORD_KEY, password, passwordKey(repository)),
-      ...keys.required.map((key) => variable(key, keyring, key)),
-      ...[...keys.optional, ...keys.anyOf].map((key) => variable(key, keyring, key, true)),
-    ],
+    env: credentialEnv(backend, { name: password.name, key: passwordKey(repository) }, keyring.name, envPrefix),
     copies: located.flatMap(({ copy }) => copy ?? []),
     secrets: located.map(({ secret }) => secret),
   };

@@ -1,7 +1,12 @@
-import type { Connection } from '@kopiur/shared/mover/connection';
+import type { AnyRepository, Backend, Throttle } from '@kopiur/shared/api';
+import { workloadServiceAccount } from '@kopiur/shared/backend';
+import { type Connection, credentialKeys, PASSWORD_KEY } from '@kopiur/shared/mover/connection';
 import { labels } from '@kopiur/shared/names';
 import type { EnvVar, Secret, Volume } from '../../kube/objects.ts';
 import type { Target } from '../../pass/actions.ts';
+import { cacheOrder } from './cache.ts';
+import type { Mover } from './mover.ts';
+import { overlay } from './security.ts';
 
 export interface Mount {
   path: string;
@@ -35,4 +40,65 @@ export interface Access extends Credentials {
   /** Set for workload identity. */
   serviceAccountName: string | undefined;
   podLabels: Record<string, string>;
+}
+
+export interface Opening {
+  repository: AnyRepository;
+  mover: Mover;
+  /** For work that only reads. A ReadOnly repository is never opened any other way. */
+  readOnly?: boolean;
+  /** Another storage with this repository's password, such as a mirror. */
+  backend?: Backend;
+  /** Laid over the repository's own. */
+  throttle?: Throttle | undefined;
+  /** Needed only for a second repository in one pod. */
+  envPrefix?: string;
+}
+
+export const ENV_PREFIX = 'KOPIUR_REPO_';
+
+export function buildAccess(opening: Opening, credentials: Credentials, caBundle: string | undefined): Access {
+  const { repository, mover, backend = repository.spec.backend, envPrefix = ENV_PREFIX } = opening;
+  const serviceAccountName = workloadServiceAccount(backend);
+  return {
+    ...credentials,
+    mounts: repositoryMounts(backend),
+    serviceAccountName,
+    podLabels: serviceAccountName && 'azure' in backend ? { 'azure.workload.identity/use': 'true' } : {},
+    connection: {
+      backend,
+      uniqueId: repository.status?.uniqueId,
+      readOnly: opening.readOnly === true || (!opening.backend && repository.spec.mode === 'ReadOnly'),
+      caBundle,
+      throttle: overlay([repository.spec.moverDefaults?.throttle, opening.throttle]),
+      cache: cacheOrder(mover.cache),
+      envPrefix,
+    },
+  };
+}
+
+/** `keyring` names the Secret that holds the backend's keys. */
+export function credentialEnv(
+  backend: Backend,
+  password: { name: string; key: string },
+  keyring: string,
+  envPrefix: string,
+): EnvVar[] {
+  const keys = credentialKeys(backend);
+  const variable = (name: string, secret: string, key: string, optional?: boolean): EnvVar => ({
+    name: envPrefix + name,
+    valueFrom: { secretKeyRef: { name: secret, key, optional } },
+  });
+  return [
+    variable(PASSWORD_KEY, password.name, password.key),
+    ...keys.required.map((key) => variable(key, keyring, key)),
+    ...[...keys.optional, ...keys.anyOf].map((key) => variable(key, keyring, key, true)),
+  ];
+}
+
+function repositoryMounts(backend: Backend): Mount[] {
+  if (!('filesystem' in backend) || !backend.filesystem.volume) return [];
+  const { path, volume } = backend.filesystem;
+  if ('nfs' in volume) return [{ path, volume: { nfs: volume.nfs } }];
+  return [{ path, volume: { persistentVolumeClaim: { claimName: volume.pvc.name } } }];
 }

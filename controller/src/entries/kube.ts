@@ -1,0 +1,17 @@
+// The CLI's way to the API server: the client, and what stored objects say. Every cluster command loads all of it.
+export { type Api, ApiError, addressOf, describe, hasStatus, listAll } from '../kube/api.ts';
+export { createApi } from '../kube/client.ts';
+export { endOf, hasFinished } from '../kube/jobs.ts';
+export type { Job, ObjectOfKind, Pod } from '../kube/objects.ts';
+export { loadConfig, openTransport, type Request, type Transport } from '../kube/transport.ts';
+export { countedRuns, neverRan, type Run } from '../metrics/freshness.ts';
+export { holdNotices, type Level, lostSnapshots, type Notice, noticesOf } from '../metrics/notices.ts';
+export { isPinned } from '../model/history/pins.ts';
+export { endTimeOf, newestFirst, placeInHistory } from '../model/history/records.ts';
+export { conditionOf } from '../pass/conditions.ts';
+export { outdatedCrds } from '../pass/crds.ts';
+export { CLOCK_OFFSET } from '../pass/lease.ts';
+export { isOwnedBy } from '../pass/plan.ts';
+export { timestamp } from '../pass/round.ts';
+export type { Unreadable } from '../pass/view.ts';
+export { parseSettings, SETTINGS_ENV, type Settings } from '../settings.ts';
