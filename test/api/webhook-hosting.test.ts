@@ -2,6 +2,7 @@
 import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import http from 'node:http';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import tls from 'node:tls';
@@ -64,6 +65,21 @@ const lookups = await lookupEnvironment(api);
 
 const judge = async ({ url }, object, headers) =>
   (await (await fetch(`${url}/validate`, post(review(object), headers))).json()).response;
+
+const OVERSIZE = 8 * 2 ** 20 + 1;
+
+/**
+ * The server may close a connection whose body it has refused. So this takes one of its own, and sends no more than the
+ * server reads before it answers.
+ */
+async function statusOfOversize({ url }, headers, start) {
+  const request = http.request(`${url}/validate`, { method: 'POST', headers, agent: false });
+  request.flushHeaders();
+  request.write(start);
+  const [response] = await once(request, 'response');
+  request.on('error', () => {}).destroy();
+  return response.statusCode;
+}
 
 describe('standalone', () => {
   const registration = () => api.kube.get('ValidatingWebhookConfiguration', 'kopiur-validating');
@@ -182,8 +198,8 @@ describe('standalone', () => {
     expect(await status(post('not json'))).toBe(400);
     expect(await status(post('['.repeat(4_000_000)))).toBe(400);
     expect(await status(streamed(JSON.stringify(review(policy('app')))))).toBe(200);
-    expect(await status(post(' '.repeat(9_000_000)))).toBe(413);
-    expect(await status(streamed(' '.repeat(9_000_000)))).toBe(413);
+    expect(await statusOfOversize(webhook, { 'content-length': OVERSIZE }, '')).toBe(413);
+    expect(await statusOfOversize(webhook, {}, ' '.repeat(OVERSIZE))).toBe(413);
     expect((await judge(webhook, schedule('0 2 * * *'))).allowed).toBe(true);
   });
 });
