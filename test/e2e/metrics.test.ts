@@ -8,7 +8,7 @@ import { SYSTEM_NAMESPACE, scenario } from '../cluster/scenario.ts';
 import { startDaemon } from '../tools/daemon.ts';
 import { prometheusTools } from '../tools/system.ts';
 
-/** A real Prometheus that scrapes one target. It gives the values that a query finds. */
+/** A real Prometheus that scrapes one target. It gives the series that a query finds. */
 async function startPrometheus(s, program, target) {
   const [folder, address] = [clusterPath(`prometheus-${s.namespace}`), `127.0.0.1:${await getPort()}`];
   const job = {
@@ -27,7 +27,7 @@ async function startPrometheus(s, program, target) {
   s.cleanup(startDaemon(program, options, { folder }).stop);
   return async (query) => {
     const { data } = await (await fetch(`http://${address}/api/v1/query?${new URLSearchParams({ query })}`)).json();
-    return data.result.map(({ value }) => Number(value[1]));
+    return data.result;
   };
 }
 
@@ -38,15 +38,18 @@ scenario('Prometheus sees a backup, though no controller stays up', async (s) =>
   const target = `${(await s.in(SYSTEM_NAMESPACE).get('Service', 'kopiur-webhook')).spec.clusterIP}:8081`;
   const query = await startPrometheus(s, prometheus, target);
 
-  const of = (name) => query(`kopiur_${name}{namespace="${s.namespace}", policy="app"}`);
-  const [ended] = await s.wait('the last success', async () => {
-    const values = await of('policy_last_backup_success_timestamp_seconds');
-    return values.length > 0 && values;
+  // One query sees one scrape. Between two, a scrape that timed out could have ended every series.
+  const series = await s.wait('a scrape with the last success', async () => {
+    const found = await query('{__name__=~"kopiur_.+"}');
+    const ours = found.filter(({ metric }) => [s.namespace, undefined].includes(metric.namespace));
+    const of = (name) =>
+      ours.filter(({ metric }) => metric.__name__ === `kopiur_${name}`).map(({ value }) => Number(value[1]));
+    return of('policy_last_backup_success_timestamp_seconds').length > 0 && of;
   });
-  expect(ended).toBe(Date.parse(status.timing.endTime) / 1000);
-  expect(await of('policy_last_backup_size_bytes')).toEqual([12]);
-  expect(await of('snapshots_completed_total')).toEqual([1]);
-  expect(await query('kopiur_pass_last_success_timestamp_seconds')).toHaveLength(1);
+  expect(series('policy_last_backup_success_timestamp_seconds')).toEqual([Date.parse(status.timing.endTime) / 1000]);
+  expect(series('policy_last_backup_size_bytes')).toEqual([12]);
+  expect(series('snapshots_completed_total')).toEqual([1]);
+  expect(series('pass_last_success_timestamp_seconds')).toHaveLength(1);
 
   const input = await (await fetch(`http://${target}/metrics`)).text();
   const { stderr } = await execa(promtool, ['check', 'metrics'], { input, reject: false });

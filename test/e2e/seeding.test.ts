@@ -5,7 +5,8 @@ import path from 'node:path';
 import { annotations } from '@kopiur/shared/names';
 import { expect } from 'vitest';
 import { clusterPath } from '../cluster/layout.ts';
-import { condition, scenario } from '../cluster/scenario.ts';
+import { condition, S3_ENDPOINT, scenario } from '../cluster/scenario.ts';
+import { startTap } from './upload-tap.ts';
 
 const checksum = (content) => createHash('sha256').update(content).digest('hex');
 const bucketPath = (bucket, ...names) => clusterPath('minio', 'data', bucket, ...names);
@@ -33,20 +34,26 @@ scenario('seeds from a mirror after the primary is lost, and resumes when killed
   await s.untilCondition('RepositoryReplication', 'offsite', 'Stalled', { reason: 'MirrorProtected' });
 
   await rm(bucketPath(s.bucket), { recursive: true });
-  // Slow enough to be killed midway. Any slower, and each kopia process first waits to save up 20 MB.
-  const seed = { from: { backend }, sync: { maxDownloadSpeedBytesPerSecond: 2.5e6 } };
-  await s.repository('reborn', { ...s.repositorySpec({ bucket: fresh }), seed }, { wait: false });
-  await s.until('the seed to begin', () => existsSync(bucketPath(fresh, 'kopia.repository')));
-  const killed = await s.get('Job', 'reborn-discovery');
-  expect(killed.status.conditions).toBeUndefined();
-  await s.delete('Job', 'reborn-discovery', { propagationPolicy: 'Background' });
-  await s.until('another Job to resume it', async () => {
-    const job = await s.get('Job', 'reborn-discovery');
-    return job && job.metadata.uid !== killed.metadata.uid;
-  });
-  expect(condition(await s.get('Repository', 'reborn'), 'Seeded')).toMatchObject({
-    status: 'False',
-    reason: 'Seeding',
+  const tap = await startTap(s, S3_ENDPOINT);
+  const seed = { from: { backend }, sync: { maxDownloadSpeedBytesPerSecond: 100e6 } };
+  const spec = { ...s.repositorySpec({ bucket: fresh, endpoint: tap.endpoint }), seed };
+  await tap.interrupt({
+    bytes: 5e6,
+    start: () => s.repository('reborn', spec, { wait: false }),
+    async mishap() {
+      expect(existsSync(bucketPath(fresh, 'kopia.repository'))).toBe(true);
+      const killed = await s.get('Job', 'reborn-discovery');
+      expect(killed.status.conditions).toBeUndefined();
+      await s.delete('Job', 'reborn-discovery', { propagationPolicy: 'Background' });
+      await s.until('another Job to resume it', async () => {
+        const job = await s.get('Job', 'reborn-discovery');
+        return job && job.metadata.uid !== killed.metadata.uid;
+      });
+      expect(condition(await s.get('Repository', 'reborn'), 'Seeded')).toMatchObject({
+        status: 'False',
+        reason: 'Seeding',
+      });
+    },
   });
 
   const reborn = await s.untilPhase('Repository', 'reborn', 'Ready');
