@@ -7,7 +7,7 @@ function tier(name: string, groupOrder: number, test: object) {
   return { test: { name, sequence: { groupOrder }, testTimeout: 5 * MINUTE, hookTimeout: 10 * MINUTE, ...test } };
 }
 
-const scenarios = { testTimeout: 20 * MINUTE, isolate: false };
+const scenarios = { testTimeout: 20 * MINUTE, isolate: false, tags: [{ name: 'extended' }] };
 
 export default defineConfig({
   test: {
@@ -26,10 +26,10 @@ export default defineConfig({
         ...scenarios,
         include: ['test/e2e/**/*.test.ts'],
         exclude: ['**/*.alone.test.ts'],
-        maxWorkers: 3,
-        maxConcurrency: 3,
+        maxWorkers: 7,
+        maxConcurrency: 2,
       }),
-      tier('e2e-alone', 6, {
+      tier('alone', 6, {
         ...scenarios,
         include: ['test/e2e/**/*.alone.test.ts'],
         maxWorkers: 1,

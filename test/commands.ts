@@ -1,67 +1,131 @@
+import { mkdtemp, open, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { execa } from 'execa';
 import { runBenchmarks } from './bench/run.ts';
-import { withCluster } from './cluster/launch.ts';
+import { prepareCluster, withCluster } from './cluster/launch.ts';
 import { isRoot, prometheusTools } from './tools/system.ts';
 import { progress, projectRoot, tools } from './tools/tools.ts';
 
 const bin = (name) => path.join(projectRoot, 'node_modules/.bin', name);
-const status = async (file, args) => (await execa(file, args, { stdio: 'inherit', reject: false })).exitCode ?? 1;
-const vitest = (project) => (args) => status(bin('vitest'), ['run', '--project', project, ...args]);
+const status = async (file, args, env) =>
+  (await execa(file, args, { stdio: 'inherit', reject: false, env })).exitCode ?? 1;
+const vitest = (project, env) => (args) => status(bin('vitest'), ['run', '--project', project, ...args], env);
+
+/** The builds of kopia in tools.ts. Setting the variable puts one of them into every tier. */
+const kopiaBuild = (name) => ({ KOPIUR_TEST_KOPIA: process.env.KOPIUR_TEST_KOPIA ?? name });
+const [QUICK, RELEASE] = [kopiaBuild('quick-kopia'), kopiaBuild('kopia')];
+/** A pass sees a change to a finished Snapshot only in its first round, so a short budget keeps scenarios moving. */
+const values = { 'pass.budgetSeconds': 8 };
 
 async function build() {
   progress('building');
   await execa(process.execPath, ['deploy/build.mjs', '--no-types'], { stdio: ['ignore', 2, 2] });
 }
 
-/** Each step resolves to an exit status. */
-const steps = {
+/** Without arguments it runs the scenarios that `tags` selects. With them, it runs whichever they name. */
+function scenarios(project, tags, env) {
+  return async (args, { stdio } = {}) => {
+    // Nothing can be fetched from inside the cluster.
+    if (isRoot) await prometheusTools();
+    const selection =
+      args.length > 0
+        ? ['--project=e2e', '--project=alone', ...args]
+        : [`--project=${project}`, `--tagsFilter=${tags}`];
+    return withCluster([bin('vitest'), 'run', '--reporter=verbose', '--hideSkippedTests', ...selection], {
+      values,
+      env,
+      stdio,
+    });
+  };
+}
+
+/** Each tier resolves to an exit status. */
+const tiers = {
   lint: () => status('npm', ['run', '--silent', 'lint']),
   types: () => status('npm', ['run', '--silent', 'typecheck']),
   unit: vitest('unit'),
   break: () => status('npm', ['run', '--silent', 'sim', '--', '--break', '--quick']),
   async mover(args) {
-    await tools('kopia', 'minio', 'rclone', 'node', 'azurite-blob');
-    return vitest('mover')(args);
+    await tools(QUICK.KOPIUR_TEST_KOPIA, 'minio', 'rclone', 'node', 'azurite-blob');
+    return vitest('mover', QUICK)(args);
   },
   async api(args) {
     await tools('etcd', 'kube-apiserver', 'kubectl', 'helm');
     return vitest('api')(args);
   },
   package: vitest('package'),
-  async e2e(args) {
-    // Nothing can be fetched from inside the cluster.
-    if (isRoot) await prometheusTools();
-    return withCluster(
-      [bin('vitest'), 'run', '--project', 'e2e', '--project', 'e2e-alone', '--reporter=verbose', ...args],
-      {
-        // A pass sees new work only in its first round, so a short budget keeps scenarios moving.
-        values: { 'pass.budgetSeconds': 8 },
-      },
-    );
-  },
+  alone: scenarios('alone', '!extended', RELEASE),
+  e2e: scenarios('e2e', '!extended', QUICK),
+  'extended-e2e': scenarios('e2e', 'extended', QUICK),
+  'extended-alone': scenarios('alone', 'extended', RELEASE),
 };
 
-async function test([only, ...args]) {
-  if (only !== undefined && !Object.hasOwn(steps, only)) {
-    console.error(`Usage: npm test [-- ${Object.keys(steps).join('|')} [vitest arguments]]`);
+const secondsSince = (started) => Math.round((Date.now() - started) / 1000);
+
+async function runTier(name, options) {
+  if (/e2e|alone/.test(name) && !isRoot) {
+    return { name, ok: process.env.CI !== 'true', text: 'SKIPPED: the cluster needs Linux and root' };
+  }
+  progress(name);
+  const started = Date.now();
+  const ok = (await tiers[name]([], options).catch(explain)) === 0;
+  return { name, ok, text: `${ok ? 'passed' : 'FAILED'} in ${secondsSince(started)} s` };
+}
+
+async function inTurn(...names) {
+  const outcomes = [];
+  for (const name of names) outcomes.push(await runTier(name));
+  return outcomes;
+}
+
+/** Runs a tier that mostly waits beside others that keep the cores busy. Its output follows theirs. */
+async function beside(name, others) {
+  const folder = await mkdtemp(path.join(tmpdir(), 'kopiur-test-'));
+  const log = await open(path.join(folder, name), 'a');
+  try {
+    const [outcome, outcomes] = await Promise.all([
+      runTier(name, { stdio: ['ignore', log.fd, log.fd] }),
+      inTurn(...others),
+    ]);
+    progress(`the output of ${name}`);
+    console.log(await readFile(path.join(folder, name), 'utf8'));
+    return [...outcomes, { ...outcome, text: `${outcome.text}, beside ${others[0]} to ${others.at(-1)}` }];
+  } finally {
+    await log.close();
+    await rm(folder, { recursive: true });
+  }
+}
+
+const suites = {
+  async default() {
+    const checks = await inTurn('lint', 'types');
+    // Two tiers must not run apt-get at once. If this fails, so does the tier, which says why.
+    if (isRoot) await Promise.allSettled([prepareCluster().then(prometheusTools)]);
+    return [
+      ...checks,
+      ...(await beside('alone', ['unit', 'break', 'mover', 'api', 'package'])),
+      ...(await inTurn('e2e')),
+    ];
+  },
+  extended: () => inTurn('extended-e2e', 'extended-alone'),
+};
+
+async function test([only = 'default', ...args]) {
+  const isSuite = Object.hasOwn(suites, only) && args.length === 0;
+  if (!isSuite && !Object.hasOwn(tiers, only)) {
+    console.error(
+      `Usage: npm test [-- extended]\n       npm test -- ${Object.keys(tiers).join('|')} [vitest arguments]`,
+    );
     return 2;
   }
+  const started = Date.now();
   if (!['lint', 'types'].includes(only)) await build();
-  if (only) return steps[only](args);
+  if (!isSuite) return tiers[only](args);
 
-  const outcomes = [];
-  for (const [name, step] of Object.entries(steps)) {
-    if (name === 'e2e' && !isRoot) {
-      outcomes.push({ name, ok: process.env.CI !== 'true', text: 'SKIPPED: the end-to-end tier needs Linux and root' });
-      continue;
-    }
-    progress(name);
-    const started = Date.now();
-    const ok = (await step([]).catch(explain)) === 0;
-    outcomes.push({ name, ok, text: `${ok ? 'passed' : 'FAILED'} in ${Math.round((Date.now() - started) / 1000)} s` });
-  }
-  console.log(`\n${outcomes.map(({ name, text }) => `${name.padEnd(8)} ${text}`).join('\n')}`);
+  const outcomes = await suites[only]();
+  const rows = [...outcomes, { name: 'in all', text: `${secondsSince(started)} s` }];
+  console.log(`\n${rows.map(({ name, text }) => `${name.padEnd(15)} ${text}`).join('\n')}`);
   return outcomes.every(({ ok }) => ok) ? 0 : 1;
 }
 
@@ -74,6 +138,10 @@ const commands = {
     }
     await build();
     return withCluster(command, { cwd: process.env.INIT_CWD });
+  },
+  async dev() {
+    await build();
+    return withCluster([process.execPath, '--import', 'tsx', 'test/cluster/dev.ts'], { values });
   },
   async demo() {
     await build();

@@ -1,4 +1,4 @@
-// The entry of `npm test`, `npm run demo`, `npm run cluster` and `npm run bench`. It is plain JavaScript with no
+// The entry of `npm test`, and of `npm run` with `dev`, `demo`, `cluster` or `bench`. It is plain JavaScript with no
 // dependencies, because it is what installs them.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';

@@ -92,8 +92,7 @@ export async function startApiServer({ crds = true, host = '127.0.0.1', folder, 
     'endpoint-reconciler-type': host === '127.0.0.1' ? 'none' : 'lease',
     ...extraFlags,
   });
-  // It allocates heavily while it starts, and collecting less often saves a good part of that time.
-  const server = startDaemon(programs['kube-apiserver'], options, { folder: home, env: { GOGC: '300' } });
+  const server = startDaemon(programs['kube-apiserver'], options, { folder: home });
   let kube = null;
   async function stop() {
     kube?.transport.close();

@@ -7,7 +7,7 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { startDaemon } from '../tools/daemon.ts';
-import { cached, digest, progress, projectRoot, tools } from '../tools/tools.ts';
+import { cached, digest, progress, projectRoot, tool } from '../tools/tools.ts';
 import { addLayer, blobFolder, importImage, layerOf, writeImage } from './image-layout.ts';
 
 export const IMAGE = { repository: 'localhost/kopiur-ts', tag: 'local' };
@@ -82,8 +82,8 @@ async function unpack(work, root, layouts) {
 }
 
 /** The cached store. It needs dist/ to be built. */
-export async function imageStore() {
-  const programs = await tools('node', 'kopia', 'rclone');
+export async function imageStore(kopia = 'kopia') {
+  const programs = { node: await tool('node'), kopia: await tool(kopia), rclone: await tool('rclone') };
   // The path of each program holds its version.
   const inputs = [digest(dockerfile, fileURLToPath(import.meta.url)), ...Object.values(programs)];
   return cached(`images-${createHash('sha256').update(inputs.join()).digest('hex').slice(0, 12)}`, async (store) => {

@@ -99,6 +99,7 @@ function waitsOf(kube, passes) {
     wait,
     until,
     pass: passes.next,
+    passLines: passes.lines,
     untilGone: (kind, name) => until(`${kind} ${name} to go`, async () => !(await kube.get(kind, name))),
     untilPhase: (kind, name, phase) =>
       until(`${kind} ${name} to be ${phase}`, async () => {

@@ -17,13 +17,13 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 const LOCK = { stale: 600_000, update: 30_000 };
 
 /** Nothing can be downloaded from inside. */
-async function prepare() {
+export async function prepareCluster(kopia) {
   if (!isRoot) throw new MissingPrerequisite('The test cluster runs a real kubelet, which needs Linux and root.');
   await systemPackages('containerd', 'runc', 'containernetworking-plugins', 'iproute2', 'iptables', 'conntrack');
   await systemPackages('busybox-static', 'buildah', 'openssh-server');
   await tools('kube-apiserver', 'kubelet', 'kubectl', 'helm', 'minio', 'etcd');
   await tools('csi-folders', 'csi-provisioner', 'csi-snapshotter', 'snapshot-controller');
-  return imageStore();
+  return imageStore(kopia);
 }
 
 const namesIn = (folder) => readdir(folder).catch(() => []);
@@ -54,8 +54,8 @@ async function removeAbandoned() {
 }
 
 /** Resolves to the command's exit status. `values` are chart values by dotted path. */
-export async function withCluster(command, { cwd = projectRoot, values = {}, env } = {}) {
-  const store = await prepare();
+export async function withCluster(command, { cwd = projectRoot, values = {}, env, stdio = 'inherit' } = {}) {
+  const store = await prepareCluster(env?.KOPIUR_TEST_KOPIA);
   await mkdir(clusters, { recursive: true });
   await removeAbandoned();
   const folder = await mkdtemp(`${clusters}/`);
@@ -68,7 +68,7 @@ export async function withCluster(command, { cwd = projectRoot, values = {}, env
   const cluster = execa('setpriv', ['--pdeathsig', 'KILL', ...unshare, ...enter, ...boot], {
     cwd: projectRoot,
     env: { ...env, KOPIUR_CLUSTER_DIR: folder },
-    stdio: 'inherit',
+    stdio,
     reject: false,
   });
   let interruption = null;

@@ -1,11 +1,12 @@
 // Real passes, sooner than the CronJob's next tick: Jobs made from its template, one at a time in the whole cluster.
-import { appendFile } from 'node:fs/promises';
+import { appendFile, readFile } from 'node:fs/promises';
 import { hasStatus } from '@kopiur/controller/kube/api';
 import { waitFor } from '../tools/daemon.ts';
 import { isTrue } from './kube.ts';
 import { clusterPath, SYSTEM_NAMESPACE } from './layout.ts';
 
 const CRON_JOB = 'kopiur-controller';
+const CONTROLLER = 'app.kubernetes.io/component=controller';
 const PREFIX = 'test-pass-';
 const KEPT = 6;
 
@@ -14,8 +15,7 @@ const serial = (job) => (job.metadata.name.startsWith(PREFIX) ? Number(job.metad
 
 export function passesOf(kube) {
   const system = kube.in(SYSTEM_NAMESPACE);
-  const jobs = (fieldSelector) =>
-    system.list('Job', { labelSelector: 'app.kubernetes.io/component=controller', fieldSelector });
+  const jobs = (fieldSelector) => system.list('Job', { labelSelector: CONTROLLER, fieldSelector });
   const noneRuns = async () => (await jobs('status.successful=0')).every(hasEnded);
   const suspend = (value) => system.patch('CronJob', CRON_JOB, { spec: { suspend: value } });
 
@@ -66,6 +66,14 @@ export function passesOf(kube) {
         { everyMs: 700 },
       );
       return log;
+    },
+
+    /** What the passes that tests started have logged so far, and the CronJob's own while their pods last. */
+    async lines() {
+      const pods = await system.list('Pod', { labelSelector: CONTROLLER });
+      const recent = await Promise.all(pods.map((pod) => system.logs(pod.metadata.name).catch(() => '')));
+      const earlier = await readFile(clusterPath('passes.log'), 'utf8').catch(() => '');
+      return [...new Set([earlier, ...recent].join('\n').split('\n'))];
     },
 
     async without(action) {

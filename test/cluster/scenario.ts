@@ -1,16 +1,23 @@
-import { readFile } from 'node:fs/promises';
 import { KOPIUR_KINDS } from '@kopiur/shared/api';
 import { it } from 'vitest';
 import { stringify } from 'yaml';
 import { openKit } from './kit.ts';
-import { clusterPath, SYSTEM_NAMESPACE } from './layout.ts';
 
 export { condition, isTrue } from './kube.ts';
 export { NODE_ADDRESS, S3_ENDPOINT, SYSTEM_NAMESPACE } from './layout.ts';
 
 /** A test with its own namespace and bucket. It runs beside the others. */
 export function scenario(name, run) {
-  it.concurrent(name, async () => {
+  declare(name, [], run);
+}
+
+/** A scenario that is slow by nature. Only `npm test -- extended` runs it. */
+export function extendedScenario(name, run) {
+  declare(name, ['extended'], run);
+}
+
+function declare(name, tags, run) {
+  it.concurrent(name, { tags }, async () => {
     const s = await openKit(name);
     try {
       await run(s);
@@ -62,11 +69,7 @@ async function describeNamespace(kube) {
 }
 
 async function passLines(s) {
-  const system = s.in(SYSTEM_NAMESPACE);
-  const pods = await system.list('Pod', { labelSelector: 'app.kubernetes.io/component=controller' });
-  const recent = pods.map((pod) => system.logs(pod.metadata.name).catch(() => ''));
-  const logs = await Promise.all([readFile(clusterPath('passes.log'), 'utf8').catch(() => ''), ...recent]);
-  const lines = [...new Set(logs.join('\n').split('\n'))];
+  const lines = await s.passLines();
   return lines.filter((line) => line.includes(s.namespace) || /pass failed|^\w*Error/.test(line)).slice(-40);
 }
 

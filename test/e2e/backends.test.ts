@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { expect } from 'vitest';
 import { s3Keys } from '../cluster/minio.ts';
-import { NODE_ADDRESS, scenario } from '../cluster/scenario.ts';
+import { extendedScenario, NODE_ADDRESS, scenario } from '../cluster/scenario.ts';
 import { privateCertificate, startS3, startSshd, startWebDav } from '../mover/servers.ts';
 
 const onNode = (s) => ({ onTestFinished: s.cleanup, host: NODE_ADDRESS });
@@ -40,25 +40,25 @@ scenario('backs up to a claim, and restores', async (s) => {
   await roundTrip(s, { filesystem: { path: '/repo', volume: { pvc: { name: 'store' } } } });
 });
 
-scenario('backs up to an NFS export, and restores', async (s) => {
+extendedScenario('backs up to an NFS export, and restores', async (s) => {
   const { server, path } = await s.nfs();
   await roundTrip(s, { filesystem: { path: '/repo', volume: { nfs: { server, path } } } });
 });
 
-scenario('backs up over SFTP, and restores', async (s) => {
+extendedScenario('backs up over SFTP, and restores', async (s) => {
   const { port, username, userKey, hostKey, knownHosts } = await startSshd(onNode(s));
   await s.claim('remote');
   const sftp = { host: NODE_ADDRESS, port, username, path: await s.claimPath('remote'), auth: { secretRef } };
   await roundTrip(s, { sftp }, { KOPIA_SFTP_KEY_DATA: userKey.secret, KOPIA_SFTP_KNOWN_HOSTS: knownHosts(hostKey) });
 });
 
-scenario('backs up over WebDAV, and restores', async (s) => {
+extendedScenario('backs up over WebDAV, and restores', async (s) => {
   const keys = { KOPIA_WEBDAV_USERNAME: 'dav-user', KOPIA_WEBDAV_PASSWORD: 'dav-secret' };
   const url = await startWebDav(onNode(s), ...Object.values(keys));
   await roundTrip(s, { webDav: { url, auth: { secretRef } } }, keys);
 });
 
-scenario('backs up through rclone, and restores', async (s) => {
+extendedScenario('backs up through rclone, and restores', async (s) => {
   const { rcloneConfig } = await startS3(onNode(s));
   const rclone = { remotePath: 'minio:backups/via', configSecretRef: secretRef, startupTimeout: '2m' };
   await roundTrip(s, { rclone }, { KOPIA_RCLONE_CONFIG: rcloneConfig });

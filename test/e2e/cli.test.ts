@@ -63,7 +63,7 @@ scenario('backs up, looks around, plans and restores from the command line', asy
   expect([checks.length, unwell], JSON.stringify(unwell)).toEqual([10, []]);
 });
 
-scenario('runs maintenance, a replication and a pass on request', async (s) => {
+scenario('runs maintenance and a replication on request', async (s) => {
   const [mirror] = await Promise.all([s.newBucket('mirror'), s.repository()]);
   const yearly = { cron: '0 0 1 1 *' };
   const destination = s.repositorySpec({ bucket: mirror }).backend;
@@ -80,5 +80,4 @@ scenario('runs maintenance, a replication and a pass on request', async (s) => {
   expect((await s.get('Maintenance', 'upkeep')).status.manualRun).toMatchObject({ mode: 'full', phase: 'Succeeded' });
   expect(await succeed(s, 'replication run copy --wait')).toContain('replication copy succeeded');
   expect(await s.manifests({ bucket: mirror })).toEqual([]);
-  expect(await succeed(s, 'reconcile --wait')).toMatch(/(pass completed|left the work).*\n {2}\| .*pass/);
 });

@@ -2,7 +2,7 @@
 import { stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { expect } from 'vitest';
-import { condition, scenario } from '../cluster/scenario.ts';
+import { condition, extendedScenario, scenario } from '../cluster/scenario.ts';
 import { usualApp } from './usual-app.ts';
 
 const KINDS = ['Pod', 'SnapshotSchedule', 'SnapshotPolicy', 'Restore', 'Repository', 'PersistentVolumeClaim'];
@@ -96,7 +96,7 @@ scenario('every app comes back on its own newest data, with its history', async 
   await expectRecovered(s, apps);
 });
 
-scenario('a rebuild waits for a bucket that is down, and then finishes unaided', async (s) => {
+extendedScenario('a rebuild waits for a bucket that is down, and then finishes unaided', async (s) => {
   const minio = await s.minio();
   await minio.bucket(s.bucket);
   const [apps, where] = [{ wiki: { uid: 1000 } }, { endpoint: minio.endpoint }];
@@ -110,7 +110,7 @@ scenario('a rebuild waits for a bucket that is down, and then finishes unaided',
   await expectRecovered(s, apps, where);
 });
 
-scenario('a rebuild waits for the right password, and then finishes unaided', async (s) => {
+extendedScenario('a rebuild waits for the right password, and then finishes unaided', async (s) => {
   const apps = { wiki: { uid: 1000 } };
   const manifests = manifestsOf(s, apps);
   await live(s, apps, manifests);

@@ -5,7 +5,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect } from 'vitest';
-import { condition, NODE_ADDRESS, scenario } from '../cluster/scenario.ts';
+import { condition, extendedScenario, NODE_ADDRESS, scenario } from '../cluster/scenario.ts';
 import { hooks, journal, say, startApp } from './frozen-app.ts';
 
 const start = (s, name, spec = {}) => s.object('Snapshot', name, { policyRef: { name: 'app' }, ...spec });
@@ -61,9 +61,15 @@ scenario('each form of hook runs once and in order, and a failing one stops the 
 });
 
 scenario('a frozen app is thawed when staging fails', async (s) => {
-  const policy = { hooks, copyMethod: 'Snapshot', staging: { timeout: '30s' } };
+  const policy = { hooks, copyMethod: 'Snapshot' };
   await Promise.all([s.repository(), startApp(s, { '.fail-snapshots': '' }), s.policy('app', policy)]);
   await start(s, 'first');
+  // The limit passes only once the driver has answered, however long that takes.
+  await s.until('the capture to fail', async () =>
+    condition(await s.get('Snapshot', 'first'), 'Ready')?.message.includes('out of snapshot space'),
+  );
+  expect(await journal(s)).toEqual(['freeze']);
+  await s.policy('app', { ...policy, staging: { timeout: '1s' } });
   const first = await s.untilPhase('Snapshot', 'first', 'Failed');
   expect(condition(first, 'Ready')).toMatchObject({
     reason: 'VolumeSnapshotFailed',
@@ -75,29 +81,33 @@ scenario('a frozen app is thawed when staging fails', async (s) => {
   await s.untilGone('VolumeSnapshot', 'first-snap');
 });
 
-scenario('a frozen app is thawed when the mover is killed, or the Snapshot or its policy is deleted', async (s) => {
-  await Promise.all([
-    s.repository('main', { moverDefaults: { throttle: { uploadBytesPerSecond: 50_000 } } }),
-    startApp(s, { large: randomBytes(32 << 20) }),
-    s.policy('app', { hooks }),
-  ]);
-  const killMover = () => s.kubectl(['delete', 'pod', '-l', 'batch.kubernetes.io/job-name=killed', '--grace-period=1']);
-  const interruptions = {
-    killed: () => killMover().then(() => s.untilPhase('Snapshot', 'killed', 'Failed')),
-    deleted: () =>
-      s
-        .delete('Snapshot', 'deleted', { propagationPolicy: 'Foreground' })
-        .then(() => s.untilGone('Snapshot', 'deleted')),
-    orphaned: () => s.delete('SnapshotPolicy', 'app').then(() => s.untilGone('Snapshot', 'orphaned')),
-  };
-  const expected = [];
-  for (const [name, interrupt] of Object.entries(interruptions)) {
-    await start(s, name, { failurePolicy: { backoffLimit: 0 } });
-    await s.until(`the mover of ${name} to run`, async () => (await s.get('Job', name))?.status.ready);
-    expect(await journal(s)).toEqual([...expected, 'freeze']);
-    await interrupt();
-    expected.push('freeze', 'thaw');
-    expect(await journal(s)).toEqual(expected);
-  }
-  expect(await s.manifests()).toEqual([]);
-});
+extendedScenario(
+  'a frozen app is thawed when the mover is killed, or the Snapshot or its policy is deleted',
+  async (s) => {
+    await Promise.all([
+      s.repository('main', { moverDefaults: { throttle: { uploadBytesPerSecond: 50_000 } } }),
+      startApp(s, { large: randomBytes(32 << 20) }),
+      s.policy('app', { hooks }),
+    ]);
+    const killMover = () =>
+      s.kubectl(['delete', 'pod', '-l', 'batch.kubernetes.io/job-name=killed', '--grace-period=1']);
+    const interruptions = {
+      killed: () => killMover().then(() => s.untilPhase('Snapshot', 'killed', 'Failed')),
+      deleted: () =>
+        s
+          .delete('Snapshot', 'deleted', { propagationPolicy: 'Foreground' })
+          .then(() => s.untilGone('Snapshot', 'deleted')),
+      orphaned: () => s.delete('SnapshotPolicy', 'app').then(() => s.untilGone('Snapshot', 'orphaned')),
+    };
+    const expected = [];
+    for (const [name, interrupt] of Object.entries(interruptions)) {
+      await start(s, name, { failurePolicy: { backoffLimit: 0 } });
+      await s.until(`the mover of ${name} to run`, async () => (await s.get('Job', name))?.status.ready);
+      expect(await journal(s)).toEqual([...expected, 'freeze']);
+      await interrupt();
+      expected.push('freeze', 'thaw');
+      expect(await journal(s)).toEqual(expected);
+    }
+    expect(await s.manifests()).toEqual([]);
+  },
+);

@@ -1,4 +1,6 @@
+import { readFile } from 'node:fs/promises';
 import { expect } from 'vitest';
+import { parse } from 'yaml';
 import { untilWebhookAnswers } from '../cluster/chart.ts';
 import { SYSTEM_NAMESPACE, scenario } from '../cluster/scenario.ts';
 
@@ -29,4 +31,50 @@ scenario('with the webhook down, a schedule fires and finalizers clear', async (
   expect(await s.manifests()).toEqual([]);
   await s.delete('SnapshotPolicy', 'app');
   await s.untilGone('SnapshotPolicy', 'app');
+});
+
+scenario('reconcile --wait says whether its own pass did the work', (s) =>
+  s.withoutPasses(async () => {
+    const lease = (spec) => s.in(SYSTEM_NAMESPACE).patch('Lease', 'kopiur-controller', { spec });
+    const reconcile = async () => {
+      const { exitCode, stdout, stderr } = await s.kopiur(['reconcile', '--wait']);
+      expect(exitCode, stderr).toBe(0);
+      return [stdout, (await s.get('SnapshotPolicy', 'app')).status];
+    };
+    await s.policy();
+
+    const renewTime = new Date().toISOString().replace('Z', '000Z');
+    await lease({ holderIdentity: 'another', renewTime, leaseDurationSeconds: 600 });
+    const whileHeld = await reconcile().finally(() => lease({ holderIdentity: null }));
+    expect(whileHeld).toEqual([
+      expect.stringMatching(/left the work to another.*\n {2}\| .*holds the Lease/),
+      undefined,
+    ]);
+    expect(await reconcile()).toEqual([
+      expect.stringMatching(/pass completed.*\n {2}\| .*pass finished/),
+      expect.objectContaining({ conditions: expect.any(Array) }),
+    ]);
+  }),
+);
+
+scenario("with the chart's own timing, the CronJob alone takes a scheduled backup and restores it", async (s) => {
+  const { pass } = parse(await readFile('deploy/chart/values.yaml', 'utf8'));
+  const system = s.in(SYSTEM_NAMESPACE);
+  const passes = () => system.list('Job', { labelSelector: 'app.kubernetes.io/component=controller' });
+  await s.upgrade({ pass });
+  await s.wait('the pass of the upgrade to end', async () => (await passes()).every(({ status }) => status.conditions));
+  const earlier = (await passes()).map(({ metadata }) => metadata.name);
+
+  // Unlike `until`, `wait` starts no pass.
+  await Promise.all([s.repository('main', {}, { wait: false }), s.claim('data', { 'a.txt': 'one' }), s.policy()]);
+  await s.object('SnapshotSchedule', 'often', { policyRef: { name: 'app' }, schedule: { cron: '* * * * *' } });
+  const { name } = await s.wait('a slot', async () => (await s.list('Snapshot'))[0]?.metadata);
+  await s.object('Restore', 'back', {
+    source: { snapshotRef: { name } },
+    target: { pvc: { name: 'copy', capacity: '1Gi' } },
+  });
+  await s.wait('the restore', async () => (await s.get('Restore', 'back')).status?.phase === 'Completed');
+  expect(await s.files('copy')).toEqual({ 'a.txt': 'one' });
+  const later = (await passes()).filter(({ metadata }) => !earlier.includes(metadata.name));
+  expect(new Set(later.map(({ metadata }) => metadata.ownerReferences?.[0].kind))).toEqual(new Set(['CronJob']));
 });

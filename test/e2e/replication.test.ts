@@ -3,9 +3,9 @@ import { readdir, rm } from 'node:fs/promises';
 import { annotations, labels } from '@kopiur/shared/names';
 import { expect } from 'vitest';
 import { clusterPath } from '../cluster/layout.ts';
-import { condition, scenario } from '../cluster/scenario.ts';
+import { condition, extendedScenario } from '../cluster/scenario.ts';
 
-scenario(
+extendedScenario(
   'copies snapshots to another repository, follows a deletion, and keeps them when the source is emptied',
   async (s) => {
     const { endpoint } = await s.minio();

@@ -2,7 +2,7 @@ import { annotations } from '@kopiur/shared/names';
 import { execa } from 'execa';
 import { expect } from 'vitest';
 import { s3Keys } from '../cluster/minio.ts';
-import { condition, scenario } from '../cluster/scenario.ts';
+import { condition, extendedScenario, scenario } from '../cluster/scenario.ts';
 import { tool } from '../tools/tools.ts';
 import { plainRepository } from './plain-kopia.ts';
 
@@ -24,7 +24,7 @@ scenario('names a missing Secret and a wrong password, and then opens the reposi
   expect((await s.untilPhase('Repository', 'main', 'Ready')).status.uniqueId).toBe(plain.uniqueId);
 });
 
-scenario('recovers without an edit from a bucket that is down, at first and later', async (s) => {
+extendedScenario('recovers without an edit from a bucket that is down, at first and later', async (s) => {
   const minio = await s.minio();
   const where = { bucket: await minio.bucket('outage'), endpoint: minio.endpoint };
   await minio.stop();

@@ -3,7 +3,7 @@ import { REVISION_ANNOTATION } from '@kopiur/shared/api/revision';
 import { annotations } from '@kopiur/shared/names';
 import { GROUP } from '@kopiur/shared/resources';
 import { expect } from 'vitest';
-import { condition, SYSTEM_NAMESPACE, scenario } from '../cluster/scenario.ts';
+import { condition, extendedScenario, SYSTEM_NAMESPACE } from '../cluster/scenario.ts';
 import { leaveRustState } from './rust-state.ts';
 import { versionsOf } from './versions.ts';
 
@@ -21,7 +21,7 @@ async function withForeignCrd(s, action) {
   }
 }
 
-scenario("takes over the Rust operator's objects and repository, once its CRDs are replaced", async (s) => {
+extendedScenario("takes over the Rust operator's objects and repository, once its CRDs are replaced", async (s) => {
   const left = await s.withoutPasses(async () => {
     const [state] = await Promise.all([leaveRustState(s), s.claim('data', { 'a.txt': 'today' })]);
     await withForeignCrd(s, async () => {

@@ -22,11 +22,23 @@ scenario('lends credentials for a run, shows them nowhere, and leaves no more be
   expect([await tenant.list('Job'), await tenant.list('Secret')]).toEqual([[], []]);
 
   await s.patch('ClusterRepository', repository.name, { spec: { credentialProjection: { allowed: true } } });
+  // The pod of a CronJob's pass soon goes, so its log is taken at once.
+  const passesThat = (verb) =>
+    s.until(`the log of the pass that was to ${verb} the copy`, async () => {
+      const lines = await s.passLines();
+      return lines.some((line) => line.includes(`${verb} Secret/${tenant.namespace}/`)) && lines;
+    });
+  const lending = await passesThat('create');
   await tenant.untilPhase('Snapshot', 'run-1', 'Succeeded');
   await tenant.untilCondition('Snapshot', 'run-1', 'CredentialsAvailable', { reason: 'Projected' });
   await tenant.until('the copy to go', async () => (await tenant.list('Secret')).length === 0);
 
-  const seen = [await s.get('ClusterRepository', repository.name), await s.in('default').list('Event')];
+  const seen = [
+    lending,
+    await passesThat('delete'),
+    await s.get('ClusterRepository', repository.name),
+    await s.in('default').list('Event'),
+  ];
   for (const where of [s, tenant]) {
     for (const kind of ['Job', 'Pod', 'Snapshot', 'SnapshotPolicy', 'Event']) seen.push(await where.list(kind));
     // The change of spec connects and scans anew, and a pod has no log until it has started.
@@ -36,7 +48,8 @@ scenario('lends credentials for a run, shows them nowhere, and leaves no more be
     });
     seen.push(logs);
   }
-  seen.push(await s.pass());
+  await s.pass();
+  seen.push(await s.passLines());
   for (const value of [s.password, ...Object.values(s3Keys)]) {
     for (const form of [value, btoa(value)]) expect(JSON.stringify(seen)).not.toContain(form);
   }

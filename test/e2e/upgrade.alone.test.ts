@@ -6,7 +6,7 @@ import { ORDER_ENV } from '@kopiur/shared/mover/protocol';
 import { expect } from 'vitest';
 import { IMAGE } from '../cluster/images.ts';
 import { clusterPath } from '../cluster/layout.ts';
-import { isTrue, NODE_ADDRESS, S3_ENDPOINT, scenario } from '../cluster/scenario.ts';
+import { extendedScenario, isTrue, NODE_ADDRESS, S3_ENDPOINT } from '../cluster/scenario.ts';
 import { chartPath, helm } from '../webhook/chart.ts';
 import { importPreviousRelease } from './previous-release.ts';
 import { versionsOf } from './versions.ts';
@@ -26,7 +26,7 @@ async function gatedStorage(s) {
   return Object.assign(gate, { open, endpoint: `${NODE_ADDRESS}:${server.address().port}` });
 }
 
-scenario(
+extendedScenario(
   'an upgrade from the first release, with Jobs in flight, erases nothing that it would have kept',
   async (s) => {
     const tag = await importPreviousRelease();
@@ -126,7 +126,7 @@ function namespacedRelease(s) {
   };
 }
 
-scenario('a namespaced install backs up, rests, survives helm uninstall, and restores', (s) =>
+extendedScenario('a namespaced install backs up, rests, survives helm uninstall, and restores', (s) =>
   s.withoutPasses(async () => {
     const release = namespacedRelease(s);
     s.cleanup(release.uninstall);

@@ -50,7 +50,10 @@ export async function waitFor(what, check, { seconds = 300, everyMs = 250 } = {}
   }
 }
 
-/** Starts a server that logs to `<folder>/<program>.log`. It gets none of the caller's environment but PATH. */
+/**
+ * Starts a server that logs to `<folder>/<program>.log`. It gets none of the caller's environment but PATH. Nearly all
+ * are Go programs, and collecting garbage less often saves a good part of their CPU time.
+ */
 export function startDaemon(program, args, { folder, env }) {
   const name = path.basename(program);
   const logFile = path.join(folder, `${name}.log`);
@@ -62,7 +65,7 @@ export function startDaemon(program, args, { folder, env }) {
       const log = openSync(logFile, 'a');
       child = execa(file, [...prefix, ...args], {
         stdio: ['ignore', log, log],
-        env: { PATH: `${process.env.PATH}:/usr/sbin:/sbin`, HOME: folder, ...env },
+        env: { PATH: `${process.env.PATH}:/usr/sbin:/sbin`, HOME: folder, GOGC: '300', ...env },
         extendEnv: false,
         reject: false,
       });

@@ -33,6 +33,8 @@ const condaPackages = {
 /** Each folder under go/ pins its programs in a go.mod. */
 const goPrograms = {
   kopia: ['kopia', 'github.com/kopia/kopia'],
+  // Five sixths of a start of kopia go into stretching the password. With this tag, a new repository skips that.
+  'quick-kopia': ['kopia', 'github.com/kopia/kopia', { tags: 'testing', file: 'kopia' }],
   etcd: ['etcd', 'go.etcd.io/etcd/server/v3'],
   kubeconform: ['kubeconform', 'github.com/yannh/kubeconform/cmd/kubeconform'],
   'flux-build': ['flux', './flux-build'],
@@ -52,10 +54,11 @@ export function progress(message) {
 }
 
 /** The path of a pinned program, which is installed first if need be. */
-export async function tool(name) {
+export async function tool(wanted) {
+  const name = wanted === 'kopia' ? (process.env.KOPIUR_TEST_KOPIA ?? wanted) : wanted;
   if (name in npmPrograms) return path.join(await installNpmPackage(npmPrograms[name]), 'node_modules/.bin', name);
-  const folder = name in goPrograms ? await buildGoProgram(name) : await installCondaPackage(condaPackages[name]);
-  return path.join(folder, 'bin', name);
+  if (name in goPrograms) return buildGoProgram(name);
+  return path.join(await installCondaPackage(condaPackages[name]), 'bin', name);
 }
 
 /** One after another, since the installers use every core. */
@@ -121,16 +124,24 @@ function installNpmPackage(spec) {
   });
 }
 
-function buildGoProgram(name) {
-  const [module, program] = goPrograms[name];
+async function buildGoProgram(name) {
+  const [module, program, { tags = '', file = name } = {}] = goPrograms[name];
   const cwd = path.join(projectRoot, 'test/tools/go', module);
   const inputs = [path.join(cwd, 'go.mod'), ...(program.startsWith('.') ? [path.join(cwd, program)] : [])];
-  return cached(`${name}-${digest(...inputs)}`, async (folder) => {
+  const built = await cached(`${name}-${digest(...inputs)}`, async (folder) => {
     const go = await suitableGo();
     progress(`building ${name} (up to a few minutes, once)`);
-    const flags = ['-trimpath', '-buildvcs=false', '-ldflags=-s -w', '-o', path.join(folder, 'bin', name)];
+    const flags = [
+      '-trimpath',
+      '-buildvcs=false',
+      '-ldflags=-s -w',
+      `-tags=${tags}`,
+      '-o',
+      path.join(folder, 'bin', file),
+    ];
     await execa(go, ['build', ...flags, program], { cwd, env: { CGO_ENABLED: '0', GOROOT: undefined } });
   });
+  return path.join(built, 'bin', file);
 }
 
 async function suitableGo() {
