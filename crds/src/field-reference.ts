@@ -4,6 +4,7 @@ import { type Shape, shapeOf } from '@kopiur/shared/api/shape';
 import { API_VERSION, resources } from '@kopiur/shared/resources';
 import { catalog, VERSION } from './catalog.ts';
 import { describe, isFreeForm } from './json-schema.ts';
+import { code, table } from './markdown.ts';
 
 /** These get a section of their own, and are not spelled out where they are used. */
 const SHARED_TYPES = [
@@ -120,16 +121,8 @@ function fieldTable(rows: string[][]): string {
   return table(['Field', 'Type', 'Default', 'Description'], rows);
 }
 
-function table(header: string[], rows: string[][]): string {
-  return [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
-}
-
 function escapeCell(text: string): string {
   return text.replace(/[|*<]/g, '\\$&');
-}
-
-function code(text: string): string {
-  return `\`${text}\``;
 }
 
 function link(heading: string): string {

@@ -5,6 +5,7 @@ import { VERSION } from './catalog.ts';
 import { crdOf } from './crd.ts';
 import { editorSchema, unrenderedSchema } from './editor.ts';
 import { fieldReference } from './field-reference.ts';
+import { reasonReference } from './reason-reference.ts';
 
 const NOTICE = 'Generated from shared/src/api by `npm run generate`. Do not edit.';
 
@@ -22,7 +23,8 @@ export function generatedFiles(): Map<string, string> {
     files.set(`crds/schemas/${name}`, json(editorSchema(kind)));
     files.set(`crds/schemas/unrendered/${name}`, json(unrenderedSchema(kind)));
   }
-  return files.set('docs/fields.md', `<!-- ${NOTICE} -->\n\n${fieldReference()}`);
+  files.set('docs/fields.md', `<!-- ${NOTICE} -->\n\n${fieldReference()}`);
+  return files.set('docs/reasons.md', `<!-- ${NOTICE} -->\n\n${reasonReference()}`);
 }
 
 /** On one line: only programs read these, and a change is reviewed in the CRDs. */

@@ -1,4 +1,4 @@
-// Writes the CRDs, the editor schemas and the field reference. With --check it only reports those that are out of date.
+// Writes the CRDs, the editor schemas and the references. With --check it only reports those that are out of date.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parseArgs } from 'node:util';

@@ -1,5 +1,7 @@
 // What is lost, held back or in doubt, as the objects say. The metrics, `status`, `doctor` and `plan` all read it here.
+
 import type { Hold, KopiurKind, KopiurObject, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import type { Reason } from '@kopiur/shared/api/reason';
 import { groupBy } from '@kopiur/shared/group';
 import { formatIdentity } from '@kopiur/shared/identity';
 import { labels } from '@kopiur/shared/names';
@@ -37,7 +39,7 @@ const TELLING: Partial<Record<KopiurKind, [type: string, status: string, level: 
 };
 
 /** These are more than a note, whichever condition has them: the app may be running on the wrong data. */
-const WARNINGS = ['StaleJournal', 'BackupIsEmpty'];
+const WARNINGS: Reason[] = ['StaleJournal', 'BackupIsEmpty'];
 
 /** The worst first. */
 export function noticesOf(objects: readonly KopiurObject[], now: number): Notice[] {

@@ -1,5 +1,7 @@
 // What is known between passes: the connect in flight is described on its Job, and the last one in status.
+
 import type { AnyRepository } from '@kopiur/shared/api';
+import { StoredReason } from '@kopiur/shared/api/reason';
 import { GROUP } from '@kopiur/shared/resources';
 import * as v from 'valibot';
 import type { Job } from '../kube/objects.ts';
@@ -54,7 +56,7 @@ export function attemptOf(job: Job): Attempt | undefined {
 const Setback = v.object({
   /** `absent`: the storage answers, and the repository that we know is not there. `refused`: no retry cures it. */
   cause: v.picklist(['absent', 'refused', 'unreachable', 'slow']),
-  reason: v.string(),
+  reason: StoredReason,
   message: v.string(),
 });
 export type Setback = v.InferOutput<typeof Setback>;

@@ -1,4 +1,5 @@
 import { isRecord } from '@kopiur/shared/api/build';
+import type { Reason } from '@kopiur/shared/api/reason';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { addressOf, describe } from '../kube/api.ts';
 
@@ -9,7 +10,7 @@ export interface EventAction {
   type: 'event';
   target: Target;
   severity: 'Normal' | 'Warning';
-  reason: string;
+  reason: Reason;
   note: string;
 }
 

@@ -1,10 +1,11 @@
 import type { Condition } from '@kopiur/shared/api';
+import type { Reason } from '@kopiur/shared/api/reason';
 import { timestamp } from './round.ts';
 
 /** Where an object stands after planning. It becomes `Ready`, `Reconciling` and `Stalled`, of which one is true. */
 export interface Outcome {
   state: 'ready' | 'reconciling' | 'stalled';
-  reason: string;
+  reason: Reason;
   /** Stable text: a message that changes with the clock would be written again in every pass. */
   message: string;
   /** The Event to send when the object enters this reason. */
@@ -15,28 +16,33 @@ export interface Outcome {
 
 type Extra = Pick<Outcome, 'event' | 'blocks'>;
 
-export function ready(reason: string, message: string, extra?: Extra): Outcome {
+export function ready(reason: Reason, message: string, extra?: Extra): Outcome {
   return { state: 'ready', reason, message, ...extra };
 }
 
 /** In progress, or held by something that can pass unaided. */
-export function waiting(reason: string, message: string, extra?: Extra): Outcome {
+export function waiting(reason: Reason, message: string, extra?: Extra): Outcome {
   return { state: 'reconciling', reason, message, ...extra };
 }
 
 /** Nothing more happens until a person acts. It warns on entry unless told otherwise. */
-export function stalled(reason: string, message: string, extra?: Extra): Outcome {
+export function stalled(reason: Reason, message: string, extra?: Extra): Outcome {
   return { state: 'stalled', reason, message, event: 'Warning', ...extra };
+}
+
+/** As with `readReason`, the reason may be another release's, and then equals none of ours. */
+export interface ReadCondition extends Condition {
+  reason: Reason;
 }
 
 export function conditionOf(
   object: { status?: { conditions?: Condition[] | undefined } | undefined },
   type: string,
-): Condition | undefined {
-  return object.status?.conditions?.find((condition) => condition.type === type);
+): ReadCondition | undefined {
+  return object.status?.conditions?.find((condition): condition is ReadCondition => condition.type === type);
 }
 
-export type ConditionChange = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
+export type ConditionChange = Pick<ReadCondition, 'type' | 'status' | 'reason' | 'message'>;
 
 export interface Observation {
   now: number;
@@ -64,7 +70,7 @@ export function withCondition(conditions: Condition[] = [], change: ConditionCha
 
 export function withOutcome(conditions: Condition[] | undefined, outcome: Outcome, seen: Observation): Condition[] {
   const { state, reason, message, blocks } = outcome;
-  const flag = (type: string, on: boolean, otherwise: string): ConditionChange =>
+  const flag = (type: string, on: boolean, otherwise: Reason): ConditionChange =>
     on ? { type, status: 'True', reason, message } : { type, status: 'False', reason: otherwise, message: '' };
   const changes: ConditionChange[] = [
     { type: 'Ready', status: state === 'ready' ? 'True' : 'False', reason, message },

@@ -1,7 +1,16 @@
-import type { Condition, KopiurObject } from '@kopiur/shared/api';
+import type { KopiurObject } from '@kopiur/shared/api';
+import type { NoteKey } from '@kopiur/shared/api/notes';
+import type { Reason } from '@kopiur/shared/api/reason';
 import * as v from 'valibot';
 import type { Action, EventAction } from './actions.ts';
-import { conditionOf, type Observation, type Outcome, withCondition, withOutcome } from './conditions.ts';
+import {
+  conditionOf,
+  type Observation,
+  type Outcome,
+  type ReadCondition,
+  withCondition,
+  withOutcome,
+} from './conditions.ts';
 import { mergePatch } from './merge-patch.ts';
 import { Plan, type Planned } from './plan.ts';
 import type { Round } from './round.ts';
@@ -10,11 +19,11 @@ export type StatusOf<T extends KopiurObject> = NonNullable<T['status']>;
 
 /** A piece of the controller's own bookkeeping, kept under `status.pass[key]`. Later releases must still read it. */
 export interface Note<T> {
-  key: string;
+  key: NoteKey;
   schema: v.GenericSchema<unknown, T>;
 }
 
-export function note<T>(key: string, schema: v.GenericSchema<unknown, T>): Note<T> {
+export function note<T>(key: NoteKey, schema: v.GenericSchema<unknown, T>): Note<T> {
   return { key, schema };
 }
 
@@ -56,7 +65,7 @@ export class Draft<T extends KopiurObject = KopiurObject> extends Plan {
     return this.object.metadata.namespace ?? this.round.settings.namespace;
   }
 
-  event(severity: EventAction['severity'], reason: string, text: string): void {
+  event(severity: EventAction['severity'], reason: Reason, text: string): void {
     this.eventOn(this.object, severity, reason, text);
   }
 
@@ -68,7 +77,7 @@ export class Draft<T extends KopiurObject = KopiurObject> extends Plan {
     this.status.observedGeneration = this.object.metadata.generation;
   }
 
-  condition(type: string): Condition | undefined {
+  condition(type: string): ReadCondition | undefined {
     return conditionOf({ status: this.#status ?? this.object.status }, type);
   }
 
@@ -76,7 +85,7 @@ export class Draft<T extends KopiurObject = KopiurObject> extends Plan {
   setCondition(
     type: string,
     holds: boolean | 'Unknown',
-    reason: string,
+    reason: Reason,
     message: string,
     event?: Outcome['event'],
   ): void {
@@ -86,7 +95,7 @@ export class Draft<T extends KopiurObject = KopiurObject> extends Plan {
   }
 
   /** Turns a blocking condition healthy. An object that was never blocked does not get it. */
-  clear(type: string, reason: string, message: string): void {
+  clear(type: string, reason: Reason, message: string): void {
     if (this.condition(type)) this.setCondition(type, true, reason, message);
   }
 
@@ -124,7 +133,7 @@ export class Draft<T extends KopiurObject = KopiurObject> extends Plan {
     super.write({ type: 'status', target: this.object, patch: structuredClone(patch) });
   }
 
-  #enters(type: string, reason: string): boolean {
+  #enters(type: string, reason: Reason): boolean {
     return conditionOf(this.object, type)?.reason !== reason && this.condition(type)?.reason !== reason;
   }
 

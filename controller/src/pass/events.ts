@@ -1,3 +1,4 @@
+import type { Reason } from '@kopiur/shared/api/reason';
 import { h8 } from '@kopiur/shared/hash';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { byteLength, firstBytes } from '@kopiur/shared/text';
@@ -9,7 +10,7 @@ import { managedObject } from './plan.ts';
 const MAX_NOTE_BYTES = 1024;
 
 /** What the reader should look at first, by the Event's reason. */
-const HINTS: Record<string, string> = {
+const HINTS: Partial<Record<Reason, string>> = {
   AccessDenied: 'CheckCredentials',
   AuthFailure: 'CheckCredentials',
   MissingCredentialsSecret: 'CheckCredentials',

@@ -1,3 +1,4 @@
+import type { Reason } from '@kopiur/shared/api/reason';
 import { liesAhead } from '@kopiur/shared/future';
 import type { KubeObject, ObjectMeta, OwnerReference } from '@kopiur/shared/reader';
 import { type ResourceKind, resources } from '@kopiur/shared/resources';
@@ -76,7 +77,7 @@ export class Plan {
     this.patch(target, { metadata: { finalizers: finalizers.filter((name) => name !== finalizer) } });
   }
 
-  eventOn(target: Target, severity: EventAction['severity'], reason: string, note: string): void {
+  eventOn(target: Target, severity: EventAction['severity'], reason: Reason, note: string): void {
     this.#events.push({ type: 'event', target, severity, reason, note });
   }
 

@@ -1,3 +1,4 @@
+import type { Reason } from '@kopiur/shared/api/reason';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import type { Warning } from '@kopiur/shared/mover/stored';
 import * as v from 'valibot';
@@ -25,7 +26,7 @@ export function bootstrap(order: Order, context: Context): Promise<SuccessOf<'bo
 
     // From here on the repository is known to work, and nothing else that fails changes that.
     const warnings: Warning[] = [];
-    const orWarn = <T>(reason: string, step: Promise<T>): Promise<T | undefined> =>
+    const orWarn = <T>(reason: Reason, step: Promise<T>): Promise<T | undefined> =>
       step.catch((error: unknown) => {
         if (!(error instanceof MoverError) || context.signal.aborted) throw error;
         warnings.push({ reason, message: error.message });

@@ -1,5 +1,7 @@
 // Write one snapshot into a folder. A snapshot that is absent, incomplete or under another identity fails as NotFound.
+
 import * as v from 'valibot';
+import type { Reason } from '../api/reason.ts';
 import { RestoreOptions } from '../api/restore.ts';
 import { Connection } from './connection.ts';
 import { SnapshotLocator, StoredSnapshot, Warning } from './stored.ts';
@@ -31,7 +33,7 @@ export const RestoreOrder = v.object({
 });
 
 /** The warnings that say that the target differs from the backup. The others say that something did not come back. */
-export const DIFFERENCES = ['StaleJournal', 'ExtraFilesKept', 'OwnersDiffer', 'ModesDiffer'];
+export const DIFFERENCES: readonly Reason[] = ['StaleJournal', 'ExtraFilesKept', 'OwnersDiffer', 'ModesDiffer'];
 
 export const RestoreResult = v.object({
   /** What was restored. Its id differs from the order's if that was stale. */

@@ -1,6 +1,8 @@
 // A kopia snapshot, as orders name it and results describe it.
+
 import * as v from 'valibot';
 import { ResolvedIdentity } from '../api/common.ts';
+import { StoredReason } from '../api/reason.ts';
 import { Recorded } from '../api/snapshot.ts';
 
 /** The operator's kopia pins: for `spec.pin`, as the Rust operator sets it, and for a `deletionPolicy` that keeps data. */
@@ -49,5 +51,5 @@ export const SnapshotLocator = v.object({
 export type SnapshotLocator = v.InferOutput<typeof SnapshotLocator>;
 
 /** Something that went wrong without failing the run. `reason` suits an Event. */
-export const Warning = v.object({ reason: v.string(), message: v.string() });
+export const Warning = v.object({ reason: StoredReason, message: v.string() });
 export type Warning = v.InferOutput<typeof Warning>;

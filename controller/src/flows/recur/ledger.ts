@@ -1,4 +1,6 @@
 // What a series remembers between passes.
+import type { NoteKey } from '@kopiur/shared/api/notes';
+import { StoredReason } from '@kopiur/shared/api/reason';
 import * as v from 'valibot';
 import { type Note, note } from '../../pass/draft.ts';
 
@@ -14,7 +16,7 @@ const Run = v.object({
 export type Run = v.InferOutput<typeof Run>;
 
 const Setback = v.object({
-  reason: v.string(),
+  reason: StoredReason,
   message: v.string(),
   job: v.string(),
   at: v.string(),
@@ -38,6 +40,6 @@ const Ledger = v.object({
 });
 export type Ledger = v.InferOutput<typeof Ledger>;
 
-export function ledgerNote(key: string): Note<Ledger> {
+export function ledgerNote(key: NoteKey): Note<Ledger> {
   return note(key, Ledger);
 }

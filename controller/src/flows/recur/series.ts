@@ -1,5 +1,8 @@
 // What maintenance, verification and both replications tell `recur` about themselves, and what it answers.
+
 import type { AnyRepository, CronSpec } from '@kopiur/shared/api';
+import type { NoteKey } from '@kopiur/shared/api/notes';
+import type { Reason } from '@kopiur/shared/api/reason';
 import type { Operation, SuccessOf } from '@kopiur/shared/mover/protocol';
 import type { JobRequest } from '../../jobs/pod/build.ts';
 import type { Outcome } from '../../pass/conditions.ts';
@@ -26,7 +29,7 @@ export interface Series<Op extends Operation, Name extends string = string> {
   draft: Draft;
   op: Op;
   /** Its note under `status.pass`. An object with several series gives each its own. */
-  key: string;
+  key: NoteKey;
   /** The Jobs' `app.kubernetes.io/component`, and the label that names their owner. */
   component: string;
   ownerLabel: string;
@@ -43,7 +46,7 @@ export interface Series<Op extends Operation, Name extends string = string> {
   /** The repositories that are probed early after a failure. */
   probe?: readonly AnyRepository[];
   /** The reason that a failed run gets. */
-  failureReason: string;
+  failureReason: Reason;
   /** The pod of a run that is due, or what holds it. */
   prepare(tier: Name): Promise<Launch | Outcome>;
   /**

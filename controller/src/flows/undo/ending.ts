@@ -1,12 +1,13 @@
 // How a run ends. The verdict is stored first and becomes the phase only after the after-hooks have run.
 
 import type { Snapshot } from '@kopiur/shared/api';
+import { type Reason, StoredReason } from '@kopiur/shared/api/reason';
 import { FINAL_PHASES, hasFinalPhase } from '@kopiur/shared/phase';
 import * as v from 'valibot';
 import { type Outcome, ready, stalled } from '../../pass/conditions.ts';
 import { note, recall } from '../../pass/draft.ts';
 
-const Verdict = v.object({ phase: v.picklist(FINAL_PHASES), reason: v.string(), message: v.string() });
+const Verdict = v.object({ phase: v.picklist(FINAL_PHASES), reason: StoredReason, message: v.string() });
 export type Verdict = v.InferOutput<typeof Verdict>;
 
 /** There from the end of the work until everything that the run made is removed. */
@@ -18,12 +19,12 @@ export interface Ending extends Outcome, Verdict {
   doubtsRepository?: boolean;
 }
 
-export function succeeded(phase: 'Succeeded' | 'Unchanged', reason: string, message: string): Ending {
+export function succeeded(phase: 'Succeeded' | 'Unchanged', reason: Reason, message: string): Ending {
   return { ...ready(reason, message), phase };
 }
 
 /** `blocks` names a further condition that is `False` for the same reason. */
-export function failed(reason: string, message: string, blocks?: string): Ending {
+export function failed(reason: Reason, message: string, blocks?: string): Ending {
   return { ...stalled(reason, message, { blocks }), phase: 'Failed' };
 }
 

@@ -1,6 +1,7 @@
 // Finds a repository's Secrets for a mover, which can load only those of its own namespace.
 
 import type { AnyRepository, Backend, ObjectRef } from '@kopiur/shared/api';
+import type { Reason } from '@kopiur/shared/api/reason';
 import { credentialSecret } from '@kopiur/shared/backend';
 import { cap } from '@kopiur/shared/hash';
 import { type CredentialKeys, credentialKeys } from '@kopiur/shared/mover/connection';
@@ -32,7 +33,7 @@ interface Located {
 
 export const CREDENTIALS_CONDITION = 'CredentialsAvailable';
 
-export function missingCredential(reason: string, message: string): Outcome {
+export function missingCredential(reason: Reason, message: string): Outcome {
   return stalled(reason, message, { blocks: CREDENTIALS_CONDITION });
 }
 

@@ -1,5 +1,6 @@
 // Who a mover runs as and with what: the layers of settings, inheritance, and the privileged gate.
 
+import type { Reason } from '@kopiur/shared/api/reason';
 import { annotations } from '@kopiur/shared/names';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { Draft } from '../../pass/draft.ts';
@@ -44,7 +45,7 @@ export async function prepareMover(plan: Plan, request: MoverRequest): Promise<M
 }
 
 function reportInheritance(draft: Draft, inheritance: Inheritance, { container, uidSource }: Security): void {
-  const report = (applied: boolean, reason: string, message: string): void =>
+  const report = (applied: boolean, reason: Reason, message: string): void =>
     draft.setCondition('SecurityContextInherited', applied, reason, message, applied ? undefined : 'Warning');
   const uid = container.runAsUser;
   if ('missing' in inheritance) {

@@ -1,4 +1,5 @@
 import type { AnyRepository, RepositoryRef } from '@kopiur/shared/api';
+import type { Reason } from '@kopiur/shared/api/reason';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
@@ -14,7 +15,7 @@ export function requireReady(repository: AnyRepository): Outcome | undefined {
 }
 
 /** The repository, if it is Ready; otherwise the wait for it, under the given reason. */
-export function readyRepository(draft: Draft, ref: RepositoryRef, reason: string): AnyRepository | Outcome {
+export function readyRepository(draft: Draft, ref: RepositoryRef, reason: Reason): AnyRepository | Outcome {
   const repository = draft.round.view.repository(ref, draft.namespace);
   if (!repository) return waiting(reason, `${repositoryKey(ref, draft.namespace)} does not exist. Create it.`);
   const hold = requireReady(repository);

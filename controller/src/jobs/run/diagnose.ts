@@ -1,5 +1,7 @@
 // Words for what Kubernetes shows when a mover could not speak for itself.
+
 import type { Failure } from '@kopiur/shared/api';
+import type { Reason } from '@kopiur/shared/api/reason';
 import { endOf } from '../../kube/jobs.ts';
 import type { Job, Pod } from '../../kube/objects.ts';
 
@@ -15,7 +17,7 @@ export function startupObstacle(pod: Pod | undefined): string {
 }
 
 /** For a Job that completed, which is no success until its result has been read. */
-export function resultLost({ metadata }: Job): { reason: string; message: string } {
+export function resultLost({ metadata }: Job): { reason: Reason; message: string } {
   const message = `Job ${metadata.name} completed, but its pod vanished before the result was read. Keep whatever removes finished pods away from movers.`;
   return { reason: 'MoverResultLost', message };
 }

@@ -1,5 +1,7 @@
 // What a finished run does to a Maintenance's status, and what the object then says of the lease.
+
 import type { Maintenance } from '@kopiur/shared/api';
+import type { Reason } from '@kopiur/shared/api/reason';
 import { quote } from '@kopiur/shared/finding';
 import { believable } from '@kopiur/shared/future';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
@@ -14,7 +16,7 @@ export const MODES = ['full', 'quick'] as const;
 export type Mode = (typeof MODES)[number];
 
 const LEASE = 'LeaseOwned';
-const YIELD_REASONS = ['LeaseHeldByOther', 'LeaseTakeoverPrompt'];
+const YIELD_REASONS: (Reason | undefined)[] = ['LeaseHeldByOther', 'LeaseTakeoverPrompt'];
 
 /** Present while the last run yielded. */
 const YIELDED = note('yielded', v.object({ generation: v.optional(v.number()) }));
@@ -52,7 +54,7 @@ const OURS = 'This object holds the maintenance lease.';
 /** Keeps `LeaseOwned`, and returns the outcome of an object that yields. */
 export function reportLease(draft: Draft<Maintenance>, { outcome, failure }: Standing): Outcome | undefined {
   const { object, status } = draft;
-  const shown = draft.condition(LEASE)?.reason ?? '';
+  const shown = draft.condition(LEASE)?.reason;
   // The Rust operator shows a yield only in the condition.
   if (YIELD_REASONS.includes(shown) && !draft.recall(YIELDED)) {
     draft.remember(YIELDED, { generation: object.metadata.generation });

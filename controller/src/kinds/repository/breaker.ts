@@ -1,5 +1,7 @@
 // The circuit breaker: what a failed connect does to the phase.
+
 import type { AnyRepository } from '@kopiur/shared/api';
+import type { Reason } from '@kopiur/shared/api/reason';
 import type { Attempt, Setback } from '../../model/connect.ts';
 import { probeOf } from './due.ts';
 
@@ -37,7 +39,7 @@ export function judge({ repository, purpose, setback, everReady, failures }: Str
 }
 
 /** The reason of `BackendReachable=False`. */
-export function unreachableReason({ cause }: Setback): string {
+export function unreachableReason({ cause }: Setback): Reason {
   switch (cause) {
     case 'absent':
       return 'RepositoryVanished';

@@ -16,7 +16,7 @@ const DEFAULT_INDEX_BLOB_THRESHOLD = 1000;
 const WARNING_CONDITIONS = [
   { type: 'ParametersApplied', reason: 'ParametersNotApplied', healthy: "kopia's parameters are as the spec says." },
   { type: 'MaintenanceOwnerSet', reason: 'MaintenanceOwnerNotSet', healthy: "kopia's maintenance owner is in order." },
-];
+] as const;
 
 export function recordSuccess(
   draft: RepositoryDraft,

@@ -1,5 +1,7 @@
 // The only way back for a repository object whose repository is gone.
+
 import type { AnyRepository } from '@kopiur/shared/api';
+import type { Reason } from '@kopiur/shared/api/reason';
 import { annotations } from '@kopiur/shared/names';
 import * as v from 'valibot';
 import { type LastConnect, lastConnect, type RepositoryDraft } from '../../model/connect.ts';
@@ -41,7 +43,7 @@ function whyIdle(
   repository: AnyRepository,
   last: LastConnect,
   ack: string,
-): { reason: string; why: string } | undefined {
+): { reason: Reason; why: string } | undefined {
   if (ack === last.givenUp || reinitializeGrant(repository, last)) return undefined;
   if (ack !== repository.status?.uniqueId) {
     return {

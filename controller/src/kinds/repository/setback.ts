@@ -1,6 +1,7 @@
 // Tells slow from down from vanished, and says what to do about each.
 
 import type { AnyRepository, Failure } from '@kopiur/shared/api';
+import { readReason } from '@kopiur/shared/api/reason';
 import { decodeResult } from '@kopiur/shared/mover/protocol';
 import { passwordKey } from '../../jobs/gate/secrets.ts';
 import { type EndedJob, podsOf } from '../../jobs/run/observe.ts';
@@ -60,7 +61,8 @@ async function reportedFailure(pods: readonly Pod[]): Promise<Failure | undefine
 const REFUSALS = new Set(['AuthFailure', 'AccessDenied', 'PermissionDenied', 'Locked', 'InvalidSpec']);
 
 function fromFailure({ repository, everReady }: FailedConnect, failure: Failure): Setback {
-  const { kopiaErrorClass: reason, message } = failure;
+  const { message } = failure;
+  const reason = readReason(failure.kopiaErrorClass);
   const isEmpty = reason === 'RepositoryNotInitialized';
   if (everReady && (isEmpty || reason === 'RepositoryMismatch')) {
     const found = isEmpty ? 'The storage answers, but the repository is gone from it.' : message;

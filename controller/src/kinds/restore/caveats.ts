@@ -1,5 +1,7 @@
 // Where the chosen backup is not simply the newest one, or may not be.
+
 import type { AnyRepository, ResolvedIdentity } from '@kopiur/shared/api';
+import type { Reason } from '@kopiur/shared/api/reason';
 import { liesAhead } from '@kopiur/shared/future';
 import { erasuresOf, owners } from '../../flows/erase/pending.ts';
 import { couldOpen } from '../../jobs/gate/tenancy.ts';
@@ -38,7 +40,7 @@ interface Choice {
 
 export function reportCaveats({ draft, claimName }: Fill, { endTime, passedOver, unexpectedlyEmpty }: Choice): void {
   const { empty = 0, leaving = 0 } = passedOver ?? {};
-  const caveats = [
+  const possible: { applies: boolean | undefined; reason: Reason; text: string }[] = [
     {
       applies: empty > 0,
       reason: 'NewerBackupsPassedOver',
@@ -55,7 +57,8 @@ export function reportCaveats({ draft, claimName }: Fill, { endTime, passedOver,
       reason: 'BackupDatedInFuture',
       text: 'That is in the future, so a clock was wrong, and another backup may hold newer data.',
     },
-  ].filter(({ applies }) => applies);
+  ];
+  const caveats = possible.filter(({ applies }) => applies);
   const [first] = caveats;
   if (!first) return;
   const message = `The backup for claim ${claimName} ended at ${endTime}. ${caveats.map(({ text }) => text).join(' ')} To restore another, give its id in source.identity.snapshotID.`;

@@ -1,5 +1,6 @@
 // Pins the snapshot of a fill, once and before a byte is written. Only a look that succeeded can find "no snapshot",
 // and only where it missed no history does that give an empty volume.
+
 import {
   type AnyRepository,
   type Recorded,
@@ -8,6 +9,7 @@ import {
   type SnapshotPolicy,
   variantOf,
 } from '@kopiur/shared/api';
+import type { Reason } from '@kopiur/shared/api/reason';
 import { parseDuration } from '@kopiur/shared/duration';
 import { liesAhead } from '@kopiur/shared/future';
 import { formatIdentity, resolveIdentity } from '@kopiur/shared/identity';
@@ -178,7 +180,7 @@ function holdFor(fill: Fill, missing: string, missed: Missed | undefined): Stand
 function giveUp(
   fill: Fill,
   repository: AnyRepository | undefined,
-  reason: string,
+  reason: Reason,
   missing: string,
   missed: Missed | undefined,
 ): Standing | undefined {

@@ -1,5 +1,7 @@
 // A fill is the work for one volume: a direct Restore has one, and a populator has one for each claim.
+
 import { Recorded, type Restore, type RestoreClaim } from '@kopiur/shared/api';
+import { StoredReason } from '@kopiur/shared/api/reason';
 import { Question } from '@kopiur/shared/mover/resolve';
 import * as v from 'valibot';
 import type { Job, PersistentVolumeClaim } from '../../kube/objects.ts';
@@ -36,7 +38,7 @@ const Memo = v.object({
       attempt: v.number(),
       notBefore: v.number(),
       /** What the last attempt came to, which stays on show while the next one is made. */
-      last: v.optional(v.object({ reason: v.string(), message: v.string() })),
+      last: v.optional(v.object({ reason: StoredReason, message: v.string() })),
     }),
   ),
   /** Of the pinned snapshot. The start time finds it again if kopia has given it a new id. */

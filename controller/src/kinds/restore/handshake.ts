@@ -1,6 +1,8 @@
 // Filling one claim: restore into a prime claim, then hand the prime's volume over. Each round decides afresh from
 // the objects that it sees.
+
 import type { RestoreClaim } from '@kopiur/shared/api';
+import { readReason } from '@kopiur/shared/api/reason';
 import { followConsumer } from '../../jobs/gate/colocation.ts';
 import { observeJob } from '../../jobs/run/observe.ts';
 import { claimsOfJob, hasFinished } from '../../kube/jobs.ts';
@@ -153,7 +155,7 @@ function alreadyBound(fill: ClaimFill): Move {
   if (record.phase === 'Populated' || record.phase === 'AlreadyBound') {
     return {
       phase: record.phase,
-      standing: ready(record.reason ?? 'RestoreSucceeded', record.message ?? ''),
+      standing: ready(readReason(record.reason ?? 'RestoreSucceeded'), record.message ?? ''),
       afterwards,
     };
   }

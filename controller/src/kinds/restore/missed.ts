@@ -1,5 +1,7 @@
 // A request matched nothing. Is the app new, or is there history that the request missed?
+
 import type { AnyRepository, ResolvedIdentity, Snapshot } from '@kopiur/shared/api';
+import type { Reason } from '@kopiur/shared/api/reason';
 import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
 import { someOf } from '@kopiur/shared/finding';
 import { formatIdentity, readHost, resolveIdentity } from '@kopiur/shared/identity';
@@ -13,11 +15,11 @@ import { perRound } from '../../pass/round.ts';
 import type { Reply } from './ask.ts';
 import type { Fill } from './fill.ts';
 
-export const MISSED_REASONS: readonly string[] = ['HistoryNotMatched', 'HistoryMissing', 'HistoryUnderOtherName'];
+export const MISSED_REASONS: readonly Reason[] = ['HistoryNotMatched', 'HistoryMissing', 'HistoryUnderOtherName'];
 
 export interface Missed {
   /** Without one the evidence is weak, and is only mentioned. */
-  reason?: string;
+  reason?: Reason;
   /** What is there, and how to choose it. */
   message: string;
 }
@@ -125,7 +127,7 @@ async function underOtherNames(
     if (neighbour) neighbours.push(neighbour);
   }
   const likely = neighbours.filter((each) => each.likely && Date.parse(each.history.last) >= retiredBefore);
-  const reason = likely.length > 0 ? { reason: 'HistoryUnderOtherName' } : undefined;
+  const reason = likely.length > 0 ? { reason: 'HistoryUnderOtherName' as const } : undefined;
   const shown = (reason ? likely : neighbours).filter(({ visible }) => visible).map(({ history }) => describe(history));
   const how =
     'To restore one, name it in source.identity with spec.repository, or give the policy that identity and sourcePathOverride.';

@@ -1,5 +1,7 @@
 // Who the restored files will belong to. A mover that is not root writes them all as itself.
+
 import type { AnyRepository, MoverSpec, Recorded } from '@kopiur/shared/api';
+import type { Reason } from '@kopiur/shared/api/reason';
 import { annotations } from '@kopiur/shared/names';
 import { prepareMover, requirePermitted } from '../../jobs/gate/mover.ts';
 import { mountsClaim, workloads } from '../../jobs/gate/workloads.ts';
@@ -156,7 +158,7 @@ function toLayer({ uid, gid, fsGroup }: Pick<Recorded, 'uid' | 'gid' | 'fsGroup'
 
 function reportRecorded({ draft }: Fill, recorded: Recorded | undefined, source: string, { security }: Mover): void {
   const uid = security.container.runAsUser ?? MOVER_UID;
-  const warn = (reason: string, message: string): void =>
+  const warn = (reason: Reason, message: string): void =>
     draft.setCondition(INHERITED, false, reason, message, 'Warning');
   if (!recorded) {
     warn('InheritFallback', `${source} has no recorded identity, so the mover runs as its own uid ${uid}.`);

@@ -1,6 +1,8 @@
 // A populator serves every claim that names it, for as long as it exists. A claim that is made again starts clean, and
 // so gets the newest snapshot.
+
 import type { RestoreClaim } from '@kopiur/shared/api';
+import { type Reason, readReason } from '@kopiur/shared/api/reason';
 import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
 import { claimsOfJob, hasFinished } from '../../kube/jobs.ts';
@@ -87,7 +89,8 @@ function recordFor({ status }: RestoreDraft, claim: PersistentVolumeClaim, alone
 
 /** A claim that is done with costs no request. A failed one keeps its Job and prime until it is made again. */
 function settled(fill: ClaimFill): Move | undefined {
-  const { phase, reason = '', message = '' } = fill.record;
+  const { phase, message = '' } = fill.record;
+  const reason = reasonOf(fill);
   const mended = phase === 'Failed' && isBound(fill.claim) && isInService(fill.draft.round, fill.claim);
   if (mended) Object.assign(fill.record, { failure: undefined, logTail: undefined });
   else if (phase === 'Failed') return { phase, standing: stalled(reason, message), afterwards: () => stopAsking(fill) };
@@ -103,8 +106,8 @@ function isLive(prime: PersistentVolumeClaim | undefined): boolean {
 function stopAsking(fill: ClaimFill): void {
   const job =
     fill.record.job === undefined ? undefined : fill.draft.round.view.job(fill.record.job, fill.draft.namespace);
-  if (job && (!hasFinished(job) || fill.record.reason === 'MoverPodWedged')) fill.draft.delete(job);
-  if (fill.record.reason === HIJACKED_REASON) markHijacked(fill.draft, fill.prime);
+  if (job && (!hasFinished(job) || reasonOf(fill) === 'MoverPodWedged')) fill.draft.delete(job);
+  if (reasonOf(fill) === HIJACKED_REASON) markHijacked(fill.draft, fill.prime);
   setMemo(fill, undefined);
 }
 
@@ -173,4 +176,8 @@ function mirror(draft: RestoreDraft, fills: readonly ClaimFill[], { reason }: St
   else draft.setCondition('AwaitingClaim', false, 'ClaimsObserved', 'A claim names this Restore.');
   if (!fills.some(({ record }) => record.resolved) && draft.condition('Resolved')?.status === 'True')
     draft.removeCondition('Resolved');
+}
+
+function reasonOf({ record }: ClaimFill): Reason {
+  return readReason(record.reason ?? '');
 }

@@ -1,6 +1,8 @@
 // Whether a direct Restore may write into its claim. Only a mover can see whether a volume holds data, so where that
 // decides, a Job looks first.
+
 import type { Restore } from '@kopiur/shared/api';
+import type { Reason } from '@kopiur/shared/api/reason';
 import { h8 } from '@kopiur/shared/hash';
 import { type Look, TARGET_EMPTY, TARGET_HOLDS_DATA, TARGET_OWNED_BY } from '@kopiur/shared/mover/restore';
 import { GROUP } from '@kopiur/shared/resources';
@@ -102,7 +104,7 @@ function alreadyRestored(fill: Fill): Outcome {
   return refusal(fill, 'AlreadyRestored', problem);
 }
 
-function refusal({ draft: { object, namespace } }: Fill, reason: string, problem: string): Outcome {
+function refusal({ draft: { object, namespace } }: Fill, reason: Reason, problem: string): Outcome {
   const { name, uid } = object.metadata;
   const command = `kubectl annotate restore.${GROUP} ${name} -n ${namespace} --overwrite ${ALLOW_OVERWRITE}=${uid}`;
   return stalled(reason, `${problem} Nothing was written. To overwrite the claim as it is, run: ${command}`);

@@ -1,6 +1,7 @@
 // What a slot does about runs that are still going.
 
 import type { Snapshot, SnapshotSchedule } from '@kopiur/shared/api';
+import type { Reason } from '@kopiur/shared/api/reason';
 import type { Child } from '@kopiur/shared/fan-out';
 import { HISTORY_PHASES, isUnfinished } from '@kopiur/shared/phase';
 import { repositoryKey } from '@kopiur/shared/repository-key';
@@ -14,7 +15,7 @@ import { childrenOf } from './children.ts';
 import type { Targets } from './targets.ts';
 
 const FINISHED = [...HISTORY_PHASES, 'Deleting'];
-const REPOSITORY_HOLDS = ['RepositoryNotReady', 'RepositorySuspended'];
+const REPOSITORY_HOLDS: (Reason | undefined)[] = ['RepositoryNotReady', 'RepositorySuspended'];
 
 /** The children of the slot that may be created now, or what the slot waits for. */
 export function admitSlot<Run extends Child>(
@@ -72,7 +73,7 @@ function awaitOtherRuns(draft: Draft<SnapshotSchedule>, { policies }: Targets): 
 
 function isParked(snapshot: Snapshot): boolean {
   const { phase, staged } = snapshot.status ?? {};
-  return phase === 'Pending' && !staged && REPOSITORY_HOLDS.includes(conditionOf(snapshot, 'Ready')?.reason ?? '');
+  return phase === 'Pending' && !staged && REPOSITORY_HOLDS.includes(conditionOf(snapshot, 'Ready')?.reason);
 }
 
 function volumeKey({ policyRef, source, repository }: Snapshot['spec'], namespace: string): string {
@@ -101,7 +102,7 @@ function replace(draft: Draft<SnapshotSchedule>, active: readonly Snapshot[]): O
 
 /** The conditions that mirror a slot's wait. Each is written as healthy only if it was there before. */
 export function reportWait(draft: Draft<SnapshotSchedule>, outcome: Outcome): void {
-  const mirror = (type: string, reason: string, otherwise: string): void => {
+  const mirror = (type: string, reason: Reason, otherwise: Reason): void => {
     if (outcome.reason === reason) draft.setCondition(type, true, reason, outcome.message);
     else if (draft.condition(type)) draft.setCondition(type, false, otherwise, '');
   };

@@ -1,4 +1,5 @@
 import type { SnapshotPolicy, SnapshotSchedule } from '@kopiur/shared/api';
+import type { Reason } from '@kopiur/shared/api/reason';
 import { type Child, fanOut, hasSelector } from '@kopiur/shared/fan-out';
 import { cap } from '@kopiur/shared/hash';
 import { finalizers, labels } from '@kopiur/shared/names';
@@ -12,6 +13,11 @@ import { onScheduleDelete } from './children.ts';
 import { admitSlot } from './concurrency.ts';
 import { slotName } from './rewind.ts';
 import type { Targets } from './targets.ts';
+
+interface Refusal {
+  reason: Reason;
+  message: string;
+}
 
 interface Run extends Child {
   policy: SnapshotPolicy;
@@ -49,10 +55,10 @@ async function expand(
   draft: Draft<SnapshotSchedule>,
   { policies }: Targets,
   slot: number,
-): Promise<{ runs: Run[]; refusals: { reason: string; message: string }[] }> {
+): Promise<{ runs: Run[]; refusals: Refusal[] }> {
   const { round, object: schedule, namespace } = draft;
   const runs: Run[] = [];
-  const refusals = [];
+  const refusals: Refusal[] = [];
   if (policies.length === 0)
     refusals.push({
       reason: 'NoPolicyMatched',

@@ -18,7 +18,7 @@ import { hasFinished, isRetired } from '../../kube/jobs.ts';
 import type { Job } from '../../kube/objects.ts';
 import { addressKey } from '../../model/catalog/holdings.ts';
 import { hasKeepPin, keepsData, lacksKeepPin, pinningNote, takeOnPins } from '../../model/history/pins.ts';
-import { type Outcome, waiting } from '../../pass/conditions.ts';
+import { conditionOf, type Outcome, waiting } from '../../pass/conditions.ts';
 import { type Draft, recall } from '../../pass/draft.ts';
 import { isOwnedBy } from '../../pass/plan.ts';
 import { perRound, type Round } from '../../pass/round.ts';
@@ -127,7 +127,7 @@ const pinJobs = perRound(({ view }) => ({
 
 /** A Job's result was lost, so only another can tell what kopia holds. */
 function isUnsettled({ status }: Snapshot): boolean {
-  return status?.conditions?.some(({ type, reason }) => type === PINNED && reason === 'PinResultLost') ?? false;
+  return conditionOf({ status }, PINNED)?.reason === 'PinResultLost';
 }
 
 function failedLately(draft: Draft<Snapshot>): boolean {

@@ -1,5 +1,7 @@
 // Only a claim that holds its data is backed up: an empty or half-restored one would become the newest snapshot.
+
 import type { Restore, Snapshot } from '@kopiur/shared/api';
+import type { Reason } from '@kopiur/shared/api/reason';
 import { liesAhead } from '@kopiur/shared/future';
 import { failed } from '../../flows/undo/ending.ts';
 import type { PersistentVolumeClaim } from '../../kube/objects.ts';
@@ -22,7 +24,7 @@ export const SOURCE_AVAILABLE = 'SourcePvcAvailable';
 const PATIENCE_MS = 30 * 60_000;
 
 interface Obstacle {
-  reason: string;
+  reason: Reason;
   message: string;
 }
 

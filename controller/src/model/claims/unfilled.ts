@@ -81,5 +81,6 @@ export const UNFINISHED = `${GROUP}/restore-unfinished`;
 
 /** Such a Restore has written nothing to a volume that is in service, so the volume's backups go on. */
 export function leavesClaimAlone(restore: Restore): boolean {
-  return ['AlreadyRestored', 'TargetExists'].includes(conditionOf(restore, 'Ready')?.reason ?? '');
+  const reason = conditionOf(restore, 'Ready')?.reason;
+  return reason === 'AlreadyRestored' || reason === 'TargetExists';
 }

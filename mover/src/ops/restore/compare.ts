@@ -1,6 +1,8 @@
 // Compares what came out with what went in. kopia checks each file's content against its checksums as it reads it.
+
 import { chmodSync } from 'node:fs';
 import path from 'node:path';
+import type { Reason } from '@kopiur/shared/api/reason';
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
 import type { StoredSnapshot, Warning } from '@kopiur/shared/mover/stored';
 import { MoverError } from '../../base/failure.ts';
@@ -34,7 +36,7 @@ export async function compare(restored: Restored): Promise<Warning[]> {
   const owners = damaged || atTop > MAX_OWNERS ? new Tally() : await compareOwners(restored);
   const unlisted = order.paths ? 0 : snapshot.files - files;
   const { journals, extras } = clearing;
-  const warnings: [reason: string, count: number, message: string][] = [
+  const warnings: [reason: Reason, count: number, message: string][] = [
     [
       'RestoreErrorsIgnored',
       ignoredErrors,

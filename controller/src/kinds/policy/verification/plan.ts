@@ -1,5 +1,7 @@
 // Verification of a policy's backups: a chore of the policy planner, with one series of runs for each repository.
+
 import type { SnapshotPolicy } from '@kopiur/shared/api';
+import type { NoteKey } from '@kopiur/shared/api/notes';
 import { annotations, labels } from '@kopiur/shared/names';
 import { isMultiRepository, repositoryKey } from '@kopiur/shared/repository-key';
 import { jobsByOwner } from '../../../flows/recur/follow.ts';
@@ -82,9 +84,10 @@ async function holdOf(draft: PolicyDraft, target: Target): Promise<Outcome | und
 
 /** A repository that left the policy, or verification that was turned off, leaves no Job and no note behind. */
 function forgetOtherSeries(draft: PolicyDraft, targets: readonly Target[]): void {
-  const isStale = (key = ''): boolean => key.startsWith(SERIES_PREFIX) && !targets.some(({ series }) => series === key);
+  const isStale = (key: string): key is NoteKey =>
+    key.startsWith(SERIES_PREFIX) && !targets.some(({ series }) => series === key);
   for (const job of jobsByOwner(draft.round).get(draft.object.metadata.uid ?? '') ?? []) {
-    if (isStale(job.metadata.annotations?.[annotations.series])) retireJob(draft, job);
+    if (isStale(job.metadata.annotations?.[annotations.series] ?? '')) retireJob(draft, job);
   }
   for (const key of Object.keys(draft.status.pass ?? {}).filter(isStale)) draft.remember(ledgerNote(key), undefined);
   if (targets.length > 0 || !draft.recall(STAMPS)) return;

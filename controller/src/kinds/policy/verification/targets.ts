@@ -1,5 +1,7 @@
 // What there is to verify: a policy's repositories, and its sources in each.
+
 import type { AnyRepository, RepositoryRef, ResolvedIdentity, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import type { NoteKey } from '@kopiur/shared/api/notes';
 import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
 import { groupBy } from '@kopiur/shared/group';
 import { h8 } from '@kopiur/shared/hash';
@@ -19,7 +21,7 @@ export interface Target {
   key: string;
   /** Tells this repository's Jobs from the others'. */
   tag: string;
-  series: string;
+  series: NoteKey;
   repository: AnyRepository | undefined;
   identity: ResolvedIdentity | undefined;
 }
@@ -32,7 +34,14 @@ export function targetsOf({ round, object: policy, status, namespace }: Draft<Sn
     const own = repositories.find(({ repository }) => repositoryKey(repository, namespace) === key);
     const tag = h8(key).slice(0, 6);
     const identity = isMultiRepository(policy) ? own?.identity : only;
-    return { ref, key, tag, series: SERIES_PREFIX + tag, repository: round.view.repository(ref, namespace), identity };
+    return {
+      ref,
+      key,
+      tag,
+      series: `${SERIES_PREFIX}${tag}`,
+      repository: round.view.repository(ref, namespace),
+      identity,
+    };
   });
 }
 

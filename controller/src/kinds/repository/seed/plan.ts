@@ -2,6 +2,7 @@
 // status.seed.startedAt says so for good, and a second Job copies, as often as it takes.
 
 import type { Failure, Seed } from '@kopiur/shared/api';
+import { readReason, StoredReason } from '@kopiur/shared/api/reason';
 import { liesAhead } from '@kopiur/shared/future';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import { labels } from '@kopiur/shared/names';
@@ -29,7 +30,7 @@ const NEEDS_A_PERSON = ['AuthFailure', 'AccessDenied', 'PermissionDenied', 'Repo
 
 const Setback = v.object({
   phase: v.picklist(['Degraded', 'Failed']),
-  reason: v.string(),
+  reason: StoredReason,
   message: v.string(),
   at: v.string(),
   inputs: v.optional(v.string()),
@@ -106,7 +107,11 @@ function takeResult(draft: RepositoryDraft, seed: Seed, { job, result, failure, 
 }
 
 function judge({ kopiaErrorClass, message }: Failure): Omit<Setback, 'at'> {
-  return { phase: NEEDS_A_PERSON.includes(kopiaErrorClass) ? 'Failed' : 'Degraded', reason: kopiaErrorClass, message };
+  return {
+    phase: NEEDS_A_PERSON.includes(kopiaErrorClass) ? 'Failed' : 'Degraded',
+    reason: readReason(kopiaErrorClass),
+    message,
+  };
 }
 
 function recordSuccess(draft: RepositoryDraft, seed: Seed, result: SuccessOf<'seed'>): void {

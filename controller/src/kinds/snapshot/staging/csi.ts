@@ -1,4 +1,5 @@
 // The snapshot kinds of Kubernetes' CSI add-on, as far as staging reads them, and the choice of their class.
+import type { Reason } from '@kopiur/shared/api/reason';
 import type { KubeObject } from '@kopiur/shared/reader';
 import * as v from 'valibot';
 import { type Ending, failed } from '../../../flows/undo/ending.ts';
@@ -7,7 +8,7 @@ import type { View } from '../../../pass/view.ts';
 
 export const STAGED = 'SourceStaged';
 
-export function stagingFailed(reason: string, message: string): Ending {
+export function stagingFailed(reason: Reason, message: string): Ending {
   return failed(reason, message, STAGED);
 }
 
@@ -63,7 +64,8 @@ export async function chooseClass(
   }
   const ofDriver = classes.filter((each) => 'driver' in each && each.driver === driver);
   const names = ofDriver.map(({ metadata }) => metadata.name);
-  const refuse = (message: string): Ending => stagingFailed(`No${kind}`, message);
+  const reason = kind === 'VolumeSnapshotClass' ? 'NoVolumeSnapshotClass' : 'NoVolumeGroupSnapshotClass';
+  const refuse = (message: string): Ending => stagingFailed(reason, message);
   if (wanted) {
     if (names.includes(wanted)) return wanted;
     return refuse(`Driver ${driver} has no ${kind} ${wanted}. Correct volumeSnapshotClassName, or leave it out.`);

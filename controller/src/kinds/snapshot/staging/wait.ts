@@ -10,13 +10,17 @@ import { backupJobOf } from '../backup-job.ts';
 import { captureStatus, STAGED, stagingFailed } from './csi.ts';
 
 const CAPTURES = {
-  VolumeSnapshot: { failed: 'VolumeSnapshotFailed', late: 'StagingTimedOut' },
-  VolumeGroupSnapshot: { failed: 'VolumeGroupSnapshotFailed', late: 'GroupStagingTimedOut' },
-};
+  VolumeSnapshot: { waits: 'WaitingForVolumeSnapshot', failed: 'VolumeSnapshotFailed', late: 'StagingTimedOut' },
+  VolumeGroupSnapshot: {
+    waits: 'WaitingForVolumeGroupSnapshot',
+    failed: 'VolumeGroupSnapshotFailed',
+    late: 'GroupStagingTimedOut',
+  },
+} as const;
 export type CaptureKind = keyof typeof CAPTURES;
 
 export function waitingForCapture(kind: CaptureKind, name: string): Outcome {
-  return waiting(`WaitingFor${kind}`, `Waiting for ${kind} ${name} to be ready.`, { blocks: STAGED });
+  return waiting(CAPTURES[kind].waits, `Waiting for ${kind} ${name} to be ready.`, { blocks: STAGED });
 }
 
 /** Waits for a capture that is not usable yet. The snapshot controller retries, so an error counts only at the deadline. */
