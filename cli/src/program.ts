@@ -1,12 +1,12 @@
 import { escapeControls, messageOf } from '@kopiur/shared/log';
 import { Command, CommanderError } from 'commander';
 import metadata from '../../package.json' with { type: 'json' };
-import { addBrowseCommands } from './commands/browse.ts';
-import { addManifestCommands } from './commands/manifests.ts';
-import { addMigrateCommands } from './commands/migrate.ts';
-import { addPluginCommands } from './commands/plugin.ts';
-import { addGlobalFlags } from './flags.ts';
-import { type Io, UsageError } from './io.ts';
+import { addGlobalFlags } from './base/flags.ts';
+import { type Io, UsageError } from './base/io.ts';
+import { addBrowseCommands } from './commands/flags/browse.ts';
+import { addManifestCommands } from './commands/flags/manifests.ts';
+import { addMigrateCommands } from './commands/flags/migrate.ts';
+import { addPluginCommands } from './commands/flags/plugin.ts';
 
 /**
  * Runs one command line and leaves its exit code in `io.exitCode`. The files that declare commands import their

@@ -1,7 +1,7 @@
 // --gitops beside Flux's own build code, and as the manual, the Action and the hook run it.
 import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { readYaml } from '@kopiur/cli/input/yaml';
+import { readYaml } from '@kopiur/cli/manifests/input/yaml';
 import { folderWith, kopiur } from '@kopiur/cli/testing/cli';
 import { appFolder, fluxRepository } from '@kopiur/cli/testing/flux-repository';
 import { edited, lineOf } from '@kopiur/cli/testing/gitops';

@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { open, rename, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { finished } from 'node:stream/promises';
-import type { Io } from '../io.ts';
+import type { Io } from '../base/io.ts';
 import { type Columns, printTable } from '../report/columns.ts';
 import { inert } from '../report/formats.ts';
 import { withCleanup } from './interrupt.ts';

@@ -1,7 +1,7 @@
 import { type Api, createApi, loadConfig, openTransport, type Request, type Transport } from '@kopiur/controller/kube';
 import { escapeControls, messageOf } from '@kopiur/shared/log';
-import type { GlobalFlags } from '../flags.ts';
-import type { Io } from '../io.ts';
+import type { GlobalFlags } from '../base/flags.ts';
+import type { Io } from '../base/io.ts';
 
 /** The API server derives the field manager of a write from the user agent. */
 export const FIELD_MANAGER = 'kubectl-kopiur';

@@ -8,7 +8,7 @@ import {
   type Settings,
 } from '@kopiur/controller/kube';
 import { escapeControls, messageOf } from '@kopiur/shared/log';
-import type { Io } from '../io.ts';
+import type { Io } from '../base/io.ts';
 import type { Cluster } from './connect.ts';
 
 export type CronJob = ObjectOfKind<'CronJob'>;

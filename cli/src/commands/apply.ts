@@ -1,18 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@kopiur/shared/log';
-import { checkOutput, isObject } from '../check/output.ts';
-import type { Subject } from '../check/world.ts';
+import { outputOf } from '../base/flags.ts';
+import type { Io } from '../base/io.ts';
 import { type Cluster, withCluster } from '../cluster/connect.ts';
 import { startPass } from '../cluster/operator.ts';
-import { outputOf } from '../flags.ts';
-import { isOurs } from '../input/manifest.ts';
-import type { Io } from '../io.ts';
-import { checkAppliable, inDependencyOrder } from '../provider/order.ts';
-import { checkWithProvider } from '../provider/provider.ts';
-import { describeObject, findResource, refusalOf, serverSideApply } from '../provider/write.ts';
+import { describeObject, findResource, refusalOf, serverSideApply } from '../cluster/write.ts';
+import { checkOutput, isObject } from '../manifests/check/output.ts';
+import type { Subject } from '../manifests/check/world.ts';
+import { isOurs } from '../manifests/input/manifest.ts';
+import { checkAppliable, inDependencyOrder } from '../manifests/provider/order.ts';
+import { checkWithProvider } from '../manifests/provider/provider.ts';
+import { type Input, readInput, reportOf, review } from '../manifests/review.ts';
 import { formatReport, inert, REPORT_FORMATS, type ReportFormat, wantsColour } from '../report/formats.ts';
-import type { ManifestFlags } from './manifests.ts';
-import { type Input, readInput, reportOf, review } from './review.ts';
+import type { ManifestFlags } from './flags/manifests.ts';
 
 /** How often, and how far apart, to look for a kind whose CRD has just been applied. */
 const NEW_KIND_TRIES = 40;

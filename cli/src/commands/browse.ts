@@ -1,50 +1,81 @@
-import { type Command, Option } from 'commander';
-import type { GlobalFlags } from '../flags.ts';
-import type { Io } from '../io.ts';
-import { onCluster } from './on-cluster.ts';
-import { seconds, withExamples, withRepository } from './options.ts';
+import { hasStatus } from '@kopiur/controller/kube';
+import type { AnyRepository } from '@kopiur/shared/api';
+import { outputOf } from '../base/flags.ts';
+import { UsageError } from '../base/io.ts';
+import { printListing, saveFile } from '../browse/files.ts';
+import { locatorOf, originOf } from '../browse/origin.ts';
+import { endSession, openSession, sessionName } from '../browse/session.ts';
+import { runShell } from '../browse/shell.ts';
+import { type Read, Tree } from '../browse/tree.ts';
+import type { Cluster } from '../cluster/connect.ts';
+import { findController } from '../cluster/operator.ts';
+import { repositoryRefOf, requireObject } from '../cluster/read.ts';
+import type { BrowseFlags } from './flags/browse.ts';
+import type { Invocation } from './flags/on-cluster.ts';
+import type { RepositoryFlags } from './flags/options.ts';
 
-export interface BrowseFlags extends GlobalFlags {
-  /** In seconds. */
-  sessionTtl?: number;
-  local?: boolean;
-  kopiaBin?: string;
-  keep?: boolean;
+const DEFAULT_TTL_SECONDS = 15 * 60;
+const MAX_TTL_SECONDS = 24 * 3600;
+
+type Call = Invocation<BrowseFlags>;
+
+export function ls(call: Call): Promise<void> {
+  const format = outputOf(call.flags, ['table', 'wide', 'json']);
+  return withTree(call, (tree, where) => printListing(tree, where, format, call.io));
 }
 
-const actions = (): Promise<typeof import('../browse/commands.ts')> => import('../browse/commands.ts');
+export function cat(call: Call): Promise<void> {
+  return withTree(call, async (tree, where) => tree.copy(await tree.findFile(where), call.io.stdout));
+}
 
-/** Declares the commands that read a Snapshot's files. */
-export function addBrowseCommands(program: Command, io: Io): void {
-  function reading(
-    name: 'ls' | 'cat' | 'download' | 'browse',
-    args: string,
-    description: string,
-    example: string,
-  ): Command {
-    const command = program
-      .command(`${name} ${args}`)
-      .description(description)
-      .option('--session-ttl <duration>', 'how long a new session pod lives (default: 15m)', seconds)
-      .option('--local', 'fetch the Secrets and run kopia here, not in a pod')
-      .addOption(new Option('--kopia-bin <file>', 'that kopia (default: from PATH)').implies({ local: true }));
-    onCluster(command, io, async () => (await actions())[name]);
-    return withExamples(command, `${name} ${example}`);
+export function download(call: Call): Promise<void> {
+  return withTree(call, (tree, where) => saveFile(tree, where, call.args[2], call.io));
+}
+
+export function browse(call: Call): Promise<void> {
+  return withTree(call, (tree) => runShell(tree, call.args[0] ?? '', call.io), call.flags.keep ?? false);
+}
+
+async function withTree(
+  { cluster, flags, args: [name = '', where = ''], io }: Call,
+  use: (tree: Tree, where: string) => Promise<void>,
+  keep = true,
+): Promise<void> {
+  const { sessionTtl = DEFAULT_TTL_SECONDS } = flags;
+  if (sessionTtl < 1 || sessionTtl > MAX_TTL_SECONDS) throw new UsageError('--session-ttl must be from 1s to 24h.');
+  const origin = await originOf(cluster, name);
+  const locator = locatorOf(origin.snapshot);
+  const useWith = async (read: Read): Promise<void> => use(await Tree.open(read, locator), where);
+  if (flags.local)
+    return (await import('../browse/local.ts')).withLocalKopia(cluster, origin, flags.kopiaBin, io, useWith);
+  const session = await openSession(cluster, origin, sessionTtl, io);
+  try {
+    await useWith(session.read);
+  } finally {
+    if (!keep) await session.end();
   }
-  reading('ls', '<snapshot> [path]', "List a Snapshot's files. -o table, wide or json.", 'app-20260101 config');
-  reading('cat', '<snapshot> <path>', 'Print one file of a Snapshot.', 'app-20260101 config/app.ini');
-  reading('download', '<snapshot> <path> [dest]', 'Save one file of a Snapshot.', 'app-20260101 app.db /tmp');
-  reading('browse', '<snapshot>', "Open a shell on a Snapshot's files.", 'app-20260101').option(
-    '--keep',
-    'leave the session running afterwards',
-  );
+}
 
-  const end = program
-    .command('session')
-    .description('Manage the pods that files are read through.')
-    .command('end [snapshot]')
-    .description("End the session of a Snapshot's repository.");
-  withRepository(end, 'in place of a Snapshot', { elsewhere: false });
-  withExamples(end, 'session end app-20260101', 'session end --repository nas');
-  onCluster(end, io, async () => (await actions()).sessionEnd);
+export async function sessionEnd({ cluster, flags, args: [snapshot], io }: Invocation<RepositoryFlags>): Promise<void> {
+  const ref = repositoryRefOf(flags);
+  if ((snapshot === undefined) === (ref === undefined)) throw new UsageError('Name either a Snapshot or --repository.');
+  const repository = ref
+    ? await requireObject(cluster, ref.kind, ref.name)
+    : (await originOf(cluster, snapshot ?? '')).repository;
+  const job = sessionName(repository);
+  const ended = (await endSession(cluster, job, cluster.namespace)) || (await endAtHome(cluster, repository, job));
+  io.stdout.write(ended ? `session ${job} ended\n` : 'there is no session\n');
+}
+
+/** That of a Snapshot whose Secrets were projected. Someone who may not delete Jobs there has not started one. */
+async function endAtHome(cluster: Cluster, repository: AnyRepository, job: string): Promise<boolean> {
+  if (repository.kind === 'Repository' || !repository.spec.credentialProjection?.allowed) return false;
+  try {
+    const home =
+      repository.spec.encryption.passwordSecretRef.namespace || (await findController(cluster)).metadata.namespace;
+    return await endSession(cluster, job, home ?? '');
+  } catch (failure) {
+    if (hasStatus(failure, 403)) return false;
+    throw failure;
+  }
 }

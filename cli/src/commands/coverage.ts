@@ -5,12 +5,12 @@ import { groupBy } from '@kopiur/shared/group';
 import { hasSucceeded, isLost } from '@kopiur/shared/phase';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
+import { type GlobalFlags, outputOf } from '../base/flags.ts';
+import { UsageError } from '../base/io.ts';
 import { listKind, policyNameOf, repositoryRefOfSnapshot, whyUnreadable } from '../cluster/read.ts';
-import { type GlobalFlags, outputOf } from '../flags.ts';
-import { UsageError } from '../io.ts';
 import { type Columns, printTable, relativeTime } from '../report/columns.ts';
 import { isProse, print, printData } from '../report/print.ts';
-import type { Invocation } from './on-cluster.ts';
+import type { Invocation } from './flags/on-cluster.ts';
 
 interface CoverageFlags extends GlobalFlags {
   /** In seconds. */

@@ -1,9 +1,11 @@
 import { styleText } from 'node:util';
 import { hasStatus } from '@kopiur/controller/kube';
 import { messageOf } from '@kopiur/shared/log';
+import { type GlobalFlags, outputOf } from '../base/flags.ts';
+import type { Io } from '../base/io.ts';
 import { takeInventory } from '../cluster/inventory.ts';
 import { findController } from '../cluster/operator.ts';
-import { type Check, fail, notPermitted, type Patient, type Symptom } from '../doctor/check.ts';
+import { type Check, fail, notPermitted, type Patient, type Symptom } from '../insight/doctor/check.ts';
 import {
   clocksAgree,
   crdsInstalled,
@@ -12,7 +14,7 @@ import {
   passesRun,
   webhookDenies,
   webhookRuns,
-} from '../doctor/install.ts';
+} from '../insight/doctor/install.ts';
 import {
   noRecentFailures,
   nothingLostOrHeld,
@@ -20,12 +22,10 @@ import {
   noWarningEvents,
   repositoriesReady,
   secretsPresent,
-} from '../doctor/work.ts';
-import { type GlobalFlags, outputOf } from '../flags.ts';
-import type { Io } from '../io.ts';
+} from '../insight/doctor/work.ts';
 import { wantsColour } from '../report/formats.ts';
 import { print, printData, printWrapped } from '../report/print.ts';
-import type { Invocation } from './on-cluster.ts';
+import type { Invocation } from './flags/on-cluster.ts';
 
 interface DoctorFlags extends GlobalFlags {
   stuckThreshold?: number;

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { type GlobalFlags, outputOf } from '../base/flags.ts';
 import { logLines, moverPods } from '../cluster/mover-log.ts';
 import { requireObject } from '../cluster/read.ts';
-import { POLL_MS } from '../cluster/wait.ts';
 import { explain, isFinished, recordedFailure } from '../cluster/work.ts';
-import { type GlobalFlags, outputOf } from '../flags.ts';
 import { print } from '../report/print.ts';
-import type { Invocation } from './on-cluster.ts';
+import type { Invocation } from './flags/on-cluster.ts';
+import { POLL_MS } from './wait.ts';
 
 interface LogFlags extends GlobalFlags {
   follow?: boolean;

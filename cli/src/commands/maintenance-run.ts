@@ -1,12 +1,12 @@
 import { hasStatus } from '@kopiur/controller/kube';
 import type { Maintenance, RepositoryRef } from '@kopiur/shared/api';
 import { repositoryKey } from '@kopiur/shared/repository-key';
+import { UsageError } from '../base/io.ts';
 import type { Cluster } from '../cluster/connect.ts';
 import { listKind, nameOf, repositoryRefOf, requireObject } from '../cluster/read.ts';
-import { requestRun } from '../cluster/request-run.ts';
-import { UsageError } from '../io.ts';
-import type { Invocation } from './on-cluster.ts';
-import type { RepositoryFlags, WaitFlags } from './options.ts';
+import type { Invocation } from './flags/on-cluster.ts';
+import type { RepositoryFlags, WaitFlags } from './flags/options.ts';
+import { requestRun } from './request-run.ts';
 
 export async function maintenanceRun(
   invocation: Invocation<RepositoryFlags & WaitFlags & { full?: boolean }>,

@@ -1,50 +1,121 @@
-import { type Command, Option } from 'commander';
-import { repeated } from '../flags.ts';
-import type { Io } from '../io.ts';
-import { type RepositoryFlags, withExamples, withRepository } from './options.ts';
+import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { outputOf } from '../base/flags.ts';
+import { type Io, UsageError } from '../base/io.ts';
+import type { Cluster } from '../cluster/connect.ts';
+import { loadManifests } from '../manifests/input/load.ts';
+import { writeYaml } from '../manifests/input/yaml.ts';
+import { type Input, reportOf, review } from '../manifests/review.ts';
+import { formatReport, inert } from '../report/formats.ts';
+import { REPLACE_ME } from '../volsync/fields.ts';
+import { fromCluster, fromFiles } from '../volsync/origins.ts';
+import { SHARED_FILE, type Translation, translateAll } from '../volsync/plan.ts';
+import type { VolsyncFlags } from './flags/migrate.ts';
 
-export interface VolsyncFlags extends RepositoryFlags {
-  resolveSecrets?: boolean;
-  name?: string;
-  includeDestinations?: boolean;
-  strict?: boolean;
-  apply?: boolean;
-  filename?: string[];
-  secrets?: string[];
-  fromClusterSecrets?: boolean;
-  var?: string[];
-  varsFile?: string[];
-  outDir?: string;
-  force?: boolean;
+export async function migrateVolsync(flags: VolsyncFlags, io: Io): Promise<void> {
+  checkUsage(flags);
+  const translate = async (cluster?: Cluster): Promise<Translation> =>
+    translateAll(
+      await (cluster && !flags.filename ? fromCluster(cluster, flags) : fromFiles(flags, io, cluster)),
+      flags,
+    );
+  const offline = flags.filename && !flags.fromClusterSecrets;
+  const { files, notes, steps, isComponent } = await (offline
+    ? translate()
+    : (await import('../cluster/connect.ts')).withCluster(flags, io, translate));
+
+  for (const { subject, notes: own } of notes) {
+    io.stderr.write(
+      `${inert(subject)}\n${own.map(({ verdict, text }) => `  ${verdict.padEnd(10)} ${inert(text)}\n`).join('')}`,
+    );
+  }
+  if (files.size === 0)
+    throw new Error(
+      `There is no ReplicationSource${flags.name ? ` ${flags.name}` : ''} with a restic or kopia mover to translate.`,
+    );
+  if (flags.strict && notes.some((each) => each.notes.some(({ verdict }) => verdict === 'UNMAPPABLE'))) {
+    throw new Error('Some fields cannot be mapped. Deal with them, or leave --strict out.');
+  }
+  const texts = new Map(
+    [...files].map(([name, outputs]) => [name, outputs.map((each) => `---\n${writeYaml(each)}`).join('')]),
+  );
+  if (steps.length > 0) {
+    io.stderr.write("A claim's dataSourceRef cannot be edited. Go in this order, one app at a time:\n");
+    io.stderr.write(steps.map((step, index) => `  ${index + 1}. ${inert(step)}\n`).join(''));
+  }
+  if (flags.outDir)
+    await writeFiles(flags.outDir, isComponent ? withKustomization(texts) : texts, flags.force ?? false, io);
+  if (flags.apply) return applyAll(texts, flags, io);
+  if (!flags.outDir) io.stdout.write([...texts.values()].join(''));
+  await reportErrors(texts, flags, io);
 }
 
-export function addMigrateCommands(program: Command, io: Io): void {
-  const volsync = program
-    .command('migrate')
-    .description("Translate another backup operator's objects.")
-    .command('volsync')
-    .description('Translate VolSync objects with a restic or kopia mover, from the cluster or from files.');
-  withExamples(
-    volsync,
-    'migrate volsync -n media --resolve-secrets --out-dir kopiur',
-    'migrate volsync -f components/volsync --repository nas',
+function checkUsage(flags: VolsyncFlags): void {
+  outputOf(flags, ['yaml']);
+  const needs = (flag: string, given: unknown, other: string, has: unknown): void => {
+    if (given && !has) throw new UsageError(`${flag} needs ${other}.`);
+  };
+  needs('migrate volsync', true, '--repository or --resolve-secrets', flags.repository ?? flags.resolveSecrets);
+  needs(
+    '--secrets or --from-cluster-secrets',
+    flags.secrets ?? flags.fromClusterSecrets,
+    '-f and --resolve-secrets',
+    flags.filename && flags.resolveSecrets,
   );
-  withRepository(volsync, 'back up into this repository')
-    .addOption(
-      new Option('--resolve-secrets', "make a Repository from each of VolSync's Secrets").conflicts('repository'),
-    )
-    .option('--name <name>', 'only this ReplicationSource')
-    .option('--include-destinations', 'also turn ReplicationDestinations into Restores')
-    .option('--strict', 'fail, with no output, if a field cannot be mapped')
-    .addOption(new Option('--apply', 'apply the result in place of printing it').conflicts('filename'))
-    .option('-f, --filename <path>', 'a file, a folder, or - for stdin (repeatable)', repeated)
-    .option('--secrets <path>', 'where the Secrets are, if not among those files (repeatable)', repeated)
-    .addOption(new Option('--from-cluster-secrets', 'with -f, read the Secrets from the cluster').conflicts('secrets'))
-    .option('--var <name=value>', 'substitute Flux placeholders; without any, they are kept (repeatable)', repeated)
-    .option('--vars-file <file>', 'such values, one on each line (repeatable)', repeated)
-    .option('--out-dir <folder>', 'write <source>.yaml and _shared.yaml there')
-    .option('--force', 'overwrite those files')
-    .action(async (_, command) =>
-      (await import('../volsync/migrate.ts')).migrateVolsync(command.optsWithGlobals(), io),
+  needs('--var or --vars-file', flags.var ?? flags.varsFile, '-f', flags.filename);
+  needs('--force', flags.force, '--out-dir', flags.outDir);
+  if (flags.allNamespaces) throw new UsageError('Translate one namespace at a time: use -n in place of -A.');
+}
+
+function fileName(name: string): string {
+  return `${name.replace(/[^\w.-]/g, '')}.yaml`;
+}
+
+/** The shared file is left out of the Component, which each app applies. */
+function withKustomization(texts: Map<string, string>): Map<string, string> {
+  const resources = [...texts.keys()].filter((name) => name !== SHARED_FILE).map(fileName);
+  const component = { apiVersion: 'kustomize.config.k8s.io/v1alpha1', kind: 'Component', resources };
+  return new Map([...texts, ['kustomization', writeYaml(component)]]);
+}
+
+/** Nothing is written if any of the files exists. */
+async function writeFiles(folder: string, texts: Map<string, string>, force: boolean, io: Io): Promise<void> {
+  const fileOf = (name: string): string => path.join(folder, fileName(name));
+  const paths = [...texts.keys()].map(fileOf);
+  const taken = paths.find((file) => !force && existsSync(file));
+  if (taken) throw new Error(`${taken} exists, so nothing was written. Pass --force to overwrite it.`);
+  if (new Set(paths).size < paths.length)
+    throw new Error('Two sources would go to one file. Translate them one by one, with --name.');
+  await mkdir(folder, { recursive: true });
+  for (const [name, text] of texts) {
+    // That one may hold credentials.
+    await writeFile(fileOf(name), text, { mode: name === SHARED_FILE ? 0o600 : 0o644 });
+    io.stdout.write(`wrote ${inert(fileOf(name))}\n`);
+  }
+}
+
+function asInput(texts: Map<string, string>, substitute: boolean): Input {
+  const sources = [...texts].map(([name, text]) => ({ name: `<${name}.yaml>`, isFile: false, text }));
+  return { ...loadManifests(sources, substitute ? new Map() : undefined), files: sources.map(({ name }) => name) };
+}
+
+async function applyAll(texts: Map<string, string>, flags: VolsyncFlags, io: Io): Promise<void> {
+  if ([...texts.values()].some((text) => text.includes(REPLACE_ME))) {
+    throw new Error(
+      `The result still holds ${REPLACE_ME}, so nothing was applied. Write it with --out-dir, fill that in, and use kopiur apply.`,
     );
+  }
+  const { applyInput } = await import('./apply.ts');
+  await applyInput(asInput(texts, false), { ...flags, strict: false, substitute: false }, 'text', io);
+}
+
+/** VolSync accepts some values that Kopiur does not. The result is still written, to be corrected by hand. */
+async function reportErrors(texts: Map<string, string>, { namespace }: VolsyncFlags, io: Io): Promise<void> {
+  const flags = { namespace, substitute: true };
+  const reviewed = await review(asInput(texts, true), flags, io);
+  const problems = reviewed.problems.filter(({ severity }) => severity === 'error');
+  if (problems.length === 0) return;
+  io.stderr.write(formatReport(reportOf({ ...reviewed, problems }, flags), 'text', false));
+  io.exitCode = 1;
 }

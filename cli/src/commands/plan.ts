@@ -3,20 +3,20 @@ import { describeAction, dryRun, loadPlanners, systemClock, View } from '@kopiur
 import type { Hold } from '@kopiur/shared/api';
 import { messageOf } from '@kopiur/shared/log';
 import type { KubeObject } from '@kopiur/shared/reader';
-import { checkOutput, isObject } from '../check/output.ts';
+import { outputOf } from '../base/flags.ts';
+import type { Io } from '../base/io.ts';
 import { findController, settingsOf } from '../cluster/operator.ts';
 import { nameOf } from '../cluster/read.ts';
-import { outputOf } from '../flags.ts';
-import type { Io } from '../io.ts';
-import { overlay } from '../plan/overlay.ts';
-import { deletedUids, type Fate, fatesOf, holdsAfter } from '../plan/retention.ts';
+import { overlay } from '../insight/plan/overlay.ts';
+import { deletedUids, type Fate, fatesOf, holdsAfter } from '../insight/plan/retention.ts';
+import { checkOutput, isObject } from '../manifests/check/output.ts';
+import { readInput, reportOf, review } from '../manifests/review.ts';
 import { type Columns, printTable } from '../report/columns.ts';
 import { formatReport, wantsColour } from '../report/formats.ts';
 import { printNotices } from '../report/notices.ts';
 import { isProse, print, printData, printWrapped } from '../report/print.ts';
-import type { ManifestFlags } from './manifests.ts';
-import type { Invocation } from './on-cluster.ts';
-import { readInput, reportOf, review } from './review.ts';
+import type { ManifestFlags } from './flags/manifests.ts';
+import type { Invocation } from './flags/on-cluster.ts';
 
 interface Forecast {
   actions: string[];

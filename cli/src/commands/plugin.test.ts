@@ -5,15 +5,15 @@ import { parseStored } from '@kopiur/shared/api/parse';
 import { shapeOf } from '@kopiur/shared/api/shape';
 import { annotations } from '@kopiur/shared/names';
 import { describe, expect, it } from 'vitest';
-import { newRequestTime, standingOfRequest } from '../cluster/request-run.ts';
 import { isInFlight } from '../cluster/work.ts';
-import { nothingStuck } from '../doctor/work.ts';
-import { asApplied } from '../plan/overlay.ts';
+import { nothingStuck } from '../insight/doctor/work.ts';
+import { asApplied } from '../insight/plan/overlay.ts';
 import { ProgressDisplay } from '../report/progress.ts';
 import { kopiur } from '../testing/cli.ts';
 import { coverageOf } from './coverage.ts';
+import { flagOf } from './flags/runs.ts';
 import { headlineOf } from './reconcile.ts';
-import { flagOf } from './runs.ts';
+import { newRequestTime, standingOfRequest } from './request-run.ts';
 
 const complete = async (...words) => (await kopiur(['__complete', '--', ...words])).stdout.split('\n').filter(Boolean);
 

@@ -1,15 +1,15 @@
 import { addressOf, endOf, type Job } from '@kopiur/controller/kube';
 import { messageOf } from '@kopiur/shared/log';
 import type { KubeObject } from '@kopiur/shared/reader';
+import { outputOf } from '../base/flags.ts';
 import type { Cluster } from '../cluster/connect.ts';
 import { startedPods } from '../cluster/mover-log.ts';
 import { findController, passJob } from '../cluster/operator.ts';
-import { awaitRuns, type Standing } from '../cluster/wait.ts';
-import { outputOf } from '../flags.ts';
-import { describeObject } from '../provider/write.ts';
+import { describeObject } from '../cluster/write.ts';
 import { isProse, OBJECT_FORMATS, print, printObjects, proseStream } from '../report/print.ts';
-import type { Invocation } from './on-cluster.ts';
-import type { WaitFlags } from './options.ts';
+import type { Invocation } from './flags/on-cluster.ts';
+import type { WaitFlags } from './flags/options.ts';
+import { awaitRuns, type Standing } from './wait.ts';
 
 export async function reconcile(invocation: Invocation<WaitFlags>): Promise<void> {
   const { cluster, flags, io } = invocation;

@@ -1,17 +1,17 @@
-import { checkOutput, isObject } from '../check/output.ts';
-import { asObject } from '../check/outside.ts';
-import { outputOf } from '../flags.ts';
-import { writeYaml } from '../input/yaml.ts';
-import type { Io } from '../io.ts';
+import { outputOf } from '../base/flags.ts';
+import type { Io } from '../base/io.ts';
+import { checkOutput, isObject } from '../manifests/check/output.ts';
+import { asObject } from '../manifests/check/outside.ts';
+import { writeYaml } from '../manifests/input/yaml.ts';
+import { readInput, reportOf, review, withClusterIfLive } from '../manifests/review.ts';
 import { formatReport, wantsColour } from '../report/formats.ts';
-import type { ManifestFlags } from './manifests.ts';
-import { readInput, reportOf, review, withClusterIfLive } from './review.ts';
+import type { ManifestFlags } from './flags/manifests.ts';
 
 /** Prints nothing unless all of it passes, so that a pipe to kubectl never applies a part. */
 export async function render(flags: ManifestFlags, io: Io): Promise<void> {
   const format = outputOf(flags, ['yaml', 'json']);
   if (flags.gitops !== undefined)
-    return (await import('../gitops/commands.ts')).renderRepository(flags.gitops, flags, format, io);
+    return (await import('./gitops.ts')).renderRepository(flags.gitops, flags, format, io);
   const input = await readInput(flags, io);
   const reviewed = await withClusterIfLive(flags, io, (cluster) =>
     review(input, { ...flags, live: false }, io, cluster),

@@ -1,7 +1,7 @@
 import { findObject } from '../cluster/read.ts';
-import { requestRun } from '../cluster/request-run.ts';
-import type { Invocation } from './on-cluster.ts';
-import type { WaitFlags } from './options.ts';
+import type { Invocation } from './flags/on-cluster.ts';
+import type { WaitFlags } from './flags/options.ts';
+import { requestRun } from './request-run.ts';
 
 const KINDS = ['RepositoryReplication', 'SnapshotReplication'] as const;
 

@@ -5,13 +5,13 @@ import { nameStamp } from '@kopiur/shared/fan-out';
 import { cap } from '@kopiur/shared/hash';
 import { formatBytes } from '@kopiur/shared/quantity';
 import { API_VERSION } from '@kopiur/shared/resources';
+import { UsageError } from '../base/io.ts';
 import { repositoryRefOf } from '../cluster/read.ts';
-import { submit } from '../cluster/submit.ts';
 import { explain } from '../cluster/work.ts';
-import { UsageError } from '../io.ts';
-import type { Invocation } from './on-cluster.ts';
-import { failurePolicyOf, type JobFlags, type RepositoryFlags, unlessEmpty, type WaitFlags } from './options.ts';
-import { flagOf, RESTORE_SWITCHES } from './runs.ts';
+import type { Invocation } from './flags/on-cluster.ts';
+import { failurePolicyOf, type JobFlags, type RepositoryFlags, unlessEmpty, type WaitFlags } from './flags/options.ts';
+import { flagOf, RESTORE_SWITCHES } from './flags/runs.ts';
+import { submit } from './submit.ts';
 
 interface RestoreFlags extends RepositoryFlags, WaitFlags, JobFlags {
   fromSnapshot?: string;

@@ -7,13 +7,13 @@ import { statedOrigin } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
 import { formatBytes } from '@kopiur/shared/quantity';
 import { repositoryKey } from '@kopiur/shared/repository-key';
+import { outputOf } from '../base/flags.ts';
 import type { Cluster } from '../cluster/connect.ts';
 import { listKind, policyNameOf, repositoryRefOf, repositoryRefOfSnapshot, whyUnreadable } from '../cluster/read.ts';
-import { outputOf } from '../flags.ts';
 import { type Columns, formatSpan, printTable } from '../report/columns.ts';
 import { isProse, OBJECT_FORMATS, print, printObjects } from '../report/print.ts';
-import type { Invocation } from './on-cluster.ts';
-import type { RepositoryFlags } from './options.ts';
+import type { Invocation } from './flags/on-cluster.ts';
+import type { RepositoryFlags } from './flags/options.ts';
 
 interface ListFlags extends RepositoryFlags {
   policy?: string;

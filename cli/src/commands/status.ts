@@ -10,16 +10,16 @@ import type {
 import { backendName } from '@kopiur/shared/backend';
 import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { matchesSelector } from '@kopiur/shared/selector';
+import { outputOf } from '../base/flags.ts';
+import type { Io } from '../base/io.ts';
 import { ofKind, takeInventory } from '../cluster/inventory.ts';
 import { nameOf, policyNameOf, repositoryRefOf, repositoryRefOfSnapshot, whyUnreadable } from '../cluster/read.ts';
 import { explain, isInFlight } from '../cluster/work.ts';
-import { outputOf } from '../flags.ts';
-import type { Io } from '../io.ts';
 import { type Columns, printTable, relativeTime } from '../report/columns.ts';
 import { printNotices } from '../report/notices.ts';
 import { isProse, OBJECT_FORMATS, print, printObjects, printWrapped } from '../report/print.ts';
-import type { Invocation } from './on-cluster.ts';
-import type { RepositoryFlags } from './options.ts';
+import type { Invocation } from './flags/on-cluster.ts';
+import type { RepositoryFlags } from './flags/options.ts';
 
 export async function status({ cluster, flags, io }: Invocation<RepositoryFlags>): Promise<void> {
   const format = outputOf(flags, OBJECT_FORMATS);

@@ -1,13 +1,13 @@
 import { addressOf } from '@kopiur/controller/kube';
 import type { KubeObject } from '@kopiur/shared/reader';
+import { type GlobalFlags, outputOf } from '../base/flags.ts';
+import { UsageError } from '../base/io.ts';
 import { startPass } from '../cluster/operator.ts';
 import { requireObject } from '../cluster/read.ts';
-import { type GlobalFlags, outputOf } from '../flags.ts';
-import { UsageError } from '../io.ts';
-import { describeObject } from '../provider/write.ts';
+import { describeObject } from '../cluster/write.ts';
 import { isProse, OBJECT_FORMATS, print, printObjects, proseStream } from '../report/print.ts';
-import type { Invocation } from './on-cluster.ts';
-import { SUSPENDABLE } from './suspendable.ts';
+import type { Invocation } from './flags/on-cluster.ts';
+import { SUSPENDABLE } from './flags/suspendable.ts';
 
 export function suspend(invocation: Invocation<GlobalFlags>): Promise<void> {
   return setSuspended(invocation, true);

@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are Flux placeholders
 import { chmodSync, symlinkSync, truncateSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { readYaml } from '../input/yaml.ts';
+import { readYaml } from '../manifests/input/yaml.ts';
 import { folderWith, kopiur } from '../testing/cli.ts';
 import { API, object, repository, secret, stream, validate } from '../testing/manifests.ts';
 

@@ -1,16 +1,16 @@
-import { outputOf } from '../flags.ts';
-import { isOurs } from '../input/manifest.ts';
-import type { Io } from '../io.ts';
+import { outputOf } from '../base/flags.ts';
+import type { Io } from '../base/io.ts';
+import { isOurs } from '../manifests/input/manifest.ts';
+import { nothingChecked, readInput, reportOf, review, withClusterIfLive } from '../manifests/review.ts';
 import { formatReport, REPORT_FORMATS, type Report, wantsColour } from '../report/formats.ts';
-import type { ManifestFlags } from './manifests.ts';
-import { nothingChecked, readInput, reportOf, review, withClusterIfLive } from './review.ts';
+import type { ManifestFlags } from './flags/manifests.ts';
 
 export async function validate(flags: ManifestFlags, io: Io): Promise<void> {
   const format = outputOf(flags, REPORT_FORMATS);
   const report =
     flags.gitops === undefined
       ? await validateFiles(flags, io)
-      : await (await import('../gitops/commands.ts')).validateRepository(flags.gitops, flags, io);
+      : await (await import('./gitops.ts')).validateRepository(flags.gitops, flags, io);
   io.stdout.write(formatReport(report, format, wantsColour(io.stdout, io.env)));
   if (!report.valid) io.exitCode = 1;
 }
@@ -20,7 +20,7 @@ async function validateFiles(flags: ManifestFlags, io: Io): Promise<Report> {
   const reviewed = await withClusterIfLive(flags, io, async (cluster) => {
     const offline = await review(input, flags, io, cluster);
     if (!cluster || flags.admissionOnly) return offline;
-    const { checkWithProvider } = await import('../provider/provider.ts');
+    const { checkWithProvider } = await import('../manifests/provider/provider.ts');
     const subjects = offline.world.subjects.filter(({ manifest }) => isOurs(manifest));
     return checkWithProvider(offline, { cluster, subjects, flags, io, purpose: 'validate' });
   });

@@ -1,5 +1,5 @@
 // Tables in the manner of kubectl.
-import type { Io } from '../io.ts';
+import type { Io } from '../base/io.ts';
 import { inert } from './formats.ts';
 import { print, widthOf } from './print.ts';
 

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import type { Located, Reported } from './locate.ts';
+import type { Located, Reported } from '../manifests/input/locate.ts';
 
 export const REPORT_FORMATS = ['text', 'json', 'github'] as const;
 export type ReportFormat = (typeof REPORT_FORMATS)[number];

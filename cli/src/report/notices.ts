@@ -1,6 +1,6 @@
 import type { Notice } from '@kopiur/controller/kube';
+import type { Io } from '../base/io.ts';
 import { nameOf } from '../cluster/read.ts';
-import type { Io } from '../io.ts';
 import { print, printWrapped } from './print.ts';
 
 export function describeNotice({ object, reason, message }: Notice): string {

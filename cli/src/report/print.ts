@@ -1,11 +1,11 @@
 // What the operating commands print. Text from the cluster never reaches a terminal as it is.
 import type { Writable } from 'node:stream';
 import type { KubeObject } from '@kopiur/shared/reader';
+import type { GlobalFlags } from '../base/flags.ts';
+import type { Io } from '../base/io.ts';
 import { asStored } from '../cluster/read.ts';
-import type { GlobalFlags } from '../flags.ts';
-import { writeYaml } from '../input/yaml.ts';
-import type { Io } from '../io.ts';
-import { describeObject } from '../provider/write.ts';
+import { describeObject } from '../cluster/write.ts';
+import { writeYaml } from '../manifests/input/yaml.ts';
 import { inert } from './formats.ts';
 
 export const OBJECT_FORMATS = ['table', 'wide', 'yaml', 'json', 'name'] as const;

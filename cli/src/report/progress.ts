@@ -2,7 +2,7 @@
 
 import type { Progress } from '@kopiur/shared/mover/protocol';
 import { formatBytes } from '@kopiur/shared/quantity';
-import type { Io } from '../io.ts';
+import type { Io } from '../base/io.ts';
 import { formatSpan } from './columns.ts';
 import { inert } from './formats.ts';
 import { printWrapped, widthOf } from './print.ts';

@@ -1,7 +1,7 @@
 // The storage that a VolSync Secret describes. No message quotes a value of it.
 import path from 'node:path';
 import type { Backend } from '@kopiur/shared/api';
-import { valueAt } from '../input/steps.ts';
+import { valueAt } from '../manifests/input/steps.ts';
 import { type Fields, REPLACE_ME } from './fields.ts';
 
 /** The value of the first of these keys that the Secret has. */

@@ -3,7 +3,7 @@
 import type { RepositoryRef } from '@kopiur/shared/api';
 import { isRecord } from '@kopiur/shared/api/build';
 import { GROUP } from '@kopiur/shared/resources';
-import { valueAt } from '../input/steps.ts';
+import { valueAt } from '../manifests/input/steps.ts';
 import type { Fields } from './fields.ts';
 import { type Output, ours, restoreSettings } from './translate.ts';
 

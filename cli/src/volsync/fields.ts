@@ -1,6 +1,6 @@
 // Keeps account of each field of a VolSync object, so that none is dropped in silence.
 import { isRecord } from '@kopiur/shared/api/build';
-import { valueAt } from '../input/steps.ts';
+import { valueAt } from '../manifests/input/steps.ts';
 
 export const REPLACE_ME = 'REPLACE_ME';
 

@@ -1,7 +1,7 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are Flux placeholders
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { readYaml } from '../input/yaml.ts';
+import { readYaml } from '../manifests/input/yaml.ts';
 import { folderWith, kopiur } from '../testing/cli.ts';
 import { object, secret, stream, validate } from '../testing/manifests.ts';
 import { defaultHostname, defaultUsername } from './translate.ts';

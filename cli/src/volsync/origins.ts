@@ -1,12 +1,12 @@
 // Where VolSync's objects and Secrets come from: files, or the cluster.
 import { hasStatus } from '@kopiur/controller/kube';
 import * as v from 'valibot';
+import type { Io } from '../base/io.ts';
 import type { Cluster } from '../cluster/connect.ts';
-import type { VolsyncFlags } from '../commands/migrate.ts';
-import { readManifestsOrFail } from '../commands/review.ts';
-import { textAt } from '../input/manifest.ts';
-import { readVariables } from '../input/variables.ts';
-import type { Io } from '../io.ts';
+import type { VolsyncFlags } from '../commands/flags/migrate.ts';
+import { textAt } from '../manifests/input/manifest.ts';
+import { readVariables } from '../manifests/input/variables.ts';
+import { readManifestsOrFail } from '../manifests/review.ts';
 import type { VolsyncObject } from './fields.ts';
 import { appOf } from './shared-repository.ts';
 

@@ -2,7 +2,7 @@
 import type { RepositoryRef } from '@kopiur/shared/api';
 import { messageOf } from '@kopiur/shared/log';
 import { repositoryRefOf } from '../cluster/read.ts';
-import type { VolsyncFlags } from '../commands/migrate.ts';
+import type { VolsyncFlags } from '../commands/flags/migrate.ts';
 import { claimsOf, isTemplate, swapOrder, translatePopulator, withProjection } from './component.ts';
 import { Fields, type Note } from './fields.ts';
 import type { Origins } from './origins.ts';

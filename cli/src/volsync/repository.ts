@@ -1,7 +1,7 @@
 // A Repository, and the Secrets that it needs, from one of VolSync's Secrets.
 import { type Backend, variantOf } from '@kopiur/shared/api';
 import { credentialKeys, PASSWORD_KEY } from '@kopiur/shared/mover/connection';
-import { valueAt } from '../input/steps.ts';
+import { valueAt } from '../manifests/input/steps.ts';
 import { kopiaBackend, resticBackend, type SecretValues } from './backends.ts';
 import { type Fields, REPLACE_ME } from './fields.ts';
 import { type Output, ours } from './translate.ts';

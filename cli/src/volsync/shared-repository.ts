@@ -2,7 +2,7 @@
 import type { Backend } from '@kopiur/shared/api';
 import { isRecord } from '@kopiur/shared/api/build';
 import { PASSWORD_KEY } from '@kopiur/shared/mover/connection';
-import { valueAt } from '../input/steps.ts';
+import { valueAt } from '../manifests/input/steps.ts';
 import { kopiaBackend, resticBackend } from './backends.ts';
 import type { Fields } from './fields.ts';
 import { keysFor, valuesOf, withSecret } from './repository.ts';

@@ -1,0 +1,96 @@
+// Server-side apply, for objects of any kind.
+import { hasStatus } from '@kopiur/controller/kube';
+import type { KubeObject } from '@kopiur/shared/reader';
+import type { Resource } from '@kopiur/shared/resources';
+import * as v from 'valibot';
+import { groupOf } from '../manifests/check/outside.ts';
+import { type Cluster, FIELD_MANAGER } from './connect.ts';
+
+export type { Resource };
+
+const ResourceList = v.object({
+  resources: v.array(v.object({ name: v.string(), kind: v.string(), namespaced: v.boolean() })),
+});
+type Served = v.InferOutput<typeof ResourceList>['resources'];
+
+const discovered = new WeakMap<Cluster, Map<string, Promise<Served>>>();
+
+/** `undefined` if the cluster does not serve this kind in this version. */
+export async function findResource(
+  cluster: Cluster,
+  { apiVersion, kind }: KubeObject,
+  { fresh = false } = {},
+): Promise<Resource | undefined> {
+  const known = discovered.get(cluster) ?? new Map<string, Promise<Served>>();
+  const served = (!fresh && known.get(apiVersion)) || discover(cluster, apiVersion);
+  discovered.set(cluster, known.set(apiVersion, served));
+  const found = (await served).find((each) => each.kind === kind && !each.name.includes('/'));
+  return found && { apiVersion, plural: found.name, namespaced: found.namespaced };
+}
+
+async function discover({ transport }: Cluster, apiVersion: string): Promise<Served> {
+  if (!/^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9]+$/.test(apiVersion)) return [];
+  try {
+    return v.parse(ResourceList, await transport.json({ path: rootOf(apiVersion) })).resources;
+  } catch (failure) {
+    if (hasStatus(failure, 404)) return [];
+    throw failure;
+  }
+}
+
+function rootOf(apiVersion: string): string {
+  return `${apiVersion.includes('/') ? '/apis' : '/api'}/${apiVersion}`;
+}
+
+export function objectPath({ apiVersion, plural, namespaced }: Resource, namespace: string, name?: string): string {
+  const segments = [...(namespaced ? ['namespaces', namespace] : []), plural, ...(name === undefined ? [] : [name])];
+  // A URL would resolve these away, and address something else.
+  if (segments.some((segment) => /^\.{0,2}$/.test(segment))) throw new Error('A name cannot be empty, "." or "..".');
+  return [rootOf(apiVersion), ...segments.map(encodeURIComponent)].join('/');
+}
+
+/** Only the cluster knows for sure whether a kind has a namespace. */
+function placed(cluster: Cluster, { namespaced }: Resource, object: KubeObject): KubeObject {
+  const namespace = namespaced ? (object.metadata.namespace ?? cluster.namespace) : undefined;
+  return { ...object, metadata: { ...object.metadata, namespace } };
+}
+
+export async function serverSideApply(
+  cluster: Cluster,
+  resource: Resource,
+  object: KubeObject,
+  { force, dryRun }: { force: boolean; dryRun?: 'All' },
+): Promise<void> {
+  const body = placed(cluster, resource, object);
+  await cluster.transport.json({
+    method: 'PATCH',
+    path: objectPath(resource, body.metadata.namespace ?? '', body.metadata.name),
+    query: { fieldManager: FIELD_MANAGER, fieldValidation: 'Strict', force, dryRun },
+    contentType: 'application/apply-patch+yaml',
+    body,
+  });
+}
+
+export async function dryRunCreate(cluster: Cluster, resource: Resource, object: KubeObject): Promise<void> {
+  const body = placed(cluster, resource, object);
+  const query = { fieldValidation: 'Strict', dryRun: 'All' };
+  await cluster.transport.json({
+    method: 'POST',
+    path: objectPath(resource, body.metadata.namespace ?? ''),
+    query,
+    body,
+  });
+}
+
+/** As kubectl writes it: `snapshotpolicy.kopiur.home-operations.com/app`. */
+export function describeObject({ apiVersion, kind, metadata }: KubeObject): string {
+  return `${[kind.toLowerCase(), groupOf(apiVersion)].filter(Boolean).join('.')}/${metadata.name}`;
+}
+
+/** The API server may quote the value that it refuses. */
+export function refusalOf({ kind }: KubeObject, message: string): string {
+  const harmless =
+    /^(Apply failed with \d+ conflict|The API server did not answer|\S+ "[^"]*" (is forbidden: User|not found))/;
+  if (kind !== 'Secret' || harmless.test(message)) return message;
+  return 'its answer is not shown, as it may quote the Secret. Check that data holds base64 and stringData holds strings, or see it with kubectl apply --dry-run=server.';
+}

@@ -1,0 +1,67 @@
+// Creates Snapshots and Restores, and sees them off.
+import type { ObjectOf } from '@kopiur/shared/api';
+import type { KubeObject } from '@kopiur/shared/reader';
+import { admit } from '@kopiur/shared/validate/admit';
+import { outputOf } from '../base/flags.ts';
+import { UsageError } from '../base/io.ts';
+import { moverPods } from '../cluster/mover-log.ts';
+import { startPass } from '../cluster/operator.ts';
+import { asStored, findObject } from '../cluster/read.ts';
+import { explain, isFinished, recordedFailure } from '../cluster/work.ts';
+import { describeObject } from '../cluster/write.ts';
+import { isProse, OBJECT_FORMATS, print, printObjects, proseStream } from '../report/print.ts';
+import type { Invocation } from './flags/on-cluster.ts';
+import type { WaitFlags } from './flags/options.ts';
+import { awaitRuns, type Run, type Standing } from './wait.ts';
+
+type WorkKind = 'Snapshot' | 'Restore';
+
+/** Says what a run that ended well has done, after `snapshot <name> `. */
+type Success<Kind extends WorkKind> = (work: ObjectOf<Kind>) => string;
+
+export async function submit<Kind extends WorkKind>(
+  invocation: Invocation<WaitFlags>,
+  kind: Kind,
+  objects: readonly KubeObject[],
+  success: Success<Kind>,
+): Promise<void> {
+  const { cluster, flags, io } = invocation;
+  const format = outputOf(flags, OBJECT_FORMATS);
+  for (const object of objects) await requireValid(object);
+  const latest = new Map<string, KubeObject>();
+  for (const object of objects) {
+    latest.set(object.metadata.name, await cluster.api.create(object));
+    print(proseStream(flags, io), `${describeObject(object)} created`);
+  }
+  await startPass(cluster, io);
+
+  const runOf = ({ metadata: { name, uid } }: KubeObject): Run => {
+    const label = `${kind.toLowerCase()} ${name}`;
+    const look = async (): Promise<Standing> => {
+      const work = await findObject(cluster, kind, name);
+      if (!work || work.metadata.uid !== uid)
+        return { state: 'failed', lines: [`${label} was deleted before it ended`] };
+      latest.set(name, asStored(work));
+      return { ...standingOf(label, work, () => success(work)), pods: () => moverPods(cluster, work) };
+    };
+    return { label, look };
+  };
+  if (flags.wait) await awaitRuns(invocation, [...latest.values()].map(runOf));
+  if (!isProse(format)) printObjects(io, format, [...latest.values()], { list: latest.size > 1 });
+}
+
+function standingOf(label: string, work: ObjectOf<WorkKind>, success: () => string): Standing {
+  if (!isFinished(work)) return { state: 'running', lines: [`${work.status?.phase ?? 'Pending'} (${explain(work)})`] };
+  if (work.status?.phase !== 'Failed') return { state: 'succeeded', lines: [`${label} ${success()}`] };
+  const [first = explain(work), ...more] = recordedFailure(work);
+  return { state: 'failed', lines: [`${label} failed: ${first}`, ...more.map((line) => `  | ${line}`)] };
+}
+
+/** The webhook may be off, and then a bad flag would be stored. Tenancy needs lookups, and is the cluster's to judge. */
+async function requireValid(object: KubeObject): Promise<void> {
+  const { findings } = await admit({ object: JSON.parse(JSON.stringify(object)) });
+  const errors = findings.filter(({ severity, code }) => severity === 'error' && code !== 'tenancy');
+  if (errors.length === 0) return;
+  const problems = errors.map(({ field, message }) => `${field}: ${message}`);
+  throw new UsageError([`These flags make an invalid ${object.kind}.`, ...problems].join('\n'));
+}

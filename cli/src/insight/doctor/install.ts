@@ -1,0 +1,171 @@
+// The checks of the install itself.
+
+import { ApiError, CLOCK_OFFSET, hasStatus, listAll, type ObjectOfKind, outdatedCrds } from '@kopiur/controller/kube';
+import { liesAhead } from '@kopiur/shared/future';
+import { annotations } from '@kopiur/shared/names';
+import { API_VERSION, GROUP, resources } from '@kopiur/shared/resources';
+import { settingsOf } from '../../cluster/operator.ts';
+import { dryRunCreate } from '../../cluster/write.ts';
+import { formatSpan } from '../../report/columns.ts';
+import { fail, type Patient, type Symptom, warn } from './check.ts';
+
+/** A pass may be late by this many periods before anyone should worry. */
+const LATE_PERIODS = 5;
+
+export async function crdsInstalled({ cluster }: Patient): Promise<Symptom[]> {
+  const outdated = await outdatedCrds(cluster.api);
+  if (outdated.length === 0) return [];
+  const why = `No pass writes anything, since these CRDs are missing or older than this release: ${outdated.join(', ')}.`;
+  return fail(why, 'kubectl apply --server-side --force-conflicts -f crds/');
+}
+
+/** What the last pass noted on its Lease. */
+async function lastPass({ cluster, controller }: Patient): Promise<Record<string, string>> {
+  const cronJob = await controller();
+  const address = {
+    kind: 'Lease',
+    name: settingsOf(cronJob).leaseName,
+    namespace: cronJob.metadata.namespace,
+  } as const;
+  return (await cluster.api.get(address))?.metadata.annotations ?? {};
+}
+
+export async function clocksAgree(patient: Patient): Promise<Symptom[]> {
+  const noted = await lastPass(patient);
+  const [ended, offset] = [noted[annotations.lastGoodPass], Number(noted[CLOCK_OFFSET] ?? 0)];
+  if (liesAhead(ended, patient.now)) {
+    const why = `The last good pass is dated ${ended}, which is in the future, so it cannot be told whether passes run.`;
+    return fail(why, 'Correct the clock of the cluster, or of this machine.');
+  }
+  if (!offset) return [];
+  const side = offset > 0 ? 'ahead of' : 'behind';
+  const why = `The clock of the last pass's node is ${formatSpan(Math.abs(offset) * 1000)} ${side} the API server's, so the pass used the latter.`;
+  return fail(why, "Correct the clock that is wrong. A backup is dated by its own node's.");
+}
+
+export async function passesRun(patient: Patient): Promise<Symptom[]> {
+  const { controller, now } = patient;
+  const cronJob = await controller();
+  const { name, namespace } = cronJob.metadata;
+  if (cronJob.spec?.suspend) {
+    return fail(
+      `CronJob ${namespace}/${name} is suspended, so nothing is backed up.`,
+      'Set the chart value pass.suspend to false.',
+    );
+  }
+  const settings = settingsOf(cronJob);
+  const noted = await lastPass(patient);
+  const age = now - Date.parse(noted[annotations.lastGoodPass] ?? '');
+  const fix = `Read its log: kubectl -n ${namespace} logs -l app.kubernetes.io/component=controller --tail 50`;
+  if (Number.isNaN(age)) return fail('No pass has ever run to its end.', fix);
+  if (age > (LATE_PERIODS * settings.periodSeconds + settings.budgetSeconds) * 1000) {
+    return fail(
+      `The last good pass ended ${formatSpan(age)} ago, and one is due every ${settings.periodSeconds}s.`,
+      fix,
+    );
+  }
+  const faults = Number(noted[annotations.lastPassFaults] ?? 0);
+  return faults === 0 ? [] : fail(`${faults} task(s) of the last pass failed.`, fix);
+}
+
+async function deployments(
+  { cluster }: Patient,
+  component: string,
+  namespace?: string,
+): Promise<ObjectOfKind<'Deployment'>[]> {
+  const labelSelector = `app.kubernetes.io/name=kopiur,app.kubernetes.io/component=${component}`;
+  // The API server has validated them.
+  return (await listAll(cluster.api, 'Deployment', { namespace, labelSelector })) as ObjectOfKind<'Deployment'>[];
+}
+
+/** Our controller is a CronJob, so a Deployment with its labels is the Rust operator's. */
+export async function noResidentController(patient: Patient): Promise<Symptom[]> {
+  return (await deployments(patient, 'controller'))
+    .filter(({ spec, status }) => spec?.replicas || status?.replicas)
+    .flatMap(({ metadata: { name, namespace } }) =>
+      fail(
+        `Deployment ${namespace}/${name}, the Rust operator's controller, still runs and would repeat work.`,
+        `kubectl -n ${namespace} delete deployment ${name}`,
+      ),
+    );
+}
+
+type Configuration = ObjectOfKind<'ValidatingWebhookConfiguration'>;
+
+/** Those that are Kopiur's own. A policy engine may watch the same group. */
+async function configurations(
+  { cluster }: Patient,
+  kind: `${'Validating' | 'Mutating'}WebhookConfiguration`,
+): Promise<Configuration[]> {
+  // The API server has validated them, and both kinds have the fields that are read here.
+  return ((await listAll(cluster.api, kind)) as Configuration[]).filter(({ metadata, webhooks }) =>
+    webhooks?.some(
+      ({ name, rules }) =>
+        `${metadata.name} ${name}`.includes('kopiur') && rules?.some(({ apiGroups }) => apiGroups?.includes(GROUP)),
+    ),
+  );
+}
+
+function isOurs({ kind, webhooks }: Configuration): boolean {
+  const sparesController = webhooks?.some(({ matchConditions }) =>
+    matchConditions?.some(({ name }) => name === 'not-the-controller'),
+  );
+  return kind === 'ValidatingWebhookConfiguration' && sparesController === true;
+}
+
+export async function noOldWebhooks(patient: Patient): Promise<Symptom[]> {
+  const kinds = ['MutatingWebhookConfiguration', 'ValidatingWebhookConfiguration'] as const;
+  return (await Promise.all(kinds.map((kind) => configurations(patient, kind))))
+    .flat()
+    .filter((configuration) => !isOurs(configuration))
+    .flatMap(({ kind, metadata: { name } }) =>
+      fail(
+        `${kind} ${name} is left from the Rust operator, and can block the controller's writes.`,
+        `kubectl delete ${kind.toLowerCase()} ${name}`,
+      ),
+    );
+}
+
+/** A webhook that is off, or hosted elsewhere, has no Deployment. The probe tells whether it answers. */
+export async function webhookRuns(patient: Patient): Promise<Symptom[]> {
+  const { namespace } = (await patient.controller()).metadata;
+  return (await deployments(patient, 'webhook', namespace))
+    .filter(({ status }) => !status?.availableReplicas)
+    .flatMap(({ metadata: { name } }) =>
+      fail(`Deployment ${namespace}/${name} has no ready pod.`, `kubectl -n ${namespace} describe deployment ${name}`),
+    );
+}
+
+export async function webhookDenies(patient: Patient): Promise<Symptom[]> {
+  const { cluster } = patient;
+  const settings = await patient.controller().then(settingsOf, () => undefined);
+  const namespace = settings?.scope === 'namespaced' ? settings.namespace : cluster.namespace;
+  // The CRD takes a retention that keeps nothing. Only the webhook refuses it.
+  const spec = { repository: { name: 'probe' }, sources: [{ pvc: { name: 'probe' } }], retention: { keepLatest: 0 } };
+  const policy = {
+    apiVersion: API_VERSION,
+    kind: 'SnapshotPolicy',
+    metadata: { name: 'kopiur-doctor-probe', namespace },
+    spec,
+  };
+  try {
+    await dryRunCreate(cluster, resources.SnapshotPolicy, policy);
+  } catch (failure) {
+    if (failure instanceof ApiError && /denied the request.*retention/s.test(failure.message)) return [];
+    if (!hasStatus(failure, 500)) throw failure;
+    return fail(
+      `Every edit of a Kopiur object is refused: ${failure.message}`,
+      "Check the webhook's pod, Service and certificate.",
+    );
+  }
+  if ((await configurations(patient, 'ValidatingWebhookConfiguration')).some(isOurs)) {
+    return fail(
+      'An invalid policy was admitted, although the webhook is registered.',
+      "Check the webhook's pod and its failurePolicy.",
+    );
+  }
+  return warn(
+    'No webhook is registered, so invalid objects are stored.',
+    'Set the chart value webhook.enabled, or run kopiur validate in CI.',
+  );
+}

@@ -1,0 +1,93 @@
+// Where manifests come from: files, folders and stdin.
+import {
+  closeSync,
+  createReadStream,
+  fstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  statSync,
+} from 'node:fs';
+import path from 'node:path';
+import { messageOf } from '@kopiur/shared/log';
+import { type Io, UsageError } from '../../base/io.ts';
+import { LIMITS, mebibytes } from './limits.ts';
+
+export interface Source {
+  /** The path as the user gave it, or a label such as `<stdin>`. */
+  name: string;
+  /** Whether `name` is a file that an editor or an annotation can point into. */
+  isFile: boolean;
+  /** With `\n` for every line break. `undefined` if it is larger than the limit. */
+  text: string | undefined;
+}
+
+export const TOO_LARGE = `The input is larger than ${mebibytes(LIMITS.bytes)}. Split it into several files.`;
+
+/** Reads each `-f` argument. A file that is named twice is read once. */
+export async function readSources(names: readonly string[], io: Io): Promise<Source[]> {
+  const sources: Source[] = [];
+  const seen = new Set<string>();
+  for (const name of new Set(names)) {
+    try {
+      if (name === '-') sources.push(sourceOf('<stdin>', await readLimited(io.stdin)));
+      else for (const file of filesUnder(name, seen)) sources.push(await readFile(file));
+    } catch (error) {
+      throw new UsageError(`Cannot read ${name}: ${messageOf(error)}`);
+    }
+  }
+  return sources;
+}
+
+export function sourceOf(name: string, bytes: Uint8Array | undefined, isFile = false): Source {
+  return { name, isFile, text: bytes && decode(bytes) };
+}
+
+/** UTF-8, or UTF-16 if a byte order mark says so: the rule of YAML and of kubectl. */
+function decode(bytes: Uint8Array): string {
+  const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);
+  const text = new TextDecoder(mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8').decode(bytes);
+  // Files joined with `cat` have a mark at the start of each.
+  return text.replace(/\r\n?/g, '\n').replaceAll('\n\ufeff', '\n');
+}
+
+function* filesUnder(name: string, seen: Set<string>): Generator<string> {
+  const stats = statSync(name);
+  if (stats.isFile() || stats.isDirectory()) {
+    const real = realpathSync.native(name);
+    if (seen.has(real)) return;
+    seen.add(real);
+  }
+  if (!stats.isDirectory()) return yield name;
+  for (const child of readdirSync(name).sort()) {
+    if (child.startsWith('.') || child === 'node_modules') continue;
+    const inside = path.join(name, child);
+    const found = statSync(inside, { throwIfNoEntry: false });
+    if (found?.isDirectory() || (found?.isFile() && /\.(ya?ml|json)$/i.test(child))) yield* filesUnder(inside, seen);
+  }
+}
+
+async function readFile(name: string): Promise<Source> {
+  const fd = openSync(name, 'r');
+  const stats = fstatSync(fd);
+  // A pipe, as from `<(helm template .)`, has no size to look at first.
+  if (!stats.isFile()) return sourceOf(name, await readLimited(createReadStream('', { fd })));
+  try {
+    return sourceOf(name, stats.size > LIMITS.bytes ? undefined : readFileSync(fd), true);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** `undefined` as soon as the stream passes the limit. */
+export async function readLimited(stream: AsyncIterable<Buffer>): Promise<Buffer | undefined> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    size += chunk.length;
+    if (size > LIMITS.bytes) return undefined;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}

@@ -1,0 +1,129 @@
+// Connects to a backend, read-only, from a Job that is built like the operator's own.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { addressOf, type Job, type Settings } from '@kopiur/controller/kube';
+import {
+  type EndedJob,
+  isOutcome,
+  observeJob,
+  openRepository,
+  Plan,
+  podsOf,
+  requirePermitted,
+  startupObstacle,
+  View,
+} from '@kopiur/controller/plan';
+import { buildJob, mergeMover } from '@kopiur/controller/pods';
+import { error, type Finding, warning } from '@kopiur/shared/finding';
+import { messageOf } from '@kopiur/shared/log';
+import { labels } from '@kopiur/shared/names';
+import type { Io } from '../../base/io.ts';
+import type { Cluster } from '../../cluster/connect.ts';
+import { findController, settingsOf } from '../../cluster/operator.ts';
+import { asOwnJob } from '../../cluster/own-job.ts';
+import { inert } from '../../report/formats.ts';
+import { UNCHECKED } from '../check/references.ts';
+import type { Subject, World } from '../check/world.ts';
+import { type Target, targetsOf } from './probe-targets.ts';
+import { verdictOf } from './probe-verdict.ts';
+
+interface Prober {
+  cluster: Cluster;
+  settings: Settings;
+  seconds: number;
+  io: Io;
+}
+
+const DEFAULT_SECONDS = 120;
+const POLL_MS = 500;
+/** For the kubelet to stop a pod at its deadline, and for the Job to say so. */
+const GRACE_SECONDS = 45;
+/** The Job is deleted at once. This covers a CLI that is killed first. */
+const TTL_SECONDS = 300;
+
+/** The mover's image and volumes are the install's, so this needs the operator's CronJob. */
+export async function prepareProbes(
+  cluster: Cluster,
+  world: World,
+  seconds = DEFAULT_SECONDS,
+  io: Io,
+): Promise<(subject: Subject) => Promise<Finding[]>> {
+  const prober = { cluster, settings: settingsOf(await findController(cluster)), seconds, io };
+  return async (subject) => {
+    const findings: Finding[] = [];
+    for (const target of await targetsOf(subject, world)) {
+      const failed = (failure: unknown): Finding[] => [notRun(target, messageOf(failure))];
+      if (subject.manifest.unknown.length === 0) findings.push(...(await probe(target, prober).catch(failed)));
+      else
+        findings.push(
+          warning(UNCHECKED, target.at, 'was not probed: a placeholder has no value. Pass --var or --vars-file.'),
+        );
+    }
+    return findings;
+  };
+}
+
+function notRun({ at }: Target, why: string): Finding {
+  return error('probe-not-run', at, `could not be probed, so nothing is known of it: ${why}`);
+}
+
+async function probe(target: Target, prober: Prober): Promise<Finding[]> {
+  const { cluster, settings, seconds, io } = prober;
+  const { repository, namespace, backend } = target;
+  const plan = new Plan({ view: new View(cluster.api, settings), now: Date.now(), settings });
+  // An emptyDir for the cache, so that no volume has to be provisioned.
+  const mover = { ...mergeMover({ repository }), cache: {} };
+  const access =
+    (await requirePermitted(plan, mover, namespace)) ??
+    (await openRepository(plan, { repository, namespace, mover, backend, readOnly: true }));
+  if (isOutcome(access)) return [notRun(target, access.message)];
+
+  const job = buildJob(settings, {
+    name: `kopiur-probe-${crypto.randomUUID().slice(0, 13)}`,
+    namespace,
+    order: { op: 'bootstrap', repository: access.connection },
+    mover,
+    access: [access],
+    labels: { [labels.op]: 'validate-probe' },
+    failurePolicy: { backoffLimit: 0, activeDeadlineSeconds: seconds },
+  });
+  await cluster.api.create(
+    asOwnJob(job, { ttlSecondsAfterFinished: TTL_SECONDS, activeDeadlineSeconds: seconds + 2 * GRACE_SECONDS }),
+  );
+  try {
+    const { result, failure, limit } = await awaitEnd(job, prober);
+    if (result?.ok) io.stderr.write(`probe: ${inert(target.label)} opened\n`);
+    else if (!failure) return [notRun(target, 'its Job ended without a result. Try again.')];
+    return failure ? verdictOf(target, failure, limit !== undefined, seconds) : [];
+  } finally {
+    await cluster.api.delete(addressOf(job)).catch(() => undefined);
+  }
+}
+
+/** A view of the one Job, without the lists that a pass reads. */
+class JobView extends View {
+  current: Job | undefined;
+
+  override job(): Job | undefined {
+    return this.current;
+  }
+}
+
+async function awaitEnd(
+  { metadata: { name, namespace = '' } }: Job,
+  { cluster, settings, seconds }: Prober,
+): Promise<EndedJob<'bootstrap'>> {
+  for (const start = Date.now(); ; await sleep(POLL_MS)) {
+    const view = new JobView(cluster.api, settings);
+    view.current = await view.get('Job', name, namespace);
+    if (!view.current) throw new Error(`Job ${namespace}/${name} was deleted before it ended.`);
+    const seen = await observeJob(new Plan({ view, now: Date.now(), settings }), { op: 'bootstrap', name, namespace });
+    const waited = (Date.now() - start) / 1000;
+    if (seen.stage !== 'ended' && waited < seconds) continue;
+    const [pod] = await podsOf(view, view.current);
+    const mover = pod?.status?.containerStatuses?.[0]?.state;
+    const started = Boolean(mover?.running ?? mover?.terminated?.startedAt);
+    if (seen.stage === 'ended' && (started || seen.result)) return seen;
+    if (!started) throw new Error(`its pod did not start: ${startupObstacle(pod)}`);
+    if (waited > seconds + GRACE_SECONDS) throw new Error(`its Job did not end within ${seconds} seconds.`);
+  }
+}
