@@ -1,9 +1,9 @@
 // Where a Snapshot's data is, and how a mover would reach it.
 
-import type { Settings } from '@kopiur/controller/kube';
+import type { Settings, Snapshot } from '@kopiur/controller/kube';
 import { homeNamespace, isOutcome, openOnTrust, openRepository, Plan, View } from '@kopiur/controller/plan';
 import { type Access, type Mover, mergeMover } from '@kopiur/controller/pods';
-import type { AnyRepository, RepositoryRef, Snapshot } from '@kopiur/shared/api';
+import type { AnyRepository, RepositoryRef } from '@kopiur/shared/api';
 import type { SnapshotLocator } from '@kopiur/shared/mover/stored';
 import { normalizeRef } from '@kopiur/shared/repository-key';
 import type { Cluster } from '../cluster/connect.ts';
@@ -63,7 +63,7 @@ export async function reach(
   const round = { view: new View(api, settings), settings, now: Date.now() };
   // The Secrets are in the Snapshot's namespace, unless its backup had them projected.
   const projected = snapshot.status?.resolved?.credentialProjection?.enabled;
-  const namespace = projected ? homeNamespace(round, repository) : (snapshot.metadata.namespace ?? '');
+  const namespace = projected ? homeNamespace(round, repository) : snapshot.metadata.namespace;
   // An emptyDir for the cache, so that no volume has to be provisioned.
   const mover = { ...mergeMover({ repository }), cache: {} };
   const request = { repository, namespace, mover, readOnly: true };

@@ -1,6 +1,14 @@
 // The session Job: one pod for each repository, which later commands find again by its name.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { addressOf, hasFinished, hasStatus, type Job, type Pod, type Settings } from '@kopiur/controller/kube';
+import {
+  addressOf,
+  hasFinished,
+  hasStatus,
+  type Job,
+  type Pod,
+  type Settings,
+  type Unsaved,
+} from '@kopiur/controller/kube';
 import { podsOf, startupObstacle, View } from '@kopiur/controller/plan';
 import { buildJob } from '@kopiur/controller/pods';
 import type { AnyRepository } from '@kopiur/shared/api';
@@ -63,7 +71,7 @@ function sessionJob(
   { namespace, mover, access }: Reach,
   settings: Settings,
   ttlSeconds: number,
-): Job {
+): Unsaved<Job> {
   const job = buildJob(settings, {
     name: sessionName(repository),
     namespace,
@@ -77,8 +85,8 @@ function sessionJob(
   return asOwnJob(job, { ttlSecondsAfterFinished: 0, activeDeadlineSeconds: ttlSeconds + STARTUP_MS / 1000 });
 }
 
-async function findOrCreate(cluster: Cluster, wanted: Job, io: Io): Promise<Job> {
-  const { name, namespace = '' } = wanted.metadata;
+async function findOrCreate(cluster: Cluster, wanted: Unsaved<Job>, io: Io): Promise<Job> {
+  const { name, namespace } = wanted.metadata;
   // The API server has validated it.
   const found = (await cluster.api.get(addressOf(wanted))) as Job | undefined;
   if (found && found.metadata.labels?.[SESSION_LABEL] !== 'browse')
@@ -97,7 +105,7 @@ async function findOrCreate(cluster: Cluster, wanted: Job, io: Io): Promise<Job>
   }
 }
 
-function isUsable(found: Job, wanted: Job): boolean {
+function isUsable(found: Job, wanted: Unsaved<Job>): boolean {
   const lifetime = (found.spec?.activeDeadlineSeconds ?? 0) - STARTUP_MS / 1000;
   const age = (Date.now() - Date.parse(found.metadata.creationTimestamp ?? '')) / 1000;
   const same = found.metadata.annotations?.[SETTINGS_HASH] === wanted.metadata.annotations?.[SETTINGS_HASH];

@@ -1,6 +1,6 @@
 // Every Kopiur object in a namespace or in the cluster, for the commands that give an overview.
-import { hasStatus, type Unreadable } from '@kopiur/controller/kube';
-import { KOPIUR_KINDS, type KopiurKind, type KopiurObject, type ObjectOf } from '@kopiur/shared/api';
+import { hasStatus, type KopiurObject, type ObjectOf, type Unreadable } from '@kopiur/controller/kube';
+import { KOPIUR_KINDS, type KopiurKind } from '@kopiur/shared/api';
 import type { Cluster } from './connect.ts';
 import { listKind } from './read.ts';
 

@@ -6,6 +6,7 @@ import {
   parseSettings,
   SETTINGS_ENV,
   type Settings,
+  type Unsaved,
 } from '@kopiur/controller/kube';
 import { escapeControls, messageOf } from '@kopiur/shared/log';
 import type { Io } from '../base/io.ts';
@@ -49,7 +50,7 @@ export function settingsOf(controller: CronJob): Settings {
 }
 
 /** A copy of the CronJob's template. It has no owner, so the CronJob neither waits for it nor prunes it. */
-export function passJob({ metadata, spec }: CronJob): Job {
+export function passJob({ metadata, spec }: CronJob): Unsaved<Job> {
   const template = spec?.jobTemplate;
   if (!template?.spec) throw new Error(`CronJob ${metadata.name} has no Job template.`);
   const suffix = crypto.randomUUID().slice(0, 8);

@@ -1,6 +1,14 @@
 // Kopiur's own objects, typed. One that cannot be understood is reported, never passed over.
-import { addressOf, describe, hasStatus, listAll, type Unreadable } from '@kopiur/controller/kube';
-import type { KopiurKind, ObjectOf, RepositoryRef, Snapshot } from '@kopiur/shared/api';
+import {
+  addressOf,
+  describe,
+  hasStatus,
+  listAll,
+  type ObjectOf,
+  type Snapshot,
+  type Unreadable,
+} from '@kopiur/controller/kube';
+import type { KopiurKind, RepositoryRef } from '@kopiur/shared/api';
 import { parseStored } from '@kopiur/shared/api/parse';
 import { labels } from '@kopiur/shared/names';
 import type { KubeObject } from '@kopiur/shared/reader';
@@ -21,10 +29,13 @@ export function asStored(object: KubeObject): KubeObject {
   return originals.get(object) ?? object;
 }
 
-function parse<Kind extends KopiurKind>(kind: Kind, stored: KubeObject): ReturnType<typeof parseStored<Kind>> {
+type Parsed<Kind extends KopiurKind> = { object: ObjectOf<Kind> } | { problem: string };
+
+function parse<Kind extends KopiurKind>(kind: Kind, stored: KubeObject): Parsed<Kind> {
   const parsed = parseStored(kind, stored);
   if ('object' in parsed) originals.set(parsed.object, stored);
-  return parsed;
+  // The API server has given it a UID and a namespace.
+  return parsed as Parsed<Kind>;
 }
 
 /** Without a namespace, across the cluster. */

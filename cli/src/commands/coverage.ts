@@ -1,5 +1,4 @@
-import { countedRuns, listAll, type Run, timestamp } from '@kopiur/controller/kube';
-import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import { countedRuns, listAll, type Run, type Snapshot, type SnapshotPolicy, timestamp } from '@kopiur/controller/kube';
 import { isWorkingCopy, type Member, membersOf } from '@kopiur/shared/fan-out';
 import { groupBy } from '@kopiur/shared/group';
 import { hasSucceeded, isLost } from '@kopiur/shared/phase';

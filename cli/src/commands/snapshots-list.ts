@@ -1,5 +1,4 @@
-import { conditionOf, isPinned, placeInHistory } from '@kopiur/controller/kube';
-import type { Snapshot } from '@kopiur/shared/api';
+import { conditionOf, isPinned, placeInHistory, type Snapshot } from '@kopiur/controller/kube';
 import { liesAhead } from '@kopiur/shared/future';
 import { formatIdentity } from '@kopiur/shared/identity';
 import { labels } from '@kopiur/shared/names';

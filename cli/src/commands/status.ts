@@ -1,12 +1,14 @@
-import { conditionOf, lostSnapshots, noticesOf } from '@kopiur/controller/kube';
-import type {
-  AnyRepository,
-  KopiurObject,
-  ObjectOf,
-  RepositoryRef,
-  SnapshotPolicy,
-  SnapshotSchedule,
-} from '@kopiur/shared/api';
+import {
+  type AnyRepository,
+  conditionOf,
+  type KopiurObject,
+  lostSnapshots,
+  noticesOf,
+  type ObjectOf,
+  type SnapshotPolicy,
+  type SnapshotSchedule,
+} from '@kopiur/controller/kube';
+import type { RepositoryRef } from '@kopiur/shared/api';
 import { backendName } from '@kopiur/shared/backend';
 import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { matchesSelector } from '@kopiur/shared/selector';

@@ -2,7 +2,18 @@
 export { type Api, ApiError, addressOf, describe, hasStatus, listAll } from '../kube/api.ts';
 export { createApi } from '../kube/client.ts';
 export { endOf, hasFinished } from '../kube/jobs.ts';
-export type { Job, ObjectOfKind, Pod } from '../kube/objects.ts';
+export type {
+  AnyRepository,
+  Job,
+  KopiurObject,
+  ObjectOf,
+  ObjectOfKind,
+  Pod,
+  Snapshot,
+  SnapshotPolicy,
+  SnapshotSchedule,
+  Unsaved,
+} from '../kube/objects.ts';
 export { loadConfig, openTransport, type Request, type Transport } from '../kube/transport.ts';
 export { countedRuns, neverRan, type Run } from '../metrics/freshness.ts';
 export { holdNotices, type Level, lostSnapshots, type Notice, noticesOf } from '../metrics/notices.ts';

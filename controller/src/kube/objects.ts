@@ -1,4 +1,7 @@
+// Objects as the API server stores them. The types of the same names in `shared` also fit a manifest, which has no UID yet.
+import type { KopiurKind, ObjectOf as ManifestOf } from '@kopiur/shared/api';
 import type { KubeObject, ObjectMeta } from '@kopiur/shared/reader';
+import type { ResourceKind, resources } from '@kopiur/shared/resources';
 import type * as k8s from '@kubernetes/client-node';
 
 /** client-node's types as plain JSON has them: times are strings. */
@@ -10,23 +13,38 @@ export type Wire<T> = T extends Date
       ? { [Key in keyof T]: Wire<T[Key]> }
       : T;
 
-interface Envelope {
-  apiVersion: string;
-  kind: string;
-  metadata: ObjectMeta;
-}
+type StoredMeta<Kind extends ResourceKind> = ObjectMeta & {
+  uid: string;
+} & ((typeof resources)[Kind]['namespaced'] extends true ? { namespace: string } : unknown);
 
-type Stored<T> = Envelope & Wire<Omit<T, keyof Envelope>>;
+/** An object that is yet to be created. */
+export type Unsaved<T extends KubeObject> = Omit<T, 'metadata'> & { metadata: Omit<T['metadata'], 'uid'> };
 
-export type ConfigMap = Stored<k8s.V1ConfigMap>;
-export type Job = Stored<k8s.V1Job>;
-export type Lease = Stored<k8s.V1Lease>;
-export type Namespace = Stored<k8s.V1Namespace>;
-export type PersistentVolume = Stored<k8s.V1PersistentVolume>;
-export type PersistentVolumeClaim = Stored<k8s.V1PersistentVolumeClaim>;
-export type Pod = Stored<k8s.V1Pod>;
-export type Secret = Stored<k8s.V1Secret>;
-export type StorageClass = Stored<k8s.V1StorageClass>;
+export type ObjectOf<Kind extends KopiurKind> = {
+  [Each in KopiurKind]: ManifestOf<Each> & { metadata: StoredMeta<Each> };
+}[Kind];
+export type KopiurObject = ObjectOf<KopiurKind>;
+
+export type Repository = ObjectOf<'Repository'>;
+export type ClusterRepository = ObjectOf<'ClusterRepository'>;
+export type AnyRepository = Repository | ClusterRepository;
+export type SnapshotPolicy = ObjectOf<'SnapshotPolicy'>;
+export type Snapshot = ObjectOf<'Snapshot'>;
+export type SnapshotSchedule = ObjectOf<'SnapshotSchedule'>;
+export type Restore = ObjectOf<'Restore'>;
+export type Maintenance = ObjectOf<'Maintenance'>;
+export type RepositoryReplication = ObjectOf<'RepositoryReplication'>;
+export type SnapshotReplication = ObjectOf<'SnapshotReplication'>;
+
+export type ConfigMap = ObjectOfKind<'ConfigMap'>;
+export type Job = ObjectOfKind<'Job'>;
+export type Lease = ObjectOfKind<'Lease'>;
+export type Namespace = ObjectOfKind<'Namespace'>;
+export type PersistentVolume = ObjectOfKind<'PersistentVolume'>;
+export type PersistentVolumeClaim = ObjectOfKind<'PersistentVolumeClaim'>;
+export type Pod = ObjectOfKind<'Pod'>;
+export type Secret = ObjectOfKind<'Secret'>;
+export type StorageClass = ObjectOfKind<'StorageClass'>;
 
 export type Affinity = Wire<k8s.V1Affinity>;
 export type Container = Wire<k8s.V1Container>;
@@ -37,23 +55,27 @@ export type Volume = Wire<k8s.V1Volume>;
 export type VolumeMount = Wire<k8s.V1VolumeMount>;
 
 interface BuiltIn {
-  ConfigMap: ConfigMap;
-  CronJob: Stored<k8s.V1CronJob>;
-  Deployment: Stored<k8s.V1Deployment>;
-  Job: Job;
-  Lease: Lease;
-  Namespace: Namespace;
-  PersistentVolume: PersistentVolume;
-  PersistentVolumeClaim: PersistentVolumeClaim;
-  Pod: Pod;
-  Secret: Secret;
-  Service: Stored<k8s.V1Service>;
-  StorageClass: StorageClass;
-  ValidatingWebhookConfiguration: Stored<k8s.V1ValidatingWebhookConfiguration>;
-  VolumeAttachment: Stored<k8s.V1VolumeAttachment>;
+  ConfigMap: k8s.V1ConfigMap;
+  CronJob: k8s.V1CronJob;
+  Deployment: k8s.V1Deployment;
+  Job: k8s.V1Job;
+  Lease: k8s.V1Lease;
+  Namespace: k8s.V1Namespace;
+  PersistentVolume: k8s.V1PersistentVolume;
+  PersistentVolumeClaim: k8s.V1PersistentVolumeClaim;
+  Pod: k8s.V1Pod;
+  Secret: k8s.V1Secret;
+  Service: k8s.V1Service;
+  StorageClass: k8s.V1StorageClass;
+  ValidatingWebhookConfiguration: k8s.V1ValidatingWebhookConfiguration;
+  VolumeAttachment: k8s.V1VolumeAttachment;
 }
 
 /** The API server has validated a built-in kind. Any other must be parsed by whoever reads it. */
-export type ObjectOfKind<Kind> = Kind extends keyof BuiltIn ? BuiltIn[Kind] : KubeObject;
+export type ObjectOfKind<Kind extends ResourceKind> = {
+  apiVersion: string;
+  kind: string;
+  metadata: StoredMeta<Kind>;
+} & (Kind extends keyof BuiltIn ? Wire<Omit<BuiltIn[Kind], 'apiVersion' | 'kind' | 'metadata'>> : KubeObject);
 
 export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';

@@ -1,11 +1,12 @@
 // The gauges of policies and their Snapshots.
 
-import type { RepositoryRef, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import type { RepositoryRef } from '@kopiur/shared/api';
 import { believable } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
 import { hasFinalPhase, hasSucceeded, isLost } from '@kopiur/shared/phase';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { SLOT_CONDITION } from '../jobs/gate/slots.ts';
+import type { Snapshot, SnapshotPolicy } from '../kube/objects.ts';
 import { historyOf, namedTarget } from '../model/history/policy.ts';
 import { holdsBackup, newestFirst, successTimeOf } from '../model/history/records.ts';
 import { conditionOf } from '../pass/conditions.ts';

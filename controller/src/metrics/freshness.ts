@@ -1,8 +1,9 @@
 // Which runs say something about how fresh a volume's backup is. The metrics and `kopiur coverage` both ask here.
-import type { Snapshot } from '@kopiur/shared/api';
+
 import { believable } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
 import { hasFinalPhase, hasSucceeded, isLost, LOST } from '@kopiur/shared/phase';
+import type { Snapshot } from '../kube/objects.ts';
 import { namedTarget } from '../model/history/policy.ts';
 import { endTimeOf, newestFirst, successTimeOf } from '../model/history/records.ts';
 import { conditionOf } from '../pass/conditions.ts';

@@ -1,9 +1,10 @@
 // Gauges come from the objects as they are now, so they survive any restart, and go when their object does.
 
-import { type AnyRepository, KOPIUR_KINDS } from '@kopiur/shared/api';
+import { KOPIUR_KINDS } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { breakerOf } from '../flows/erase/breaker.ts';
 import { projectedCopies } from '../jobs/gate/projection.ts';
+import type { AnyRepository } from '../kube/objects.ts';
 import { conditionOf } from '../pass/conditions.ts';
 import type { Round } from '../pass/round.ts';
 import { policyGauges, snapshotGauges } from './backups.ts';

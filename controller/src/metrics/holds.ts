@@ -1,7 +1,8 @@
 // The gauges of what is lost, held back or in doubt.
-import { KOPIUR_KINDS, type KopiurObject, type SnapshotPolicy } from '@kopiur/shared/api';
+import { KOPIUR_KINDS } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { statedOrigin } from '@kopiur/shared/origin';
+import type { KopiurObject, SnapshotPolicy } from '../kube/objects.ts';
 import { conditionOf } from '../pass/conditions.ts';
 import type { Round } from '../pass/round.ts';
 import { gauges, type Sample } from './families.ts';

@@ -1,11 +1,12 @@
 // What is lost, held back or in doubt, as the objects say. The metrics, `status`, `doctor` and `plan` all read it here.
 
-import type { Hold, KopiurKind, KopiurObject, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import type { Hold, KopiurKind } from '@kopiur/shared/api';
 import type { Reason } from '@kopiur/shared/api/reason';
 import { groupBy } from '@kopiur/shared/group';
 import { formatIdentity } from '@kopiur/shared/identity';
 import { labels } from '@kopiur/shared/names';
 import { isLost, LOST } from '@kopiur/shared/phase';
+import type { KopiurObject, Snapshot, SnapshotPolicy } from '../kube/objects.ts';
 import { namedTarget } from '../model/history/policy.ts';
 import { holdsBackup, newestFirst } from '../model/history/records.ts';
 import { conditionOf } from '../pass/conditions.ts';

@@ -1,5 +1,5 @@
 // Two policies under one identity would mix their histories, and a restore by identity could get the other's files.
-import type { AnyRepository, ResolvedIdentity, SnapshotPolicy } from '@kopiur/shared/api';
+import type { ResolvedIdentity } from '@kopiur/shared/api';
 import { backendTargetKey } from '@kopiur/shared/backend';
 import { hasSelector } from '@kopiur/shared/fan-out';
 import { groupBy } from '@kopiur/shared/group';
@@ -9,6 +9,7 @@ import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/reposit
 import { LOCKED_OUT, pathsOf, qualifiedName, userAtHost } from '@kopiur/shared/validate/stored';
 import * as v from 'valibot';
 import { hasPassword, isAdmitted, mayProject } from '../jobs/gate/tenancy.ts';
+import type { AnyRepository, SnapshotPolicy } from '../kube/objects.ts';
 import { type Outcome, stalled } from '../pass/conditions.ts';
 import { type Draft, note } from '../pass/draft.ts';
 import { perRound, type Round } from '../pass/round.ts';
@@ -114,7 +115,7 @@ async function pathsInUse({ view }: Round, policy: SnapshotPolicy): Promise<(str
 }
 
 async function canOpen(round: Round, { policy: { metadata, spec }, repository }: Use): Promise<boolean> {
-  const { namespace = '' } = metadata;
+  const { namespace } = metadata;
   if (!(await isAdmitted(round, repository, namespace))) return false;
   if (spec.credentialProjection?.enabled && mayProject(round, repository)) return true;
   return hasPassword(round, repository, namespace);

@@ -1,10 +1,9 @@
 // What is known between passes: the connect in flight is described on its Job, and the last one in status.
 
-import type { AnyRepository } from '@kopiur/shared/api';
 import { StoredReason } from '@kopiur/shared/api/reason';
 import { GROUP } from '@kopiur/shared/resources';
 import * as v from 'valibot';
-import type { Job } from '../kube/objects.ts';
+import type { AnyRepository, Job } from '../kube/objects.ts';
 import { conditionOf } from '../pass/conditions.ts';
 import { type Draft, note } from '../pass/draft.ts';
 import { timestamp } from '../pass/round.ts';

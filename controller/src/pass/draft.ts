@@ -1,7 +1,7 @@
-import type { KopiurObject } from '@kopiur/shared/api';
 import type { NoteKey } from '@kopiur/shared/api/notes';
 import type { Reason } from '@kopiur/shared/api/reason';
 import * as v from 'valibot';
+import type { KopiurObject } from '../kube/objects.ts';
 import type { Action, EventAction } from './actions.ts';
 import {
   conditionOf,

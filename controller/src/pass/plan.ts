@@ -112,8 +112,14 @@ export class Plan {
   }
 }
 
+export type Owner = Target & { metadata: { uid: string } };
+
 /** The envelope of an object that the operator creates: its label, and `owner` as its controller if given. */
-export function managedObject(kind: ResourceKind, metadata: ObjectMeta, owner?: Target): KubeObject {
+export function managedObject<Meta extends ObjectMeta>(
+  kind: ResourceKind,
+  metadata: Meta,
+  owner?: Owner,
+): KubeObject & { metadata: Meta } {
   return {
     apiVersion: resources[kind].apiVersion,
     kind,
@@ -125,8 +131,8 @@ export function managedObject(kind: ResourceKind, metadata: ObjectMeta, owner?: 
   };
 }
 
-export function controllerReference({ apiVersion, kind, metadata }: Target): OwnerReference {
-  return { apiVersion, kind, name: metadata.name, uid: metadata.uid ?? '', controller: true };
+export function controllerReference({ apiVersion, kind, metadata }: Owner): OwnerReference {
+  return { apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true };
 }
 
 export function isOwnedBy(object: Target, owner: Target): boolean {

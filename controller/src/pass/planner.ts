@@ -1,6 +1,7 @@
-import type { KopiurKind, KopiurObject, ObjectOf } from '@kopiur/shared/api';
+import type { KopiurKind } from '@kopiur/shared/api';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { addressOf, describe } from '../kube/api.ts';
+import type { KopiurObject, ObjectOf } from '../kube/objects.ts';
 import { withFreshVolumes } from '../volumes/ephemeral.ts';
 import { Draft } from './draft.ts';
 import { Plan, type Planned } from './plan.ts';

@@ -1,6 +1,6 @@
-import type { KopiurObject } from '@kopiur/shared/api';
 import type { Finding } from '@kopiur/shared/finding';
 import { checkStored } from '@kopiur/shared/validate/stored';
+import type { KopiurObject } from '../kube/objects.ts';
 import { type Outcome, stalled } from './conditions.ts';
 import type { Draft } from './draft.ts';
 

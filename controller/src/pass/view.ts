@@ -1,4 +1,4 @@
-import type { AnyRepository, KopiurKind, KopiurObject, ObjectOf, RepositoryRef } from '@kopiur/shared/api';
+import type { KopiurKind, RepositoryRef } from '@kopiur/shared/api';
 import { parseStored } from '@kopiur/shared/api/parse';
 import { labels } from '@kopiur/shared/names';
 import { HISTORY_PHASES } from '@kopiur/shared/phase';
@@ -15,7 +15,7 @@ import {
   listAll,
   READS_AT_ONCE,
 } from '../kube/api.ts';
-import type { Job, ObjectOfKind } from '../kube/objects.ts';
+import type { AnyRepository, Job, KopiurObject, ObjectOf, ObjectOfKind } from '../kube/objects.ts';
 import type { Settings } from '../settings.ts';
 
 /** A stored object that does not fit its schema. It is never deleted, and never counted as absent. */
@@ -204,7 +204,8 @@ function toEntry(kind: KopiurKind, object: KubeObject): Entry {
   // Often half of an object's size, and of no use here.
   Object.assign(object.metadata, { managedFields: undefined });
   const parsed = parseStored(kind, object);
-  return 'problem' in parsed ? { object, problem: parsed.problem } : parsed;
+  // The API server has given it a UID and a namespace.
+  return 'problem' in parsed ? { object, problem: parsed.problem } : (parsed as Entry);
 }
 
 function isHistory({ object: { status } }: Entry): boolean {

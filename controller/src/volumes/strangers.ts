@@ -1,12 +1,13 @@
 // Kubernetes binds a new claim to any free volume of its class that is large enough, whatever the claim's dataSource,
 // and provisioners refuse a selector. So a claim of ours is shaped so that no free volume fits it.
 import { MIB, parseQuantity } from '@kopiur/shared/quantity';
+import type { ObjectMeta } from '@kopiur/shared/reader';
 import type { PersistentVolume, PersistentVolumeClaim, StorageClass } from '../kube/objects.ts';
 import { SELECTED_NODE } from '../kube/objects.ts';
 import { type Outcome, waiting } from '../pass/conditions.ts';
 import type { Round } from '../pass/round.ts';
 
-type Claim = Pick<PersistentVolumeClaim, 'metadata' | 'spec'>;
+type Claim = Pick<PersistentVolumeClaim, 'spec'> & { metadata: ObjectMeta };
 
 /** A claim grows by at most this factor to get past a free volume. */
 const MAX_GROWTH = 2;

@@ -1,14 +1,18 @@
 export const GROUP = 'kopiur.home-operations.com';
 export const API_VERSION = `${GROUP}/v1alpha1`;
 
-export interface Resource {
+export interface Resource<Namespaced extends boolean = boolean> {
   apiVersion: string;
   plural: string;
-  namespaced: boolean;
+  namespaced: Namespaced;
 }
 
-const namespaced = (apiVersion: string, plural: string): Resource => ({ apiVersion, plural, namespaced: true });
-const clusterWide = (apiVersion: string, plural: string): Resource => ({ apiVersion, plural, namespaced: false });
+const namespaced = (apiVersion: string, plural: string): Resource<true> => ({ apiVersion, plural, namespaced: true });
+const clusterWide = (apiVersion: string, plural: string): Resource<false> => ({
+  apiVersion,
+  plural,
+  namespaced: false,
+});
 
 /** Where the API server keeps each kind that we read or write. */
 export const resources = {

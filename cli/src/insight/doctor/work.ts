@@ -1,7 +1,7 @@
 // The checks of repositories and of the work on them.
 
-import { conditionOf, listAll, neverRan, noticesOf } from '@kopiur/controller/kube';
-import { KOPIUR_KINDS, type KopiurKind, type KopiurObject, type ObjectOf } from '@kopiur/shared/api';
+import { conditionOf, type KopiurObject, listAll, neverRan, noticesOf, type ObjectOf } from '@kopiur/controller/kube';
+import { KOPIUR_KINDS, type KopiurKind } from '@kopiur/shared/api';
 import { credentialSecret } from '@kopiur/shared/backend';
 import { believable, liesAhead } from '@kopiur/shared/future';
 import { GROUP } from '@kopiur/shared/resources';

@@ -1,6 +1,6 @@
 // What each policy's retention makes of its backups.
 
-import { endTimeOf, newestFirst, timestamp } from '@kopiur/controller/kube';
+import { endTimeOf, newestFirst, type Snapshot, type SnapshotPolicy, timestamp } from '@kopiur/controller/kube';
 import {
   type Action,
   decideDeletion,
@@ -9,7 +9,7 @@ import {
   type Round,
   retentionVerdicts,
 } from '@kopiur/controller/plan';
-import type { Hold, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import type { Hold } from '@kopiur/shared/api';
 import { annotations } from '@kopiur/shared/names';
 import { isLost } from '@kopiur/shared/phase';
 import * as v from 'valibot';

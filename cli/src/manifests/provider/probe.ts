@@ -1,6 +1,6 @@
 // Connects to a backend, read-only, from a Job that is built like the operator's own.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { addressOf, type Job, type Settings } from '@kopiur/controller/kube';
+import { addressOf, type Job, type Settings, type Unsaved } from '@kopiur/controller/kube';
 import {
   type EndedJob,
   isOutcome,
@@ -109,7 +109,7 @@ class JobView extends View {
 }
 
 async function awaitEnd(
-  { metadata: { name, namespace = '' } }: Job,
+  { metadata: { name, namespace } }: Unsaved<Job>,
   { cluster, settings, seconds }: Prober,
 ): Promise<EndedJob<'bootstrap'>> {
   for (const start = Date.now(); ; await sleep(POLL_MS)) {

@@ -1,6 +1,5 @@
 // Deletions gather for a moment, and then one Job in the repository's home namespace erases them all.
 
-import type { AnyRepository } from '@kopiur/shared/api';
 import { believable } from '@kopiur/shared/future';
 import { cap, h8 } from '@kopiur/shared/hash';
 import { annotations, labels } from '@kopiur/shared/names';
@@ -9,7 +8,7 @@ import { poolOf } from '../../jobs/gate/slots.ts';
 import { launchJob } from '../../jobs/run/launch.ts';
 import { observeJob, retireJob, stopJob } from '../../jobs/run/observe.ts';
 import { addressOf, describe } from '../../kube/api.ts';
-import type { Job } from '../../kube/objects.ts';
+import type { AnyRepository, Job } from '../../kube/objects.ts';
 import { recall } from '../../pass/draft.ts';
 import type { Plan } from '../../pass/plan.ts';
 import { type Planner, task } from '../../pass/planner.ts';
@@ -35,7 +34,7 @@ export const planDeleteBatches: Planner = (round) => [
 
 /** The Job is kept until each member has been released, or has noted that this Job failed it. */
 async function closeBatch(plan: Plan, job: Job): Promise<void> {
-  const { name, namespace = '', uid } = job.metadata;
+  const { name, namespace, uid } = job.metadata;
   const { stage } = await observeJob(plan, { op: 'delete', name, namespace });
   const pending = await deletions(plan.round);
   const reprieved = membersOf(job).some((member) => (pending.get(member)?.verdict?.outcome ?? 'erase') !== 'erase');
@@ -101,7 +100,7 @@ async function dueErasures(plan: Plan, repository: AnyRepository): Promise<Delet
   for (const deletion of await erasuresOf(round, repository)) {
     const { snapshot, verdict } = deletion;
     const progress = recall(snapshot, erasure);
-    if (!verdict || !progress || batchWith(round, snapshot.metadata.uid ?? '', repository)) continue;
+    if (!verdict || !progress || batchWith(round, snapshot.metadata.uid, repository)) continue;
     const retryAt = believable(progress.failed?.retryAt, round.now + LONGEST_PAUSE_MS) ?? 0;
     if (retryAt > round.now || (await obstacleTo(round, deletion, repository))) continue;
     due.push(deletion);

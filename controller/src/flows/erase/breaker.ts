@@ -1,8 +1,9 @@
 // The mass-deletion breaker: too many deletions at once, not made by the operator, wait for a person.
-import type { AnyRepository } from '@kopiur/shared/api';
+
 import { annotations } from '@kopiur/shared/names';
 import { parseTimestamp } from '@kopiur/shared/timestamp';
 import * as v from 'valibot';
+import type { AnyRepository } from '../../kube/objects.ts';
 import { type Draft, note, recall } from '../../pass/draft.ts';
 import { perRound, type Round } from '../../pass/round.ts';
 import { type Deletion, erasuresOf } from './pending.ts';

@@ -1,9 +1,10 @@
 // What deleting a Snapshot object does to its kopia snapshot. When in doubt, the data stays.
 
-import type { DeletionPolicy, Snapshot } from '@kopiur/shared/api';
+import type { DeletionPolicy } from '@kopiur/shared/api';
 import { annotations } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
+import type { Snapshot } from '../../kube/objects.ts';
 import { awaitsWriter } from '../../model/history/writers.ts';
 
 /** Why the operator itself deleted a Snapshot. Any other deletion is external. */

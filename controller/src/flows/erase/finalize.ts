@@ -1,13 +1,12 @@
 // The last part of deleting a Snapshot: carry out the verdict, then let the object go.
 
-import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
 import { believable } from '@kopiur/shared/future';
 import type { DeleteOutcome } from '@kopiur/shared/mover/delete';
 import { finalizers, labels } from '@kopiur/shared/names';
 import { prepareHomeJob } from '../../jobs/gate/home.ts';
 import { couldOpen, homeNamespace } from '../../jobs/gate/tenancy.ts';
 import { type EndedJob, peekAtJob } from '../../jobs/run/observe.ts';
-import type { Job } from '../../kube/objects.ts';
+import type { AnyRepository, Job, Snapshot } from '../../kube/objects.ts';
 import { scanOverlooks } from '../../model/catalog/scan.ts';
 import { repositoryOfSnapshot } from '../../model/history/records.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
@@ -26,7 +25,7 @@ type SnapshotDraft = Draft<Snapshot>;
 
 /** Call it once the Snapshot's app is thawed, its mover has stopped and its stage is gone. */
 export async function finalizeSnapshot(draft: SnapshotDraft): Promise<void> {
-  const deletion = (await deletions(draft.round)).get(draft.object.metadata.uid ?? '');
+  const deletion = (await deletions(draft.round)).get(draft.object.metadata.uid);
   if (!deletion) return;
   if (!deletion.verdict) throw deletion.error;
   const hold = await carryOut(draft, deletion, deletion.verdict);
@@ -44,7 +43,7 @@ async function carryOut(draft: SnapshotDraft, deletion: Deletion, verdict: Verdi
   if (id === undefined) return undefined;
   // The run's result was recorded in this very plan. The breaker must count it before anything is erased.
   if (!draft.object.status?.snapshot) return waiting('Deleting', 'The backup finished just before it was deleted.');
-  const batch = deletion.repository && batchWith(draft.round, draft.object.metadata.uid ?? '', deletion.repository);
+  const batch = deletion.repository && batchWith(draft.round, draft.object.metadata.uid, deletion.repository);
   if (batch && verdict.outcome === 'erase') return followBatch(draft, deletion, batch, id);
   if (batch) {
     const stage = await peekAtJob(draft.round, batch, 'delete');
@@ -192,7 +191,7 @@ async function followBatch(
   if (mine && mine.outcome !== 'refused') return awaitScan(deletion, id);
 
   const { since, failed } = draft.recall(erasure) ?? { since: round.now };
-  const jobUid = job.metadata.uid ?? '';
+  const jobUid = job.metadata.uid;
   if (failed?.jobUid === jobUid) return failedOutcome(failed.message);
   const message = mine?.message ?? stage.failure?.message ?? `Job ${job.metadata.name} left no result.`;
   const count = (failed?.count ?? 0) + 1;

@@ -1,11 +1,12 @@
 // Why a Snapshot that retention pruned may be erased. It is worked out anew until then, since the world may have changed.
 
-import { type Snapshot, variantOf } from '@kopiur/shared/api';
+import { variantOf } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { cap } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import { isLost } from '@kopiur/shared/phase';
 import { keepsSomething } from '@kopiur/shared/retention';
+import type { Snapshot } from '../../kube/objects.ts';
 import { REPLICATION_LABEL } from '../../model/catalog/copies.ts';
 import { collapsesIn } from '../../model/history/collapse.ts';
 import { type Judged, judgeHistory } from '../../model/history/judge.ts';
@@ -30,7 +31,7 @@ const judged = perRound(() => new Map<string, Promise<Map<Snapshot, Witnesses>>>
 /** Nothing if retention would keep it by now, or if there is no longer a retention that erases. */
 export async function witnessesFor(round: Round, snapshot: Snapshot): Promise<Witnesses | undefined> {
   if (prunedBy(snapshot) === 'failed-history') return successorOf(round, snapshot);
-  const { namespace = '', labels: own = {} } = snapshot.metadata;
+  const { namespace, labels: own = {} } = snapshot.metadata;
   const isCopy = prunedBy(snapshot) === 'replication-retention';
   const name = own[isCopy ? REPLICATION_LABEL : labels.config] ?? '';
   const key = `${isCopy} ${namespace}/${name}`;
@@ -44,7 +45,7 @@ export async function witnessesFor(round: Round, snapshot: Snapshot): Promise<Wi
 /** A run that failed in its after-hooks has a sound backup, which no retention counts. It may be the only one. */
 function successorOf(round: Round, failed: Snapshot): Witnesses | undefined {
   const [repository, identity] = [repositoryOfSnapshot(round, failed), failed.status?.snapshot?.identity];
-  const records = repository && identity ? recordsOf(round, failed.metadata.namespace ?? '', repository, identity) : [];
+  const records = repository && identity ? recordsOf(round, failed.metadata.namespace, repository, identity) : [];
   const [newest] = newestFirst(records.filter((each) => !isLeaving(each) && !isLost(each)));
   const replacesIt =
     newest && placeInHistory(newest) > placeInHistory(failed) && collapsesIn([failed, newest]).length === 0;

@@ -1,8 +1,8 @@
-import type { AnyRepository, Restore } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { annotations } from '@kopiur/shared/names';
 import { couldOpen } from '../../jobs/gate/tenancy.ts';
 import { addressOf, describe } from '../../kube/api.ts';
+import type { AnyRepository, Restore } from '../../kube/objects.ts';
 import { idsInUnreadable } from '../../model/catalog/holdings.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { perRound, type Round } from '../../pass/round.ts';
@@ -45,7 +45,7 @@ export async function obstacleTo(
     return waiting('RepositoryNotReady', `Waiting for ${name} to be Ready. ${ESCAPE}`);
   const unlisted = awaitListing(repository);
   if (unlisted) return { ...unlisted, message: `${unlisted.message} ${ESCAPE}` };
-  if (!(await couldOpen(round, repository, metadata.namespace ?? ''))) {
+  if (!(await couldOpen(round, repository, metadata.namespace))) {
     const message = `Namespace ${metadata.namespace} is not admitted to ${name} or lacks its password, so nothing is erased for it. ${ESCAPE}`;
     return stalled('NamespaceNotAllowed', message);
   }
@@ -62,7 +62,7 @@ function awaitUnreadableOwner(round: Round, id: string): Outcome | undefined {
 /** Anyone can name any id in a Restore, so only one that could read the repository holds a deletion. */
 async function awaitRestores(round: Round, repository: AnyRepository, id: string): Promise<Outcome | undefined> {
   for (const { restore } of restoresById(round).get(id) ?? []) {
-    if (!(await couldOpen(round, repository, restore.metadata.namespace ?? ''))) continue;
+    if (!(await couldOpen(round, repository, restore.metadata.namespace))) continue;
     const message = `${describe(addressOf(restore))} has chosen this snapshot. It is erased once that has ended.`;
     return waiting('SnapshotBeingRestored', message);
   }

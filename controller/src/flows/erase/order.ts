@@ -1,11 +1,12 @@
 // The order of a batch: what goes, what must be spared, and what the mover is to check first.
-import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
+
 import { groupBy } from '@kopiur/shared/group';
 import type { DeleteMember, Witness } from '@kopiur/shared/mover/delete';
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
 import { originOf } from '@kopiur/shared/origin';
 import { cutToFit } from '../../jobs/gate/home.ts';
 import type { Access } from '../../jobs/pod/access.ts';
+import type { AnyRepository, Snapshot } from '../../kube/objects.ts';
 import { placeInHistory, recordsOf } from '../../model/history/records.ts';
 import { installationOf, madeElsewhere } from '../../model/history/writers.ts';
 import { perRound, type Round } from '../../pass/round.ts';
@@ -69,9 +70,7 @@ function newestOfOthers(
   { metadata, status }: Snapshot,
   installation: string | undefined,
 ): number {
-  const records = status?.snapshot
-    ? recordsOf(round, metadata.namespace ?? '', repository, status.snapshot.identity)
-    : [];
+  const records = status?.snapshot ? recordsOf(round, metadata.namespace, repository, status.snapshot.identity) : [];
   return records
     .filter((each) => each.status?.snapshot?.writer !== installation)
     .reduce((newest, each) => Math.max(newest, placeInHistory(each)), 0);
@@ -97,5 +96,5 @@ function toEntry(round: Round, snapshot: Snapshot): Entry | undefined {
   );
   // A replication that follows its source deletes as a person does, and must not erase a pin that it has not seen.
   const unlessPinned = (originOf(snapshot) === 'replicated' && !pins && !status.pinned) || undefined;
-  return { member: { key: metadata.uid ?? '', id, identity, startTime, unlessPinned }, keep };
+  return { member: { key: metadata.uid, id, identity, startTime, unlessPinned }, keep };
 }

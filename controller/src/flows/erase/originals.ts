@@ -1,5 +1,4 @@
 // What a copy knows of its original's end. A listing cannot tell a deletion from a loss, so whoever erases says so.
-import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { h8 } from '@kopiur/shared/hash';
 import { formatIdentity } from '@kopiur/shared/identity';
@@ -7,7 +6,7 @@ import { statedOrigin } from '@kopiur/shared/origin';
 import { GROUP } from '@kopiur/shared/resources';
 import { orderOf } from '../../jobs/run/observe.ts';
 import { isRetired } from '../../kube/jobs.ts';
-import type { Job } from '../../kube/objects.ts';
+import type { AnyRepository, Job, Snapshot } from '../../kube/objects.ts';
 import { cameFrom, REPLICATION_LABEL, sourceIdOf } from '../../model/catalog/copies.ts';
 import { idOf } from '../../model/catalog/holdings.ts';
 import type { Plan } from '../../pass/plan.ts';

@@ -1,11 +1,11 @@
 // The deletions that are under way, decided once a round for the finalizer, the breaker and the batches.
 
-import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { finalizers } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import type { AnyRepository, Snapshot } from '../../kube/objects.ts';
 import { repositoryOfSnapshot } from '../../model/history/records.ts';
 import { perRound, type Round } from '../../pass/round.ts';
 import { decideDeletion, type Verdict } from './decide.ts';
@@ -35,14 +35,14 @@ export const deletions = perRound(async (round): Promise<Map<string, Deletion>> 
     .all('Snapshot')
     .filter(({ metadata }) => metadata.deletionTimestamp && metadata.finalizers?.includes(finalizers.snapshotCleanup));
   const decided = await Promise.all(terminating.map((snapshot) => decide(round, snapshot)));
-  return new Map(decided.map((deletion) => [deletion.snapshot.metadata.uid ?? '', deletion]));
+  return new Map(decided.map((deletion) => [deletion.snapshot.metadata.uid, deletion]));
 });
 
 async function decide(round: Round, snapshot: Snapshot): Promise<Deletion> {
   let repository: AnyRepository | undefined;
   try {
     repository = repositoryOfSnapshot(round, snapshot);
-    const namespaceTerminating = await isTerminating(round, snapshot.metadata.namespace ?? '');
+    const namespaceTerminating = await isTerminating(round, snapshot.metadata.namespace);
     const around = {
       namespaceTerminating,
       onNamespaceDelete: repository?.spec.onNamespaceDelete,

@@ -1,12 +1,11 @@
 // What the finalizer and the batches tell each other.
-import type { AnyRepository } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { annotations, labels } from '@kopiur/shared/names';
 import * as v from 'valibot';
 import { poolOf } from '../../jobs/gate/slots.ts';
 import { homeNamespace } from '../../jobs/gate/tenancy.ts';
 import { isRetired } from '../../kube/jobs.ts';
-import type { Job } from '../../kube/objects.ts';
+import type { AnyRepository, Job } from '../../kube/objects.ts';
 import { note } from '../../pass/draft.ts';
 import { perRound, type Round } from '../../pass/round.ts';
 

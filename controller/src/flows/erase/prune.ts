@@ -1,5 +1,5 @@
-import type { Snapshot } from '@kopiur/shared/api';
 import { annotations } from '@kopiur/shared/names';
+import type { Snapshot } from '../../kube/objects.ts';
 import type { Plan } from '../../pass/plan.ts';
 import type { PrunedBy } from './decide.ts';
 

@@ -1,5 +1,5 @@
 // Each hook is one Job. `runJob` is the user's own; the other two are movers in the operator's namespace.
-import { type Hook, type Snapshot, variantOf } from '@kopiur/shared/api';
+import { type Hook, variantOf } from '@kopiur/shared/api';
 import { isRecord } from '@kopiur/shared/api/build';
 import { parseDuration } from '@kopiur/shared/duration';
 import { cap, h8 } from '@kopiur/shared/hash';
@@ -12,6 +12,7 @@ import { DEFAULT_FAILURE_POLICY } from '../../jobs/pod/build.ts';
 import { mergeMover } from '../../jobs/pod/mover.ts';
 import { launchJob } from '../../jobs/run/launch.ts';
 import { observeJob } from '../../jobs/run/observe.ts';
+import type { Snapshot } from '../../kube/objects.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { managedObject } from '../../pass/plan.ts';
 import type { HookList } from './lists.ts';
@@ -38,7 +39,7 @@ export function timeoutOf(hook: Hook): number {
 }
 
 export function hookJobAddress(
-  { metadata: { name, namespace = '', uid = '' } }: Snapshot,
+  { metadata: { name, namespace, uid } }: Snapshot,
   { hook, list, index }: HookRun,
   operatorNamespace: string,
 ): { name: string; namespace: string } {
@@ -79,7 +80,7 @@ export async function launchHook(draft: Draft<Snapshot>, run: HookRun): Promise<
   const timeoutSeconds = timeoutOf(run.hook);
   const metadata = {
     ...hookJobAddress(object, run, round.settings.namespace),
-    labels: { [labels.op]: HOOK_OP, [labels.snapshotUid]: object.metadata.uid ?? '' },
+    labels: { [labels.op]: HOOK_OP, [labels.snapshotUid]: object.metadata.uid },
   };
   const launchMover = (order: OrderOf<'execHook' | 'httpHook'>): undefined => {
     launchJob(draft, {

@@ -1,10 +1,11 @@
 // The two lists of hooks. Both are copied into the Snapshot before the first hook starts, so an edit or the deletion
 // of the policy can neither repeat a before-hook nor lose an after-hook.
 
-import { Hook, type Snapshot, type SnapshotPolicy, variantOf } from '@kopiur/shared/api';
+import { Hook, variantOf } from '@kopiur/shared/api';
 import { believable } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
 import * as v from 'valibot';
+import type { Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import { type Draft, note, recall } from '../../pass/draft.ts';
 import { FAULT } from '../../pass/planner.ts';

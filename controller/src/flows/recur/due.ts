@@ -34,7 +34,7 @@ async function pinSlot({ draft, defaults }: Timed, tier: Tier<string>, earlier: 
   if (earlier?.from === from && (anchor || !liesAhead(earlier.at, now))) return earlier;
   const { nextSlot } = await calendar();
   const after = Date.parse(anchor ?? '') || now - LOOK_BACK_MS;
-  const slot = nextSlot({ cron, timezone, jitterSeconds, uid: draft.object.metadata.uid ?? '' }, after);
+  const slot = nextSlot({ cron, timezone, jitterSeconds, uid: draft.object.metadata.uid }, after);
   return { from, at: slot && timestamp(slot.at) };
 }
 

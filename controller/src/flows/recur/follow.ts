@@ -48,7 +48,7 @@ export async function followRun<Op extends Operation>(
 
 /** Retires those that a pass recorded just before it died, and returns one of the Rust operator's that still runs. */
 function tendOtherJobs<Op extends Operation>({ draft, key, component }: Series<Op>, run?: Run): Job | undefined {
-  const others = (jobsByOwner(draft.round).get(draft.object.metadata.uid ?? '') ?? []).filter(
+  const others = (jobsByOwner(draft.round).get(draft.object.metadata.uid) ?? []).filter(
     (job) =>
       job.metadata.labels?.[labels.appComponent] === component && job.metadata.name !== run?.job && !isRetired(job),
   );

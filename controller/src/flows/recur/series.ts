@@ -1,10 +1,11 @@
 // What maintenance, verification and both replications tell `recur` about themselves, and what it answers.
 
-import type { AnyRepository, CronSpec } from '@kopiur/shared/api';
+import type { CronSpec } from '@kopiur/shared/api';
 import type { NoteKey } from '@kopiur/shared/api/notes';
 import type { Reason } from '@kopiur/shared/api/reason';
 import type { Operation, SuccessOf } from '@kopiur/shared/mover/protocol';
 import type { JobRequest } from '../../jobs/pod/build.ts';
+import type { AnyRepository } from '../../kube/objects.ts';
 import type { Outcome } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import type { Run } from './ledger.ts';

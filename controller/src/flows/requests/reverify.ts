@@ -1,6 +1,6 @@
-import type { AnyRepository } from '@kopiur/shared/api';
 import { annotations } from '@kopiur/shared/names';
 import { parseTimestamp } from '@kopiur/shared/timestamp';
+import type { AnyRepository } from '../../kube/objects.ts';
 import type { Plan } from '../../pass/plan.ts';
 import { perRound, timestamp } from '../../pass/round.ts';
 

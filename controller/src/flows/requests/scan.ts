@@ -1,6 +1,6 @@
-import type { AnyRepository } from '@kopiur/shared/api';
 import { annotations } from '@kopiur/shared/names';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import type { AnyRepository } from '../../kube/objects.ts';
 import { LAST_CONNECT } from '../../model/connect.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import { recall } from '../../pass/draft.ts';

@@ -1,9 +1,9 @@
 // How a run ends. The verdict is stored first and becomes the phase only after the after-hooks have run.
 
-import type { Snapshot } from '@kopiur/shared/api';
 import { type Reason, StoredReason } from '@kopiur/shared/api/reason';
 import { FINAL_PHASES, hasFinalPhase } from '@kopiur/shared/phase';
 import * as v from 'valibot';
+import type { Snapshot } from '../../kube/objects.ts';
 import { type Outcome, ready, stalled } from '../../pass/conditions.ts';
 import { note, recall } from '../../pass/draft.ts';
 

@@ -1,9 +1,9 @@
-import type { AnyRepository, Cache, SnapshotPolicy } from '@kopiur/shared/api';
+import type { Cache } from '@kopiur/shared/api';
 import { cap, h8 } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import { addressOf, describe } from '../../kube/api.ts';
 import { claimsOfJob, hasFinished } from '../../kube/jobs.ts';
-import type { PersistentVolumeClaim } from '../../kube/objects.ts';
+import type { AnyRepository, PersistentVolumeClaim, SnapshotPolicy } from '../../kube/objects.ts';
 import { isOwnedBy, managedObject, type Plan } from '../../pass/plan.ts';
 import { perRound } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';

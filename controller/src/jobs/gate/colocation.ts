@@ -1,7 +1,6 @@
 // A ReadWriteOnce volume is attached to one node, so a mover that mounts it must run there.
 
-import type { PersistentVolumeClaim } from '../../kube/objects.ts';
-import { SELECTED_NODE } from '../../kube/objects.ts';
+import { type PersistentVolumeClaim, SELECTED_NODE, type Unsaved } from '../../kube/objects.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import type { Round } from '../../pass/round.ts';
 import type { Mover } from '../pod/mover.ts';
@@ -12,13 +11,13 @@ import { mountsClaim, workloads } from './workloads.ts';
 export async function colocate(
   round: Round,
   { defaults }: Mover,
-  claim: PersistentVolumeClaim,
+  claim: Unsaved<PersistentVolumeClaim>,
   role: 'source' | 'target' = 'source',
 ): Promise<Placement | Outcome> {
   const mode = defaults.sourceColocation?.mode ?? 'Auto';
   const modes = claim.status?.accessModes ?? claim.spec?.accessModes ?? [];
   if (mode === 'Disabled' || modes.includes('ReadWriteMany') || modes.includes('ReadOnlyMany')) return {};
-  const { name, namespace = '' } = claim.metadata;
+  const { name, namespace } = claim.metadata;
   const holder = (await workloads(round.view, namespace)).find((pod) => pod.spec?.nodeName && mountsClaim(pod, name));
   if (modes.includes('ReadWriteOncePod')) {
     if (!holder) return {};
@@ -43,11 +42,11 @@ export async function colocate(
 export async function followConsumer(
   { view }: Round,
   { defaults }: Mover,
-  { metadata }: PersistentVolumeClaim,
+  { metadata }: Unsaved<PersistentVolumeClaim>,
 ): Promise<Placement> {
   const node = metadata.annotations?.[SELECTED_NODE];
   if (!node || defaults.sourceColocation?.mode === 'Disabled') return {};
-  const consumer = (await workloads(view, metadata.namespace ?? '')).find((pod) => mountsClaim(pod, metadata.name));
+  const consumer = (await workloads(view, metadata.namespace)).find((pod) => mountsClaim(pod, metadata.name));
   return { node, tolerations: consumer?.spec?.tolerations };
 }
 

@@ -6,9 +6,8 @@ import { credentialSecret } from '@kopiur/shared/backend';
 import { cap } from '@kopiur/shared/hash';
 import { type CredentialKeys, credentialKeys } from '@kopiur/shared/mover/connection';
 import type { Secret } from '../../kube/objects.ts';
-import type { Target } from '../../pass/actions.ts';
 import { type Outcome, stalled } from '../../pass/conditions.ts';
-import { isOwnedBy } from '../../pass/plan.ts';
+import { isOwnedBy, type Owner } from '../../pass/plan.ts';
 import type { Round } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import { type Copy, type Credentials, credentialEnv } from '../pod/access.ts';
@@ -20,7 +19,7 @@ export interface CredentialRequest {
   /** Where the mover runs. */
   namespace: string;
   /** Present if the consumer has opted in. Copies are named `<prefix>-creds-<i>` and belong to `owner`. */
-  projection?: { owner: Target; prefix: string } | undefined;
+  projection?: { owner: Owner; prefix: string } | undefined;
   envPrefix: string;
 }
 

@@ -1,6 +1,7 @@
 // Batch work on a whole repository runs in its home namespace, on the original Secrets.
-import type { AnyRepository } from '@kopiur/shared/api';
+
 import { bytesInOrder, MAX_ORDER_BYTES } from '@kopiur/shared/mover/protocol';
+import type { AnyRepository } from '../../kube/objects.ts';
 import type { Outcome } from '../../pass/conditions.ts';
 import { Plan } from '../../pass/plan.ts';
 import type { Round } from '../../pass/round.ts';

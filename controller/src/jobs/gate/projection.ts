@@ -1,10 +1,9 @@
 // Copies of a repository's Secrets in a mover's namespace. A copy lives as long as its Job, not as long as its owner.
 
-import type { Restore } from '@kopiur/shared/api';
 import { liesAhead } from '@kopiur/shared/future';
 import { annotations, labels } from '@kopiur/shared/names';
 import { hasFinished } from '../../kube/jobs.ts';
-import type { Job, Secret } from '../../kube/objects.ts';
+import type { Job, Restore, Secret, Unsaved } from '../../kube/objects.ts';
 import { conditionOf } from '../../pass/conditions.ts';
 import { mergePatch } from '../../pass/merge-patch.ts';
 import { managedObject, type Plan } from '../../pass/plan.ts';
@@ -32,7 +31,7 @@ export function project(plan: Plan, { name, namespace, source, owner, existing }
     annotations: stamps,
     labels: { ...PROJECTED, [labels.appComponent]: 'credentials' },
   };
-  const copy: Secret = { ...managedObject('Secret', metadata, owner), type: source.type, data: source.data };
+  const copy: Unsaved<Secret> = { ...managedObject('Secret', metadata, owner), type: source.type, data: source.data };
   plan.create(copy);
 }
 

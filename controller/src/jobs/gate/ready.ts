@@ -1,6 +1,7 @@
-import type { AnyRepository, RepositoryRef } from '@kopiur/shared/api';
+import type { RepositoryRef } from '@kopiur/shared/api';
 import type { Reason } from '@kopiur/shared/api/reason';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import type { AnyRepository } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 

@@ -1,10 +1,11 @@
 // The concurrency caps. A run first writes that it wants a slot; the next round shares the free ones out, oldest first.
-import type { AnyRepository, KopiurObject } from '@kopiur/shared/api';
+
 import { clip, h8 } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import * as v from 'valibot';
 import { addressOf, describe } from '../../kube/api.ts';
 import { hasFinished } from '../../kube/jobs.ts';
+import type { AnyRepository, KopiurObject } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import { type Draft, note } from '../../pass/draft.ts';
 import { perRound } from '../../pass/round.ts';
@@ -64,7 +65,7 @@ const admittedRuns = perRound(({ view, settings }): Set<string> => {
   const tickets = [...snapshots, ...view.all('RepositoryReplication'), ...view.all('SnapshotReplication')]
     .flatMap((object) => {
       const stored = object.status?.pass?.[ticket.key];
-      const uid = object.metadata.uid ?? '';
+      const uid = object.metadata.uid;
       return v.is(Ticket, stored) && !hasJob.has(uid) && !object.metadata.deletionTimestamp
         ? [{ ...stored, uid, object }]
         : [];
@@ -96,7 +97,7 @@ export function awaitSlot(draft: Draft, repository: AnyRepository): Outcome | un
       draft.remember(ticket, { pool, held: false });
       return waiting('RequestingSlot', 'Asking for a slot among the runs of the repository.');
     }
-    if (!mine.held && !admittedRuns(round).has(object.metadata.uid ?? '')) {
+    if (!mine.held && !admittedRuns(round).has(object.metadata.uid)) {
       const limits = [
         cap > 0 && `${cap} for ${describe(addressOf(repository))} (concurrency.maxConcurrentJobs)`,
         globalCap > 0 && `${globalCap} for the cluster (the chart's maxConcurrentJobs)`,

@@ -3,7 +3,7 @@ import { workloadServiceAccount } from '@kopiur/shared/backend';
 import { type Connection, credentialKeys, PASSWORD_KEY } from '@kopiur/shared/mover/connection';
 import { labels } from '@kopiur/shared/names';
 import type { EnvVar, Secret, Volume } from '../../kube/objects.ts';
-import type { Target } from '../../pass/actions.ts';
+import type { Owner } from '../../pass/plan.ts';
 import { cacheOrder } from './cache.ts';
 import type { Mover } from './mover.ts';
 import { overlay } from './security.ts';
@@ -18,7 +18,7 @@ export interface Copy {
   name: string;
   namespace: string;
   source: Secret;
-  owner: Target;
+  owner: Owner;
   /** The copy of an earlier run, if it is still there. */
   existing: Secret | undefined;
 }

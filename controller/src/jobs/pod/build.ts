@@ -3,9 +3,8 @@ import { mounts as paths } from '@kopiur/shared/mover/connection';
 import { PERMANENT_FAILURE_EXIT_CODE } from '@kopiur/shared/mover/failure';
 import { encodeOrder, ORDER_ENV, type Order } from '@kopiur/shared/mover/protocol';
 import { annotations } from '@kopiur/shared/names';
-import type { Affinity, Job, PodSpec } from '../../kube/objects.ts';
-import type { Target } from '../../pass/actions.ts';
-import { managedObject } from '../../pass/plan.ts';
+import type { Affinity, Job, PodSpec, Unsaved } from '../../kube/objects.ts';
+import { managedObject, type Owner } from '../../pass/plan.ts';
 import type { Settings } from '../../settings.ts';
 import { type Access, type Mount, PROJECTED } from './access.ts';
 import { throwawayVolume } from './cache.ts';
@@ -31,7 +30,7 @@ export interface JobRequest extends MoverPod {
   /** At most 63 characters. */
   name: string;
   namespace: string;
-  owner?: Target | undefined;
+  owner?: Owner | undefined;
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
   failurePolicy?: FailurePolicy | undefined;
@@ -48,7 +47,7 @@ export function startupMs(policy: FailurePolicy | undefined): number {
   return (policy?.podStartupDeadlineSeconds ?? DEFAULT_FAILURE_POLICY.podStartupDeadlineSeconds) * 1000;
 }
 
-export function buildJob(settings: Settings, request: JobRequest): Job {
+export function buildJob(settings: Settings, request: JobRequest): Unsaved<Job> {
   const { name, namespace, owner, mover, access = [] } = request;
   const limits = {
     ...DEFAULT_FAILURE_POLICY,

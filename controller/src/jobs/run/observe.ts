@@ -14,8 +14,7 @@ import { annotations, labels } from '@kopiur/shared/names';
 import { GROUP } from '@kopiur/shared/resources';
 import { endOf, hasFinished, isRetired } from '../../kube/jobs.ts';
 import type { Job, Pod } from '../../kube/objects.ts';
-import type { Target } from '../../pass/actions.ts';
-import { isOwnedBy, Plan } from '../../pass/plan.ts';
+import { isOwnedBy, type Owner, Plan } from '../../pass/plan.ts';
 import type { Round } from '../../pass/round.ts';
 import type { View } from '../../pass/view.ts';
 import { hasEnded } from '../gate/workloads.ts';
@@ -53,7 +52,7 @@ export interface JobQuery<Op extends Operation> {
   name: string;
   namespace: string;
   /** A Job of this name with another owner is not the one. */
-  owner?: Target | undefined;
+  owner?: Owner | undefined;
   /** While a claim that it mounts is still binding, a pod that cannot start is not wedged. */
   awaitingVolume?: boolean | undefined;
 }
@@ -91,7 +90,7 @@ const peeked = new WeakMap<Job, Promise<JobStage<Operation>>>();
 
 /** Where a batch's Job stands, read once for all of its members. The batch's own planner acts on the Job. */
 export function peekAtJob<Op extends Operation>(round: Round, job: Job, op: Op): Promise<JobStage<Op>> {
-  const { name, namespace = '' } = job.metadata;
+  const { name, namespace } = job.metadata;
   const stage = peeked.get(job) ?? observeJob<Operation>(new Plan(round), { op, name, namespace });
   peeked.set(job, stage);
   // A Job has one operation, so whoever asks names the same.
@@ -223,8 +222,7 @@ async function readResult<Op extends Operation>(
 ): Promise<ResultOf<Op> | undefined> {
   for (const { metadata, status } of pods) {
     const message = status?.containerStatuses?.find(({ name }) => name === 'mover')?.state?.terminated?.message;
-    const result =
-      message && (await decodeResult(op, message, () => view.logs(metadata.namespace ?? '', metadata.name)));
+    const result = message && (await decodeResult(op, message, () => view.logs(metadata.namespace, metadata.name)));
     if (result) return result;
   }
   return undefined;

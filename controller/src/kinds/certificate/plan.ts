@@ -1,5 +1,5 @@
 import { annotations } from '@kopiur/shared/names';
-import type { ObjectOfKind, Secret } from '../../kube/objects.ts';
+import type { ObjectOfKind, Secret, Unsaved } from '../../kube/objects.ts';
 import { managedObject, type Plan } from '../../pass/plan.ts';
 import { once, type Planner } from '../../pass/planner.ts';
 import { timestamp } from '../../pass/round.ts';
@@ -37,7 +37,7 @@ async function keepCertificate(plan: Plan, { secretName, configurationName, dnsN
     plan.eventOn(secret, 'Normal', 'CertificateRenewed', `The webhook's certificate was replaced, because ${reason}.`);
   } else {
     const envelope = managedObject('Secret', { name: secretName, namespace: settings.namespace, ...metadata });
-    const created: Secret = { ...envelope, type: 'kubernetes.io/tls', data };
+    const created: Unsaved<Secret> = { ...envelope, type: 'kubernetes.io/tls', data };
     plan.create(created);
   }
 }

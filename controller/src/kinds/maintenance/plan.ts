@@ -1,5 +1,5 @@
 // The planner of a Maintenance: quick and full runs on their crons, under the repository's lease.
-import type { AnyRepository, Maintenance } from '@kopiur/shared/api';
+
 import { kopiaOwner } from '@kopiur/shared/maintenance-lease';
 import { labels } from '@kopiur/shared/names';
 import { repositoryKey } from '@kopiur/shared/repository-key';
@@ -9,6 +9,7 @@ import { openRepository } from '../../jobs/gate/access.ts';
 import { prepareMover } from '../../jobs/gate/mover.ts';
 import { requireReady } from '../../jobs/gate/ready.ts';
 import { requireAdmitted } from '../../jobs/gate/tenancy.ts';
+import type { AnyRepository, Maintenance } from '../../kube/objects.ts';
 import { conditionOf, type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { forEach, type Planner } from '../../pass/planner.ts';

@@ -1,6 +1,5 @@
 // What a finished run does to a Maintenance's status, and what the object then says of the lease.
 
-import type { Maintenance } from '@kopiur/shared/api';
 import type { Reason } from '@kopiur/shared/api/reason';
 import { quote } from '@kopiur/shared/finding';
 import { believable } from '@kopiur/shared/future';
@@ -8,6 +7,7 @@ import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import * as v from 'valibot';
 import { latest } from '../../flows/recur/due.ts';
 import type { EndedRun, Standing } from '../../flows/recur/series.ts';
+import type { Maintenance } from '../../kube/objects.ts';
 import { type Outcome, stalled } from '../../pass/conditions.ts';
 import { type Draft, note } from '../../pass/draft.ts';
 

@@ -1,11 +1,10 @@
 // kopia has no lock between machines, and two runs at once can drop live data. So runs on one repository take turns,
 // whichever objects and namespaces they come from.
-import type { AnyRepository } from '@kopiur/shared/api';
 import { h8 } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import { hasEnded } from '../../jobs/gate/workloads.ts';
 import { hasFinished } from '../../kube/jobs.ts';
-import type { Job, Pod } from '../../kube/objects.ts';
+import type { AnyRepository, Job, Pod } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import type { Plan } from '../../pass/plan.ts';
 import { perRound, type Round } from '../../pass/round.ts';

@@ -1,6 +1,6 @@
-import type { SnapshotPolicy } from '@kopiur/shared/api';
 import { finalizers } from '@kopiur/shared/names';
 import { prune, prunedBy } from '../../flows/erase/prune.ts';
+import type { SnapshotPolicy } from '../../kube/objects.ts';
 import { historyOf } from '../../model/history/policy.ts';
 import { ofOtherWriters } from '../../model/history/writers.ts';
 import type { Draft } from '../../pass/draft.ts';

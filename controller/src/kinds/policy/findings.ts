@@ -1,5 +1,5 @@
 // Each way in which a history can be held back, with the words and the command for a person.
-import type { HoldReason, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import type { HoldReason } from '@kopiur/shared/api';
 import { liesAhead } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
 import { h8 } from '@kopiur/shared/hash';
@@ -9,6 +9,7 @@ import { formatBytes } from '@kopiur/shared/quantity';
 import { repositoryKey } from '@kopiur/shared/repository-key';
 import { deletions } from '../../flows/erase/pending.ts';
 import { awaitListing, scanCommand } from '../../flows/requests/scan.ts';
+import type { Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { sizeOf } from '../../model/history/collapse.ts';
 import { collapsesOf } from '../../model/history/judge.ts';
 import { type Destination, destinationsOf, retentionVerdicts } from '../../model/history/policy.ts';
@@ -115,7 +116,7 @@ export async function collapses(draft: PolicyDraft, { backups, deleted }: Histor
   if (draft.object.spec.collapseGuard === false) return [];
   // Deleting the backup that was kept answers the question. The one before it must not take its place.
   const pending = deleted.length > 0 ? await deletions(draft.round) : undefined;
-  const erases = ({ metadata }: Snapshot): boolean => pending?.get(metadata.uid ?? '')?.verdict?.outcome === 'erase';
+  const erases = ({ metadata }: Snapshot): boolean => pending?.get(metadata.uid)?.verdict?.outcome === 'erase';
   const answered = (deleted.length > 0 ? collapsesOf([...backups, ...deleted]) : [])
     .filter(({ before, after }) => deleted.includes(before) && erases(before) && !deleted.includes(after))
     .map(({ after }) => after);

@@ -1,5 +1,5 @@
 // Tells, in the policy's status, which backups are lost or left alone by retention, why, and what goes on from there.
-import type { Hold, HoldReason, RepositoryRef, Snapshot } from '@kopiur/shared/api';
+import type { Hold, HoldReason, RepositoryRef } from '@kopiur/shared/api';
 import { HOLD_REASONS } from '@kopiur/shared/api/policy';
 import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
@@ -7,6 +7,7 @@ import { statedOrigin } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
 import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { prunedBy } from '../../flows/erase/prune.ts';
+import type { Snapshot } from '../../kube/objects.ts';
 import { clientOf, holdingsOf } from '../../model/catalog/holdings.ts';
 import { destinationsOf, historyOf, isLeaving } from '../../model/history/policy.ts';
 import { historyKeyOf, holdsBackup, newestFirst } from '../../model/history/records.ts';

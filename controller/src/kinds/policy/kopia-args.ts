@@ -1,7 +1,8 @@
 // A list of extraArgs that was stored before the webhook refused it stops no backup. The policy says what became of it.
-import type { SnapshotPolicy } from '@kopiur/shared/api';
+
 import { quote } from '@kopiur/shared/finding';
 import { parseExtraArgs } from '@kopiur/shared/kopia-args';
+import type { SnapshotPolicy } from '../../kube/objects.ts';
 import type { Draft } from '../../pass/draft.ts';
 
 const UNSUPPORTED = 'UnsupportedKopiaArgs';

@@ -1,12 +1,12 @@
 // A SnapshotPolicy starts no backup. Its planner reports what the next one would be, and looks after its history.
 
-import type { SnapshotPolicy } from '@kopiur/shared/api';
 import { liesAhead } from '@kopiur/shared/future';
 import { resolveIdentity, sourcePathOf } from '@kopiur/shared/identity';
 import { finalizers } from '@kopiur/shared/names';
 import { hasSucceeded, isLost } from '@kopiur/shared/phase';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { homeNamespace, requireAdmitted } from '../../jobs/gate/tenancy.ts';
+import type { SnapshotPolicy } from '../../kube/objects.ts';
 import { requireOwnIdentities } from '../../model/collision.ts';
 import { historyOf } from '../../model/history/policy.ts';
 import { endTimeOf, successTimeOf } from '../../model/history/records.ts';

@@ -1,9 +1,9 @@
-import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
 import { prune, reprieve } from '../../flows/erase/prune.ts';
 import { awaitListing } from '../../flows/requests/scan.ts';
 import { requireReady } from '../../jobs/gate/ready.ts';
+import type { Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { requireOwnIdentity } from '../../model/collision.ts';
 import { keepsData } from '../../model/history/pins.ts';
 import { backupsOf, historyOf, isLeaving, namedTarget, retentionVerdicts } from '../../model/history/policy.ts';

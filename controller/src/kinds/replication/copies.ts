@@ -1,6 +1,5 @@
 // The Snapshot objects of a SnapshotReplication's copies. They have no owner, so that they outlive it.
 
-import type { AnyRepository, Snapshot, SnapshotReplication } from '@kopiur/shared/api';
 import { cap, h8 } from '@kopiur/shared/hash';
 import { formatIdentity } from '@kopiur/shared/identity';
 import type { Copy } from '@kopiur/shared/mover/migrate';
@@ -8,6 +7,7 @@ import { finalizers, labels } from '@kopiur/shared/names';
 import { statedOrigin } from '@kopiur/shared/origin';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { refTo } from '@kopiur/shared/repository-key';
+import type { AnyRepository, Snapshot, SnapshotReplication } from '../../kube/objects.ts';
 import { REPLICATION_LABEL, SOURCE_ID } from '../../model/catalog/copies.ts';
 import { addressKey, holdingsOf, idOf, idsInUnreadable, snapshotsByAddress } from '../../model/catalog/holdings.ts';
 import { discoveredStatus } from '../../model/catalog/row.ts';
@@ -78,7 +78,7 @@ function copyObject({ metadata }: SnapshotReplication, destination: AnyRepositor
     labels: {
       [labels.origin]: 'replicated',
       [labels.snapshotId]: id,
-      [labels.repositoryUid]: destination.metadata.uid ?? '',
+      [labels.repositoryUid]: destination.metadata.uid,
       [REPLICATION_LABEL]: cap(metadata.name),
     },
   });

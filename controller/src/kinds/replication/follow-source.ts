@@ -1,10 +1,11 @@
 // mirrorSource: a copy goes when its original was deleted, and is held when its original merely vanished.
-import type { AnyRepository, Snapshot, SnapshotReplication } from '@kopiur/shared/api';
+
 import { cap } from '@kopiur/shared/hash';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import { isLost } from '@kopiur/shared/phase';
 import { GROUP } from '@kopiur/shared/resources';
 import { isCopyOf, isOriginalDeleted } from '../../flows/erase/originals.ts';
+import type { AnyRepository, Snapshot, SnapshotReplication } from '../../kube/objects.ts';
 import { cameFrom, REPLICATION_LABEL } from '../../model/catalog/copies.ts';
 import { holdingsOf, idOf } from '../../model/catalog/holdings.ts';
 import { isPinned } from '../../model/history/pins.ts';

@@ -1,5 +1,5 @@
 // SnapshotReplication: chosen snapshots, copied into another repository. Each copy gets a Snapshot object.
-import type { AnyRepository, SnapshotReplication } from '@kopiur/shared/api';
+
 import { someOf } from '@kopiur/shared/finding';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
@@ -11,6 +11,7 @@ import { prepareMover } from '../../jobs/gate/mover.ts';
 import { readyRepository } from '../../jobs/gate/ready.ts';
 import { couldOpen, requireAdmitted } from '../../jobs/gate/tenancy.ts';
 import { orderOf } from '../../jobs/run/observe.ts';
+import type { AnyRepository, SnapshotReplication } from '../../kube/objects.ts';
 import { REPLICATION_LABEL } from '../../model/catalog/copies.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';

@@ -1,5 +1,5 @@
 // RepositoryReplication: a copy of every blob, on other storage.
-import type { AnyRepository, RepositoryReplication } from '@kopiur/shared/api';
+
 import { backendName, credentialSecret } from '@kopiur/shared/backend';
 import { credentialKeys, PASSWORD_KEY } from '@kopiur/shared/mover/connection';
 import { GROUP } from '@kopiur/shared/resources';
@@ -11,6 +11,7 @@ import { readyRepository } from '../../jobs/gate/ready.ts';
 import { requireAdmitted } from '../../jobs/gate/tenancy.ts';
 import type { Access } from '../../jobs/pod/access.ts';
 import type { Mover } from '../../jobs/pod/mover.ts';
+import type { AnyRepository, RepositoryReplication } from '../../kube/objects.ts';
 import type { Outcome } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { forEach, type Planner } from '../../pass/planner.ts';

@@ -1,11 +1,12 @@
 // A mirror is left alone while a sync would pass a loss on to it. The mover judges that; a person can overrule it.
-import type { AnyRepository, RepositoryReplication } from '@kopiur/shared/api';
+
 import { bytesInOrder } from '@kopiur/shared/mover/protocol';
 import type { MirrorGuard, Refusal } from '@kopiur/shared/mover/sync';
 import { annotations } from '@kopiur/shared/names';
 import { isLost } from '@kopiur/shared/phase';
 import { GROUP } from '@kopiur/shared/resources';
 import * as v from 'valibot';
+import type { AnyRepository, RepositoryReplication } from '../../kube/objects.ts';
 import { holdingsOf } from '../../model/catalog/holdings.ts';
 import { type Outcome, stalled } from '../../pass/conditions.ts';
 import { type Draft, note } from '../../pass/draft.ts';

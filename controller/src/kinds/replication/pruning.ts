@@ -1,10 +1,11 @@
 // Which of its own copies a SnapshotReplication deletes. The finalizer then erases their data.
-import { type Retention, type Snapshot, type SnapshotReplication, variantOf } from '@kopiur/shared/api';
+import { type Retention, variantOf } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import { parseTimestamp } from '@kopiur/shared/timestamp';
 import { prune, reprieve } from '../../flows/erase/prune.ts';
 import { awaitListing } from '../../flows/requests/scan.ts';
+import type { Snapshot, SnapshotReplication } from '../../kube/objects.ts';
 import { judgeHistory } from '../../model/history/judge.ts';
 import { historyKeyOf } from '../../model/history/records.ts';
 import type { Draft } from '../../pass/draft.ts';

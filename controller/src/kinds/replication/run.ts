@@ -1,9 +1,10 @@
 // What both kinds of replication share: the gates ahead of a run, its schedule, and the phase.
-import type { AnyRepository, Backend, RepositoryReplication, SnapshotReplication } from '@kopiur/shared/api';
+import type { Backend } from '@kopiur/shared/api';
 import { Path } from '@kopiur/shared/path';
 import { replicationPair } from '@kopiur/shared/validate/replications';
 import { recur } from '../../flows/recur/recur.ts';
 import type { Series, Standing } from '../../flows/recur/series.ts';
+import type { AnyRepository, RepositoryReplication, SnapshotReplication } from '../../kube/objects.ts';
 import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 

@@ -1,7 +1,7 @@
 // The circuit breaker: what a failed connect does to the phase.
 
-import type { AnyRepository } from '@kopiur/shared/api';
 import type { Reason } from '@kopiur/shared/api/reason';
+import type { AnyRepository } from '../../kube/objects.ts';
 import type { Attempt, Setback } from '../../model/connect.ts';
 import { probeOf } from './due.ts';
 

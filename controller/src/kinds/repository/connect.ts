@@ -24,7 +24,7 @@ const jobsByRepository = perRound(({ view }) =>
 
 /** A result from an older spec says nothing about this one. */
 export function discardSuperseded(draft: RepositoryDraft): undefined {
-  const { uid = '', generation } = draft.object.metadata;
+  const { uid, generation } = draft.object.metadata;
   for (const job of jobsByRepository(draft.round).get(uid) ?? []) {
     if (attemptOf(job)?.generation === generation) continue;
     // Stopped and not deleted: the Job keeps its turn to create until its pod has ended.

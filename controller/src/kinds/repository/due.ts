@@ -1,9 +1,10 @@
 // When a repository connects, why, and for how long.
-import type { AnyRepository } from '@kopiur/shared/api';
+
 import { parseDuration } from '@kopiur/shared/duration';
 import { liesAhead } from '@kopiur/shared/future';
 import { pendingReverify } from '../../flows/requests/reverify.ts';
 import { pendingScan } from '../../flows/requests/scan.ts';
+import type { AnyRepository } from '../../kube/objects.ts';
 import type { Attempt, LastConnect } from '../../model/connect.ts';
 import { reinitializeGrant } from './reinitialize.ts';
 

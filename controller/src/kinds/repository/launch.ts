@@ -1,5 +1,5 @@
 // Builds and starts the Job `<name>-discovery`.
-import type { AnyRepository } from '@kopiur/shared/api';
+
 import { cap, h8 } from '@kopiur/shared/hash';
 import { kopiaOwner, managedLease } from '@kopiur/shared/maintenance-lease';
 import type { Connection } from '@kopiur/shared/mover/connection';
@@ -13,6 +13,7 @@ import type { Access } from '../../jobs/pod/access.ts';
 import type { Mover } from '../../jobs/pod/mover.ts';
 import { launchJob } from '../../jobs/run/launch.ts';
 import type { JobQuery } from '../../jobs/run/observe.ts';
+import type { AnyRepository } from '../../kube/objects.ts';
 import {
   type Attempt,
   attemptAnnotations,
@@ -85,7 +86,7 @@ export async function launchDiscovery(
     labels: {
       [labels.op]: BOOTSTRAP_OP,
       [labels.repository]: cap(repository.metadata.name),
-      [labels.repositoryUid]: repository.metadata.uid ?? '',
+      [labels.repositoryUid]: repository.metadata.uid,
       ...turn,
     },
     annotations: attemptAnnotations({ ...attempt, credentials }),

@@ -1,11 +1,12 @@
 // The Maintenance that the operator keeps for each repository: a chore of the repository planner.
-import type { AnyRepository, Maintenance, MaintenanceSchedule, MaintenanceSpec } from '@kopiur/shared/api';
+import type { MaintenanceSchedule, MaintenanceSpec } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { managedLease } from '@kopiur/shared/maintenance-lease';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import * as v from 'valibot';
 import { couldOpen, homeNamespace, mayProject, requireAdmitted } from '../../jobs/gate/tenancy.ts';
 import { addressOf, describe } from '../../kube/api.ts';
+import type { AnyRepository, Maintenance } from '../../kube/objects.ts';
 import type { RepositoryDraft } from '../../model/connect.ts';
 import { note } from '../../pass/draft.ts';
 import { mergePatch } from '../../pass/merge-patch.ts';
@@ -37,7 +38,7 @@ export async function keepMaintenance(draft: RepositoryDraft): Promise<void> {
   const users = await usersMaintenance(round, repository);
   const wanted = !users && spec.mode !== 'ReadOnly' && spec.maintenance?.enabled !== false;
   const namespace = metadata.namespace ?? (spec.maintenance?.namespace || round.settings.namespace);
-  for (const own of byOwner(round).get(metadata.uid ?? '') ?? []) {
+  for (const own of byOwner(round).get(metadata.uid) ?? []) {
     if (!wanted || own.metadata.namespace !== namespace) draft.delete(own);
   }
   if (wanted) return keepInStep(draft, namespace);
@@ -51,7 +52,7 @@ export async function keepMaintenance(draft: RepositoryDraft): Promise<void> {
 async function usersMaintenance(round: Round, repository: AnyRepository): Promise<Maintenance | undefined> {
   for (const each of byRepository(round).get(repositoryKey(refTo(repository))) ?? []) {
     if (isOwnedBy(each, repository) || (await specProblem(each))) continue;
-    if (await couldOpen(round, repository, each.metadata.namespace ?? '')) return each;
+    if (await couldOpen(round, repository, each.metadata.namespace)) return each;
   }
   return undefined;
 }

@@ -1,9 +1,9 @@
 // The only way back for a repository object whose repository is gone.
 
-import type { AnyRepository } from '@kopiur/shared/api';
 import type { Reason } from '@kopiur/shared/api/reason';
 import { annotations } from '@kopiur/shared/names';
 import * as v from 'valibot';
+import type { AnyRepository } from '../../kube/objects.ts';
 import { type LastConnect, lastConnect, type RepositoryDraft } from '../../model/connect.ts';
 import { conditionOf } from '../../pass/conditions.ts';
 import { note } from '../../pass/draft.ts';

@@ -1,11 +1,11 @@
 // Tells slow from down from vanished, and says what to do about each.
 
-import type { AnyRepository, Failure } from '@kopiur/shared/api';
+import type { Failure } from '@kopiur/shared/api';
 import { readReason } from '@kopiur/shared/api/reason';
 import { decodeResult } from '@kopiur/shared/mover/protocol';
 import { passwordKey } from '../../jobs/gate/secrets.ts';
 import { type EndedJob, podsOf } from '../../jobs/run/observe.ts';
-import type { Pod } from '../../kube/objects.ts';
+import type { AnyRepository, Pod } from '../../kube/objects.ts';
 import type { Attempt, Setback } from '../../model/connect.ts';
 import type { View } from '../../pass/view.ts';
 import { reinitializeAdvice } from './reinitialize.ts';

@@ -1,6 +1,5 @@
 // A fill's side of resolving: it leaves a question in its status, and reads the answer from the Job that took it.
 
-import type { AnyRepository } from '@kopiur/shared/api';
 import { liesAhead } from '@kopiur/shared/future';
 import { h8 } from '@kopiur/shared/hash';
 import { bytesInOrder } from '@kopiur/shared/mover/protocol';
@@ -11,6 +10,7 @@ import { prepareHomeJob } from '../../jobs/gate/home.ts';
 import { couldOpen } from '../../jobs/gate/tenancy.ts';
 import { mergeMover } from '../../jobs/pod/mover.ts';
 import { peekAtJob } from '../../jobs/run/observe.ts';
+import type { AnyRepository } from '../../kube/objects.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import { type Fill, type Memo, memoOf, type Standing, setMemo } from './fill.ts';

@@ -1,10 +1,11 @@
 // Where the chosen backup is not simply the newest one, or may not be.
 
-import type { AnyRepository, ResolvedIdentity } from '@kopiur/shared/api';
+import type { ResolvedIdentity } from '@kopiur/shared/api';
 import type { Reason } from '@kopiur/shared/api/reason';
 import { liesAhead } from '@kopiur/shared/future';
 import { erasuresOf, owners } from '../../flows/erase/pending.ts';
 import { couldOpen } from '../../jobs/gate/tenancy.ts';
+import type { AnyRepository } from '../../kube/objects.ts';
 import { newestFirst } from '../../model/history/records.ts';
 import type { Round } from '../../pass/round.ts';
 import type { Fill } from './fill.ts';
@@ -27,7 +28,7 @@ export async function leavingIds(
   const ids: string[] = [];
   for (const { metadata, status } of newestFirst(erased)) {
     const id = status?.snapshot?.kopiaSnapshotID ?? '';
-    if (!owners(round).has(id) && (await couldOpen(round, repository, metadata.namespace ?? ''))) ids.push(id);
+    if (!owners(round).has(id) && (await couldOpen(round, repository, metadata.namespace))) ids.push(id);
   }
   return ids.length > 0 ? ids.slice(0, MAX_LEAVING) : undefined;
 }

@@ -1,14 +1,7 @@
 // Pins the snapshot of a fill, once and before a byte is written. Only a look that succeeded can find "no snapshot",
 // and only where it missed no history does that give an empty volume.
 
-import {
-  type AnyRepository,
-  type Recorded,
-  type ResolvedRestore,
-  type Snapshot,
-  type SnapshotPolicy,
-  variantOf,
-} from '@kopiur/shared/api';
+import { type Recorded, type ResolvedRestore, variantOf } from '@kopiur/shared/api';
 import type { Reason } from '@kopiur/shared/api/reason';
 import { parseDuration } from '@kopiur/shared/duration';
 import { liesAhead } from '@kopiur/shared/future';
@@ -16,6 +9,7 @@ import { formatIdentity, resolveIdentity } from '@kopiur/shared/identity';
 import type { Question } from '@kopiur/shared/mover/resolve';
 import { isLost } from '@kopiur/shared/phase';
 import { refTo } from '@kopiur/shared/repository-key';
+import type { AnyRepository, Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { startEmptyCommand, startsEmpty } from '../../model/claims/start-empty.ts';
 import { requireOwnIdentity } from '../../model/collision.ts';
 import { stalled, waiting } from '../../pass/conditions.ts';

@@ -1,13 +1,17 @@
 // The objects of the populator handshake: the user's claim, its prime, and the volume that passes between them.
 
-import type { Restore } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { cap, h8 } from '@kopiur/shared/hash';
 import { annotations, labels } from '@kopiur/shared/names';
 import { GROUP } from '@kopiur/shared/resources';
 import { startupMs } from '../../jobs/pod/build.ts';
-import type { PersistentVolume, PersistentVolumeClaim } from '../../kube/objects.ts';
-import { SELECTED_NODE } from '../../kube/objects.ts';
+import {
+  type PersistentVolume,
+  type PersistentVolumeClaim,
+  type Restore,
+  SELECTED_NODE,
+  type Unsaved,
+} from '../../kube/objects.ts';
 import { populatorOf, volumesByName } from '../../model/claims/unfilled.ts';
 import { isOwnedBy, managedObject, type Plan } from '../../pass/plan.ts';
 import { perRound, type Round } from '../../pass/round.ts';
@@ -32,7 +36,7 @@ export async function claimsOf(
   round: Round,
   restore: Restore,
 ): Promise<{ claims: PersistentVolumeClaim[]; primes: PersistentVolumeClaim[] }> {
-  const { name, namespace = '' } = restore.metadata;
+  const { name, namespace } = restore.metadata;
   const all = (await claimsByNamespace(round)).get(namespace) ?? [];
   const claims = all.filter(
     (claim) => populatorOf(claim) === name && (isBound(claim) || !claim.metadata.deletionTimestamp),
@@ -61,8 +65,8 @@ export async function awaitsConsumer({ view }: Round, { metadata, spec }: Persis
   return (await view.get('StorageClass', spec.storageClassName))?.volumeBindingMode === 'WaitForFirstConsumer';
 }
 
-export function buildPrime(restore: Restore, claim: PersistentVolumeClaim): PersistentVolumeClaim {
-  const { uid = '', namespace } = claim.metadata;
+export function buildPrime(restore: Restore, claim: PersistentVolumeClaim): Unsaved<PersistentVolumeClaim> {
+  const { uid, namespace } = claim.metadata;
   const node = claim.metadata.annotations?.[SELECTED_NODE];
   const metadata = {
     name: primeName(uid),

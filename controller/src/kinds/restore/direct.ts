@@ -3,7 +3,7 @@ import { cap } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import { colocate } from '../../jobs/gate/colocation.ts';
 import { observeJob, retireJob } from '../../jobs/run/observe.ts';
-import type { PersistentVolumeClaim } from '../../kube/objects.ts';
+import type { PersistentVolumeClaim, Unsaved } from '../../kube/objects.ts';
 import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
 import { isOwnedBy, managedObject } from '../../pass/plan.ts';
 import type { Round } from '../../pass/round.ts';
@@ -30,7 +30,7 @@ export function isFinal(phase: string | undefined): boolean {
 
 export async function planDirect(draft: RestoreDraft, claimName: string): Promise<void> {
   const { round, object: restore, status } = draft;
-  const fill = { draft, key: restore.metadata.uid ?? '', claimName, record: status };
+  const fill = { draft, key: restore.metadata.uid, claimName, record: status };
   if (!isFinal(status.phase)) conclude(draft, await advance(fill));
   if (!isFinal(status.phase)) return;
   setMemo(fill, undefined);
@@ -130,7 +130,7 @@ async function provideClaim(
   { draft, claimName: name }: Fill,
   existing: PersistentVolumeClaim | undefined,
   toFill: boolean,
-): Promise<PersistentVolumeClaim | Outcome> {
+): Promise<Unsaved<PersistentVolumeClaim> | Outcome> {
   const { namespace, object: restore } = draft;
   if (existing?.metadata.deletionTimestamp) {
     draft.lingerFor(existing.metadata.deletionTimestamp);
@@ -158,13 +158,13 @@ async function provideClaim(
   }
   const claim = await avoidStrangers(draft.round, wanted);
   if (isOutcome(claim)) return claim;
-  const annotations = toFill ? { [CREATED_FOR]: restore.metadata.uid ?? '' } : undefined;
+  const annotations = toFill ? { [CREATED_FOR]: restore.metadata.uid } : undefined;
   draft.create({ ...claim, metadata: { ...claim.metadata, annotations } });
   return claim;
 }
 
 /** On a class that provisions nothing that is meant. Such a claim is then treated like any that exists. */
-async function takesExistingVolume(round: Round, claim: PersistentVolumeClaim): Promise<boolean> {
+async function takesExistingVolume(round: Round, claim: Unsaved<PersistentVolumeClaim>): Promise<boolean> {
   const className = claim.spec?.storageClassName;
   if (className === undefined || (await strangersFor(round, claim)).length === 0) return false;
   const provisioner = className && (await round.view.get('StorageClass', className))?.provisioner;

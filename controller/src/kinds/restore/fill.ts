@@ -1,10 +1,10 @@
 // A fill is the work for one volume: a direct Restore has one, and a populator has one for each claim.
 
-import { Recorded, type Restore, type RestoreClaim } from '@kopiur/shared/api';
+import { Recorded, type RestoreClaim } from '@kopiur/shared/api';
 import { StoredReason } from '@kopiur/shared/api/reason';
 import { Question } from '@kopiur/shared/mover/resolve';
 import * as v from 'valibot';
-import type { Job, PersistentVolumeClaim } from '../../kube/objects.ts';
+import type { Job, PersistentVolumeClaim, Restore } from '../../kube/objects.ts';
 import type { Outcome } from '../../pass/conditions.ts';
 import { type Draft, note } from '../../pass/draft.ts';
 

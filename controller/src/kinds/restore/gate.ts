@@ -1,12 +1,6 @@
 // Which repository a Restore reads, and whether it can be used. Whatever is missing here holds the Restore: it never
 // fails it, and never yields an empty volume.
-import {
-  type AnyRepository,
-  type RepositoryRef,
-  type Snapshot,
-  type SnapshotPolicy,
-  variantOf,
-} from '@kopiur/shared/api';
+import { type RepositoryRef, variantOf } from '@kopiur/shared/api';
 import {
   isMultiRepository,
   normalizeRef,
@@ -16,6 +10,7 @@ import {
 } from '@kopiur/shared/repository-key';
 import { requireReady } from '../../jobs/gate/ready.ts';
 import { requireAdmitted } from '../../jobs/gate/tenancy.ts';
+import type { AnyRepository, Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { repositoryOfSnapshot } from '../../model/history/records.ts';
 import { conditionOf, type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { timestamp } from '../../pass/round.ts';

@@ -1,6 +1,6 @@
 // A request matched nothing. Is the app new, or is there history that the request missed?
 
-import type { AnyRepository, ResolvedIdentity, Snapshot } from '@kopiur/shared/api';
+import type { ResolvedIdentity } from '@kopiur/shared/api';
 import type { Reason } from '@kopiur/shared/api/reason';
 import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
 import { someOf } from '@kopiur/shared/finding';
@@ -10,6 +10,7 @@ import { isLost } from '@kopiur/shared/phase';
 import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { userAtHost } from '@kopiur/shared/validate/stored';
 import { isTerminating } from '../../flows/erase/pending.ts';
+import type { AnyRepository, Snapshot } from '../../kube/objects.ts';
 import { newestFirst, repositoryOfSnapshot } from '../../model/history/records.ts';
 import { perRound } from '../../pass/round.ts';
 import type { Reply } from './ask.ts';
@@ -184,7 +185,7 @@ interface Writer {
 const writers = perRound(async ({ view }): Promise<Writer[]> => {
   const all: Writer[] = [];
   for (const policy of view.all('SnapshotPolicy').filter(({ metadata }) => !metadata.deletionTimestamp)) {
-    const { namespace = '' } = policy.metadata;
+    const { namespace } = policy.metadata;
     const members = membersOf(
       policy,
       hasSelector(policy) ? await view.list('PersistentVolumeClaim', { namespace }) : [],

@@ -1,12 +1,13 @@
 // Who the restored files will belong to. A mover that is not root writes them all as itself.
 
-import type { AnyRepository, MoverSpec, Recorded } from '@kopiur/shared/api';
+import type { MoverSpec, Recorded } from '@kopiur/shared/api';
 import type { Reason } from '@kopiur/shared/api/reason';
 import { annotations } from '@kopiur/shared/names';
 import { prepareMover, requirePermitted } from '../../jobs/gate/mover.ts';
 import { mountsClaim, workloads } from '../../jobs/gate/workloads.ts';
 import { type Mover, mergeMover } from '../../jobs/pod/mover.ts';
 import { idOf, joinGroups, MOVER_UID, type Security, type SecurityLayer } from '../../jobs/pod/security.ts';
+import type { AnyRepository } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import { type Fill, memoOf } from './fill.ts';

@@ -1,6 +1,7 @@
-import { type Restore, variantOf } from '@kopiur/shared/api';
+import { variantOf } from '@kopiur/shared/api';
 import { cap } from '@kopiur/shared/hash';
 import { isRetired } from '../../kube/jobs.ts';
+import type { Restore } from '../../kube/objects.ts';
 import { stalled } from '../../pass/conditions.ts';
 import { forEach, type Planner } from '../../pass/planner.ts';
 import type { Round } from '../../pass/round.ts';
@@ -40,6 +41,6 @@ function needsPlanning({ metadata, spec, status }: Restore, { view }: Round): bo
   if (metadata.deletionTimestamp || !KNOWN_PHASES.includes(status?.phase)) return false;
   if ('populator' in spec.target || !isFinal(status?.phase) || status?.pass?.[markedNote.key] !== undefined)
     return true;
-  const job = view.job(cap(metadata.name), metadata.namespace ?? '');
+  const job = view.job(cap(metadata.name), metadata.namespace);
   return job !== undefined && !isRetired(job);
 }

@@ -36,7 +36,7 @@ export async function planPopulator(draft: RestoreDraft): Promise<void> {
   }
   const { claims, primes } = await claimsOf(round, restore);
   const fills = claims.map((claim): ClaimFill => {
-    const key = claim.metadata.uid ?? '';
+    const key = claim.metadata.uid;
     const prime = primes.find(({ metadata }) => metadata.name === primeName(key));
     return {
       draft,
@@ -118,7 +118,7 @@ async function reapLeftovers(
   primes: PersistentVolumeClaim[],
 ): Promise<void> {
   const { round, object: restore } = draft;
-  const uids = new Set(claims.map(({ metadata }) => metadata.uid ?? ''));
+  const uids = new Set(claims.map(({ metadata }) => metadata.uid));
   const wanted = new Set([...uids].map(primeName));
   for (const job of round.view.jobs()) {
     const ours = job.metadata.labels?.[labels.op] === POPULATE && isOwnedBy(job, restore);

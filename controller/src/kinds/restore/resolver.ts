@@ -1,5 +1,4 @@
 // One Job lists a repository for all the fills that wait on it.
-import type { AnyRepository } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { cap, h8 } from '@kopiur/shared/hash';
 import { failedAtConnect } from '@kopiur/shared/mover/failure';
@@ -14,7 +13,7 @@ import { homeNamespace } from '../../jobs/gate/tenancy.ts';
 import { launchJob } from '../../jobs/run/launch.ts';
 import { observeJob, orderOf, retireJob } from '../../jobs/run/observe.ts';
 import { isRetired } from '../../kube/jobs.ts';
-import type { Job } from '../../kube/objects.ts';
+import type { AnyRepository, Job } from '../../kube/objects.ts';
 import { isOwnedBy, type Plan } from '../../pass/plan.ts';
 import { type Planner, task } from '../../pass/planner.ts';
 import { perRound, type Round } from '../../pass/round.ts';
@@ -73,7 +72,7 @@ async function resolveFor(plan: Plan, repository: AnyRepository): Promise<void> 
     const run = await observeJob(plan, {
       op: 'resolve',
       name: job.metadata.name,
-      namespace: job.metadata.namespace ?? '',
+      namespace: job.metadata.namespace,
     });
     running ||= run.stage !== 'ended';
     // Its answers are recorded once nobody asks its questions any more.

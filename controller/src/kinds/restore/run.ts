@@ -1,5 +1,4 @@
 // The Job that writes a pinned snapshot into a claim.
-import type { AnyRepository } from '@kopiur/shared/api';
 import { liesAhead } from '@kopiur/shared/future';
 import { mounts } from '@kopiur/shared/mover/connection';
 import { failedAtConnect } from '@kopiur/shared/mover/failure';
@@ -17,7 +16,7 @@ import type { Mover } from '../../jobs/pod/mover.ts';
 import type { Placement } from '../../jobs/pod/placement.ts';
 import { launchJob } from '../../jobs/run/launch.ts';
 import { type EndedJob, podsOf } from '../../jobs/run/observe.ts';
-import type { Job } from '../../kube/objects.ts';
+import type { AnyRepository, Job } from '../../kube/objects.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { timestamp } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';

@@ -1,5 +1,5 @@
-import type { SnapshotPolicy } from '@kopiur/shared/api';
 import { sourcePathOf } from '@kopiur/shared/identity';
+import type { SnapshotPolicy } from '../../kube/objects.ts';
 
 /**
  * The kopia path that a policy gives the claim being restored, or nothing if that is ambiguous. Without a path the
@@ -16,7 +16,7 @@ export function derivePath({ metadata, spec }: SnapshotPolicy, claimName: string
     (each) => each.sourcePathOverride === undefined && each.sourcePathStrategy === selector.sourcePathStrategy,
   );
   // The policy backed up the claims of its own namespace, wherever they are restored to.
-  return agree ? sourcePathOf(selector, { namespace: metadata.namespace ?? '', name: claimName }) : undefined;
+  return agree ? sourcePathOf(selector, { namespace: metadata.namespace, name: claimName }) : undefined;
 }
 
 /** Whether `derivePath` takes the first of several sources for want of anything better. */

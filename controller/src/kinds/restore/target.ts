@@ -1,7 +1,6 @@
 // Whether a direct Restore may write into its claim. Only a mover can see whether a volume holds data, so where that
 // decides, a Job looks first.
 
-import type { Restore } from '@kopiur/shared/api';
 import type { Reason } from '@kopiur/shared/api/reason';
 import { h8 } from '@kopiur/shared/hash';
 import { type Look, TARGET_EMPTY, TARGET_HOLDS_DATA, TARGET_OWNED_BY } from '@kopiur/shared/mover/restore';
@@ -10,7 +9,7 @@ import * as v from 'valibot';
 import { mountsClaim, workloads } from '../../jobs/gate/workloads.ts';
 import { MOVER_UID } from '../../jobs/pod/security.ts';
 import type { EndedJob } from '../../jobs/run/observe.ts';
-import type { PersistentVolumeClaim } from '../../kube/objects.ts';
+import type { PersistentVolumeClaim, Restore } from '../../kube/objects.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { note } from '../../pass/draft.ts';
 import { bindingOf } from '../../volumes/binding.ts';

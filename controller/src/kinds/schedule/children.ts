@@ -1,12 +1,12 @@
 // Looking after the Snapshots that a schedule has made.
 
-import type { Snapshot, SnapshotSchedule } from '@kopiur/shared/api';
 import { liesAhead } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
 import { originOf } from '@kopiur/shared/origin';
 import { hasSucceeded } from '@kopiur/shared/phase';
 import { repositoryKey } from '@kopiur/shared/repository-key';
 import { prune } from '../../flows/erase/prune.ts';
+import type { Snapshot, SnapshotSchedule } from '../../kube/objects.ts';
 import { newestFirst } from '../../model/history/records.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { perRound, type Round } from '../../pass/round.ts';
@@ -21,9 +21,7 @@ const byOwner = perRound(({ view }) =>
 
 /** Those that are not being deleted. */
 export function childrenOf(round: Round, { metadata }: SnapshotSchedule): readonly Snapshot[] {
-  return (byOwner(round).get(metadata.uid ?? '') ?? []).filter(
-    (child) => child.metadata.namespace === metadata.namespace,
-  );
+  return (byOwner(round).get(metadata.uid) ?? []).filter((child) => child.metadata.namespace === metadata.namespace);
 }
 
 export function onScheduleDelete({ spec }: SnapshotSchedule): 'Retain' | 'Delete' {

@@ -1,12 +1,12 @@
 // What a slot does about runs that are still going.
 
-import type { Snapshot, SnapshotSchedule } from '@kopiur/shared/api';
 import type { Reason } from '@kopiur/shared/api/reason';
 import type { Child } from '@kopiur/shared/fan-out';
 import { HISTORY_PHASES, isUnfinished } from '@kopiur/shared/phase';
 import { repositoryKey } from '@kopiur/shared/repository-key';
 import { prune } from '../../flows/erase/prune.ts';
 import { SLOT_CONDITION } from '../../jobs/gate/slots.ts';
+import type { Snapshot, SnapshotSchedule } from '../../kube/objects.ts';
 import { historyOf } from '../../model/history/policy.ts';
 import { conditionOf, type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';

@@ -1,9 +1,9 @@
-import type { SnapshotPolicy, SnapshotSchedule } from '@kopiur/shared/api';
 import type { Reason } from '@kopiur/shared/api/reason';
 import { type Child, fanOut, hasSelector } from '@kopiur/shared/fan-out';
 import { cap } from '@kopiur/shared/hash';
 import { finalizers, labels } from '@kopiur/shared/names';
 import type { KubeObject } from '@kopiur/shared/reader';
+import type { SnapshotPolicy, SnapshotSchedule } from '../../kube/objects.ts';
 import type { Outcome } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { managedObject } from '../../pass/plan.ts';

@@ -1,5 +1,6 @@
 // The next slot is kept in status. It is the schedule's whole memory, and it is costly to work out.
-import type { Slot, SnapshotSchedule } from '@kopiur/shared/api';
+import type { Slot } from '@kopiur/shared/api';
+import type { SnapshotSchedule } from '../../kube/objects.ts';
 import { calendar } from '../../pass/calendar.ts';
 import { timestamp } from '../../pass/round.ts';
 import { jitterSeconds, type Timing } from './targets.ts';
@@ -19,7 +20,7 @@ export async function pinAfter(
   const { cron } = spec.schedule;
   const timezone = timing.timezone ?? earlier?.timezone ?? 'UTC';
   const jitter = timing.jitter ?? earlier?.jitter;
-  const slot = nextSlot({ cron, timezone, jitterSeconds: jitterSeconds(jitter), uid: metadata.uid ?? '' }, after);
+  const slot = nextSlot({ cron, timezone, jitterSeconds: jitterSeconds(jitter), uid: metadata.uid }, after);
   return { at: slot && timestamp(slot.at), cron, timezone, jitter: jitterSeconds(jitter) > 0 ? jitter : undefined };
 }
 

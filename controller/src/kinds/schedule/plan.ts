@@ -1,7 +1,8 @@
 // A SnapshotSchedule pins its next slot and fires it once it is due. After firing it pins again from now, so that
 // downtime, a suspension or a long run gives exactly one catch-up backup.
-import type { SnapshotSchedule } from '@kopiur/shared/api';
+
 import { believable } from '@kopiur/shared/future';
+import type { SnapshotSchedule } from '../../kube/objects.ts';
 import { type Outcome, ready, stalled } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { forEach, type Planner } from '../../pass/planner.ts';

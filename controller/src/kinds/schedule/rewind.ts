@@ -1,8 +1,9 @@
 // Mending a schedule after a pass whose clock was ahead has pinned its next slot, or fired one early.
-import type { SnapshotSchedule } from '@kopiur/shared/api';
+
 import { nameStamp } from '@kopiur/shared/fan-out';
 import { liesAhead } from '@kopiur/shared/future';
 import * as v from 'valibot';
+import type { SnapshotSchedule } from '../../kube/objects.ts';
 import { type Draft, note } from '../../pass/draft.ts';
 import { timestamp } from '../../pass/round.ts';
 import { pinAfter, timeOf } from './pin.ts';

@@ -1,9 +1,10 @@
 // Which policies a schedule runs, and the zone and jitter that follow from them.
-import type { SnapshotPolicy, SnapshotSchedule } from '@kopiur/shared/api';
+
 import { parseDuration } from '@kopiur/shared/duration';
 import { groupBy } from '@kopiur/shared/group';
 import { policyRepositories } from '@kopiur/shared/repository-key';
 import { matchesSelector } from '@kopiur/shared/selector';
+import type { SnapshotPolicy, SnapshotSchedule } from '../../kube/objects.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { perRound, type Round } from '../../pass/round.ts';
 

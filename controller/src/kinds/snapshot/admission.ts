@@ -1,6 +1,6 @@
 // The gates ahead of a backup. Nothing is frozen, staged or started until a run has passed them all.
 import { isDeepStrictEqual } from 'node:util';
-import { PodSecurityContext, SecurityContext, type Snapshot, type SnapshotStatus } from '@kopiur/shared/api';
+import { PodSecurityContext, SecurityContext, type SnapshotStatus } from '@kopiur/shared/api';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import * as v from 'valibot';
 import { recordHooks } from '../../flows/hooks/lists.ts';
@@ -10,7 +10,7 @@ import { prepareMover, requirePermitted } from '../../jobs/gate/mover.ts';
 import { requireReady } from '../../jobs/gate/ready.ts';
 import type { Access } from '../../jobs/pod/access.ts';
 import { type Mover, mergeMover } from '../../jobs/pod/mover.ts';
-import type { PersistentVolumeClaim } from '../../kube/objects.ts';
+import type { PersistentVolumeClaim, Snapshot } from '../../kube/objects.ts';
 import type { Outcome } from '../../pass/conditions.ts';
 import { type Draft, note } from '../../pass/draft.ts';
 import { FAULT } from '../../pass/planner.ts';

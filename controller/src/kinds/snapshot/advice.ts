@@ -1,7 +1,6 @@
 // Conditions that hold nothing up, but say what a backup does not contain.
-import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { workloads } from '../../jobs/gate/workloads.ts';
-import type { Pod } from '../../kube/objects.ts';
+import type { Pod, Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import type { Draft } from '../../pass/draft.ts';
 import type { Clearance } from './admission.ts';
 

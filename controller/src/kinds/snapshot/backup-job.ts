@@ -1,6 +1,5 @@
 // The Job that runs kopia for a Snapshot.
 
-import type { Snapshot } from '@kopiur/shared/api';
 import { cap } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import { persistentCache } from '../../jobs/gate/cache.ts';
@@ -10,7 +9,7 @@ import { claimMount } from '../../jobs/pod/build.ts';
 import { recordedIdentity } from '../../jobs/pod/mover.ts';
 import type { Placement } from '../../jobs/pod/placement.ts';
 import { launchJob } from '../../jobs/run/launch.ts';
-import type { Job } from '../../kube/objects.ts';
+import type { Job, Snapshot } from '../../kube/objects.ts';
 import { keepsData } from '../../model/history/pins.ts';
 import { installationOf } from '../../model/history/writers.ts';
 import type { Draft } from '../../pass/draft.ts';
@@ -23,7 +22,7 @@ export function backupJobName({ metadata }: Snapshot): string {
 }
 
 export function backupJobOf(view: View, snapshot: Snapshot): Job | undefined {
-  const job = view.job(backupJobName(snapshot), snapshot.metadata.namespace ?? '');
+  const job = view.job(backupJobName(snapshot), snapshot.metadata.namespace);
   return job && isOwnedBy(job, snapshot) ? job : undefined;
 }
 
@@ -53,7 +52,7 @@ export async function launchBackup(
     order: {
       op: 'backup',
       repository: access.connection,
-      snapshotUid: object.metadata.uid ?? '',
+      snapshotUid: object.metadata.uid,
       identity,
       mountPath: mount.path,
       policyName: policy.metadata.name,

@@ -1,6 +1,6 @@
 // What follows every run, whatever ended it: the after-hooks, the final phase, and the removal of what it made.
 // None of it needs the policy or the repository, or passes any gate.
-import type { Snapshot } from '@kopiur/shared/api';
+
 import { hasFinalPhase, isUnfinished } from '@kopiur/shared/phase';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { abandonBeforeHooks, HOOKS_SUCCEEDED, hasHooksLeft, runHooks } from '../../flows/hooks/lists.ts';
@@ -9,6 +9,7 @@ import { type Ending, isEnding, type Verdict, verdictNote } from '../../flows/un
 import { leaveQueue } from '../../jobs/gate/slots.ts';
 import { retireJob, survivingPod } from '../../jobs/run/observe.ts';
 import { hasFinished } from '../../kube/jobs.ts';
+import type { Snapshot } from '../../kube/objects.ts';
 import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
 import { type Draft, recall } from '../../pass/draft.ts';
 import { runNote } from './admission.ts';

@@ -1,9 +1,10 @@
 // Each backup reports what else its history holds. That shows, at no further cost, when our records are out of date.
-import type { ResolvedIdentity, Snapshot } from '@kopiur/shared/api';
+import type { ResolvedIdentity } from '@kopiur/shared/api';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import { isLost } from '@kopiur/shared/phase';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { requestScan } from '../../flows/requests/scan.ts';
+import type { Snapshot } from '../../kube/objects.ts';
 import { idOf } from '../../model/catalog/holdings.ts';
 import { pinningNote } from '../../model/history/pins.ts';
 import { recordsOf } from '../../model/history/records.ts';

@@ -1,10 +1,10 @@
 // An exported Snapshot that is applied again has lost its status, and looks like a request. Run again, it would back up
 // whatever the claim holds by now, as if that were the data of its own day.
 
-import type { Snapshot } from '@kopiur/shared/api';
 import { annotations, finalizers } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
 import { type Ending, failed } from '../../flows/undo/ending.ts';
+import type { Snapshot } from '../../kube/objects.ts';
 import { stalled } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import type { Round } from '../../pass/round.ts';

@@ -1,6 +1,5 @@
 // Keeps kopia's pins in step with `spec.pin` and `spec.deletionPolicy`. Each change gives the kopia snapshot a new id.
 
-import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { believable } from '@kopiur/shared/future';
 import { cap } from '@kopiur/shared/hash';
 import { annotations, labels } from '@kopiur/shared/names';
@@ -15,7 +14,7 @@ import { requireAdmitted } from '../../jobs/gate/tenancy.ts';
 import { launchJob } from '../../jobs/run/launch.ts';
 import { type EndedJob, observeJob, retireJob } from '../../jobs/run/observe.ts';
 import { hasFinished, isRetired } from '../../kube/jobs.ts';
-import type { Job } from '../../kube/objects.ts';
+import type { Job, Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { addressKey } from '../../model/catalog/holdings.ts';
 import { hasKeepPin, keepsData, lacksKeepPin, pinningNote, takeOnPins } from '../../model/history/pins.ts';
 import { conditionOf, type Outcome, waiting } from '../../pass/conditions.ts';
@@ -141,7 +140,7 @@ function pinJobName({ metadata }: Snapshot): string {
 }
 
 function pinJobOf({ view }: Round, snapshot: Snapshot): Job | undefined {
-  const job = view.job(pinJobName(snapshot), snapshot.metadata.namespace ?? '');
+  const job = view.job(pinJobName(snapshot), snapshot.metadata.namespace);
   return job && isOwnedBy(job, snapshot) ? job : undefined;
 }
 

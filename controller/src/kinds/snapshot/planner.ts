@@ -1,11 +1,11 @@
 // A Snapshot is one run: it is stamped, admitted, captured and backed up. However it ends, it is then closed:
 // thawed, given its final phase, and cleared of its stage. After that only its pin can change, until it is deleted.
 
-import type { Snapshot } from '@kopiur/shared/api';
 import { originOf } from '@kopiur/shared/origin';
 import { hasFinalPhase, isUnfinished } from '@kopiur/shared/phase';
 import { finalizeSnapshot } from '../../flows/erase/finalize.ts';
 import { isEnding } from '../../flows/undo/ending.ts';
+import type { Snapshot } from '../../kube/objects.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { forEach, type Planner } from '../../pass/planner.ts';
 import type { Round } from '../../pass/round.ts';

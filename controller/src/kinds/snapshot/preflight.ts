@@ -1,11 +1,11 @@
 // The policy's own conditions for starting a backup, as CEL over what is known of the repository.
 
-import type { AnyRepository, Maintenance, Snapshot } from '@kopiur/shared/api';
 import { type CelVariables, evaluateCel } from '@kopiur/shared/cel';
 import { parseDuration } from '@kopiur/shared/duration';
 import { believable, liesAhead } from '@kopiur/shared/future';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { failed } from '../../flows/undo/ending.ts';
+import type { AnyRepository, Maintenance, Snapshot } from '../../kube/objects.ts';
 import { conditionOf, type Outcome, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { timestamp } from '../../pass/round.ts';

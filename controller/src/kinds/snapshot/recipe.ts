@@ -1,10 +1,11 @@
 // What a Snapshot backs up, into which repository and under which identity: resolved afresh from the live objects.
-import type { AnyRepository, RepositoryRef, Snapshot, SnapshotPolicy, Source } from '@kopiur/shared/api';
+import type { RepositoryRef, Source } from '@kopiur/shared/api';
 import { resolveIdentity, sourcePathOf } from '@kopiur/shared/identity';
 import type { FullIdentity } from '@kopiur/shared/mover/stored';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { type Ending, failed } from '../../flows/undo/ending.ts';
 import { requireAdmitted } from '../../jobs/gate/tenancy.ts';
+import type { AnyRepository, Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { requireOwnIdentity } from '../../model/collision.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';

@@ -1,11 +1,12 @@
 // From a finished backup Job to the Snapshot's status.
 
-import type { Failure, ResolvedIdentity, Snapshot } from '@kopiur/shared/api';
+import type { Failure, ResolvedIdentity } from '@kopiur/shared/api';
 import { failedAtConnect } from '@kopiur/shared/mover/failure';
 import type { StoredSnapshot, Warning } from '@kopiur/shared/mover/stored';
 import { firstBytes } from '@kopiur/shared/text';
 import { type Ending, failed, succeeded } from '../../flows/undo/ending.ts';
 import type { EndedJob } from '../../jobs/run/observe.ts';
+import type { Snapshot } from '../../kube/objects.ts';
 import { takeOnPins } from '../../model/history/pins.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { timestamp } from '../../pass/round.ts';

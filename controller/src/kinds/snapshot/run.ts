@@ -1,6 +1,5 @@
 // One backup, from its gates to the end of its Job.
 
-import type { Snapshot } from '@kopiur/shared/api';
 import { liesAhead } from '@kopiur/shared/future';
 import { awaitEarlierThaw, owesThaw, recordHooks, runHooks } from '../../flows/hooks/lists.ts';
 import { type Ending, failed, isEnding } from '../../flows/undo/ending.ts';
@@ -10,6 +9,7 @@ import { startupMs } from '../../jobs/pod/build.ts';
 import { resultLost } from '../../jobs/run/diagnose.ts';
 import { type EndedJob, type JobStage, observeJob } from '../../jobs/run/observe.ts';
 import { hasFinished } from '../../kube/jobs.ts';
+import type { Snapshot } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { FAULT } from '../../pass/planner.ts';

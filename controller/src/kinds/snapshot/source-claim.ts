@@ -1,10 +1,9 @@
 // Only a claim that holds its data is backed up: an empty or half-restored one would become the newest snapshot.
 
-import type { Restore, Snapshot } from '@kopiur/shared/api';
 import type { Reason } from '@kopiur/shared/api/reason';
 import { liesAhead } from '@kopiur/shared/future';
 import { failed } from '../../flows/undo/ending.ts';
-import type { PersistentVolumeClaim } from '../../kube/objects.ts';
+import type { PersistentVolumeClaim, Restore, Snapshot } from '../../kube/objects.ts';
 import {
   bypassedPopulator,
   isInService,

@@ -1,6 +1,7 @@
 // What a mutating webhook would write into a new Snapshot.
-import type { Snapshot } from '@kopiur/shared/api';
+
 import { annotations, finalizers, labels } from '@kopiur/shared/names';
+import type { Snapshot } from '../../kube/objects.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { ownPolicyName } from './recipe.ts';
 

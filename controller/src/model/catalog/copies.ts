@@ -1,7 +1,7 @@
-import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { GROUP } from '@kopiur/shared/resources';
 import * as v from 'valibot';
+import type { AnyRepository, Snapshot } from '../../kube/objects.ts';
 import { note, recall } from '../../pass/draft.ts';
 
 export const REPLICATION_LABEL = `${GROUP}/snapshot-replication`;

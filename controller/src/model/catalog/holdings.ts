@@ -1,10 +1,11 @@
 // Which Snapshot objects stand for which kopia snapshots.
-import type { AnyRepository, ResolvedIdentity, Snapshot } from '@kopiur/shared/api';
+import type { ResolvedIdentity } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
 import { statedOrigin } from '@kopiur/shared/origin';
 import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { couldOpen } from '../../jobs/gate/tenancy.ts';
+import type { AnyRepository, Snapshot } from '../../kube/objects.ts';
 import { perRound, type Round } from '../../pass/round.ts';
 
 export interface Holdings {

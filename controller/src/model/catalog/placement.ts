@@ -1,8 +1,9 @@
 // In which namespace a discovered snapshot appears.
-import type { AnyRepository } from '@kopiur/shared/api';
+
 import { readHost } from '@kopiur/shared/identity';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { admitsNamespace } from '@kopiur/shared/tenancy';
+import type { AnyRepository } from '../../kube/objects.ts';
 
 /** `ignored` is meant to have no row; `unplaced` should have one and has nowhere to go. */
 export type Place = { namespace: string } | 'ignored' | 'unplaced';
@@ -18,7 +19,7 @@ export function ignoresForeign({ kind, spec }: AnyRepository): boolean {
 
 export function placer(repository: AnyRepository, namespaces: readonly KubeObject[]): (hostname: string) => Place {
   if (repository.kind === 'Repository') {
-    const own = { namespace: repository.metadata.namespace ?? '' };
+    const own = { namespace: repository.metadata.namespace };
     return (hostname) => (isForeign(repository, hostname) ? 'ignored' : own);
   }
   const live = namespaces.filter(({ metadata }) => !metadata.deletionTimestamp);

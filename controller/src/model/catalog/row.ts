@@ -1,15 +1,16 @@
 // The Snapshot object that mirrors one kopia snapshot.
-import type { AnyRepository, Snapshot } from '@kopiur/shared/api';
+
 import { clip } from '@kopiur/shared/hash';
 import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
 import { labels } from '@kopiur/shared/names';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { refTo } from '@kopiur/shared/repository-key';
+import type { AnyRepository, Snapshot } from '../../kube/objects.ts';
 import { ready, withOutcome } from '../../pass/conditions.ts';
 import { managedObject } from '../../pass/plan.ts';
 
 export function discoveredRow(repository: AnyRepository, id: string, namespace: string): KubeObject {
-  const { name, uid = '' } = repository.metadata;
+  const { name, uid } = repository.metadata;
   const metadata = {
     name: `${clip(name, 230)}-disc-${id.slice(0, 16)}`,
     namespace,

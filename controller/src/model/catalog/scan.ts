@@ -1,5 +1,5 @@
-import type { AnyRepository } from '@kopiur/shared/api';
 import * as v from 'valibot';
+import type { AnyRepository } from '../../kube/objects.ts';
 import { note, recall } from '../../pass/draft.ts';
 
 export const SCAN = note(

@@ -1,7 +1,6 @@
 // A person's word that a volume needs no restore. It names the object's UID, so it cannot outlive it in git.
-import type { Restore } from '@kopiur/shared/api';
 import { GROUP } from '@kopiur/shared/resources';
-import type { PersistentVolumeClaim } from '../../kube/objects.ts';
+import type { PersistentVolumeClaim, Restore } from '../../kube/objects.ts';
 
 export const START_EMPTY = `${GROUP}/start-empty`;
 

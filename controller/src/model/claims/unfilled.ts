@@ -1,11 +1,11 @@
 // A claim that names a Restore can be bound without it: by a provisioner that ignores dataSourceRef, or to a free volume.
 
-import { type Restore, variantOf } from '@kopiur/shared/api';
+import { variantOf } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { originOf } from '@kopiur/shared/origin';
 import { hasSucceeded } from '@kopiur/shared/phase';
 import { GROUP } from '@kopiur/shared/resources';
-import type { PersistentVolumeClaim } from '../../kube/objects.ts';
+import type { PersistentVolumeClaim, Restore } from '../../kube/objects.ts';
 import { conditionOf } from '../../pass/conditions.ts';
 import { perRound, type Round } from '../../pass/round.ts';
 import { wasPicked } from '../../volumes/binding.ts';

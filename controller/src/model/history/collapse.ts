@@ -1,8 +1,8 @@
 // A volume that was emptied is still backed up. Those backups must not age out the last one that holds the data.
 
-import type { Snapshot } from '@kopiur/shared/api';
 import { isCollapse, type Size } from '@kopiur/shared/collapse';
 import { annotations } from '@kopiur/shared/names';
+import type { Snapshot } from '../../kube/objects.ts';
 import { newestFirst } from './records.ts';
 
 export interface Collapse {

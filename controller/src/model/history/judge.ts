@@ -1,8 +1,9 @@
 // What retention makes of one history. It only proposes: the mover erases what the repository agrees may go.
-import type { Retention, Snapshot } from '@kopiur/shared/api';
+import type { Retention } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { isLost } from '@kopiur/shared/phase';
 import { applyRetention, type KeepRule } from '@kopiur/shared/retention';
+import type { Snapshot } from '../../kube/objects.ts';
 import { bridges, type Collapse, collapsesIn } from './collapse.ts';
 import { isPinned } from './pins.ts';
 import { endTimeOf, newestFirst, placeInHistory } from './records.ts';

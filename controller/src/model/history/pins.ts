@@ -1,8 +1,8 @@
 // What protects a backup is stored with it, as kopia pins, so that it outlives the object.
 
-import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
 import { PINS } from '@kopiur/shared/mover/stored';
 import * as v from 'valibot';
+import type { Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { note } from '../../pass/draft.ts';
 import type { Plan } from '../../pass/plan.ts';
 

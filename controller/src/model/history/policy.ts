@@ -1,5 +1,5 @@
 // A policy's Snapshots, sorted into histories, and what its retention makes of them.
-import type { AnyRepository, ResolvedIdentity, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import type { ResolvedIdentity } from '@kopiur/shared/api';
 import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
 import { groupBy } from '@kopiur/shared/group';
 import { resolveIdentity } from '@kopiur/shared/identity';
@@ -7,6 +7,7 @@ import { annotations, labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
 import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { keepsSomething } from '@kopiur/shared/retention';
+import type { AnyRepository, Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { perRound, type Round } from '../../pass/round.ts';
 import { type Judged, judgeHistory } from './judge.ts';
 import { hasKeepPin, keepsData, lacksKeepPin } from './pins.ts';
@@ -42,7 +43,7 @@ export function destinationsOf(round: Round, policy: SnapshotPolicy): Promise<Ma
 }
 
 async function findDestinations({ view }: Round, policy: SnapshotPolicy): Promise<Map<string, Destination>> {
-  const { namespace = '' } = policy.metadata;
+  const { namespace } = policy.metadata;
   const members = membersOf(policy, hasSelector(policy) ? await view.list('PersistentVolumeClaim', { namespace }) : []);
   const found = new Map<string, Destination>();
   for (const repository of policyRepositories(policy).flatMap((ref) => view.repository(ref, namespace) ?? [])) {

@@ -1,12 +1,13 @@
 // A history is one identity in one repository. Snapshot objects are records of it, and can be out of date.
 
-import type { AnyRepository, ResolvedIdentity, Snapshot } from '@kopiur/shared/api';
+import type { ResolvedIdentity } from '@kopiur/shared/api';
 import { backendTargetKey } from '@kopiur/shared/backend';
 import { liesAhead } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
 import { formatIdentity } from '@kopiur/shared/identity';
 import { isLost } from '@kopiur/shared/phase';
 import { placeOf } from '@kopiur/shared/place';
+import type { AnyRepository, Snapshot } from '../../kube/objects.ts';
 import { conditionOf } from '../../pass/conditions.ts';
 import { perRound, type Round } from '../../pass/round.ts';
 
@@ -15,7 +16,7 @@ export function repositoryOfSnapshot({ view }: Round, { metadata, spec, status }
   const ref = status?.resolved?.repository ?? spec.repository;
   if (ref) return view.repository(ref, metadata.namespace);
   const owners = new Set(metadata.ownerReferences?.map(({ uid }) => uid));
-  return view.repositories().find((repository) => owners.has(repository.metadata.uid ?? ''));
+  return view.repositories().find((repository) => owners.has(repository.metadata.uid));
 }
 
 const stores = new WeakMap<AnyRepository, string>();

@@ -1,8 +1,9 @@
 // Two clusters may hold the same manifests. What another made is left alone until it is clear that it has stopped.
-import type { Snapshot } from '@kopiur/shared/api';
+
 import { labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
 import * as v from 'valibot';
+import type { Snapshot, Unsaved } from '../../kube/objects.ts';
 import { note, recall } from '../../pass/draft.ts';
 import type { Round } from '../../pass/round.ts';
 import { endTimeOf, newestFirst, placeInHistory } from './records.ts';
@@ -34,7 +35,7 @@ export function madeElsewhere(snapshot: Snapshot, installation: string | undefin
 }
 
 /** Adoption sets the label. The policy removes it once the writer has stopped, and a person may do so earlier. */
-export function awaitsWriter({ metadata }: Snapshot): boolean {
+export function awaitsWriter({ metadata }: Unsaved<Snapshot>): boolean {
   return metadata.labels?.[labels.otherWriter] !== undefined;
 }
 

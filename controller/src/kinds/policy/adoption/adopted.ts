@@ -1,9 +1,10 @@
 // The Snapshot that a policy makes of a discovered row.
 
-import type { AnyRepository, Snapshot, SnapshotPolicy, SnapshotSource } from '@kopiur/shared/api';
+import type { SnapshotSource } from '@kopiur/shared/api';
 import { cap, h8 } from '@kopiur/shared/hash';
 import { finalizers, labels } from '@kopiur/shared/names';
 import { isMultiRepository, refTo } from '@kopiur/shared/repository-key';
+import type { AnyRepository, Snapshot, SnapshotPolicy, Unsaved } from '../../../kube/objects.ts';
 import { hasKeepPin } from '../../../model/history/pins.ts';
 import { ready, withOutcome } from '../../../pass/conditions.ts';
 import { managedObject } from '../../../pass/plan.ts';
@@ -21,7 +22,7 @@ export function adoptedSnapshot(
   { id, row, repository, source }: Match,
   now: number,
   awaitsWriter: boolean,
-): Snapshot {
+): Unsaved<Snapshot> {
   const { defaultDeletionPolicy } = policy.spec;
   const { name, namespace } = policy.metadata;
   const { snapshot, timing, stats, recorded, pinned } = row.status ?? {};
@@ -35,7 +36,7 @@ export function adoptedSnapshot(
       [labels.origin]: 'adopted',
       [labels.config]: name,
       [labels.snapshotId]: id,
-      [labels.repositoryUid]: repository.metadata.uid ?? '',
+      [labels.repositoryUid]: repository.metadata.uid,
       ...(awaitsWriter && { [labels.otherWriter]: 'true' }),
     },
   });

@@ -1,6 +1,6 @@
 // A policy takes over the discovered snapshots of its own identity, so that history survives a cluster rebuild.
 
-import type { AnyRepository, ResolvedIdentity, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import type { ResolvedIdentity } from '@kopiur/shared/api';
 import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
 import { groupBy } from '@kopiur/shared/group';
 import { formatIdentity, resolveIdentity } from '@kopiur/shared/identity';
@@ -10,6 +10,7 @@ import { isLost } from '@kopiur/shared/phase';
 import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { requestScan } from '../../../flows/requests/scan.ts';
 import { couldOpen } from '../../../jobs/gate/tenancy.ts';
+import type { AnyRepository, Snapshot, SnapshotPolicy, Unsaved } from '../../../kube/objects.ts';
 import {
   addressKey,
   clientOf,
@@ -34,7 +35,7 @@ interface Target {
 }
 
 interface Candidate extends Match {
-  future: Snapshot;
+  future: Unsaved<Snapshot>;
 }
 
 const BATCH = 50;
@@ -129,7 +130,7 @@ function isHeldHere({ round, namespace }: PolicyDraft, { id, repository }: Match
 }
 
 /** Free, or taken by this very adoption in a pass that died before it wrote the status. */
-function nameIsFree({ round }: PolicyDraft, { metadata }: Snapshot): boolean {
+function nameIsFree({ round }: PolicyDraft, { metadata }: Unsaved<Snapshot>): boolean {
   const namesake = snapshotsByAddress(round).get(addressKey(metadata));
   if (namesake === undefined) return true;
   if (namesake === 'unreadable' || namesake.metadata.deletionTimestamp || idOf(namesake)) return false;
@@ -141,7 +142,7 @@ async function withoutDoomed({ object: policy, round }: PolicyDraft, candidates:
   if (policy.spec.defaultDeletionPolicy === 'Delete' || candidates.length === 0) return candidates;
   // As they would stand once their writer has stopped.
   const backups = [...backupsOf(round, policy), ...candidates.map(({ future }) => future)];
-  const unlabelled = backups.map((each) => ({ ...each, metadata: { ...each.metadata, labels: {} } }));
+  const unlabelled = backups.map((each) => ({ ...each, metadata: { uid: '', ...each.metadata, labels: {} } }));
   const verdicts = await retentionVerdicts(round, policy, unlabelled);
   const doomed = new Set(verdicts.filter(({ keptBy }) => keptBy.length === 0).map(({ snapshot }) => idOf(snapshot)));
   return candidates.filter(({ id }) => !doomed.has(id));
@@ -181,7 +182,7 @@ function adopt(draft: PolicyDraft, candidates: Candidate[]): void {
 }
 
 /** It may be an exported object that was applied again, and know neither of the pins nor of the writer. */
-function complete(draft: PolicyDraft, unfinished: Snapshot, future: Snapshot): void {
+function complete(draft: PolicyDraft, unfinished: Snapshot, future: Unsaved<Snapshot>): void {
   takeOnPins(draft, unfinished, future.status?.snapshot?.pins);
   if (awaitsWriter(future) && !awaitsWriter(unfinished))
     draft.patch(unfinished, { metadata: { labels: future.metadata.labels } });

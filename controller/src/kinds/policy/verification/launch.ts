@@ -1,10 +1,11 @@
-import type { AnyRepository, MoverDefaults, SnapshotPolicy, SnapshotPolicySpec } from '@kopiur/shared/api';
+import type { MoverDefaults, SnapshotPolicySpec } from '@kopiur/shared/api';
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
 import type { Launch } from '../../../flows/recur/series.ts';
 import { openRepository } from '../../../jobs/gate/access.ts';
 import { prepareMover } from '../../../jobs/gate/mover.ts';
 import { throwawayVolume } from '../../../jobs/pod/cache.ts';
 import { overlay } from '../../../jobs/pod/security.ts';
+import type { AnyRepository, SnapshotPolicy } from '../../../kube/objects.ts';
 import { requireOwnIdentity } from '../../../model/collision.ts';
 import { type Outcome, waiting } from '../../../pass/conditions.ts';
 import type { Draft } from '../../../pass/draft.ts';

@@ -1,6 +1,5 @@
 // Verification of a policy's backups: a chore of the policy planner, with one series of runs for each repository.
 
-import type { SnapshotPolicy } from '@kopiur/shared/api';
 import type { NoteKey } from '@kopiur/shared/api/notes';
 import { annotations, labels } from '@kopiur/shared/names';
 import { isMultiRepository, repositoryKey } from '@kopiur/shared/repository-key';
@@ -11,6 +10,7 @@ import type { Standing } from '../../../flows/recur/series.ts';
 import { requireReady } from '../../../jobs/gate/ready.ts';
 import { requireAdmitted } from '../../../jobs/gate/tenancy.ts';
 import { retireJob } from '../../../jobs/run/observe.ts';
+import type { SnapshotPolicy } from '../../../kube/objects.ts';
 import { type Outcome, waiting } from '../../../pass/conditions.ts';
 import type { Draft } from '../../../pass/draft.ts';
 import { mergePatch } from '../../../pass/merge-patch.ts';
@@ -86,7 +86,7 @@ async function holdOf(draft: PolicyDraft, target: Target): Promise<Outcome | und
 function forgetOtherSeries(draft: PolicyDraft, targets: readonly Target[]): void {
   const isStale = (key: string): key is NoteKey =>
     key.startsWith(SERIES_PREFIX) && !targets.some(({ series }) => series === key);
-  for (const job of jobsByOwner(draft.round).get(draft.object.metadata.uid ?? '') ?? []) {
+  for (const job of jobsByOwner(draft.round).get(draft.object.metadata.uid) ?? []) {
     if (isStale(job.metadata.annotations?.[annotations.series] ?? '')) retireJob(draft, job);
   }
   for (const key of Object.keys(draft.status.pass ?? {}).filter(isStale)) draft.remember(ledgerNote(key), undefined);

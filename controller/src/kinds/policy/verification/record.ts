@@ -1,5 +1,5 @@
 // Judging a run that kopia passed, and keeping the times of those that count.
-import type { SnapshotPolicy } from '@kopiur/shared/api';
+
 import { type CelVariables, evaluateCel } from '@kopiur/shared/cel';
 import { quote } from '@kopiur/shared/finding';
 import { believable } from '@kopiur/shared/future';
@@ -9,6 +9,7 @@ import * as v from 'valibot';
 import { latest } from '../../../flows/recur/due.ts';
 import { ledgerNote } from '../../../flows/recur/ledger.ts';
 import type { EndedRun } from '../../../flows/recur/series.ts';
+import type { SnapshotPolicy } from '../../../kube/objects.ts';
 import { type Outcome, stalled } from '../../../pass/conditions.ts';
 import { type Draft, note } from '../../../pass/draft.ts';
 import { timestamp } from '../../../pass/round.ts';

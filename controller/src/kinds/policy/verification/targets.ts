@@ -1,6 +1,6 @@
 // What there is to verify: a policy's repositories, and its sources in each.
 
-import type { AnyRepository, RepositoryRef, ResolvedIdentity, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import type { RepositoryRef, ResolvedIdentity } from '@kopiur/shared/api';
 import type { NoteKey } from '@kopiur/shared/api/notes';
 import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
 import { groupBy } from '@kopiur/shared/group';
@@ -9,6 +9,7 @@ import { labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
+import type { AnyRepository, Snapshot, SnapshotPolicy } from '../../../kube/objects.ts';
 import { historyOf } from '../../../model/history/policy.ts';
 import { holdsBackup } from '../../../model/history/records.ts';
 import type { Draft } from '../../../pass/draft.ts';

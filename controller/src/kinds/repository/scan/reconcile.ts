@@ -1,9 +1,10 @@
 // Records follow the repository: a whole listing says which Snapshots are lost, which are back, and how they are pinned.
-import type { Snapshot, SnapshotStatus } from '@kopiur/shared/api';
+import type { SnapshotStatus } from '@kopiur/shared/api';
 import type { Catalog } from '@kopiur/shared/mover/bootstrap';
 import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
 import { isLost, LOST } from '@kopiur/shared/phase';
 import { scanCommand } from '../../../flows/requests/scan.ts';
+import type { Snapshot } from '../../../kube/objects.ts';
 import type { RepositoryDraft } from '../../../model/connect.ts';
 import { pinningNote, takeOnPins } from '../../../model/history/pins.ts';
 import { endTimeOf } from '../../../model/history/records.ts';

@@ -1,6 +1,5 @@
 // Turns a listing into rows, a batch in each round. The listing stays with its Job; status holds how far we got.
 
-import type { Snapshot } from '@kopiur/shared/api';
 import { quote } from '@kopiur/shared/finding';
 import { groupBy } from '@kopiur/shared/group';
 import type { Catalog } from '@kopiur/shared/mover/bootstrap';
@@ -9,7 +8,7 @@ import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
 import { labels } from '@kopiur/shared/names';
 import { formatBytes } from '@kopiur/shared/quantity';
 import { requestScan } from '../../../flows/requests/scan.ts';
-import type { Job } from '../../../kube/objects.ts';
+import type { Job, Snapshot } from '../../../kube/objects.ts';
 import {
   addressKey,
   credibleHolders,

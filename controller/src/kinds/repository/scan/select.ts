@@ -1,8 +1,9 @@
 // Which kopia snapshots get a row, and which rows go.
-import type { AnyRepository, ResolvedIdentity, Snapshot } from '@kopiur/shared/api';
+import type { ResolvedIdentity } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { formatIdentity } from '@kopiur/shared/identity';
 import type { Catalog } from '@kopiur/shared/mover/bootstrap';
+import type { AnyRepository, Snapshot } from '../../../kube/objects.ts';
 import { type Holdings, idOf } from '../../../model/catalog/holdings.ts';
 import type { Place } from '../../../model/catalog/placement.ts';
 
@@ -74,7 +75,7 @@ function held({ holders, credible, place }: Evidence): (candidate: Candidate) =>
 function heldBy(holders: readonly Snapshot[]): (candidate: Candidate) => boolean {
   const ids = new Set(holders.map(idOf));
   const mayStillHold = holders.filter((each) => each.status?.phase !== 'Failed' || idOf(each));
-  const uids = new Set(mayStillHold.map(({ metadata }) => metadata.uid ?? ''));
+  const uids = new Set(mayStillHold.map(({ metadata }) => metadata.uid));
   const moments = new Set(
     holders.map(({ status }) => status?.snapshot && moment(status.snapshot.identity, status.timing ?? {})),
   );

@@ -1,5 +1,5 @@
 // The pod of a seed's next Job, or what holds it.
-import type { AnyRepository, RepositoryRef, Seed } from '@kopiur/shared/api';
+import type { RepositoryRef, Seed } from '@kopiur/shared/api';
 import { backendName } from '@kopiur/shared/backend';
 import { cap } from '@kopiur/shared/hash';
 import { kopiaOwner, managedLease } from '@kopiur/shared/maintenance-lease';
@@ -15,6 +15,7 @@ import { readyRepository } from '../../../jobs/gate/ready.ts';
 import { homeNamespace, requireAdmitted } from '../../../jobs/gate/tenancy.ts';
 import type { Access } from '../../../jobs/pod/access.ts';
 import type { Mover } from '../../../jobs/pod/mover.ts';
+import type { AnyRepository } from '../../../kube/objects.ts';
 import type { RepositoryDraft } from '../../../model/connect.ts';
 import { type Outcome, waiting } from '../../../pass/conditions.ts';
 import type { Round } from '../../../pass/round.ts';

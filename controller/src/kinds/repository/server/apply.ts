@@ -16,7 +16,7 @@ export async function applyDeployment(
   draft: RepositoryDraft,
   wanted: Deployment,
 ): Promise<{ available: boolean } | Outcome> {
-  const { name, namespace = '' } = wanted.metadata;
+  const { name, namespace } = wanted.metadata;
   const existing = await draft.round.view.get('Deployment', name, namespace);
   if (existing && !belongsTo(existing, draft.object)) return nameTaken(existing);
   if (existing && hashOf(existing) === hashOf(wanted)) {

@@ -5,14 +5,14 @@ import { annotations } from '@kopiur/shared/names';
 import type { Access } from '../../../jobs/pod/access.ts';
 import { buildPod } from '../../../jobs/pod/build.ts';
 import type { Mover } from '../../../jobs/pod/mover.ts';
-import type { ObjectOfKind } from '../../../kube/objects.ts';
+import type { ObjectOfKind, Unsaved } from '../../../kube/objects.ts';
 import type { Settings } from '../../../settings.ts';
 import { withoutClaim } from '../../../volumes/ephemeral.ts';
 import type { Login } from './secrets.ts';
 import { envelopeOf, type Site, selectorOf } from './site.ts';
 
-export type Deployment = ObjectOfKind<'Deployment'>;
-export type Service = ObjectOfKind<'Service'>;
+export type Deployment = Unsaved<ObjectOfKind<'Deployment'>>;
+export type Service = Unsaved<ObjectOfKind<'Service'>>;
 
 /** The pod may not be allowed to bind the Service's port, such as 80. */
 function listeningPort({ port }: Site): number {

@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { LOGIN_ENV } from '@kopiur/shared/mover/serve';
 import { secretValue } from '../../../jobs/gate/secrets.ts';
 import type { Access } from '../../../jobs/pod/access.ts';
-import type { EnvVar, Secret } from '../../../kube/objects.ts';
+import type { EnvVar, Secret, Unsaved } from '../../../kube/objects.ts';
 import { type Outcome, stalled, waiting } from '../../../pass/conditions.ts';
 import { mergePatch } from '../../../pass/merge-patch.ts';
 import type { Plan } from '../../../pass/plan.ts';
@@ -45,7 +45,7 @@ async function generateLogin(plan: Plan, site: Site, username: string): Promise<
   if (existing) plan.patch(existing, { data: { username: base64(username) } });
   else {
     const data = { username: base64(username), password: base64(randomBytes(24).toString('base64url')) };
-    const secret: Secret = { ...envelopeOf(site, 'Secret', name), data };
+    const secret: Unsaved<Secret> = { ...envelopeOf(site, 'Secret', name), data };
     plan.create(secret);
   }
   return waiting('ServerStarting', 'The login is being made.');
@@ -91,7 +91,7 @@ export async function bringCredentials(plan: Plan, site: Site, access: Access): 
     const existing = await plan.round.view.get('Secret', name, site.namespace);
     if (existing && !belongsTo(existing, site.repository)) return nameTaken(existing);
     const drift = existing && mergePatch(existing.data ?? {}, data);
-    const copy: Secret = { ...envelopeOf(site, 'Secret', name), data };
+    const copy: Unsaved<Secret> = { ...envelopeOf(site, 'Secret', name), data };
     if (!existing) plan.create(copy);
     else if (drift) plan.patch(existing, { data: drift });
     for (const reference of used) reference.name = name;

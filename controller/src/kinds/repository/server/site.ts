@@ -1,15 +1,10 @@
 // Where a repository's web UI runs, and what marks the objects that belong to it.
-import {
-  type AnyRepository,
-  type RepositorySpec,
-  type RepositoryStatus,
-  type Variant,
-  variantOf,
-} from '@kopiur/shared/api';
+import { type RepositorySpec, type RepositoryStatus, type Variant, variantOf } from '@kopiur/shared/api';
 import { cap } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import type { KubeObject } from '@kopiur/shared/reader';
 import type { ResourceKind } from '@kopiur/shared/resources';
+import type { AnyRepository } from '../../../kube/objects.ts';
 import type { Target } from '../../../pass/actions.ts';
 import { type Outcome, stalled } from '../../../pass/conditions.ts';
 import { isOwnedBy, managedObject } from '../../../pass/plan.ts';
@@ -70,9 +65,13 @@ export function selectorOf({ metadata }: AnyRepository): Record<string, string> 
   };
 }
 
-export function envelopeOf({ repository, namespace }: Site, kind: ResourceKind, name: string): KubeObject {
+export function envelopeOf(
+  { repository, namespace }: Site,
+  kind: ResourceKind,
+  name: string,
+): KubeObject & { metadata: { namespace: string } } {
   const { metadata } = repository;
-  const cluster = { [labels.clusterRepository]: cap(metadata.name), [labels.clusterRepositoryUid]: metadata.uid ?? '' };
+  const cluster = { [labels.clusterRepository]: cap(metadata.name), [labels.clusterRepositoryUid]: metadata.uid };
   const own = { ...selectorOf(repository), ...(repository.kind === 'ClusterRepository' && cluster) };
   return managedObject(kind, { name, namespace, labels: own }, repository);
 }

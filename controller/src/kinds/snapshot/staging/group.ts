@@ -1,11 +1,11 @@
 // The members of a fan-out share one VolumeGroupSnapshot. The first that needs it makes it, and the last removes it.
-import type { LabelSelector, Snapshot } from '@kopiur/shared/api';
+import type { LabelSelector } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { isOver } from '../../../flows/undo/ending.ts';
 import { hasFinished } from '../../../kube/jobs.ts';
-import type { PersistentVolumeClaim } from '../../../kube/objects.ts';
+import type { PersistentVolumeClaim, Snapshot } from '../../../kube/objects.ts';
 import type { Outcome } from '../../../pass/conditions.ts';
 import type { Draft } from '../../../pass/draft.ts';
 import { perRound } from '../../../pass/round.ts';

@@ -1,10 +1,10 @@
 // The objects of a stage, and their names.
-import type { LabelSelector, Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
+import type { LabelSelector } from '@kopiur/shared/api';
 import { clip, h8 } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import { quantityExceeds } from '@kopiur/shared/quantity';
 import type { KubeObject } from '@kopiur/shared/reader';
-import type { PersistentVolumeClaim } from '../../../kube/objects.ts';
+import type { PersistentVolumeClaim, Snapshot, SnapshotPolicy, Unsaved } from '../../../kube/objects.ts';
 import { managedObject } from '../../../pass/plan.ts';
 import { captureStatus } from './csi.ts';
 
@@ -46,7 +46,7 @@ export function buildStagedClaim(
   { staging }: SnapshotPolicy['spec'],
   source: PersistentVolumeClaim,
   volumeSnapshot: KubeObject | undefined,
-): PersistentVolumeClaim {
+): Unsaved<PersistentVolumeClaim> {
   const metadata = {
     name: stagedName(owner, 'src'),
     namespace: owner.metadata.namespace,

@@ -1,5 +1,4 @@
-import type { Snapshot } from '@kopiur/shared/api';
-import type { PersistentVolumeClaim } from '../../../kube/objects.ts';
+import type { PersistentVolumeClaim, Snapshot } from '../../../kube/objects.ts';
 import type { Draft } from '../../../pass/draft.ts';
 import { isOwnedBy } from '../../../pass/plan.ts';
 import { bindingOf, deleteClaim } from '../../../volumes/binding.ts';

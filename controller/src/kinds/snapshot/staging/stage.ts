@@ -1,8 +1,7 @@
 // copyMethod Snapshot and Clone: the mover reads a copy of the claim, made at one instant. There is no fallback.
-import type { Snapshot } from '@kopiur/shared/api';
 import { parseDuration } from '@kopiur/shared/duration';
 import type { KubeObject } from '@kopiur/shared/reader';
-import type { PersistentVolumeClaim, StorageClass } from '../../../kube/objects.ts';
+import type { PersistentVolumeClaim, Snapshot, StorageClass, Unsaved } from '../../../kube/objects.ts';
 import type { Outcome } from '../../../pass/conditions.ts';
 import type { Draft } from '../../../pass/draft.ts';
 import { isOutcome } from '../../../pass/steps.ts';
@@ -56,8 +55,8 @@ export async function stage(
 /** Only the mover mounts the copy, and a free volume seldom offers ReadWriteOncePod. Older drivers refuse that mode. */
 async function withoutRivals(
   { round }: Draft<Snapshot>,
-  claim: PersistentVolumeClaim,
-): Promise<PersistentVolumeClaim | Outcome> {
+  claim: Unsaved<PersistentVolumeClaim>,
+): Promise<Unsaved<PersistentVolumeClaim> | Outcome> {
   const larger = await avoidStrangers(round, claim);
   if (!isOutcome(larger) || claim.spec?.accessModes?.join() !== 'ReadWriteOnce') return larger;
   return avoidStrangers(round, { ...claim, spec: { ...claim.spec, accessModes: ['ReadWriteOncePod'] } });

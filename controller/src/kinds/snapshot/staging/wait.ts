@@ -1,6 +1,5 @@
-import type { Snapshot } from '@kopiur/shared/api';
 import type { KubeObject } from '@kopiur/shared/reader';
-import type { PersistentVolumeClaim } from '../../../kube/objects.ts';
+import type { PersistentVolumeClaim, Snapshot } from '../../../kube/objects.ts';
 import { type Outcome, waiting } from '../../../pass/conditions.ts';
 import type { Draft } from '../../../pass/draft.ts';
 import { isOwnedBy } from '../../../pass/plan.ts';
