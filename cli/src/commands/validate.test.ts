@@ -88,10 +88,16 @@ describe('input', () => {
     expect((await check(content)).stdout).toBe((await check(MISTAKE)).stdout);
   });
 
-  it('refuses a value that is not UTF-8', async () => {
-    expect((await check(Buffer.from(`${MISTAKE}  description: née\n`, 'latin1'))).stdout).toContain(
-      'spec.description: holds bytes',
-    );
+  it.each(['utf8', 'utf16le'] as const)('takes a value that holds U+FFFD, in %s', async (encoding) => {
+    const text = `\ufeff${stream(repository({}, { annotations: { note: 'n\ufffde' } }))}`;
+    const { exitCode, stdout } = await kopiur([
+      'render',
+      '-o',
+      'json',
+      folderWith({ 'a.yaml': Buffer.from(text, encoding) })(),
+    ]);
+    expect(exitCode).toBe(0);
+    expect(JSON.parse(stdout).items[0].metadata.annotations.note).toBe('n\ufffde');
   });
 
   it('walks folders once, and passes over hidden ones and other files', async () => {

@@ -10,7 +10,7 @@ import { outlineOf } from './outline.ts';
 import { substitutePlaceholders } from './placeholders.ts';
 import { type Problem, problemsIn } from './problem.ts';
 import { type Source, TOO_LARGE } from './sources.ts';
-import { pathOf, type Step, scalarsOf } from './steps.ts';
+import type { Step } from './steps.ts';
 import { readYaml, YamlError } from './yaml.ts';
 
 export interface Loaded {
@@ -55,12 +55,9 @@ function loadDocument(loaded: Loaded, document: Document, variables: Variables |
       report(loaded, document, warning('yaml-duplicate-key', at, message), offset, only);
     }
   }
-  const [hasPlaceholders, hasBadBytes] = [document.text.includes('$'), document.text.includes('\ufffd')];
+  const substitutes = variables && document.text.includes('$');
   for (const manifest of manifests) {
-    const findings = [
-      ...(hasBadBytes ? undecodable(manifest) : []),
-      ...(variables && hasPlaceholders ? substitutePlaceholders(manifest, variables) : []),
-    ];
+    const findings = substitutes ? substitutePlaceholders(manifest, variables) : [];
     for (const problem of problemsIn(manifest, 'schema', findings)) loaded.problems.push(problem);
     loaded.manifests.push(manifest);
   }
@@ -113,12 +110,3 @@ function manifestsIn(loaded: Loaded, document: Document, value: unknown, base: S
 
 const NOT_AN_OBJECT =
   'This is not a Kubernetes object, so kubectl refuses it. Write apiVersion, kind, metadata and spec as keys at the top, and put --- between objects.';
-
-/** A comment may hold any bytes, but a value would be stored with U+FFFD in their place. */
-function undecodable({ value }: Manifest): Finding[] {
-  return [...scalarsOf(value)]
-    .filter(([scalar, steps]) => `${scalar}${steps.at(-1)}`.includes('\ufffd'))
-    .map(([, steps]) =>
-      error('input-encoding', pathOf(steps), 'holds bytes that are not UTF-8. Save the file as UTF-8.'),
-    );
-}

@@ -1,4 +1,5 @@
 // Where manifests come from: files, folders and stdin.
+
 import {
   closeSync,
   createReadStream,
@@ -10,6 +11,7 @@ import {
   statSync,
 } from 'node:fs';
 import path from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { messageOf } from '@kopiur/shared/log';
 import { type Io, UsageError } from '../../base/io.ts';
 import { LIMITS, mebibytes } from './limits.ts';
@@ -40,16 +42,10 @@ export async function readSources(names: readonly string[], io: Io): Promise<Sou
   return sources;
 }
 
-export function sourceOf(name: string, bytes: Uint8Array | undefined, isFile = false): Source {
-  return { name, isFile, text: bytes && decode(bytes) };
-}
-
 /** UTF-8, or UTF-16 if a byte order mark says so: the rule of YAML and of kubectl. */
-function decode(bytes: Uint8Array): string {
-  const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);
-  const text = new TextDecoder(mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8').decode(bytes);
+export function sourceOf(name: string, bytes: Uint8Array | undefined, isFile = false): Source {
   // Files joined with `cat` have a mark at the start of each.
-  return text.replace(/\r\n?/g, '\n').replaceAll('\n\ufeff', '\n');
+  return { name, isFile, text: bytes && legacyHookDecode(bytes).replace(/\r\n?/g, '\n').replaceAll('\n\ufeff', '\n') };
 }
 
 function* filesUnder(name: string, seen: Set<string>): Generator<string> {
