@@ -581,7 +581,7 @@ spec:
                       maximum: 255
                     successExpr:
                       nullable: true
-                      description: CEL over stats, snapshot and restored. false fails the run.
+                      description: CEL over tier, stats, snapshot and, in a deep run, restored. false fails the run.
                       type: string
                 preflight:
                   nullable: true

@@ -115,7 +115,7 @@ const Verification = object({
     'Restore the newest snapshot to a scratch volume.',
   ),
   verifyFilesPercent: optional(uintUpTo(255), 'The share of files that a quick run reads in full.'),
-  successExpr: optional(string, 'CEL over stats, snapshot and restored. false fails the run.'),
+  successExpr: optional(string, 'CEL over tier, stats, snapshot and, in a deep run, restored. false fails the run.'),
 });
 
 const Preflight = object({

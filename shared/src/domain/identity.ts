@@ -1,8 +1,10 @@
 // The name under which kopia files a policy's snapshots: username@hostname:path.
+
 import type { IdentityDefaults, ResolvedIdentity, SnapshotPolicy, Source } from '../api/index.ts';
 import { quote } from '../base/finding.ts';
 import { byteLength, hasAsciiControl } from '../base/text.ts';
 import { type CelVariables, evaluateCel } from '../grammar/cel.ts';
+import { identityScope } from './cel-scopes.ts';
 
 /** kopia splits an identity at the first @ and the first colon, and has no escapes. */
 export function isIdentityComponent(text: string): boolean {
@@ -41,9 +43,9 @@ export async function resolveIdentity(
   defaults: IdentityDefaults | undefined,
   sourcePath: string | undefined = policy.spec.sources?.[0] && sourcePathOf(policy.spec.sources[0]),
 ): Promise<{ identity: ResolvedIdentity } | { problem: string }> {
-  const { name: policyName, namespace = '', labels = {}, annotations = {} } = policy.metadata;
-  const cluster = defaults?.cluster ?? '';
-  const variables = { namespace, policyName, cluster, labels, annotations };
+  const { name: policyName, namespace = '' } = policy.metadata;
+  const cluster = defaults?.cluster;
+  const variables = identityScope(policy.metadata, cluster);
   const resolve = (part: 'username' | 'hostname', fallback: string): ReturnType<typeof resolvePart> => {
     const own = policy.spec.identity?.[part];
     return resolvePart(part, own === undefined ? defaults?.[`${part}Expr`] : undefined, variables, own ?? fallback);

@@ -1,10 +1,10 @@
 // Compiles and runs CEL. Import cel.ts, which loads this file only when it is needed.
+
 import { type CelInput, celType, isCelError, parse, plan } from '@bufbuild/cel';
 import { quote } from '../base/finding.ts';
-import type { CelVariable, CelVariables } from './cel.ts';
+import { messageOf } from '../base/log.ts';
+import type { CelVariable, CelVariables, Outcome } from './cel.ts';
 import { metered, meteredEnv, STEP, UNDECLARED } from './cel-meter.ts';
-
-export type Outcome = { value: unknown } | { problem: string; dependsOnData: boolean };
 
 type Expr = ReturnType<typeof parse>['expr'];
 type Program = (bindings: Record<string, CelInput>) => ReturnType<ReturnType<typeof plan>>;
@@ -15,14 +15,17 @@ const programs = new Map<string, Program | string>();
 
 export function runExpression(source: string, variables: CelVariables, type: string): Outcome {
   const program = compileOnce(source, Object.keys(variables));
-  if (typeof program === 'string') return { problem: program, dependsOnData: false };
+  if (typeof program === 'string') return { problem: program };
   const bindings = Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, toCel(value)]));
   const { result, exhausted, undeclared } = metered(() => program(bindings));
-  if (exhausted) return { problem: 'it takes too many steps to evaluate', dependsOnData: false };
-  if (undeclared) return { problem: `it uses ${quote(undeclared)}, which is not defined`, dependsOnData: false };
-  if (isCelError(result)) return { problem: `it fails with ${quote(result.message)}`, dependsOnData: true };
+  if (exhausted) return { problem: 'it takes too many steps to evaluate' };
+  if (undeclared) return { problem: `it uses ${quote(undeclared)}, which is not defined` };
+  if (isCelError(result)) {
+    const dependsOn = result.message.startsWith('field not found') ? 'keys' : 'values';
+    return { problem: `it fails with ${quote(result.message)}`, dependsOn };
+  }
   const { name } = celType(result);
-  return name === type ? { value: result } : { problem: `it returns ${name}, not ${type}`, dependsOnData: false };
+  return name === type ? { value: result } : { problem: `it returns ${name}, not ${type}` };
 }
 
 function toCel(value: CelVariable): CelInput {
@@ -60,8 +63,7 @@ function compile(source: string, names: string[]): Program | string {
     instrument(expr, new Set([...names, ...TYPE_NAMES]));
     return plan(meteredEnv, expr);
   } catch (thrown) {
-    const reason = thrown instanceof Error ? thrown.message : String(thrown);
-    return `it does not parse (${quote(reason.replace('<input>:', 'at '))})`;
+    return `it does not parse (${quote(messageOf(thrown).replace('<input>:', 'at '))})`;
   }
 }
 

@@ -1,7 +1,6 @@
 // Users' CEL expressions. The engine takes 11 MB, so it is loaded on first use.
 
 import { byteLength } from '../base/text.ts';
-import type { Outcome } from './cel-engine.ts';
 
 export const MAX_EXPRESSION_BYTES = 1024;
 
@@ -11,6 +10,9 @@ export interface CelVariables {
   readonly [name: string]: CelVariable;
 }
 
+/** `dependsOn` says what other data would have to differ in for the problem to go away. */
+export type Outcome = { value: unknown } | { problem: string; dependsOn?: 'keys' | 'values' };
+
 interface Results {
   bool: boolean;
   string: string;
@@ -18,7 +20,7 @@ interface Results {
 
 async function run(source: string, variables: CelVariables, type: keyof Results): Promise<Outcome> {
   if (byteLength(source) > MAX_EXPRESSION_BYTES) {
-    return { problem: `it is longer than ${MAX_EXPRESSION_BYTES} bytes`, dependsOnData: false };
+    return { problem: `it is longer than ${MAX_EXPRESSION_BYTES} bytes` };
   }
   const { runExpression } = await import('./cel-engine.ts');
   return runExpression(source, variables, type);
@@ -42,12 +44,18 @@ export async function evaluateCel<Type extends keyof Results>(
 
 /**
  * Why an expression cannot work, judged by one run on trial values. An error that other data might not cause,
- * such as a missing map key, is no reason.
+ * such as a missing map key, is no reason. With `hasEveryKey`, no run has more keys than the trial, so that one is.
  *
  * @example
  * await checkCel('size(namespace)', { namespace: 'shop' }, 'string'); // it returns int, not string
  */
-export async function checkCel(source: string, trial: CelVariables, type: keyof Results): Promise<string | undefined> {
+export async function checkCel(
+  source: string,
+  trial: CelVariables,
+  type: keyof Results,
+  { hasEveryKey = false } = {},
+): Promise<string | undefined> {
   const outcome = await run(source, trial, type);
-  return 'problem' in outcome && !outcome.dependsOnData ? outcome.problem : undefined;
+  if (!('problem' in outcome)) return undefined;
+  return !outcome.dependsOn || (hasEveryKey && outcome.dependsOn === 'keys') ? outcome.problem : undefined;
 }

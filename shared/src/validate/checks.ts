@@ -1,46 +1,33 @@
 // Rules for a policy's verification and preflight checks.
-import type { SnapshotPolicySpec } from '../api/index.ts';
+
+import type { SnapshotPolicy, SnapshotPolicySpec } from '../api/index.ts';
 import type { Finding } from '../base/finding.ts';
 import { Path } from '../base/path.ts';
-import { type CelVariables, checkCel } from '../grammar/cel.ts';
-import { type RuleId, refuse, refuseIf } from './rule.ts';
+import { preflightScope, successScope } from '../domain/cel-scopes.ts';
+import { checkCel } from '../grammar/cel.ts';
+import { type Review, refuse, refuseIf } from './rule.ts';
 import { cronAndZone, jitterMax, jitterSyntax } from './schedules.ts';
-import { atLeast, COUNT_ADVICE, duration, parallelism, repeatedAt } from './values.ts';
+import { atLeast, COUNT_ADVICE, duration, expression, parallelism, repeatedAt } from './values.ts';
 
 const VERIFICATION = Path.spec.key('verification');
 const MAX_CHECKS = 50;
 const TIERS = ['quick', 'deep'] as const;
+const SUCCESS_EXPR = VERIFICATION.key('successExpr');
 
-const SUCCESS_TRIAL = {
-  stats: { files: 1, bytes: 1, errors: 0 },
-  snapshot: { id: 'k0' },
-  restored: { files: 1, checksumMatches: true },
-};
+const VERIFIED = { id: 'k0', files: 1, bytes: 1 };
+/** Has the variables of both tiers, so that it stops no stored policy. */
+const SUCCESS_TRIAL = { ...successScope('quick', VERIFIED), restored: successScope('deep', VERIFIED).restored };
 
-const PREFLIGHT_TRIAL = {
-  repository: {
-    phase: 'Ready',
-    ready: true,
-    backendReachable: true,
-    snapshotCount: 1,
-    snapshotCountKnown: true,
-    indexBlobCount: 1,
-    indexBlobCountKnown: true,
-    sizeBytes: 1,
-    sizeBytesKnown: true,
-    lastHealthyAgeSeconds: 1,
-    lastHealthyKnown: true,
-    lastReverifyAgeSeconds: 1,
-    lastReverifyKnown: true,
-  },
-  maintenance: { hasRun: true, lastSuccessAgeSeconds: 1 },
-};
-
-async function condition(rule: RuleId, source: string | undefined, trial: CelVariables, at: Path): Promise<Finding[]> {
-  const problem = source !== undefined && (await checkCel(source, trial, 'bool'));
-  const fix = `Write CEL that gives true or false from ${Object.keys(trial).join(', ')}.`;
-  return refuseIf(problem, rule, at, `cannot work: ${problem}. ${fix}`);
-}
+const PREFLIGHT_TRIAL = preflightScope({
+  phase: 'Ready',
+  backendReachable: true,
+  snapshotCount: 1,
+  indexBlobCount: 1,
+  sizeBytes: 1,
+  lastHealthyAge: 1,
+  lastReverifyAge: 1,
+  maintenanceAge: 1,
+});
 
 export async function verification({ verification: block }: SnapshotPolicySpec): Promise<Finding[]> {
   if (!block) return [];
@@ -58,8 +45,21 @@ export async function verification({ verification: block }: SnapshotPolicySpec):
       ...parallelism(block[tier], VERIFICATION.key(tier)),
     ]),
     ...atLeast('numeric-min', 1, block.quick, ['fileParallelism', 'fileQueueLength'], quick, COUNT_ADVICE),
-    ...(await condition('success-expr', block.successExpr, SUCCESS_TRIAL, VERIFICATION.key('successExpr'))),
+    ...(await expression('success-expr', block.successExpr, SUCCESS_TRIAL, 'bool', SUCCESS_EXPR)),
   ];
+}
+
+/** Tries `successExpr` as each tier would run it. What is stored already may stay, or its policy could not be edited. */
+export async function successExprOfTiers({ object, old }: Review<SnapshotPolicy>): Promise<Finding[]> {
+  const [block, stored] = [object.spec.verification, old?.spec.verification];
+  if (block?.successExpr === undefined) return [];
+  for (const tier of TIERS) {
+    if (!block[tier] || (stored?.[tier] && stored.successExpr === block.successExpr)) continue;
+    const problem = await checkCel(block.successExpr, successScope(tier, VERIFIED), 'bool', { hasEveryKey: true });
+    const fix = "Correct the name. Only a deep run has restored.*, so write tier == 'quick' || before a use of it.";
+    if (problem) return refuse('success-expr', SUCCESS_EXPR, `cannot work in a ${tier} run: ${problem}. ${fix}`);
+  }
+  return [];
 }
 
 export function verificationJitter({ verification: block }: SnapshotPolicySpec): Finding[] {
@@ -74,7 +74,7 @@ export async function preflight({ preflight: block }: SnapshotPolicySpec): Promi
   const checks = (block.checks ?? []).slice(0, MAX_CHECKS);
   const names = checks.map(({ name }) => name.trim());
   const expressions = checks.map(({ expr }, index) =>
-    condition('preflight', expr, PREFLIGHT_TRIAL, field(index, 'expr')),
+    expression('preflight', expr, PREFLIGHT_TRIAL, 'bool', field(index, 'expr')),
   );
   return [
     ...duration('preflight', block.timeout, at.key('timeout')),

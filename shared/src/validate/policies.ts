@@ -6,7 +6,7 @@ import { IDENTITY_COMPONENT_SHAPE, isIdentityComponent } from '../domain/identit
 import { extensionOf, parseExtraArgs } from '../domain/kopia-args.ts';
 import { repositoryKey } from '../domain/repository-key.ts';
 import { cacheCapacity } from './cache.ts';
-import { preflight, verification, verificationJitter } from './checks.ts';
+import { preflight, successExprOfTiers, verification, verificationJitter } from './checks.ts';
 import { IDENTITY, identityCollision } from './collisions.ts';
 import { identityFork, sourcePathFork, warnRepositoryRemoved } from './forks.ts';
 import { hooks } from './hooks.ts';
@@ -46,7 +46,15 @@ export const policyRules: KindRules<SnapshotPolicy> = {
     const { spec } = review.object;
     return [...verificationJitter(spec), ...cacheCapacity(spec.mover), ...extraArgs(review), ...neverCompress(spec)];
   },
-  later: [everyTenancy, identityCollision, sourcePathFork, identityFork, warnRepositoryRemoved, warnMoverReadAccess],
+  later: [
+    successExprOfTiers,
+    everyTenancy,
+    identityCollision,
+    sourcePathFork,
+    identityFork,
+    warnRepositoryRemoved,
+    warnMoverReadAccess,
+  ],
 };
 
 function references({ repository, repositories = [] }: SnapshotPolicySpec): [RepositoryRef | undefined, Path][] {

@@ -1,14 +1,15 @@
 // Rules for the blocks of a Repository or ClusterRepository spec.
+
 import type { AnyRepository, IdentityDefaults } from '../api/index.ts';
 import { type Finding, quote } from '../base/finding.ts';
 import { Path } from '../base/path.ts';
 import { isBlank } from '../base/text.ts';
-import { checkCel } from '../grammar/cel.ts';
+import { identityScope } from '../domain/cel-scopes.ts';
 import { MAX_KOPIA_SECONDS } from '../grammar/duration.ts';
 import { resources } from './movers.ts';
 import { refuse, refuseIf, warn } from './rule.ts';
 import { maintenanceSchedule } from './schedules.ts';
-import { atLeast, duration } from './values.ts';
+import { atLeast, duration, expression } from './values.ts';
 
 type Spec = AnyRepository['spec'];
 
@@ -157,23 +158,13 @@ export function clusterName(name: string | undefined): Finding[] {
   return refuse('cluster-name', IDENTITY_DEFAULTS.key('cluster'), `${quote(name)} ${message}`);
 }
 
-const IDENTITY_TRIAL = {
-  namespace: 'namespace',
-  policyName: 'policy',
-  cluster: 'cluster',
-  labels: { app: 'app' },
-  annotations: { note: 'note' },
-};
+const IDENTITY_TRIAL = identityScope(
+  { name: 'policy', namespace: 'namespace', labels: { app: 'app' }, annotations: { note: 'note' } },
+  'cluster',
+);
 
 export async function identityExpr(defaults: IdentityDefaults | undefined): Promise<Finding[]> {
-  const findings: Finding[] = [];
-  for (const field of ['hostnameExpr', 'usernameExpr'] as const) {
-    const source = defaults?.[field];
-    const problem = source !== undefined && (await checkCel(source, IDENTITY_TRIAL, 'string'));
-    const fix = `Write CEL that gives a string from ${Object.keys(IDENTITY_TRIAL).join(', ')}.`;
-    findings.push(
-      ...refuseIf(problem, 'identity-expr', IDENTITY_DEFAULTS.key(field), `cannot work: ${problem}. ${fix}`),
-    );
-  }
-  return findings;
+  const check = (field: 'hostnameExpr' | 'usernameExpr'): Promise<Finding[]> =>
+    expression('identity-expr', defaults?.[field], IDENTITY_TRIAL, 'string', IDENTITY_DEFAULTS.key(field));
+  return [...(await check('hostnameExpr')), ...(await check('usernameExpr'))];
 }

@@ -1,9 +1,11 @@
 // Rules for single values and small blocks that many kinds have.
+
 import type { NfsVolume, RepositoryRef, Retention } from '../api/index.ts';
 import { ACCESS_MODES } from '../api/kubernetes.ts';
 import { type Finding, quote } from '../base/finding.ts';
 import { Path } from '../base/path.ts';
 import { isBlank } from '../base/text.ts';
+import { type CelVariables, checkCel } from '../grammar/cel.ts';
 import { parseDuration } from '../grammar/duration.ts';
 import { parseTimestamp } from '../grammar/timestamp.ts';
 import { type RuleId, refuse, refuseIf } from './rule.ts';
@@ -37,6 +39,18 @@ export function timestamp(rule: RuleId, text: string | undefined, at: Path): Fin
   if (text === undefined || parseTimestamp(text) !== undefined) return [];
   const fix = 'Write a date, a time and an offset, such as 2026-05-24T02:00:00Z.';
   return refuse(rule, at, `${quote(text)} is not an RFC 3339 time. ${fix}`);
+}
+
+export async function expression(
+  rule: RuleId,
+  source: string | undefined,
+  trial: CelVariables,
+  type: 'bool' | 'string',
+  at: Path,
+): Promise<Finding[]> {
+  const problem = source !== undefined && (await checkCel(source, trial, type));
+  const fix = `Write CEL that gives ${type === 'bool' ? 'true or false' : 'a string'} from ${Object.keys(trial).join(', ')}.`;
+  return refuseIf(problem, rule, at, `cannot work: ${problem}. ${fix}`);
 }
 
 /** Checks each of `keys` that `block` sets. `advice` says why, and what to do. */

@@ -1,6 +1,7 @@
 // The policy's own conditions for starting a backup, as CEL over what is known of the repository.
 
 import { type CelVariables, evaluateCel } from '@kopiur/shared/cel';
+import { preflightScope } from '@kopiur/shared/cel-scopes';
 import { parseDuration } from '@kopiur/shared/duration';
 import { believable, liesAhead } from '@kopiur/shared/future';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
@@ -10,9 +11,6 @@ import { conditionOf, type Outcome, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { timestamp } from '../../pass/round.ts';
 import type { Recipe } from './recipe.ts';
-
-/** So that a check such as `age < 3600` fails until the number is known. */
-const UNKNOWN = 2n ** 63n - 1n;
 
 export async function checkPreflight(
   draft: Draft<Snapshot>,
@@ -45,30 +43,20 @@ export function preflightVariables(
     const then = Date.parse(time ?? '');
     return Number.isNaN(then) || liesAhead(then, now) ? undefined : Math.max(0, Math.floor((now - then) / 1000));
   };
-  const known = (name: string, value: number | undefined, suffix = ''): CelVariables => ({
-    [name + suffix]: value ?? UNKNOWN,
-    [`${name}Known`]: value !== undefined,
-  });
   const key = repositoryKey(refTo(repository));
   // lastRunAt is set by every real run, manual ones too, and not by one that yielded.
   const maintenanceAges = maintenances
     .filter(({ metadata, spec }) => repositoryKey(spec.repository, metadata.namespace) === key)
     .flatMap(({ status }) => [age(status?.quick?.lastRunAt) ?? [], age(status?.full?.lastRunAt) ?? []].flat());
   const probed = repository.spec.health?.probe?.enabled !== false;
-  return {
-    repository: {
-      phase,
-      ready: phase === 'Ready',
-      backendReachable: !probed || conditionOf(repository, 'BackendReachable')?.status !== 'False',
-      ...known('snapshotCount', storageStats?.snapshotCount),
-      ...known('indexBlobCount', storageStats?.indexBlobCount),
-      ...known('sizeBytes', storageStats?.totalSizeBytes),
-      ...known('lastHealthy', age(health?.lastHealthyAt), 'AgeSeconds'),
-      ...known('lastReverify', age(lastReverifyAt), 'AgeSeconds'),
-    },
-    maintenance: {
-      hasRun: maintenanceAges.length > 0,
-      lastSuccessAgeSeconds: maintenanceAges.length > 0 ? Math.min(...maintenanceAges) : UNKNOWN,
-    },
-  };
+  return preflightScope({
+    phase,
+    backendReachable: !probed || conditionOf(repository, 'BackendReachable')?.status !== 'False',
+    snapshotCount: storageStats?.snapshotCount,
+    indexBlobCount: storageStats?.indexBlobCount,
+    sizeBytes: storageStats?.totalSizeBytes,
+    lastHealthyAge: age(health?.lastHealthyAt),
+    lastReverifyAge: age(lastReverifyAt),
+    maintenanceAge: maintenanceAges.length > 0 ? Math.min(...maintenanceAges) : undefined,
+  });
 }

@@ -1,6 +1,7 @@
 // Judging a run that kopia passed, and keeping the times of those that count.
 
-import { type CelVariables, evaluateCel } from '@kopiur/shared/cel';
+import { evaluateCel } from '@kopiur/shared/cel';
+import { successScope } from '@kopiur/shared/cel-scopes';
 import { quote } from '@kopiur/shared/finding';
 import { believable } from '@kopiur/shared/future';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
@@ -37,9 +38,7 @@ export async function judge(
 ): Promise<Outcome | undefined> {
   if (expression === undefined) return undefined;
   for (const { path, id, files, bytes } of verified) {
-    const restored: CelVariables = tier === 'deep' ? { files, checksumMatches: true } : {};
-    const stats = { files, bytes: tier === 'deep' ? 0 : bytes, errors: 0 };
-    const verdict = await evaluateCel(expression, { tier, stats, snapshot: { id }, restored }, 'bool');
+    const verdict = await evaluateCel(expression, successScope(tier, { id, files, bytes }), 'bool');
     if ('value' in verdict && verdict.value) continue;
     const outcome = 'problem' in verdict ? `cannot be evaluated (${verdict.problem})` : 'is false';
     return stalled(
