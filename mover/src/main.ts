@@ -2,7 +2,7 @@
 // The mover: carries out the order in its environment, and leaves the result in its termination message.
 import { writeFile } from 'node:fs/promises';
 import { createLogger, messageOf } from '@kopiur/shared/log';
-import { isCurable, PERMANENT_FAILURE_EXIT_CODE } from '@kopiur/shared/mover/failure';
+import { PERMANENT_FAILURE_EXIT_CODE } from '@kopiur/shared/mover/failure';
 import {
   decodeOrder,
   encodeProgress,
@@ -15,7 +15,7 @@ import {
 import { READ_COMMAND, ReadRequest } from '@kopiur/shared/mover/session';
 import * as v from 'valibot';
 import type { Context } from './base/context.ts';
-import { interrupted, MoverError } from './base/failure.ts';
+import { interrupted, MoverError, mayRunAgain, toMoverError } from './base/failure.ts';
 import { carryOut } from './operations.ts';
 import { read } from './ops/session.ts';
 
@@ -45,10 +45,10 @@ async function run(): Promise<{ result: ResultOf<Operation>; exitCode: number }>
     log.info('succeeded', { op: order.op });
     return { result: { ok: true, ...success }, exitCode: 0 };
   } catch (thrown) {
-    const error = thrown instanceof MoverError ? thrown : new MoverError('Unknown', messageOf(thrown));
+    const error = toMoverError(thrown);
     const failure = error.toFailure();
     log.error(failure.message, { class: failure.kopiaErrorClass, step: failure.op, stderr: failure.stderrTail });
-    return { result: { ok: false, failure }, exitCode: isCurable(error.errorClass) ? 1 : PERMANENT_FAILURE_EXIT_CODE };
+    return { result: { ok: false, failure }, exitCode: mayRunAgain(error) ? 1 : PERMANENT_FAILURE_EXIT_CODE };
   }
 }
 

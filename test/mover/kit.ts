@@ -15,6 +15,8 @@ const PREFIX = 'KOPIUR_REPO_';
 let root = '';
 let template: Promise<TestRepository> | undefined;
 
+export const moverFile = () => path.join(root, 'mover.mjs');
+
 /** Call once in each test file. The programs go where any uid can run them. */
 export function useMover(...programs) {
   beforeAll(async () => {
@@ -27,7 +29,7 @@ export function useMover(...programs) {
     }
     await build({
       entryPoints: [path.join(projectRoot, 'mover/src/main.ts')],
-      outfile: path.join(root, 'mover.mjs'),
+      outfile: moverFile(),
       bundle: true,
       platform: 'node',
       format: 'esm',
@@ -52,7 +54,7 @@ export async function folder(files = {}) {
 export async function startMover(order, { env = {}, ...spawnOptions } = {}) {
   const scratch = await folder();
   const messageFile = path.join(scratch, 'termination-log');
-  const child = execa(process.execPath, [path.join(root, 'mover.mjs')], {
+  const child = execa(process.execPath, [moverFile()], {
     ...spawnOptions,
     cwd: scratch,
     reject: false,

@@ -1,4 +1,5 @@
 import type { Failure } from '@kopiur/shared/api';
+import { messageOf } from '@kopiur/shared/log';
 import { type ErrorClass, isCurable } from '@kopiur/shared/mover/failure';
 
 export type FailureDetails = Pick<Failure, 'op' | 'exitCode' | 'stderrTail'>;
@@ -17,9 +18,26 @@ export class MoverError extends Error {
   toFailure(): Failure {
     const { errorClass, message, details } = this;
     // Another pod may try an unknown failure again, but nothing recommends it.
-    const retryRecommended = isCurable(errorClass) && errorClass !== 'Unknown';
+    const retryRecommended = mayRunAgain(this) && errorClass !== 'Unknown';
     return { kopiaErrorClass: errorClass, message, retryRecommended, ...details };
   }
+}
+
+/** How an operation says that it may not be repeated: a second run would take what this one left for the user's own. */
+export class HalfDone extends MoverError {
+  constructor(cause: unknown, advice: string) {
+    const { errorClass, message, details } = toMoverError(cause);
+    super(errorClass, `${message} ${advice}`, details);
+  }
+}
+
+export function toMoverError(thrown: unknown): MoverError {
+  return thrown instanceof MoverError ? thrown : new MoverError('Unknown', messageOf(thrown));
+}
+
+/** Whether another pod should carry the same order out. */
+export function mayRunAgain(error: MoverError): boolean {
+  return isCurable(error.errorClass) && !(error instanceof HalfDone);
 }
 
 export function interrupted(op?: string): MoverError {

@@ -6,7 +6,7 @@ import type { Connection } from '@kopiur/shared/mover/connection';
 import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import * as v from 'valibot';
 import type { Context } from '../base/context.ts';
-import { MoverError } from '../base/failure.ts';
+import { HalfDone, MoverError } from '../base/failure.ts';
 import { type Cache, cacheOnVolume, discard, temporaryCache } from './cache.ts';
 import { Kopia } from './client.ts';
 
@@ -39,7 +39,8 @@ export type Target = Connection & { clientIdentity?: string };
 /**
  * Opens the repository, checks that it is the one meant, and hands it to `use`.
  *
- * `use` must be safe to repeat: if the cache is to blame for a failure, it runs once more with a temporary one.
+ * If the cache is to blame for a failure, `use` runs once more with a temporary one. Where that is not safe, it must
+ * fail with `HalfDone`.
  *
  * @example
  * await withRepository(order.repository, context, (kopia) => listManifests(kopia));
@@ -72,7 +73,7 @@ export async function withKopia<T>(target: Target, context: Context, use: (kopia
       } catch (error) {
         const blamed = blamesCache(error, cache);
         if (blamed || isMismatch(error)) await discard(cache.folder);
-        if (!blamed) throw error;
+        if (!blamed || error instanceof HalfDone) throw error;
         context.log.warn('starting over with a temporary cache, since the cache may have caused a failure');
       } finally {
         if (!target.uniqueId) await discard(cache.folder);

@@ -7,7 +7,7 @@ import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import { TARGET_EMPTY, TARGET_HOLDS_DATA, TARGET_OWNED_BY } from '@kopiur/shared/mover/restore';
 import type { Context } from '../base/context.ts';
-import { MoverError } from '../base/failure.ts';
+import { HalfDone, MoverError } from '../base/failure.ts';
 import { PROGRESS_FLAGS, type RestoreTotals, restoreProgress, restoreTotals } from '../exec/progress.ts';
 import { type Command, type Kopia, permissionAdvice } from '../kopia/client.ts';
 import type { Manifest } from '../kopia/manifest.ts';
@@ -40,6 +40,10 @@ const LEAVE_EXISTING = { overwriteFiles: false, overwriteSymlinks: false, ignore
 const IGNORED = /^ignored error /;
 const LEFT_ALONE =
   /^ignored error (copy file: error creating file: unable to create ".*", it already exists|create symlink: will not overwrite existing symlink) on /;
+
+const HALF_WRITTEN =
+  'Some files may be half-written, and with these options a second run would not replace them, so none is made. ' +
+  'Remove what this restore added, or restore with options that overwrite.';
 
 /** kopia crashes when it writes sparsely to a file system whose blocks exceed its buffer, as those of NFS may. */
 const MAX_SPARSE_BLOCK_BYTES = 65536;
@@ -95,7 +99,9 @@ async function write(
       throw new MoverError('PermissionDenied', `${messageOf(error)}. ${permissionAdvice()}`, STEP);
     }
     for (const { top } of parts) {
-      const totals = await restoreEntry(kopia, order, { id, entry: top.path, done });
+      const totals = await restoreEntry(kopia, order, { id, entry: top.path, done }).catch((error: unknown) => {
+        throw overwrites(order) ? error : new HalfDone(error, HALF_WRITTEN);
+      });
       done.files += totals.files;
       done.bytes += totals.bytes;
       done.ignoredErrors += totals.ignoredErrors;
@@ -105,6 +111,11 @@ async function write(
   } finally {
     clearing.close(restored);
   }
+}
+
+/** Only then does a second run mend a file that the first left unfinished. kopia gives a file its full size first. */
+function overwrites({ options }: Order): boolean {
+  return !options?.skipExisting && options?.overwriteFiles !== false;
 }
 
 /** Ids are random, so finding this very one proves the repository. Asking for its status would cost a start of kopia. */

@@ -4,7 +4,7 @@ import type { Connection } from '@kopiur/shared/mover/connection';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import type { ReadRequest } from '@kopiur/shared/mover/session';
 import type { Context } from '../base/context.ts';
-import { interrupted } from '../base/failure.ts';
+import { HalfDone, interrupted } from '../base/failure.ts';
 import { withKopia, withRepository } from '../kopia/repository.ts';
 import { findSnapshot } from '../kopia/snapshots.ts';
 
@@ -34,5 +34,11 @@ export async function read(
     stdout: output,
     timeoutSeconds: Number.POSITIVE_INFINITY,
   };
-  await withKopia(target, context, (kopia) => kopia.run(show));
+  let hasPrinted = false;
+  output.on('pipe', (source) => source.once('data', () => (hasPrinted = true)));
+  await withKopia(target, context, (kopia) =>
+    kopia.run(show).catch((error: unknown) => {
+      throw hasPrinted ? new HalfDone(error, 'The output is cut short.') : error;
+    }),
+  );
 }
