@@ -179,7 +179,7 @@ export const REASONS = {
     },
     RepositoryDamaged: {
       means: 'Packs are missing or cut short. As `BackupFaithful=False`, only other backups need them.',
-      fix: '[Mend the repository](maintenance.md#a-damaged-repository).',
+      fix: '[Mend the repository](verification.md#a-damaged-repository).',
     },
     BootstrapDeadlineExceeded: {
       means: 'The repository did not open in time.',
@@ -350,7 +350,7 @@ export const REASONS = {
     VerificationSucceeded: { means: 'The last verification passed.' },
     VerificationFailed: {
       means: '`Verified=False`: a backup may be damaged.',
-      fix: 'Read the message, and see [Verification](maintenance.md#verification).',
+      fix: 'Read the message, and see [Verification](verification.md).',
     },
     NothingToVerify: { means: 'There is no backup to verify yet.' },
     StorageClassIgnored: {
@@ -419,7 +419,7 @@ export const REASONS = {
     SourcePvcBeingRestored: { means: 'A Restore is filling the claim, or is about to. It fails after 30 minutes.' },
     SourcePvcRestoreFailed: {
       means:
-        'The claim was [half restored](recovery.md#a-claim-that-was-half-restored), or never filled. It fails after 30 minutes.',
+        'The claim was [half restored](restores.md#a-claim-that-was-half-restored), or never filled. It fails after 30 minutes.',
       fix: 'Restore it again.',
     },
     SourcePvcIsBlock: { means: 'The claim is a raw block device.', fix: "Leave it out of the policy's sources." },
@@ -433,7 +433,7 @@ export const REASONS = {
       fix: 'Start a new backup.',
     },
     WaitingForThaw: { means: 'It waits for the `afterSnapshot` hooks of an earlier Snapshot.' },
-    RunningHooks: { means: 'A [hook](backups.md#hooks) is running.' },
+    RunningHooks: { means: 'A [hook](hooks.md) is running.' },
     HooksSucceeded: { means: 'Every hook that ran has passed.' },
     PreHookFailed: { means: 'A `beforeSnapshot` hook failed.', fix: 'Mend the hook that the message names.' },
     PostHookFailed: {
@@ -597,7 +597,7 @@ export const REASONS = {
     },
     HistoryNotMatched: {
       means:
-        'The volume has backups, but none fits, so it [will not start empty](recovery.md#when-a-restore-will-not-start-empty).',
+        'The volume has backups, but none fits, so it [will not start empty](restores.md#when-a-restore-will-not-start-empty).',
       fix: 'Correct the source, or allow an empty start with the command in the message.',
     },
     HistoryMissing: {
@@ -654,7 +654,7 @@ export const REASONS = {
     TargetAlreadyBound: { means: 'The claim was bound already, so nothing was restored.' },
     PopulateHijacked: {
       means: 'The claim was bound without its data, and is not backed up.',
-      fix: 'Check whether its provisioner [ignores `dataSourceRef`](recovery.md#provisioners-that-ignore-datasourceref).',
+      fix: 'Check whether its provisioner [ignores `dataSourceRef`](restores.md#provisioners-that-ignore-datasourceref).',
     },
     ClaimFailed: {
       means: 'A claim could not be filled.',
