@@ -2,7 +2,7 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { writeYaml } from '@kopiur/cli/manifests/input/yaml';
+import { writeYaml } from '@kopiur/cli/base/yaml';
 import { API_VERSION } from '@kopiur/shared/resources';
 import { execa } from 'execa';
 import { projectRoot, tool } from '../tools/tools.ts';

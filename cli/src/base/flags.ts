@@ -44,3 +44,9 @@ export function outputOf<const Format extends string>(
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
+
+export interface RepositoryFlags extends GlobalFlags {
+  repository?: string;
+  repositoryKind?: 'Repository' | 'ClusterRepository';
+  repositoryNamespace?: string;
+}

@@ -1,5 +1,5 @@
 // How kubectl types plain scalars. It is a dialect of YAML 1.1: `on` is true, `0644` is octal, `1:30` and dates are text.
-import { DEFAULT_SCHEMA, FAILSAFE_SCHEMA, type Schema, Type } from 'js-yaml';
+import { DEFAULT_SCHEMA, dump, FAILSAFE_SCHEMA, type Schema, Type } from 'js-yaml';
 
 const TAG = 'tag:yaml.org,2002:';
 
@@ -56,4 +56,13 @@ export const kubectlSchema: Schema = FAILSAFE_SCHEMA.extend({
 });
 
 /** For output: it quotes each string that kubectl, or a reader of either YAML version, would take for something else. */
-export const outputSchema: Schema = DEFAULT_SCHEMA.extend({ implicit: [numberType('kubectl-number')] });
+const outputSchema: Schema = DEFAULT_SCHEMA.extend({ implicit: [numberType('kubectl-number')] });
+
+/** YAML that kubectl reads back as the same value. */
+export function writeYaml(value: unknown): string {
+  return dump(value, { schema: outputSchema, lineWidth: -1, noRefs: true, skipInvalid: true, quotingType: '"' });
+}
+
+export function writeDocuments(values: readonly object[]): string {
+  return values.map((value) => `---\n${writeYaml(value)}`).join('');
+}

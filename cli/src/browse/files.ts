@@ -5,7 +5,7 @@ import path from 'node:path';
 import { finished } from 'node:stream/promises';
 import type { Io } from '../base/io.ts';
 import { type Columns, printTable } from '../report/columns.ts';
-import { inert } from '../report/formats.ts';
+import { inert } from '../report/print.ts';
 import { withCleanup } from './interrupt.ts';
 import type { Entry, Tree } from './tree.ts';
 

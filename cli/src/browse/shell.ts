@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { messageOf } from '@kopiur/shared/log';
 import type { Io } from '../base/io.ts';
-import { inert } from '../report/formats.ts';
+import { inert } from '../report/print.ts';
 import { printListing, saveFile } from './files.ts';
 import { resolvePath, type Tree } from './tree.ts';
 

@@ -13,8 +13,8 @@ import { parseStored } from '@kopiur/shared/api/parse';
 import { labels } from '@kopiur/shared/names';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { normalizeRef } from '@kopiur/shared/repository-key';
+import type { RepositoryFlags } from '../base/flags.ts';
 import { UsageError } from '../base/io.ts';
-import type { RepositoryFlags } from '../commands/flags/options.ts';
 import type { Cluster } from './connect.ts';
 
 export interface Listing<Kind extends KopiurKind> {

@@ -1,8 +1,9 @@
 // Where a Snapshot or a Restore stands.
 
-import { conditionOf } from '@kopiur/controller/kube';
+import { conditionOf, type Notice } from '@kopiur/controller/kube';
 import type { KopiurObject, Restore, Snapshot } from '@kopiur/shared/api';
 import { HISTORY_PHASES } from '@kopiur/shared/phase';
+import { nameOf } from './read.ts';
 
 const FINISHED = [...HISTORY_PHASES, 'Completed'];
 
@@ -32,4 +33,8 @@ export function recordedFailure(work: Snapshot | Restore): string[] {
     const rest = (logTail ?? '').split('\n').filter((line) => !shown.includes(line));
     return [...shown.split('\n'), ...rest].filter(Boolean);
   });
+}
+
+export function describeNotice({ object, reason, message }: Notice): string {
+  return `${nameOf(object)}: ${reason}: ${message}`;
 }

@@ -3,10 +3,8 @@ import { hasStatus } from '@kopiur/controller/kube';
 import type { KubeObject } from '@kopiur/shared/reader';
 import type { Resource } from '@kopiur/shared/resources';
 import * as v from 'valibot';
-import { groupOf } from '../manifests/check/outside.ts';
+import { groupOf } from '../base/values.ts';
 import { type Cluster, FIELD_MANAGER } from './connect.ts';
-
-export type { Resource };
 
 const ResourceList = v.object({
   resources: v.array(v.object({ name: v.string(), kind: v.string(), namespaced: v.boolean() })),

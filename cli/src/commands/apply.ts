@@ -10,9 +10,9 @@ import type { Subject } from '../manifests/check/world.ts';
 import { isOurs } from '../manifests/input/manifest.ts';
 import { checkAppliable, inDependencyOrder } from '../manifests/provider/order.ts';
 import { checkWithProvider } from '../manifests/provider/provider.ts';
-import { type Input, readInput, reportOf, review } from '../manifests/review.ts';
-import { formatReport, inert, REPORT_FORMATS, type ReportFormat, wantsColour } from '../report/formats.ts';
-import type { ManifestFlags } from './flags/manifests.ts';
+import { type Input, type ManifestFlags, readInput, reportOf, review } from '../manifests/review.ts';
+import { printReport, REPORT_FORMATS, type ReportFormat } from '../report/formats.ts';
+import { print } from '../report/print.ts';
 
 /** How often, and how far apart, to look for a kind whose CRD has just been applied. */
 const NEW_KIND_TRIES = 40;
@@ -39,18 +39,17 @@ export async function applyInput(input: Input, flags: ManifestFlags, format: Rep
       { ...offline, problems },
       { cluster, subjects, flags, io, purpose: 'apply' },
     );
-    const report = reportOf(reviewed, flags);
+    const report = reportOf(reviewed, flags, 'apply');
     // With -o json, stdout holds the report and nothing else.
     const progress = format === 'json' ? io.stderr : io.stdout;
-    if (format === 'json' || report.findings.length > 0)
-      io.stdout.write(formatReport(report, format, wantsColour(io.stdout, io.env)));
+    if (format === 'json' || report.findings.length > 0) printReport(io, 'stdout', report, format);
     if (!report.valid) throw new Error('Nothing was applied.');
     if (subjects.length === 0) throw new Error('The input holds no Kubernetes object, so nothing was applied.');
 
     for (const [index, subject] of subjects.entries()) {
       if (!flags.dryRun)
         await applyOne(cluster, subject, flags, `${index} of ${subjects.length} objects were applied before it`);
-      progress.write(`${inert(describeObject(subject.object))} ${flags.dryRun ? 'would be applied' : 'applied'}\n`);
+      print(progress, `${describeObject(subject.object)} ${flags.dryRun ? 'would be applied' : 'applied'}`);
     }
     const pass = !flags.dryRun && subjects.some(({ manifest }) => isOurs(manifest)) && (await startPass(cluster, io));
     if (pass) progress.write(`started a pass: Job ${pass}\n`);

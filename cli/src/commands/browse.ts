@@ -1,6 +1,6 @@
 import { hasStatus } from '@kopiur/controller/kube';
 import type { AnyRepository } from '@kopiur/shared/api';
-import { outputOf } from '../base/flags.ts';
+import { type GlobalFlags, outputOf, type RepositoryFlags } from '../base/flags.ts';
 import { UsageError } from '../base/io.ts';
 import { printListing, saveFile } from '../browse/files.ts';
 import { locatorOf, originOf } from '../browse/origin.ts';
@@ -10,9 +10,15 @@ import { type Read, Tree } from '../browse/tree.ts';
 import type { Cluster } from '../cluster/connect.ts';
 import { findController } from '../cluster/operator.ts';
 import { repositoryRefOf, requireObject } from '../cluster/read.ts';
-import type { BrowseFlags } from './flags/browse.ts';
 import type { Invocation } from './flags/on-cluster.ts';
-import type { RepositoryFlags } from './flags/options.ts';
+
+interface BrowseFlags extends GlobalFlags {
+  /** In seconds. */
+  sessionTtl?: number;
+  local?: boolean;
+  kopiaBin?: string;
+  keep?: boolean;
+}
 
 const DEFAULT_TTL_SECONDS = 15 * 60;
 const MAX_TTL_SECONDS = 24 * 3600;

@@ -1,15 +1,12 @@
-import { countedRuns, listAll, type Run, type Snapshot, type SnapshotPolicy, timestamp } from '@kopiur/controller/kube';
-import { isWorkingCopy, type Member, membersOf } from '@kopiur/shared/fan-out';
-import { groupBy } from '@kopiur/shared/group';
-import { hasSucceeded, isLost } from '@kopiur/shared/phase';
-import type { KubeObject } from '@kopiur/shared/reader';
-import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
+import { listAll } from '@kopiur/controller/kube';
 import { type GlobalFlags, outputOf } from '../base/flags.ts';
 import { UsageError } from '../base/io.ts';
-import { listKind, policyNameOf, repositoryRefOfSnapshot, whyUnreadable } from '../cluster/read.ts';
+import { listKind } from '../cluster/read.ts';
+import { type Coverage, coverageOf, STATES } from '../insight/coverage.ts';
 import { type Columns, printTable, relativeTime } from '../report/columns.ts';
-import { isProse, print, printData } from '../report/print.ts';
+import { DATA_FORMATS, isProse, print, printData } from '../report/print.ts';
 import type { Invocation } from './flags/on-cluster.ts';
+import { warnOfUnreadable } from './output.ts';
 
 interface CoverageFlags extends GlobalFlags {
   /** In seconds. */
@@ -17,26 +14,8 @@ interface CoverageFlags extends GlobalFlags {
   ignoreUnprotected?: boolean;
 }
 
-/** Worst first. */
-const STATES = ['unprotected', 'lost', 'never', 'stale', 'ok'] as const;
-
-/** One claim under one policy, or under none. */
-export interface Coverage {
-  namespace: string;
-  claim: string;
-  state: (typeof STATES)[number];
-  policy?: string;
-  suspended?: boolean;
-  lastBackup?: string | undefined;
-  lastVerified?: string | undefined;
-  /** How many of its backups are no longer in the repository, if any. */
-  lost?: number | undefined;
-  /** The reasons in its policy's `status.holds`, if any. */
-  holds?: string[] | undefined;
-}
-
 export async function coverage({ cluster, flags, io }: Invocation<CoverageFlags>): Promise<void> {
-  const format = outputOf(flags, ['table', 'wide', 'json', 'yaml']);
+  const format = outputOf(flags, DATA_FORMATS);
   const { namespace, maxAge, ignoreUnprotected } = flags;
   if (ignoreUnprotected && maxAge === undefined) throw new UsageError('--ignore-unprotected needs --max-age.');
   const [claims, policies, snapshots] = await Promise.all([
@@ -45,17 +24,9 @@ export async function coverage({ cluster, flags, io }: Invocation<CoverageFlags>
     listKind(cluster, 'Snapshot', namespace),
   ]);
   const now = Date.now();
-  const rows = coverageOf(
-    claims,
-    policies.objects,
-    snapshots.objects,
-    maxAge === undefined ? 0 : now - maxAge * 1000,
-    now,
-  );
-  print(
-    io.stderr,
-    ...[...policies.unreadable, ...snapshots.unreadable].map((each) => `warning: ${whyUnreadable(each)}`),
-  );
+  const staleBefore = maxAge === undefined ? 0 : now - maxAge * 1000;
+  const rows = coverageOf(claims, policies.objects, snapshots.objects, staleBefore, now);
+  warnOfUnreadable(io, [...policies.unreadable, ...snapshots.unreadable]);
 
   if (isProse(format)) {
     const columns: Columns<Coverage> = {
@@ -76,69 +47,4 @@ export async function coverage({ cluster, flags, io }: Invocation<CoverageFlags>
   // An unreadable policy makes its claims look unprotected, so that excuse does not hold beside one.
   const excused = ignoreUnprotected && policies.unreadable.length === 0 ? ['ok', 'unprotected'] : ['ok'];
   if (maxAge !== undefined && rows.some(({ state }) => !excused.includes(state))) io.exitCode = 1;
-}
-
-/** A backup that ended before `staleBefore` is stale. */
-export function coverageOf(
-  allClaims: readonly KubeObject[],
-  policies: readonly SnapshotPolicy[],
-  snapshots: readonly Snapshot[],
-  staleBefore: number,
-  now = Date.now(),
-): Coverage[] {
-  const claims = allClaims.filter(({ metadata }) => !isWorkingCopy(metadata.labels) && !metadata.deletionTimestamp);
-  const claimsIn = groupBy(claims, ({ metadata }) => metadata.namespace);
-  const histories = groupBy(
-    snapshots.filter(({ metadata }) => !metadata.deletionTimestamp),
-    (each) => `${each.metadata.namespace}/${policyNameOf(each)}`,
-  );
-  const covered = policies.flatMap((policy) => {
-    const { name, namespace = '' } = policy.metadata;
-    return membersOf(policy, claimsIn.get(namespace) ?? []).map((member): Coverage => {
-      const claim = member.source?.target.pvc.name ?? policy.spec.sources?.[0]?.pvc?.name ?? '';
-      const backups = (histories.get(`${namespace}/${name}`) ?? []).filter((each) => isOf(each, claim, member));
-      const last = lastInEveryRepository(policy, countedRuns(backups, now));
-      const lost = backups.filter(isLost).length;
-      const none = lost > 0 ? 'lost' : 'never';
-      return {
-        namespace,
-        claim,
-        state: last === 0 ? none : last < staleBefore ? 'stale' : 'ok',
-        policy: name,
-        suspended: policy.spec.suspend ?? false,
-        lastBackup: last === 0 ? undefined : timestamp(last),
-        lastVerified: policy.status?.lastVerified,
-        lost: lost || undefined,
-        holds: policy.status?.holds && [...new Set(policy.status.holds.map(({ reason }) => reason))],
-      };
-    });
-  });
-  const byClaim = groupBy(covered, ({ namespace, claim }) => `${namespace}/${claim}`);
-  return claims
-    .flatMap(
-      ({ metadata: { namespace = '', name } }): Coverage[] =>
-        byClaim.get(`${namespace}/${name}`) ?? [{ namespace, claim: name, state: 'unprotected' }],
-    )
-    .sort(
-      (a, b) =>
-        STATES.indexOf(a.state) - STATES.indexOf(b.state) || (a.lastBackup ?? '').localeCompare(b.lastBackup ?? ''),
-    );
-}
-
-/** An adopted Snapshot names no claim, only the path that it is filed under. */
-function isOf({ spec, status }: Snapshot, claim: string, { path }: Member): boolean {
-  const named = spec.source?.target.pvc.name ?? status?.resolved?.sources?.[0]?.pvc?.split('/').at(-1);
-  return named === undefined ? status?.snapshot?.identity.sourcePath === path : named === claim;
-}
-
-/** The oldest of each repository's newest, so that one repository's success does not hide another's failures. */
-function lastInEveryRepository(policy: SnapshotPolicy, runs: readonly Run[]): number {
-  const keys = policyRepositories(policy).map((ref) => repositoryKey(ref));
-  const byRepository = groupBy(runs, ({ snapshot: backup }) => {
-    if (!hasSucceeded(backup)) return undefined;
-    const ref = repositoryRefOfSnapshot(backup);
-    return ref ? repositoryKey(ref, backup.metadata.namespace) : keys.length === 1 ? keys[0] : undefined;
-  });
-  const newest = keys.map((key) => (byRepository.get(key) ?? []).reduce((time, each) => Math.max(time, each.time), 0));
-  return keys.length === 0 ? 0 : Math.min(...newest);
 }

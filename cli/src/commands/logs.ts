@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type GlobalFlags, outputOf } from '../base/flags.ts';
-import { logLines, moverPods } from '../cluster/mover-log.ts';
+import { moverPods } from '../cluster/pods.ts';
 import { requireObject } from '../cluster/read.ts';
 import { explain, isFinished, recordedFailure } from '../cluster/work.ts';
 import { print } from '../report/print.ts';
 import type { Invocation } from './flags/on-cluster.ts';
-import { POLL_MS } from './wait.ts';
+import { logLines, POLL_MS } from './wait.ts';
 
 interface LogFlags extends GlobalFlags {
   follow?: boolean;

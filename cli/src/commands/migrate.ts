@@ -3,15 +3,15 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { outputOf } from '../base/flags.ts';
 import { type Io, UsageError } from '../base/io.ts';
+import { writeDocuments, writeYaml } from '../base/yaml.ts';
 import type { Cluster } from '../cluster/connect.ts';
 import { loadManifests } from '../manifests/input/load.ts';
-import { writeYaml } from '../manifests/input/yaml.ts';
 import { type Input, reportOf, review } from '../manifests/review.ts';
-import { formatReport, inert } from '../report/formats.ts';
+import { printReport } from '../report/formats.ts';
+import { print } from '../report/print.ts';
 import { REPLACE_ME } from '../volsync/fields.ts';
-import { fromCluster, fromFiles } from '../volsync/origins.ts';
+import { fromCluster, fromFiles, type VolsyncFlags } from '../volsync/origins.ts';
 import { SHARED_FILE, type Translation, translateAll } from '../volsync/plan.ts';
-import type { VolsyncFlags } from './flags/migrate.ts';
 
 export async function migrateVolsync(flags: VolsyncFlags, io: Io): Promise<void> {
   checkUsage(flags);
@@ -25,11 +25,8 @@ export async function migrateVolsync(flags: VolsyncFlags, io: Io): Promise<void>
     ? translate()
     : (await import('../cluster/connect.ts')).withCluster(flags, io, translate));
 
-  for (const { subject, notes: own } of notes) {
-    io.stderr.write(
-      `${inert(subject)}\n${own.map(({ verdict, text }) => `  ${verdict.padEnd(10)} ${inert(text)}\n`).join('')}`,
-    );
-  }
+  for (const { subject, notes: own } of notes)
+    print(io.stderr, subject, ...own.map(({ verdict, text }) => `  ${verdict.padEnd(10)} ${text}`));
   if (files.size === 0)
     throw new Error(
       `There is no ReplicationSource${flags.name ? ` ${flags.name}` : ''} with a restic or kopia mover to translate.`,
@@ -37,12 +34,10 @@ export async function migrateVolsync(flags: VolsyncFlags, io: Io): Promise<void>
   if (flags.strict && notes.some((each) => each.notes.some(({ verdict }) => verdict === 'UNMAPPABLE'))) {
     throw new Error('Some fields cannot be mapped. Deal with them, or leave --strict out.');
   }
-  const texts = new Map(
-    [...files].map(([name, outputs]) => [name, outputs.map((each) => `---\n${writeYaml(each)}`).join('')]),
-  );
+  const texts = new Map([...files].map(([name, outputs]) => [name, writeDocuments(outputs)]));
   if (steps.length > 0) {
-    io.stderr.write("A claim's dataSourceRef cannot be edited. Go in this order, one app at a time:\n");
-    io.stderr.write(steps.map((step, index) => `  ${index + 1}. ${inert(step)}\n`).join(''));
+    print(io.stderr, "A claim's dataSourceRef cannot be edited. Go in this order, one app at a time:");
+    print(io.stderr, ...steps.map((step, index) => `  ${index + 1}. ${step}`));
   }
   if (flags.outDir)
     await writeFiles(flags.outDir, isComponent ? withKustomization(texts) : texts, flags.force ?? false, io);
@@ -91,7 +86,7 @@ async function writeFiles(folder: string, texts: Map<string, string>, force: boo
   for (const [name, text] of texts) {
     // That one may hold credentials.
     await writeFile(fileOf(name), text, { mode: name === SHARED_FILE ? 0o600 : 0o644 });
-    io.stdout.write(`wrote ${inert(fileOf(name))}\n`);
+    print(io.stdout, `wrote ${fileOf(name)}`);
   }
 }
 
@@ -116,6 +111,6 @@ async function reportErrors(texts: Map<string, string>, { namespace }: VolsyncFl
   const reviewed = await review(asInput(texts, true), flags, io);
   const problems = reviewed.problems.filter(({ severity }) => severity === 'error');
   if (problems.length === 0) return;
-  io.stderr.write(formatReport(reportOf({ ...reviewed, problems }, flags), 'text', false));
+  printReport(io, 'stderr', reportOf({ ...reviewed, problems }, flags, 'apply'));
   io.exitCode = 1;
 }

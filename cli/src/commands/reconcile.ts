@@ -3,12 +3,12 @@ import { messageOf } from '@kopiur/shared/log';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { outputOf } from '../base/flags.ts';
 import type { Cluster } from '../cluster/connect.ts';
-import { startedPods } from '../cluster/mover-log.ts';
 import { findController, passJob } from '../cluster/operator.ts';
-import { describeObject } from '../cluster/write.ts';
-import { isProse, OBJECT_FORMATS, print, printObjects, proseStream } from '../report/print.ts';
+import { startedPods } from '../cluster/pods.ts';
+import { OBJECT_FORMATS, print } from '../report/print.ts';
 import type { Invocation } from './flags/on-cluster.ts';
 import type { WaitFlags } from './flags/options.ts';
+import { announce, printObjects } from './output.ts';
 import { awaitRuns, type Standing } from './wait.ts';
 
 export async function reconcile(invocation: Invocation<WaitFlags>): Promise<void> {
@@ -19,8 +19,8 @@ export async function reconcile(invocation: Invocation<WaitFlags>): Promise<void
     print(io.stderr, `warning: CronJob ${controller.metadata.name} is suspended, so no pass follows this one.`);
   }
   const job = await cluster.api.create(passJob(controller));
-  print(proseStream(flags, io), `${describeObject(job)} created`);
-  if (!isProse(format)) printObjects(io, format, [job], { list: false });
+  announce(invocation, job, 'created');
+  printObjects(io, format, [job]);
   if (flags.wait) await awaitRuns(invocation, [{ label: 'pass', look: () => standingOfPass(cluster, job) }]);
 }
 

@@ -1,28 +1,75 @@
 // Asks a Maintenance or a replication for one run, through its annotation.
-import { addressOf, conditionOf, timestamp } from '@kopiur/controller/kube';
-import type { ObjectOf } from '@kopiur/shared/api';
+
+import { addressOf, conditionOf, hasStatus, timestamp } from '@kopiur/controller/kube';
+import type { Maintenance, ObjectOf, RepositoryRef } from '@kopiur/shared/api';
 import { annotations } from '@kopiur/shared/names';
+import { repositoryKey } from '@kopiur/shared/repository-key';
 import { parseTimestamp } from '@kopiur/shared/timestamp';
-import { outputOf } from '../base/flags.ts';
+import { outputOf, type RepositoryFlags } from '../base/flags.ts';
+import { UsageError } from '../base/io.ts';
+import type { Cluster } from '../cluster/connect.ts';
 import { startPass } from '../cluster/operator.ts';
-import { requireObject } from '../cluster/read.ts';
+import { findObject, listKind, nameOf, repositoryRefOf, requireObject } from '../cluster/read.ts';
 import { explain } from '../cluster/work.ts';
-import { describeObject } from '../cluster/write.ts';
-import { isProse, OBJECT_FORMATS, print, printObjects, proseStream } from '../report/print.ts';
+import { OBJECT_FORMATS, print } from '../report/print.ts';
 import type { Invocation } from './flags/on-cluster.ts';
 import type { WaitFlags } from './flags/options.ts';
+import { announce, printObjects } from './output.ts';
 import { awaitRuns, type Standing } from './wait.ts';
 
-export type Recurring = ObjectOf<'Maintenance' | 'RepositoryReplication' | 'SnapshotReplication'>;
+type Recurring = ObjectOf<'Maintenance' | 'RepositoryReplication' | 'SnapshotReplication'>;
 
-export async function requestRun(invocation: Invocation<WaitFlags>, object: Recurring, mode?: string): Promise<void> {
+export async function maintenanceRun(
+  invocation: Invocation<RepositoryFlags & WaitFlags & { full?: boolean }>,
+): Promise<void> {
+  const { cluster, flags } = invocation;
+  const [name] = invocation.args;
+  const ref = repositoryRefOf(flags);
+  if (!ref === !name) throw new UsageError('Pass either the name of a Maintenance or --repository.');
+  const maintenance = ref ? await maintenanceOf(cluster, ref) : await requireObject(cluster, 'Maintenance', name ?? '');
+  // The mode is always written, or that of an earlier request would apply.
+  await requestRun(invocation, maintenance, flags.full ? 'full' : 'quick');
+}
+
+/** It may live in any namespace: that of a ClusterRepository is the operator's. */
+async function maintenanceOf(cluster: Cluster, ref: RepositoryRef): Promise<Maintenance> {
+  const key = repositoryKey(ref, cluster.namespace);
+  const { objects } = await listKind(cluster, 'Maintenance', undefined).catch((failure: unknown) => {
+    if (hasStatus(failure, 403)) return listKind(cluster, 'Maintenance', cluster.namespace);
+    throw failure;
+  });
+  const found = objects.filter(({ spec, metadata }) => repositoryKey(spec.repository, metadata.namespace) === key);
+  if (found.length > 1) throw new Error(`${key} has several: ${found.map(nameOf).join(', ')}. Name one, with -n.`);
+  if (found[0]) return found[0];
+  throw new Error(
+    `No Maintenance was found for ${key}. Check the name, and that spec.maintenance.enabled is not false.`,
+  );
+}
+
+const REPLICATIONS = ['RepositoryReplication', 'SnapshotReplication'] as const;
+
+export async function replicationRun(
+  invocation: Invocation<WaitFlags & { kind?: (typeof REPLICATIONS)[number] }>,
+): Promise<void> {
+  const { cluster, flags } = invocation;
+  const [name = ''] = invocation.args;
+  const kinds = flags.kind ? [flags.kind] : REPLICATIONS;
+  const found = await Promise.all(kinds.map((kind) => findObject(cluster, kind, name)));
+  const [replication, second] = found.filter(Boolean);
+  if (!replication) throw new Error(`There is no ${kinds.join(' or ')} "${name}" in namespace ${cluster.namespace}.`);
+  if (second)
+    throw new Error(`Both kinds of replication have the name "${name}". Pass --kind repository or --kind snapshot.`);
+  await requestRun(invocation, replication);
+}
+
+async function requestRun(invocation: Invocation<WaitFlags>, object: Recurring, mode?: string): Promise<void> {
   const { cluster, flags, io } = invocation;
   const format = outputOf(flags, OBJECT_FORMATS);
   const { name, namespace, annotations: noted } = object.metadata;
   const requestedAt = newRequestTime(noted?.[annotations.runRequested], Date.now());
   const patch = { metadata: { annotations: { [annotations.runRequested]: requestedAt, [annotations.runMode]: mode } } };
   let latest = await cluster.api.patch(addressOf(object), patch);
-  print(proseStream(flags, io), `${describeObject(object)} ${mode ? `${mode} run` : 'run'} requested`);
+  announce(invocation, object, mode ? `${mode} run requested` : 'run requested');
   if ('suspend' in object.spec && object.spec.suspend) {
     print(io.stderr, `warning: ${name} is suspended, so the run waits until it is resumed.`);
   }
@@ -35,7 +82,7 @@ export async function requestRun(invocation: Invocation<WaitFlags>, object: Recu
     return standingOfRequest(label, current, requestedAt);
   };
   if (flags.wait) await awaitRuns(invocation, [{ label, look }]);
-  if (!isProse(format)) printObjects(io, format, [latest], { list: false });
+  printObjects(io, format, [latest]);
 }
 
 /** Only a new value starts a run, so a second request within one second is dated a second later. */

@@ -5,11 +5,13 @@ import { nameStamp } from '@kopiur/shared/fan-out';
 import { cap } from '@kopiur/shared/hash';
 import { formatBytes } from '@kopiur/shared/quantity';
 import { API_VERSION } from '@kopiur/shared/resources';
+import type { RepositoryFlags } from '../base/flags.ts';
 import { UsageError } from '../base/io.ts';
+import { unlessEmpty } from '../base/values.ts';
 import { repositoryRefOf } from '../cluster/read.ts';
 import { explain } from '../cluster/work.ts';
 import type { Invocation } from './flags/on-cluster.ts';
-import { failurePolicyOf, type JobFlags, type RepositoryFlags, unlessEmpty, type WaitFlags } from './flags/options.ts';
+import { failurePolicyOf, type JobFlags, type WaitFlags } from './flags/options.ts';
 import { flagOf, RESTORE_SWITCHES } from './flags/runs.ts';
 import { submit } from './submit.ts';
 

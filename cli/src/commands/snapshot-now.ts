@@ -6,11 +6,12 @@ import { formatBytes } from '@kopiur/shared/quantity';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { API_VERSION } from '@kopiur/shared/resources';
+import type { RepositoryFlags } from '../base/flags.ts';
 import { UsageError } from '../base/io.ts';
 import { repositoryRefOf, requireObject } from '../cluster/read.ts';
 import { print } from '../report/print.ts';
 import type { Invocation } from './flags/on-cluster.ts';
-import { failurePolicyOf, type JobFlags, type RepositoryFlags, type WaitFlags } from './flags/options.ts';
+import { failurePolicyOf, type JobFlags, type WaitFlags } from './flags/options.ts';
 import { submit } from './submit.ts';
 
 interface SnapshotFlags extends RepositoryFlags, WaitFlags, JobFlags {

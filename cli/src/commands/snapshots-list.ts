@@ -1,18 +1,16 @@
-import { conditionOf, isPinned, placeInHistory, type Snapshot } from '@kopiur/controller/kube';
-import { liesAhead } from '@kopiur/shared/future';
+import { isPinned, type Snapshot } from '@kopiur/controller/kube';
 import { formatIdentity } from '@kopiur/shared/identity';
-import { labels } from '@kopiur/shared/names';
 import { statedOrigin } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
 import { formatBytes } from '@kopiur/shared/quantity';
 import { repositoryKey } from '@kopiur/shared/repository-key';
-import { outputOf } from '../base/flags.ts';
-import type { Cluster } from '../cluster/connect.ts';
-import { listKind, policyNameOf, repositoryRefOf, repositoryRefOfSnapshot, whyUnreadable } from '../cluster/read.ts';
+import { outputOf, type RepositoryFlags } from '../base/flags.ts';
+import { listKind, policyNameOf, repositoryRefOf } from '../cluster/read.ts';
+import { remarksOn, selectSnapshots, startOf } from '../insight/snapshots.ts';
 import { type Columns, formatSpan, printTable } from '../report/columns.ts';
-import { isProse, OBJECT_FORMATS, print, printObjects } from '../report/print.ts';
+import { isProse, OBJECT_FORMATS, print } from '../report/print.ts';
 import type { Invocation } from './flags/on-cluster.ts';
-import type { RepositoryFlags } from './flags/options.ts';
+import { printObjects, warnOfUnreadable } from './output.ts';
 
 interface ListFlags extends RepositoryFlags {
   policy?: string;
@@ -21,21 +19,15 @@ interface ListFlags extends RepositoryFlags {
 
 export async function snapshotsList({ cluster, flags, io }: Invocation<ListFlags>): Promise<void> {
   const format = outputOf(flags, OBJECT_FORMATS);
-  const inRepository = await repositoryFilter(cluster, flags);
-  const { objects, unreadable } = await listKind(
-    cluster,
-    'Snapshot',
-    flags.allNamespaces ? undefined : cluster.namespace,
-  );
-  const snapshots = objects
-    .filter((each) => flags.policy === undefined || policyNameOf(each) === flags.policy)
-    .filter((each) => flags.origin === undefined || statedOrigin(each) === flags.origin)
-    .filter(inRepository)
-    .sort((a, b) => orderOf(b) - orderOf(a) || a.metadata.name.localeCompare(b.metadata.name));
-  print(io.stderr, ...unreadable.map((each) => `warning: ${whyUnreadable(each)}`));
+  const ref = repositoryRefOf(flags);
+  const stored = ref && (await cluster.api.get({ ...ref, namespace: ref.namespace ?? cluster.namespace }));
+  const repository = ref && { key: repositoryKey(ref, cluster.namespace), uid: stored?.metadata.uid };
+  const listing = await listKind(cluster, 'Snapshot', flags.allNamespaces ? undefined : cluster.namespace);
+  const snapshots = selectSnapshots(listing.objects, { ...flags, repository });
+  warnOfUnreadable(io, listing.unreadable);
   const lost = snapshots.filter(isLost).length;
   if (lost > 0) print(io.stderr, `warning: ${lost} of these are lost, and cannot be restored. See kopiur status.`);
-  if (!isProse(format)) printObjects(io, format, snapshots);
+  if (!isProse(format)) printObjects(io, format, snapshots, { list: true });
   else if (snapshots.length === 0)
     print(io.stderr, `No Snapshots found${flags.allNamespaces ? '' : ` in namespace ${cluster.namespace}`}.`);
   else {
@@ -49,45 +41,6 @@ export async function snapshotsList({ cluster, flags, io }: Invocation<ListFlags
     };
     printTable(io, columns, snapshots, format === 'wide' ? [] : ['SNAPSHOT-ID', 'START', 'FILES', 'ORIGIN', 'POLICY']);
   }
-}
-
-/** A discovered Snapshot knows its repository only by UID. */
-export async function repositoryFilter(
-  cluster: Cluster,
-  flags: RepositoryFlags,
-): Promise<(snapshot: Snapshot) => boolean> {
-  const ref = repositoryRefOf(flags);
-  if (!ref) return () => true;
-  const key = repositoryKey(ref, cluster.namespace);
-  const uid = (await cluster.api.get({ ...ref, namespace: ref.namespace ?? cluster.namespace }))?.metadata.uid;
-  return (snapshot) => {
-    const [own, { metadata }] = [repositoryRefOfSnapshot(snapshot), snapshot];
-    if (own && repositoryKey(own, metadata.namespace) === key) return true;
-    return uid !== undefined && metadata.labels?.[labels.repositoryUid] === uid;
-  };
-}
-
-/** A discovered Snapshot is much younger than its backup. */
-function startOf({ status, metadata }: Snapshot): number {
-  return Date.parse(status?.timing?.startTime ?? '') || Date.parse(metadata.creationTimestamp ?? '');
-}
-
-/** A backup that follows one with a later date is the newer, whatever the clocks said. */
-function orderOf(snapshot: Snapshot): number {
-  return snapshot.status?.timing?.orderTime ? placeInHistory(snapshot) : startOf(snapshot);
-}
-
-/** What its phase does not tell. */
-function remarksOn(snapshot: Snapshot): string[] {
-  const own = snapshot.metadata.labels ?? {};
-  const remarks = {
-    LOST: isLost(snapshot),
-    unfaithful: conditionOf(snapshot, 'BackupFaithful')?.status === 'False',
-    misdated: liesAhead(startOf(snapshot), Date.now()),
-    dormant: own[labels.setAside]?.startsWith('dormant'),
-    'other-writer': labels.otherWriter in own,
-  };
-  return Object.entries(remarks).flatMap(([remark, applies]) => (applies ? remark : []));
 }
 
 const COLUMNS: Columns<Snapshot> = {

@@ -1,17 +1,18 @@
 // Creates Snapshots and Restores, and sees them off.
+
 import type { ObjectOf } from '@kopiur/shared/api';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { admit } from '@kopiur/shared/validate/admit';
 import { outputOf } from '../base/flags.ts';
 import { UsageError } from '../base/io.ts';
-import { moverPods } from '../cluster/mover-log.ts';
 import { startPass } from '../cluster/operator.ts';
+import { moverPods } from '../cluster/pods.ts';
 import { asStored, findObject } from '../cluster/read.ts';
 import { explain, isFinished, recordedFailure } from '../cluster/work.ts';
-import { describeObject } from '../cluster/write.ts';
-import { isProse, OBJECT_FORMATS, print, printObjects, proseStream } from '../report/print.ts';
+import { OBJECT_FORMATS } from '../report/print.ts';
 import type { Invocation } from './flags/on-cluster.ts';
 import type { WaitFlags } from './flags/options.ts';
+import { announce, printObjects } from './output.ts';
 import { awaitRuns, type Run, type Standing } from './wait.ts';
 
 type WorkKind = 'Snapshot' | 'Restore';
@@ -31,7 +32,7 @@ export async function submit<Kind extends WorkKind>(
   const latest = new Map<string, KubeObject>();
   for (const object of objects) {
     latest.set(object.metadata.name, await cluster.api.create(object));
-    print(proseStream(flags, io), `${describeObject(object)} created`);
+    announce(invocation, object, 'created');
   }
   await startPass(cluster, io);
 
@@ -47,7 +48,7 @@ export async function submit<Kind extends WorkKind>(
     return { label, look };
   };
   if (flags.wait) await awaitRuns(invocation, [...latest.values()].map(runOf));
-  if (!isProse(format)) printObjects(io, format, [...latest.values()], { list: latest.size > 1 });
+  printObjects(io, format, [...latest.values()]);
 }
 
 function standingOf(label: string, work: ObjectOf<WorkKind>, success: () => string): Standing {

@@ -4,10 +4,10 @@ import { type GlobalFlags, outputOf } from '../base/flags.ts';
 import { UsageError } from '../base/io.ts';
 import { startPass } from '../cluster/operator.ts';
 import { requireObject } from '../cluster/read.ts';
-import { describeObject } from '../cluster/write.ts';
-import { isProse, OBJECT_FORMATS, print, printObjects, proseStream } from '../report/print.ts';
+import { OBJECT_FORMATS } from '../report/print.ts';
 import type { Invocation } from './flags/on-cluster.ts';
 import { SUSPENDABLE } from './flags/suspendable.ts';
+import { announce, printObjects } from './output.ts';
 
 export function suspend(invocation: Invocation<GlobalFlags>): Promise<void> {
   return setSuspended(invocation, true);
@@ -17,10 +17,9 @@ export function resume(invocation: Invocation<GlobalFlags>): Promise<void> {
   return setSuspended(invocation, false);
 }
 
-async function setSuspended(
-  { cluster, flags, args: [word = '', name = ''], io }: Invocation<GlobalFlags>,
-  suspend: boolean,
-): Promise<void> {
+async function setSuspended(invocation: Invocation<GlobalFlags>, suspend: boolean): Promise<void> {
+  const { cluster, flags, io } = invocation;
+  const [word = '', name = ''] = invocation.args;
   const format = outputOf(flags, OBJECT_FORMATS);
   const kind = SUSPENDABLE.get(word);
   if (!kind) throw new UsageError(`A ${word} cannot be suspended.`);
@@ -29,10 +28,7 @@ async function setSuspended(
   const changes = ((isSchedule ? object.spec.schedule.suspend : object.spec.suspend) ?? false) !== suspend;
   const patch = { spec: isSchedule ? { schedule: { suspend } } : { suspend } };
   const result: KubeObject = changes ? await cluster.api.patch(addressOf(object), patch) : object;
-  print(
-    proseStream(flags, io),
-    `${describeObject(object)} ${changes ? (suspend ? 'suspended' : 'resumed') : 'unchanged'}`,
-  );
-  if (!isProse(format)) printObjects(io, format, [result], { list: false });
+  announce(invocation, object, changes ? (suspend ? 'suspended' : 'resumed') : 'unchanged');
+  printObjects(io, format, [result]);
   if (changes && !suspend) await startPass(cluster, io);
 }

@@ -1,17 +1,23 @@
 import { outputOf } from '../base/flags.ts';
 import type { Io } from '../base/io.ts';
 import { isOurs } from '../manifests/input/manifest.ts';
-import { nothingChecked, readInput, reportOf, review, withClusterIfLive } from '../manifests/review.ts';
-import { formatReport, REPORT_FORMATS, type Report, wantsColour } from '../report/formats.ts';
-import type { ManifestFlags } from './flags/manifests.ts';
+import {
+  type ManifestFlags,
+  nothingChecked,
+  readInput,
+  reportOf,
+  review,
+  withClusterIfLive,
+} from '../manifests/review.ts';
+import { printReport, REPORT_FORMATS, type Report } from '../report/formats.ts';
 
 export async function validate(flags: ManifestFlags, io: Io): Promise<void> {
   const format = outputOf(flags, REPORT_FORMATS);
   const report =
     flags.gitops === undefined
       ? await validateFiles(flags, io)
-      : await (await import('./gitops.ts')).validateRepository(flags.gitops, flags, io);
-  io.stdout.write(formatReport(report, format, wantsColour(io.stdout, io.env)));
+      : await (await import('../manifests/gitops/report.ts')).validateRepository(flags.gitops, flags, io);
+  printReport(io, 'stdout', report, format);
   if (!report.valid) io.exitCode = 1;
 }
 
@@ -25,9 +31,5 @@ async function validateFiles(flags: ManifestFlags, io: Io): Promise<Report> {
     return checkWithProvider(offline, { cluster, subjects, flags, io, purpose: 'validate' });
   });
   const name = flags.filename?.find((each) => each !== '-') ?? input.files[0] ?? '<input>';
-  return reportOf(
-    { ...reviewed, problems: [...reviewed.problems, ...nothingChecked(reviewed, name, flags)] },
-    flags,
-    'validate',
-  );
+  return reportOf(reviewed, flags, 'validate', nothingChecked(reviewed, name, flags));
 }

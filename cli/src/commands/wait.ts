@@ -1,11 +1,14 @@
 // Follows runs to their end, for --wait.
+
+import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, type Pod } from '@kopiur/controller/kube';
 import { messageOf } from '@kopiur/shared/log';
 import { type Progress, parseProgress } from '@kopiur/shared/mover/protocol';
-import { logLines } from '../cluster/mover-log.ts';
+import { resourcePath } from '@kopiur/shared/resources';
+import type { Cluster } from '../cluster/connect.ts';
 import { print, proseStream } from '../report/print.ts';
-import { ProgressDisplay } from '../report/progress.ts';
+import { describeProgress, ProgressDisplay } from '../report/progress.ts';
 import type { Invocation } from './flags/on-cluster.ts';
 import type { WaitFlags } from './flags/options.ts';
 
@@ -59,6 +62,19 @@ export async function awaitRuns(invocation: Invocation<WaitFlags>, runs: readonl
   }
   print(io.stderr, ...[...open].map(({ label }) => `${label} has not ended after ${timeout}s. It goes on.`));
   io.exitCode = 1;
+}
+
+export async function* logLines(
+  { transport }: Cluster,
+  { metadata }: Pod,
+  query: { follow?: boolean | undefined; tailLines?: number | undefined },
+): AsyncGenerator<string> {
+  const path = `${resourcePath('Pod', metadata.namespace, metadata.name)}/log`;
+  const input = await transport.open({ path, query, timeoutMs: query.follow ? 0 : undefined });
+  for await (const line of createInterface({ input })) {
+    const progress = parseProgress(line);
+    yield progress ? `progress: ${describeProgress(progress)}` : line;
+  }
 }
 
 /** A long wait must outlast a restart of the API server. */

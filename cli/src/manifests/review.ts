@@ -1,9 +1,10 @@
 // What validate, render and apply have in common: read the input, resolve it and check it.
+
 import { hasErrors, warning } from '@kopiur/shared/finding';
 import { Path } from '@kopiur/shared/path';
+import type { GlobalFlags } from '../base/flags.ts';
 import { type Io, UsageError } from '../base/io.ts';
 import type { Cluster } from '../cluster/connect.ts';
-import type { ManifestFlags } from '../commands/flags/manifests.ts';
 import type { Report } from '../report/formats.ts';
 import { checkAll } from './check/check.ts';
 import { outsideOf } from './check/outside.ts';
@@ -18,8 +19,36 @@ import type { Problem } from './input/problem.ts';
 import { readSources, type Source } from './input/sources.ts';
 import { readVariables } from './input/variables.ts';
 
+export interface ManifestFlags extends GlobalFlags {
+  filename?: string[];
+  clipboard?: boolean;
+  kustomizeDir?: string;
+  overlay?: string;
+  gitops?: string;
+  base?: string;
+  ignore?: string[];
+  var?: string[];
+  varsFile?: string[];
+  substitute: boolean;
+  existing?: string[];
+  live?: boolean;
+  probe?: boolean;
+  /** In seconds. */
+  probeTimeout?: number;
+  admissionOnly?: boolean;
+  strict?: boolean;
+  dryRun?: boolean;
+  forceConflicts?: boolean;
+}
+
 export interface Input extends Loaded {
   files: string[];
+}
+
+/** What `render` prints: a list of objects for each cluster. */
+export interface Rendered {
+  report: Report;
+  parts: { cluster?: string; items: object[] }[];
 }
 
 export interface Review extends Input {
@@ -101,13 +130,9 @@ export async function readManifestsOrFail(files: string[], io: Io, variables?: V
   throw new UsageError(`${broken.finding.file}:${broken.finding.line}: ${broken.finding.message}`);
 }
 
-function passes(problems: readonly Problem[], { strict }: ManifestFlags): boolean {
-  return problems.every(({ severity }) => severity === 'warning' && !strict);
-}
-
-/** Of the findings that the user has not silenced. */
-export function reportOf(reviewed: Review, flags: ManifestFlags, purpose: Purpose = 'apply'): Report {
-  const problems = reviewed.problems.filter(
+/** Of its findings and `more`, without those that the user has silenced. */
+export function reportOf(reviewed: Review, flags: ManifestFlags, purpose: Purpose, more: Problem[] = []): Report {
+  const problems = [...reviewed.problems, ...more].filter(
     (each) => !isSilenced(each, each.document, each.manifest ? [each.manifest] : [], flags.ignore, purpose),
   );
   return summarize({ ...reviewed, problems }, reviewed.world.setting.namespace, flags);
@@ -120,7 +145,7 @@ export function summarize(
 ): Report {
   const ours = manifests.filter(isOurs);
   return {
-    valid: passes(problems, flags),
+    valid: problems.every(({ severity }) => severity === 'warning' && !flags.strict),
     findings: locate(problems, namespace, files),
     checked: ours.length,
     others: manifests.length - ours.length,
@@ -143,12 +168,6 @@ export function nothingChecked(
       ? 'Correct the path, or pass --gitops to follow Flux and Argo CD from there.'
       : 'Correct the path.';
   const finding = warning(code, Path.root, `There is no Kopiur object here, so nothing was checked. ${fix}`);
-  return [
-    {
-      ...finding,
-      layer: 'schema',
-      document: { source: { name, isFile: false, text: '' }, text: '', line: 1 },
-      offset: 0,
-    },
-  ];
+  const document = { source: { name, isFile: false, text: '' }, text: '', line: 1 };
+  return [{ ...finding, layer: 'schema', document, offset: 0 }];
 }

@@ -1,7 +1,6 @@
 // Tables in the manner of kubectl.
 import type { Io } from '../base/io.ts';
-import { inert } from './formats.ts';
-import { print, widthOf } from './print.ts';
+import { inert, print, widthOf } from './print.ts';
 
 export type Cell = string | number | boolean | undefined;
 export type Columns<Row> = Record<string, (row: Row) => Cell>;

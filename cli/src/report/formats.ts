@@ -1,8 +1,32 @@
-import { styleText } from 'node:util';
-import type { Located, Reported } from '../manifests/input/locate.ts';
+import type { Io } from '../base/io.ts';
+import { inert, type Paint, painterFor } from './print.ts';
 
 export const REPORT_FORMATS = ['text', 'json', 'github'] as const;
 export type ReportFormat = (typeof REPORT_FORMATS)[number];
+
+export type Layer = 'schema' | 'rules' | 'provider';
+
+/** A finding as `-o json` prints it. */
+export interface Reported {
+  severity: 'error' | 'warning';
+  layer: Layer;
+  code: string;
+  field: string;
+  message: string;
+  file: string;
+  line: number;
+  column: number;
+  kind: string | null;
+  namespace: string | null;
+  name: string | null;
+}
+
+export interface Located {
+  finding: Reported;
+  isFile: boolean;
+  /** The line of source, unless it may be part of a Secret. */
+  excerpt: string | undefined;
+}
 
 export interface Report {
   valid: boolean;
@@ -17,12 +41,13 @@ export interface Report {
   notFollowed?: string[];
 }
 
-type Paint = (style: 'red' | 'yellow' | 'bold' | 'gray', text: string) => string;
-
 const EXCERPT_WIDTH = 120;
 
-export function formatReport(report: Report, format: ReportFormat, colour: boolean): string {
-  const paint: Paint = (style, text) => (colour ? styleText(style, text, { validateStream: false }) : text);
+export function printReport(io: Io, to: 'stdout' | 'stderr', report: Report, format: ReportFormat = 'text'): void {
+  io[to].write(formatReport(report, format, painterFor(io[to], io.env)));
+}
+
+function formatReport(report: Report, format: ReportFormat, paint: Paint): string {
   switch (format) {
     case 'text':
       return `${[...report.findings.map((each) => asText(each, paint)), summary(report)].join('\n\n')}\n`;
@@ -38,23 +63,6 @@ export function formatReport(report: Report, format: ReportFormat, colour: boole
     case 'github':
       return `${[...report.findings.map(asAnnotation), summary(report)].join('\n')}\n`;
   }
-}
-
-export function wantsColour(stream: { isTTY?: boolean }, env: NodeJS.ProcessEnv): boolean {
-  if (env.NO_COLOR) return false;
-  if (env.FORCE_COLOR) return env.FORCE_COLOR !== '0';
-  return stream.isTTY === true && env.TERM !== 'dumb';
-}
-
-/**
- * Users' text with JSON escapes for whatever could drive a terminal, reorder a line, or start a CI command:
- * runners act on `##[` anywhere in a line.
- */
-export function inert(text: string): string {
-  return text.replace(
-    /[\p{Cc}\u2028-\u202e\u2066-\u2069]|#(?=#(?:vso)?\[)/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
 }
 
 function statement({ field, message }: Reported): string {

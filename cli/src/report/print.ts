@@ -1,14 +1,14 @@
 // What the operating commands print. Text from the cluster never reaches a terminal as it is.
+
 import type { Writable } from 'node:stream';
-import type { KubeObject } from '@kopiur/shared/reader';
+import { styleText } from 'node:util';
 import type { GlobalFlags } from '../base/flags.ts';
 import type { Io } from '../base/io.ts';
-import { asStored } from '../cluster/read.ts';
-import { describeObject } from '../cluster/write.ts';
-import { writeYaml } from '../manifests/input/yaml.ts';
-import { inert } from './formats.ts';
+import { writeYaml } from '../base/yaml.ts';
 
 export const OBJECT_FORMATS = ['table', 'wide', 'yaml', 'json', 'name'] as const;
+
+export const DATA_FORMATS = ['table', 'wide', 'json', 'yaml'] as const;
 
 export function isProse(format: string | undefined): format is 'table' | 'wide' | 'text' | undefined {
   return format === undefined || format === 'table' || format === 'wide' || format === 'text';
@@ -17,6 +17,24 @@ export function isProse(format: string | undefined): format is 'table' | 'wide' 
 /** With a format for programs, stdout holds nothing else. */
 export function proseStream({ output }: GlobalFlags, io: Io): Writable {
   return isProse(output) ? io.stdout : io.stderr;
+}
+
+/**
+ * Users' text with JSON escapes for whatever could drive a terminal, reorder a line, or start a CI command:
+ * runners act on `##[` anywhere in a line.
+ */
+export function inert(text: string): string {
+  return text.replace(
+    /[\p{Cc}\u2028-\u202e\u2066-\u2069]|#(?=#(?:vso)?\[)/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+export type Paint = (style: 'red' | 'yellow' | 'green' | 'bold' | 'gray', text: string) => string;
+
+export function painterFor(stream: { isTTY?: boolean }, env: NodeJS.ProcessEnv): Paint {
+  const wanted = env.FORCE_COLOR ? env.FORCE_COLOR !== '0' : stream.isTTY && env.TERM !== 'dumb';
+  return (style, text) => (wanted && !env.NO_COLOR ? styleText(style, text, { validateStream: false }) : text);
 }
 
 export function print(stream: Writable, ...lines: string[]): void {
@@ -42,17 +60,4 @@ export function printWrapped(stream: Writable, lead: string, text: string): void
 
 export function printData(io: Io, format: 'yaml' | 'json', value: unknown): void {
   io.stdout.write(format === 'json' ? `${JSON.stringify(value, null, 2)}\n` : writeYaml(value));
-}
-
-export function printObjects(
-  io: Io,
-  format: 'yaml' | 'json' | 'name',
-  objects: readonly KubeObject[],
-  { list = true } = {},
-): void {
-  const items = objects
-    .map(asStored)
-    .map((item) => ({ ...item, metadata: { ...item.metadata, managedFields: undefined } }));
-  if (format === 'name') print(io.stdout, ...objects.map(describeObject));
-  else printData(io, format, list ? { apiVersion: 'v1', kind: 'List', items } : items[0]);
 }

@@ -4,8 +4,7 @@ import type { Progress } from '@kopiur/shared/mover/protocol';
 import { formatBytes } from '@kopiur/shared/quantity';
 import type { Io } from '../base/io.ts';
 import { formatSpan } from './columns.ts';
-import { inert } from './formats.ts';
-import { printWrapped, widthOf } from './print.ts';
+import { inert, printWrapped, widthOf } from './print.ts';
 
 const BAR = 20;
 const ERASE_LINE = '\r\u001b[2K';

@@ -1,5 +1,5 @@
 // Small valid objects for tests, and a way to validate them.
-import { writeYaml } from '../manifests/input/yaml.ts';
+import { writeYaml } from '../base/yaml.ts';
 import { folderWith, kopiur } from './cli.ts';
 
 export const API = 'kopiur.home-operations.com/v1alpha1';

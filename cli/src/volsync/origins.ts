@@ -1,14 +1,30 @@
 // Where VolSync's objects and Secrets come from: files, or the cluster.
+
 import { hasStatus } from '@kopiur/controller/kube';
 import * as v from 'valibot';
+import type { RepositoryFlags } from '../base/flags.ts';
 import type { Io } from '../base/io.ts';
 import type { Cluster } from '../cluster/connect.ts';
-import type { VolsyncFlags } from '../commands/flags/migrate.ts';
 import { textAt } from '../manifests/input/manifest.ts';
 import { readVariables } from '../manifests/input/variables.ts';
 import { readManifestsOrFail } from '../manifests/review.ts';
 import type { VolsyncObject } from './fields.ts';
 import { appOf } from './shared-repository.ts';
+
+export interface VolsyncFlags extends RepositoryFlags {
+  resolveSecrets?: boolean;
+  name?: string;
+  includeDestinations?: boolean;
+  strict?: boolean;
+  apply?: boolean;
+  filename?: string[];
+  secrets?: string[];
+  fromClusterSecrets?: boolean;
+  var?: string[];
+  varsFile?: string[];
+  outDir?: string;
+  force?: boolean;
+}
 
 export interface Origins {
   objects: VolsyncObject[];

@@ -2,10 +2,9 @@
 import type { RepositoryRef } from '@kopiur/shared/api';
 import { messageOf } from '@kopiur/shared/log';
 import { repositoryRefOf } from '../cluster/read.ts';
-import type { VolsyncFlags } from '../commands/flags/migrate.ts';
 import { claimsOf, isTemplate, swapOrder, translatePopulator, withProjection } from './component.ts';
 import { Fields, type Note } from './fields.ts';
-import type { Origins } from './origins.ts';
+import type { Origins, VolsyncFlags } from './origins.ts';
 import { repositoryName, translateSecret } from './repository.ts';
 import { sharedName, translateShared } from './shared-repository.ts';
 import { type Output, translateDestination, translateSource } from './translate.ts';

@@ -1,7 +1,7 @@
 // A ReplicationSource becomes a policy and a schedule, and a ReplicationDestination a Restore.
 import type { RepositoryRef } from '@kopiur/shared/api';
 import { API_VERSION } from '@kopiur/shared/resources';
-import { unlessEmpty } from '../commands/flags/options.ts';
+import { unlessEmpty } from '../base/values.ts';
 import { type Fields, REPLACE_ME } from './fields.ts';
 
 export type Output = {

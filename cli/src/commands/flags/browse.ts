@@ -1,16 +1,7 @@
 import { type Command, Option } from 'commander';
-import type { GlobalFlags } from '../../base/flags.ts';
 import type { Io } from '../../base/io.ts';
 import { onCluster } from './on-cluster.ts';
 import { seconds, withExamples, withRepository } from './options.ts';
-
-export interface BrowseFlags extends GlobalFlags {
-  /** In seconds. */
-  sessionTtl?: number;
-  local?: boolean;
-  kopiaBin?: string;
-  keep?: boolean;
-}
 
 const actions = (): Promise<typeof import('../browse.ts')> => import('../browse.ts');
 

@@ -1,29 +1,8 @@
 import { type Command, Option } from 'commander';
-import { type GlobalFlags, repeated } from '../../base/flags.ts';
+import { repeated } from '../../base/flags.ts';
 import type { Io } from '../../base/io.ts';
+import type { ManifestFlags } from '../../manifests/review.ts';
 import { seconds, withExamples } from './options.ts';
-
-export interface ManifestFlags extends GlobalFlags {
-  filename?: string[];
-  clipboard?: boolean;
-  kustomizeDir?: string;
-  overlay?: string;
-  gitops?: string;
-  base?: string;
-  ignore?: string[];
-  var?: string[];
-  varsFile?: string[];
-  substitute: boolean;
-  existing?: string[];
-  live?: boolean;
-  probe?: boolean;
-  /** In seconds. */
-  probeTimeout?: number;
-  admissionOnly?: boolean;
-  strict?: boolean;
-  dryRun?: boolean;
-  forceConflicts?: boolean;
-}
 
 /** Declares the commands that read manifests. */
 export function addManifestCommands(program: Command, io: Io): void {

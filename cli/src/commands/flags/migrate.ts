@@ -1,22 +1,7 @@
 import { type Command, Option } from 'commander';
 import { repeated } from '../../base/flags.ts';
 import type { Io } from '../../base/io.ts';
-import { type RepositoryFlags, withExamples, withRepository } from './options.ts';
-
-export interface VolsyncFlags extends RepositoryFlags {
-  resolveSecrets?: boolean;
-  name?: string;
-  includeDestinations?: boolean;
-  strict?: boolean;
-  apply?: boolean;
-  filename?: string[];
-  secrets?: string[];
-  fromClusterSecrets?: boolean;
-  var?: string[];
-  varsFile?: string[];
-  outDir?: string;
-  force?: boolean;
-}
+import { withExamples, withRepository } from './options.ts';
 
 export function addMigrateCommands(program: Command, io: Io): void {
   const volsync = program

@@ -1,13 +1,9 @@
 // The flags that several of the operating commands share. Their values are checked as the command line is read.
+
 import { parseDuration } from '@kopiur/shared/duration';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { GlobalFlags } from '../../base/flags.ts';
-
-export interface RepositoryFlags extends GlobalFlags {
-  repository?: string;
-  repositoryKind?: 'Repository' | 'ClusterRepository';
-  repositoryNamespace?: string;
-}
+import { unlessEmpty } from '../../base/values.ts';
 
 export interface WaitFlags extends GlobalFlags {
   wait?: boolean;
@@ -78,10 +74,6 @@ export function failurePolicyOf({
   podStartupDeadlineSeconds,
 }: JobFlags): JobFlags | undefined {
   return unlessEmpty({ backoffLimit, activeDeadlineSeconds, podStartupDeadlineSeconds });
-}
-
-export function unlessEmpty<Block extends object>(block: Block): Block | undefined {
-  return Object.values(block).some((value) => value !== undefined) ? block : undefined;
 }
 
 export function withExamples(command: Command, ...examples: string[]): Command {

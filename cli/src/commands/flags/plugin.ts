@@ -45,7 +45,7 @@ function addReports(program: Command, io: Io): void {
   coverage.action(async ({ gitops }) =>
     gitops === undefined
       ? live()
-      : (await import('../gitops.ts')).coverageOfRepository(gitops, coverage.optsWithGlobals(), io),
+      : (await import('../git-coverage.ts')).coverageOfRepository(gitops, coverage.optsWithGlobals(), io),
   );
 
   const origins = {

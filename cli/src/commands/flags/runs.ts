@@ -37,7 +37,7 @@ export function addRunCommands(program: Command, io: Io): void {
     .option('--full', 'also free storage');
   withWait(withRepository(maintenance, 'find the Maintenance by its repository', { elsewhere: false }));
   withExamples(maintenance, 'maintenance run --repository nas --full --wait');
-  onCluster(maintenance, io, async () => (await import('../maintenance-run.ts')).maintenanceRun);
+  onCluster(maintenance, io, async () => (await import('../request-run.ts')).maintenanceRun);
 
   const kinds = { repository: 'RepositoryReplication', snapshot: 'SnapshotReplication' };
   const replication = program
@@ -48,7 +48,7 @@ export function addRunCommands(program: Command, io: Io): void {
     .argument('<name>')
     .addOption(choice('--kind <kind>', 'if both kinds have this name', kinds));
   withExamples(withWait(replication), 'replication run offsite --wait');
-  onCluster(replication, io, async () => (await import('../replication-run.ts')).replicationRun);
+  onCluster(replication, io, async () => (await import('../request-run.ts')).replicationRun);
 }
 
 function addSnapshotNow(program: Command, io: Io): void {

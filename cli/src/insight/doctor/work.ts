@@ -8,9 +8,8 @@ import { GROUP } from '@kopiur/shared/resources';
 import * as v from 'valibot';
 import { ofKind } from '../../cluster/inventory.ts';
 import { nameOf, whyUnreadable } from '../../cluster/read.ts';
-import { explain, isFinished, isInFlight } from '../../cluster/work.ts';
+import { describeNotice, explain, isFinished, isInFlight } from '../../cluster/work.ts';
 import { formatSpan } from '../../report/columns.ts';
-import { describeNotice } from '../../report/notices.ts';
 import { fail, notPermitted, type Patient, type Symptom, warn } from './check.ts';
 
 /** Judges each object of some kinds. What could not be listed or understood is a symptom too. */

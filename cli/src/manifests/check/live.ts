@@ -1,10 +1,11 @@
 // The live cluster as the checks look things up in it.
+
 import { hasStatus, listAll } from '@kopiur/controller/kube';
-import { isResourceKind } from '@kopiur/shared/resources';
+import { isResourceKind, type Resource } from '@kopiur/shared/resources';
 import * as v from 'valibot';
 import type { Cluster } from '../../cluster/connect.ts';
 import { findController } from '../../cluster/operator.ts';
-import { objectPath, type Resource } from '../../cluster/write.ts';
+import { objectPath } from '../../cluster/write.ts';
 import type { Outside } from './outside.ts';
 import type { Setting } from './world.ts';
 

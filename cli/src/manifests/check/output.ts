@@ -1,10 +1,12 @@
 // What stands between the input and a faithful copy of it, for the commands that print or apply one.
+
 import { error, type Finding, warning } from '@kopiur/shared/finding';
 import { Path } from '@kopiur/shared/path';
 import type { Loaded } from '../input/load.ts';
 import { type Manifest, textAt } from '../input/manifest.ts';
 import { type Problem, problemsIn } from '../input/problem.ts';
 import { pathOf, scalarsOf } from '../input/steps.ts';
+import { asObject } from './outside.ts';
 
 const LEFT_OUT = warning(
   'not-an-object',
@@ -14,6 +16,11 @@ const LEFT_OUT = warning(
 
 export function isObject(manifest: Manifest): boolean {
   return textAt(manifest, 'apiVersion') !== undefined && textAt(manifest, 'kind') !== undefined;
+}
+
+/** With no defaults. It gets a namespace only from `-n`. */
+export function asRendered(manifest: Manifest, namespace: string | undefined): object {
+  return namespace ? asObject(manifest.value, namespace, manifest) : manifest.value;
 }
 
 export function checkOutput({ manifests, strays }: Loaded, purpose: 'render' | 'apply'): Problem[] {

@@ -1,6 +1,7 @@
 import { isRecord } from '@kopiur/shared/api/build';
 import { type ClusterReader, type KubeObject, memoryReader } from '@kopiur/shared/reader';
 import { isResourceKind, resources } from '@kopiur/shared/resources';
+import { groupOf } from '../../base/values.ts';
 import { type Manifest, namespaceOf, textAt } from '../input/manifest.ts';
 
 /** What there is beside the inputs: the objects of `--existing`, a live cluster, or nothing. */
@@ -63,8 +64,4 @@ function kindNames(manifest: Manifest): string[] {
   const [kind = '', apiVersion = ''] = [textAt(manifest, 'kind'), textAt(manifest, 'apiVersion')];
   const foreign = isResourceKind(kind) && groupOf(resources[kind].apiVersion) !== groupOf(apiVersion);
   return [`${kind}.${groupOf(apiVersion)}`, ...(foreign ? [] : [kind])];
-}
-
-export function groupOf(apiVersion: string): string {
-  return apiVersion.slice(0, Math.max(apiVersion.indexOf('/'), 0));
 }

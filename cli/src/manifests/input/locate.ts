@@ -1,31 +1,10 @@
 import { pathSteps } from '@kopiur/shared/path';
+import type { Located, Reported } from '../../report/formats.ts';
 import { countLines, type Document, mayHoldSecret } from './documents.ts';
 import { namespaceOf, textAt } from './manifest.ts';
 import { outlineOf } from './outline.ts';
-import type { Layer, Problem } from './problem.ts';
+import type { Problem } from './problem.ts';
 import type { Step } from './steps.ts';
-
-/** A finding as `-o json` prints it. */
-export interface Reported {
-  severity: 'error' | 'warning';
-  layer: Layer;
-  code: string;
-  field: string;
-  message: string;
-  file: string;
-  line: number;
-  column: number;
-  kind: string | null;
-  namespace: string | null;
-  name: string | null;
-}
-
-export interface Located {
-  finding: Reported;
-  isFile: boolean;
-  /** The line of source, unless it may be part of a Secret. */
-  excerpt: string | undefined;
-}
 
 /** These are about a key, or about a value as a whole. */
 const AT_THE_KEY = /unknown-field|retired-field|required|policy-unscheduled/;

@@ -1,8 +1,7 @@
 import type { Finding } from '@kopiur/shared/finding';
+import type { Layer } from '../../report/formats.ts';
 import type { Document } from './documents.ts';
 import type { Manifest } from './manifest.ts';
-
-export type Layer = 'schema' | 'rules' | 'provider';
 
 /** A finding, and the input that it is about. */
 export interface Problem extends Finding {

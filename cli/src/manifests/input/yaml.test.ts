@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { writeYaml } from '../../base/yaml.ts';
 import { splitDocuments } from './documents.ts';
 import { Outline } from './outline.ts';
-import { readYaml, writeYaml } from './yaml.ts';
+import { readYaml } from './yaml.ts';
 
 const read = (text) => readYaml(text).value;
 

@@ -1,6 +1,6 @@
 import { isRecord } from '@kopiur/shared/api/build';
-import { dump, type EventType, loadAll, type State, YAMLException } from 'js-yaml';
-import { isMergeKey, kubectlSchema, outputSchema } from '../../base/yaml.ts';
+import { type EventType, loadAll, type State, YAMLException } from 'js-yaml';
+import { isMergeKey, kubectlSchema } from '../../base/yaml.ts';
 import { LIMITS, mebibytes } from './limits.ts';
 
 export class YamlError extends Error {
@@ -108,9 +108,4 @@ function mergedEntries(merged: unknown, text: string): [string, unknown][] {
   const maps = Array.isArray(merged) ? merged.toReversed() : [merged];
   if (maps.every(isRecord)) return maps.flatMap((map) => Object.entries(map));
   throw new YamlError('yaml-syntax', '<< can merge only a map or a list of maps. Give it one.', text.indexOf('<<'));
-}
-
-/** YAML that kubectl reads back as the same value. */
-export function writeYaml(value: unknown): string {
-  return dump(value, { schema: outputSchema, lineWidth: -1, noRefs: true, skipInvalid: true, quotingType: '"' });
 }

@@ -1,11 +1,13 @@
 // Asks the API server about each object, without storing it.
+
 import { hasStatus } from '@kopiur/controller/kube';
 import { error, type Finding, warning } from '@kopiur/shared/finding';
 import { messageOf } from '@kopiur/shared/log';
 import { Path } from '@kopiur/shared/path';
+import type { Resource } from '@kopiur/shared/resources';
+import { groupOf } from '../../base/values.ts';
 import type { Cluster } from '../../cluster/connect.ts';
-import { dryRunCreate, findResource, type Resource, refusalOf, serverSideApply } from '../../cluster/write.ts';
-import { groupOf } from '../check/outside.ts';
+import { dryRunCreate, findResource, refusalOf, serverSideApply } from '../../cluster/write.ts';
 import { UNCHECKED } from '../check/references.ts';
 import type { Subject, World } from '../check/world.ts';
 import { isOurs } from '../input/manifest.ts';

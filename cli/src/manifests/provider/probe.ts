@@ -20,7 +20,7 @@ import type { Io } from '../../base/io.ts';
 import type { Cluster } from '../../cluster/connect.ts';
 import { findController, settingsOf } from '../../cluster/operator.ts';
 import { asOwnJob } from '../../cluster/own-job.ts';
-import { inert } from '../../report/formats.ts';
+import { inert } from '../../report/print.ts';
 import { UNCHECKED } from '../check/references.ts';
 import type { Subject, World } from '../check/world.ts';
 import { type Target, targetsOf } from './probe-targets.ts';

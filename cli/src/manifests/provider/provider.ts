@@ -2,10 +2,9 @@
 import type { Finding } from '@kopiur/shared/finding';
 import type { Io } from '../../base/io.ts';
 import type { Cluster } from '../../cluster/connect.ts';
-import type { ManifestFlags } from '../../commands/flags/manifests.ts';
 import type { Subject } from '../check/world.ts';
 import { type Problem, problemsIn } from '../input/problem.ts';
-import type { Review } from '../review.ts';
+import type { ManifestFlags, Review } from '../review.ts';
 import { dryRun } from './dry-run.ts';
 
 export interface ProviderRequest {

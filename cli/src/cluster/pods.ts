@@ -1,12 +1,8 @@
-// The pods that work for a Snapshot or a Restore, and what they print.
-import { createInterface } from 'node:readline';
+// The pods that work for a Snapshot or a Restore.
 import { isOwnedBy, listAll, type Pod } from '@kopiur/controller/kube';
 import type { Restore, Snapshot } from '@kopiur/shared/api';
 import { cap } from '@kopiur/shared/hash';
-import { parseProgress } from '@kopiur/shared/mover/protocol';
 import type { KubeObject } from '@kopiur/shared/reader';
-import { resourcePath } from '@kopiur/shared/resources';
-import { describeProgress } from '../report/progress.ts';
 import type { Cluster } from './connect.ts';
 
 /** Those whose container has started, and so has a log. Oldest first. */
@@ -32,17 +28,4 @@ export async function moverPods(cluster: Cluster, work: Snapshot | Restore): Pro
     cluster,
     jobs.flatMap((job) => (job && isOwnedBy(job, work) ? [job] : [])),
   );
-}
-
-export async function* logLines(
-  { transport }: Cluster,
-  { metadata }: Pod,
-  query: { follow?: boolean | undefined; tailLines?: number | undefined },
-): AsyncGenerator<string> {
-  const path = `${resourcePath('Pod', metadata.namespace, metadata.name)}/log`;
-  const input = await transport.open({ path, query, timeoutMs: query.follow ? 0 : undefined });
-  for await (const line of createInterface({ input })) {
-    const progress = parseProgress(line);
-    yield progress ? `progress: ${describeProgress(progress)}` : line;
-  }
 }
