@@ -14,8 +14,8 @@ import {
 } from '@kopiur/shared/mover/protocol';
 import { READ_COMMAND, ReadRequest } from '@kopiur/shared/mover/session';
 import * as v from 'valibot';
-import type { Context } from './base/context.ts';
 import { interrupted, MoverError, mayRunAgain, toMoverError } from './base/failure.ts';
+import type { Context } from './kopia/context.ts';
 import { carryOut } from './operations.ts';
 import { read } from './ops/session.ts';
 

@@ -1,5 +1,5 @@
 import type { Operation, Order, SuccessOf } from '@kopiur/shared/mover/protocol';
-import type { Context } from './base/context.ts';
+import type { Context } from './kopia/context.ts';
 import { backup } from './ops/backup.ts';
 import { bootstrap } from './ops/bootstrap.ts';
 import { deleteSnapshots } from './ops/delete.ts';

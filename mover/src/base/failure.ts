@@ -31,6 +31,10 @@ export class HalfDone extends MoverError {
   }
 }
 
+export function failedWith(thrown: unknown, errorClass: ErrorClass): thrown is MoverError {
+  return thrown instanceof MoverError && thrown.errorClass === errorClass;
+}
+
 export function toMoverError(thrown: unknown): MoverError {
   return thrown instanceof MoverError ? thrown : new MoverError('Unknown', messageOf(thrown));
 }

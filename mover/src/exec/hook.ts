@@ -2,7 +2,6 @@
 import type { Readable } from 'node:stream';
 import { messageOf } from '@kopiur/shared/log';
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
-import type { Context } from '../base/context.ts';
 import { lastBytes } from '../base/excerpt.ts';
 import { interrupted, MoverError } from '../base/failure.ts';
 import type { Redact } from '../base/redact.ts';
@@ -13,7 +12,8 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface Hook {
   order: OrderOf<'execHook' | 'httpHook'>;
-  context: Context;
+  /** Aborted when the mover is told to stop. */
+  stop: AbortSignal;
   /** Starts the message of a failure. */
   subject: string;
   redact: Redact;
@@ -21,15 +21,15 @@ export interface Hook {
 
 /** `act` must end when its signal is aborted. What it throws completes the sentence "… failed: ". */
 export async function runHook(
-  { order: { op, timeoutSeconds }, context, subject, redact }: Hook,
+  { order: { op, timeoutSeconds }, stop, subject, redact }: Hook,
   act: (signal: AbortSignal) => Promise<void>,
 ): Promise<Record<string, never>> {
   const timeout = AbortSignal.timeout(Math.min(Math.ceil(timeoutSeconds * 1000) || MAX_TIMER_MS, MAX_TIMER_MS));
   try {
-    await act(AbortSignal.any([timeout, context.signal]));
+    await act(AbortSignal.any([timeout, stop]));
     return {};
   } catch (error) {
-    if (context.signal.aborted) throw interrupted(op);
+    if (stop.aborted) throw interrupted(op);
     const cause = timeout.aborted ? `it did not finish within its timeout of ${timeoutSeconds} s` : causeOf(error);
     throw new MoverError('HookFailed', `${subject} failed: ${redact(cause)}`, { op });
   }

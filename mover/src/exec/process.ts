@@ -1,10 +1,11 @@
 // The one place where kopia is started.
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
 import { messageOf } from '@kopiur/shared/log';
-import type { Environment } from '../base/context.ts';
+import type { Environment } from '../base/environment.ts';
 import { MoverError } from '../base/failure.ts';
 import { splitProgress } from './progress.ts';
 

@@ -1,13 +1,14 @@
 // kopia's cache: where it goes and how large it may grow. It is only ever a copy, so it may be emptied at any time.
+
 import { mkdir, readdir, rm, statfs, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { Logger } from '@kopiur/shared/log';
 import { messageOf } from '@kopiur/shared/log';
 import type { CacheVolume } from '@kopiur/shared/mover/connection';
+import { MIB } from '@kopiur/shared/quantity';
 
-const MiB = 2 ** 20;
 /** The most that is taken, unasked, of a disk that others use too. */
-const SHARED_DISK_BYTES = 2048 * MiB;
+const SHARED_DISK_BYTES = 2048 * MIB;
 /** The rest is left for kopia's indexes, which obey no budget. */
 const MAX_SHARE = 0.9;
 const FULL_BELOW_SHARE = 0.05;
@@ -74,7 +75,7 @@ export async function cacheOnVolume(volume: CacheVolume, name: string, log: Logg
 
 /** A cache for one run, kept small because it lies on the node's disk. */
 export async function temporaryCache(folder: string): Promise<Cache> {
-  const budgets = { contentBytes: 64 * MiB, metadataBytes: 192 * MiB };
+  const budgets = { contentBytes: 64 * MIB, metadataBytes: 192 * MIB };
   return { folder, ...fitBudgets({ budgets }, await diskOf(path.dirname(folder))) };
 }
 

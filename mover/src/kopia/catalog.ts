@@ -1,8 +1,9 @@
 // Sums a listing up, in a size that fits a pod's log however large or hostile the repository is.
+
 import { groupBy } from '@kopiur/shared/group';
 import { formatIdentity, readHost } from '@kopiur/shared/identity';
 import { type Catalog, SCAN_LIMITS, type Scan } from '@kopiur/shared/mover/bootstrap';
-import { type Manifest, newestFirst } from './manifest.ts';
+import { backupsAmong, type Manifest, newestFirst } from './manifest.ts';
 import type { Listing } from './snapshots.ts';
 
 /** With 3 MB of ids, this leaves room in the 10 MiB at which the kubelet starts a new log. */
@@ -10,7 +11,7 @@ export const MAX_DESCRIBED_BYTES = 4_000_000;
 const MAX_HOSTNAMES = 1000;
 
 export function buildCatalog({ manifests, lossy }: Listing, { cluster, skipIds }: Scan): Catalog {
-  const usable = manifests.filter((manifest) => manifest.usable).sort(newestFirst);
+  const usable = backupsAmong(manifests);
   const skipped = new Set(skipIds);
   const wanted = usable.filter(
     ({ snapshot }) => !skipped.has(snapshot.id) && readHost(snapshot.identity.hostname, cluster).kind !== 'foreign',

@@ -1,19 +1,21 @@
 // kopia, set up for one repository. Its config is written here and not by `repository connect`, which would cost a
 // process, and which erases the cache when it fails.
+
 import { writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { Connection } from '@kopiur/shared/mover/connection';
 import { firstBytes } from '@kopiur/shared/text';
 import * as v from 'valibot';
-import type { Context, Environment } from '../base/context.ts';
+import { type Environment, pick } from '../base/environment.ts';
 import { lastBytes } from '../base/excerpt.ts';
 import { type FailureDetails, interrupted, MoverError } from '../base/failure.ts';
 import { type Redact, redactor } from '../base/redact.ts';
 import { type Exit, type Invocation, spawnKopia } from '../exec/process.ts';
 import { type Cache, cachingConfig } from './cache.ts';
 import { diagnose } from './classify.ts';
+import type { Context } from './context.ts';
 import { readCredentials } from './credentials.ts';
-import { pick, type Storage, storageOf } from './storage.ts';
+import { type Storage, storageOf } from './storage.ts';
 
 const PASSED_ON = /^(PATH|TZ|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY|(https?|no)_proxy|GOMEMLIMIT|GOMAXPROCS|GOGC)$/;
 

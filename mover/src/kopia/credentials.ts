@@ -1,6 +1,6 @@
 import { type Connection, credentialKeys, PASSWORD_KEY } from '@kopiur/shared/mover/connection';
 import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
-import type { Environment } from '../base/context.ts';
+import type { Environment } from '../base/environment.ts';
 import { MoverError } from '../base/failure.ts';
 
 export interface Credentials {

@@ -6,7 +6,7 @@ import { placeOf } from '@kopiur/shared/place';
 import { firstBytes } from '@kopiur/shared/text';
 import { parseTimestamp } from '@kopiur/shared/timestamp';
 import * as v from 'valibot';
-import { orderTimeIn, PIN, recordedIn, snapshotUidIn, writerIn } from './tags.ts';
+import { authorIn, orderTimeIn, recordedIn } from './tags.ts';
 
 const count = v.optional(v.number(), 0);
 
@@ -71,12 +71,11 @@ export function parseManifest(line: string): Manifest | undefined {
       sizeBytes: size,
       files,
       filesFailed: numIgnoredErrors,
-      pinned: pins.includes(PIN),
+      pinned: pins.includes(PINS.pin),
       pins: pins.length > 0 ? fewPins(pins) : undefined,
       description: description ? firstBytes(description, 1024) : undefined,
       recorded: recordedIn(tags),
-      snapshotUid: snapshotUidIn(tags),
-      writer: writerIn(tags),
+      ...authorIn(tags),
     },
     usable: Boolean(rootEntry?.obj) && !incomplete && numFailed === 0,
     incomplete,
@@ -107,6 +106,11 @@ export function newestFirst(a: Manifest, b: Manifest): number {
   return (
     placeOf(b.snapshot) - placeOf(a.snapshot) || Number(b.ended - a.ended) || (a.snapshot.id < b.snapshot.id ? -1 : 1)
   );
+}
+
+/** The usable ones, the newest first. */
+export function backupsAmong(manifests: readonly Manifest[]): Manifest[] {
+  return manifests.filter(({ usable }) => usable).sort(newestFirst);
 }
 
 export function belongsTo({ snapshot }: Manifest, { username, hostname, sourcePath }: ResolvedIdentity): boolean {

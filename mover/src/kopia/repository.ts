@@ -1,14 +1,15 @@
 // Opening a repository: the way in for every operation.
+
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import type { Connection } from '@kopiur/shared/mover/connection';
 import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import * as v from 'valibot';
-import type { Context } from '../base/context.ts';
-import { HalfDone, MoverError } from '../base/failure.ts';
+import { failedWith, HalfDone, MoverError } from '../base/failure.ts';
 import { type Cache, cacheOnVolume, discard, temporaryCache } from './cache.ts';
 import { Kopia } from './client.ts';
+import type { Context } from './context.ts';
 
 const number = v.optional(v.number(), 0);
 
@@ -72,7 +73,7 @@ export async function withKopia<T>(target: Target, context: Context, use: (kopia
         return await useWith(cache);
       } catch (error) {
         const blamed = blamesCache(error, cache);
-        if (blamed || isMismatch(error)) await discard(cache.folder);
+        if (blamed || failedWith(error, 'RepositoryMismatch')) await discard(cache.folder);
         if (!blamed || error instanceof HalfDone) throw error;
         context.log.warn('starting over with a temporary cache, since the cache may have caused a failure');
       } finally {
@@ -97,10 +98,6 @@ export function requireUniqueId({ uniqueId }: Connection, { uniqueIDHex }: Repos
       'the right place again, or describe this one in a new repository object.',
     { op: CONNECT_STEP },
   );
-}
-
-function isMismatch(error: unknown): boolean {
-  return error instanceof MoverError && error.errorClass === 'RepositoryMismatch';
 }
 
 /** A full or foreign cache shows by its path. A damaged one gives errors of any wording as the indexes are loaded. */

@@ -15,7 +15,7 @@ export interface Listing {
 }
 
 export interface ListOptions extends Pick<Command, 'timeoutSeconds' | 'cleanup' | 'step'> {
-  identity?: ResolvedIdentity;
+  identity?: ResolvedIdentity | undefined;
 }
 
 export const LOSSY_LISTING =
@@ -49,8 +49,8 @@ export async function listManifests(kopia: Kopia, { identity, ...limits }: ListO
 }
 
 /** For decisions that rest on what is absent, or on which is the newest. */
-export async function listAllManifests(kopia: Kopia): Promise<Manifest[]> {
-  const { manifests, lossy } = await listManifests(kopia);
+export async function listAllManifests(kopia: Kopia, identity?: ResolvedIdentity): Promise<Manifest[]> {
+  const { manifests, lossy } = await listManifests(kopia, { identity });
   if (lossy) throw new MoverError('Unknown', LOSSY_LISTING, { op: 'snapshot list' });
   return manifests;
 }

@@ -1,9 +1,10 @@
 // Turns a backend into the `storage` of kopia's config file, which keeps every secret out of its arguments.
+
 import path from 'node:path';
 import { type Backend, variantOf } from '@kopiur/shared/api';
 import { parseDuration } from '@kopiur/shared/duration';
 import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
-import type { Environment } from '../base/context.ts';
+import { type Environment, pick } from '../base/environment.ts';
 import { MoverError } from '../base/failure.ts';
 import type { Credentials } from './credentials.ts';
 
@@ -113,10 +114,6 @@ function azureIdentity(env: Environment): Storage['config'] {
       'unset. Install its webhook, and annotate the ServiceAccount with azure.workload.identity/client-id.',
     { op: CONNECT_STEP },
   );
-}
-
-export function pick(env: Environment, names: RegExp): Environment {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => names.test(name)));
 }
 
 /** What `from-config --token-stdin` reads. */

@@ -1,16 +1,16 @@
 // What the operator stores with a kopia snapshot. The Rust operator knows `kopiur:config` and the meta tag.
+
 import { Recorded } from '@kopiur/shared/api';
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
-import { PINS } from '@kopiur/shared/mover/stored';
+import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
+import { MAX_TAGS, tagProblem } from '@kopiur/shared/tags';
 import { parseTimestamp } from '@kopiur/shared/timestamp';
 import * as v from 'valibot';
 
-export const PIN = PINS.pin;
 const UID_TAG = 'kopiur-uid';
 const META_TAG = 'kopiur-meta';
 const WRITER_TAG = 'kopiur-writer';
 const ORDER_TAG = 'kopiur-order';
-const MAX_USER_TAGS = 10;
 
 export type Tags = Readonly<Record<string, string>>;
 
@@ -21,8 +21,8 @@ export function tagsFor(
 ): string[] {
   const { schema, src, uid, gid, fsGroup } = order.recorded;
   const users = Object.entries(order.tags ?? {})
-    .filter(isUserTag)
-    .slice(0, MAX_USER_TAGS);
+    .filter(([key, value]) => !tagProblem(key, value) && !(key + value).includes('\0'))
+    .slice(0, MAX_TAGS);
   return [
     `kopiur:config:${order.policyName}`,
     `${META_TAG}:${JSON.stringify({ schema, src, uid, gid, fsGroup })}`,
@@ -31,11 +31,6 @@ export function tagsFor(
     ...(orderTime ? [`${ORDER_TAG}:${orderTime}`] : []),
     ...users.map(([key, value]) => `${key}:${value}`),
   ];
-}
-
-function isUserTag([key, value]: [string, string]): boolean {
-  const fits = key !== '' && Buffer.byteLength(key) <= 63 && Buffer.byteLength(value) <= 256;
-  return fits && !key.includes(':') && !key.startsWith('kopiur') && !(key + value).includes('\0');
 }
 
 const StoredMeta = v.pipe(v.string(), v.parseJson(), Recorded);
@@ -50,12 +45,8 @@ export function recordedIn(tags: Tags): Recorded | undefined {
   return { ...parsed.output, src: SOURCES.includes(src) ? src : 'unknown' };
 }
 
-export function snapshotUidIn(tags: Tags): string | undefined {
-  return readUid(tags, UID_TAG);
-}
-
-export function writerIn(tags: Tags): string | undefined {
-  return readUid(tags, WRITER_TAG);
+export function authorIn(tags: Tags): Pick<StoredSnapshot, 'snapshotUid' | 'writer'> {
+  return { snapshotUid: readUid(tags, UID_TAG), writer: readUid(tags, WRITER_TAG) };
 }
 
 export function orderTimeIn(tags: Tags): string | undefined {

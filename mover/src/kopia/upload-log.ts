@@ -1,6 +1,8 @@
 // What a backup left out or could not name, read from kopia's debug log so that the volume is not walked once more.
 // The manifest's own figures are of no use: they count an entry again for the estimate, and for each set of rules.
+
 import { crc32 } from 'node:zlib';
+import { Tally } from '../base/tally.ts';
 
 /** Goes with `LOGGING` in the source's policy. */
 export const UPLOAD_LOG_FLAG = '--log-level=debug';
@@ -12,7 +14,6 @@ const FATAL = /! Error when processing "(.*?)": (.*)/;
 const OTHER_DEBUG = /\t\{".*\}$|^ {2}keeping \d/;
 /** Bounds the memory, and with it each count. */
 const MAX_COUNTED = 1_000_000;
-const NAMED = 3;
 
 export class UploadLog {
   readonly #files = new Set<number>();
@@ -44,16 +45,6 @@ export class UploadLog {
   /** Whether a rule left out this path, which is relative to the source. */
   isIgnored(path: string): boolean {
     return this.#files.has(keyOf(path)) || this.#dirs.has(keyOf(path));
-  }
-}
-
-/** A count of paths, and the first few. */
-export class Tally {
-  count = 0;
-  readonly first: string[] = [];
-
-  add(path: string): void {
-    if (++this.count <= NAMED) this.first.push(path);
   }
 }
 

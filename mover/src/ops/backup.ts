@@ -6,12 +6,12 @@ import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import { PINS, type Warning } from '@kopiur/shared/mover/stored';
 import { nextOrderTime } from '@kopiur/shared/place';
 import { firstBytes } from '@kopiur/shared/text';
-import type { Context } from '../base/context.ts';
 import { MoverError } from '../base/failure.ts';
 import type { Exit } from '../exec/process.ts';
 import { backupProgress, PROGRESS_FLAGS } from '../exec/progress.ts';
 import { type Command, type Kopia, permissionAdvice } from '../kopia/client.ts';
-import { cleanPath, type Manifest, newestFirst, parseManifest } from '../kopia/manifest.ts';
+import type { Context } from '../kopia/context.ts';
+import { backupsAmong, cleanPath, type Manifest, newestFirst, parseManifest } from '../kopia/manifest.ts';
 import { damageError, describeDamage, findDamage, HOW_TO_MEND, hasLostManifests, isHit } from '../kopia/packs.ts';
 import { applyPolicy, type Limits } from '../kopia/policy.ts';
 import { withRepository } from '../kopia/repository.ts';
@@ -124,7 +124,7 @@ async function takeStock(kopia: Kopia, order: Order, limits = {}): Promise<Stock
     manifests.filter((manifest) => isOwn(manifest) && !manifest.usable),
     limits,
   );
-  const usable = manifests.filter((manifest) => manifest.usable).sort(newestFirst);
+  const usable = backupsAmong(manifests);
   return { earlier: usable.find(isOwn), others: usable.filter((manifest) => !isOwn(manifest)), lossy };
 }
 

@@ -2,10 +2,10 @@ import type { Reason } from '@kopiur/shared/api/reason';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import type { Warning } from '@kopiur/shared/mover/stored';
 import * as v from 'valibot';
-import type { Context } from '../base/context.ts';
-import { MoverError } from '../base/failure.ts';
+import { failedWith, MoverError } from '../base/failure.ts';
 import { buildCatalog } from '../kopia/catalog.ts';
 import type { Kopia } from '../kopia/client.ts';
+import type { Context } from '../kopia/context.ts';
 import { createRepository, whyNoRepository } from '../kopia/create.ts';
 import { type RepositoryStatus, readStatus, requireUniqueId, withKopia } from '../kopia/repository.ts';
 import { listManifests } from '../kopia/snapshots.ts';
@@ -60,7 +60,7 @@ export async function connectOrCreate(
   try {
     return { status: await readStatus(kopia), created: false };
   } catch (error) {
-    if (!(error instanceof MoverError) || error.errorClass !== 'RepositoryNotInitialized') throw error;
+    if (!failedWith(error, 'RepositoryNotInitialized')) throw error;
     if (!mayCreate(order)) throw (await whyNoRepository(kopia)) ?? error;
   }
   kopia.context.log.info('creating the repository');

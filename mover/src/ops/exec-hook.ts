@@ -1,13 +1,15 @@
 // Speaks the API server's exec protocol: each WebSocket message starts with the number of its channel.
+
 import { readFile } from 'node:fs/promises';
 import { isIPv6 } from 'node:net';
 import path from 'node:path';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import * as v from 'valibot';
 import WebSocket from 'ws';
-import type { Context, Environment } from '../base/context.ts';
+import type { Environment } from '../base/environment.ts';
 import { redactor } from '../base/redact.ts';
 import { hookOutput, readStart, runHook } from '../exec/hook.ts';
+import type { Context } from '../kopia/context.ts';
 
 type Order = OrderOf<'execHook'>;
 
@@ -24,7 +26,7 @@ const Status = v.pipe(
 
 export function execHook(order: Order, context: Context): Promise<SuccessOf<'execHook'>> {
   const subject = `The command in container ${order.container} of pod ${order.pod}`;
-  return runHook({ order, context, subject, redact: redactor([]) }, async (signal) => {
+  return runHook({ order, stop: context.signal, subject, redact: redactor([]) }, async (signal) => {
     const folder = context.env.KOPIUR_SERVICE_ACCOUNT_DIR ?? '/var/run/secrets/kubernetes.io/serviceaccount';
     const [token, ca] = await Promise.all(['token', 'ca.crt'].map((name) => readFile(path.join(folder, name), 'utf8')));
     signal.throwIfAborted();

@@ -4,10 +4,10 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import querystring from 'node:querystring';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
-import type { Context } from '../base/context.ts';
 import { MoverError } from '../base/failure.ts';
 import { redactor } from '../base/redact.ts';
 import { hookOutput, readStart, runHook } from '../exec/hook.ts';
+import type { Context } from '../kopia/context.ts';
 
 type Order = OrderOf<'httpHook'>;
 
@@ -19,7 +19,7 @@ export async function httpHook(order: Order, context: Context): Promise<SuccessO
   // A webhook's path and query are often its key, and a server may echo what it was sent.
   const redact = redactor([...secretsOf(url), ...Object.values(headers).flatMap((value) => [value, lastWord(value)])]);
 
-  return runHook({ order, context, subject: `${method} ${url.origin}`, redact }, async (signal) => {
+  return runHook({ order, stop: context.signal, subject: `${method} ${url.origin}`, redact }, async (signal) => {
     const request = (url.protocol === 'https:' ? https : http).request(url, { method, headers, signal, agent: false });
     if (order.body !== undefined) request.setHeader('Content-Length', Buffer.byteLength(order.body));
     // Once there is a response, its own stream reports what goes wrong.

@@ -1,7 +1,7 @@
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import * as v from 'valibot';
-import type { Context } from '../base/context.ts';
 import type { Kopia } from '../kopia/client.ts';
+import type { Context } from '../kopia/context.ts';
 import { withRepository } from '../kopia/repository.ts';
 import { countIndexBlobs } from './bootstrap.ts';
 

@@ -1,13 +1,14 @@
 // kopia's migrate exits 0 whatever fails, so only the destination's listing says what was copied.
+
 import { formatIdentity } from '@kopiur/shared/identity';
 import { SCAN_LIMITS } from '@kopiur/shared/mover/bootstrap';
 import type { Copy, MigrateOptions } from '@kopiur/shared/mover/migrate';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import { firstBytes } from '@kopiur/shared/text';
-import type { Context } from '../base/context.ts';
 import { MAX_DESCRIBED_BYTES } from '../kopia/catalog.ts';
 import type { Kopia } from '../kopia/client.ts';
-import { type Manifest, newestFirst } from '../kopia/manifest.ts';
+import type { Context } from '../kopia/context.ts';
+import { backupsAmong, type Manifest } from '../kopia/manifest.ts';
 import { naming, side } from '../kopia/pair.ts';
 import { exportPolicies, importPolicies, KEEP_EVERYTHING, samePolicy } from '../kopia/policy.ts';
 import { withRepository } from '../kopia/repository.ts';
@@ -121,16 +122,13 @@ function describeFailure({ snapshot }: Manifest, count: number, complaint: strin
 
 function describeCopies(selected: readonly Manifest[], copyOf: ReadonlyMap<string, Manifest>): Copy[] {
   let bytes = 0;
-  return selected
-    .filter(({ usable }) => usable)
-    .sort(newestFirst)
-    .flatMap((original) => {
-      const copy = copyOf.get(keyOf(original));
-      if (!copy) return [];
-      // kopia drops the tags, but the Snapshot object can still say who made the backup, what it left out, and its place.
-      const { id: sourceId, recorded, filesFailed, orderTime } = original.snapshot;
-      const described = { sourceId, snapshot: { ...copy.snapshot, recorded, filesFailed, orderTime } };
-      bytes += Buffer.byteLength(JSON.stringify(described));
-      return bytes <= MAX_DESCRIBED_BYTES ? [described] : [];
-    });
+  return backupsAmong(selected).flatMap((original) => {
+    const copy = copyOf.get(keyOf(original));
+    if (!copy) return [];
+    // kopia drops the tags, but the Snapshot object can still say who made the backup, what it left out, and its place.
+    const { id: sourceId, recorded, filesFailed, orderTime } = original.snapshot;
+    const described = { sourceId, snapshot: { ...copy.snapshot, recorded, filesFailed, orderTime } };
+    bytes += Buffer.byteLength(JSON.stringify(described));
+    return bytes <= MAX_DESCRIBED_BYTES ? [described] : [];
+  });
 }

@@ -1,6 +1,6 @@
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import { PINS, type StoredSnapshot } from '@kopiur/shared/mover/stored';
-import type { Context } from '../base/context.ts';
+import type { Context } from '../kopia/context.ts';
 import { withRepository } from '../kopia/repository.ts';
 import { findSnapshot } from '../kopia/snapshots.ts';
 

@@ -4,8 +4,8 @@ import { quote } from '@kopiur/shared/finding';
 import { groupBy } from '@kopiur/shared/group';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import type { Answer, History, Question } from '@kopiur/shared/mover/resolve';
-import type { Context } from '../base/context.ts';
-import { belongsTo, instant, type Manifest, newestFirst } from '../kopia/manifest.ts';
+import type { Context } from '../kopia/context.ts';
+import { backupsAmong, belongsTo, instant, type Manifest } from '../kopia/manifest.ts';
 import { withRepository } from '../kopia/repository.ts';
 import { listAllManifests } from '../kopia/snapshots.ts';
 import { endedBy } from './resolve/as-of.ts';
@@ -22,7 +22,7 @@ export function answerAll(manifests: readonly Manifest[], questions: readonly Qu
   const answers = questions.map((question) => answer(manifests, question));
   const missed = questions.filter((_, index) => answers[index]?.outcome === 'none').map(({ identity }) => identity);
   if (missed.length === 0) return { answers };
-  const backups = manifests.filter(({ usable }) => usable).sort(newestFirst);
+  const backups = backupsAmong(manifests);
   return { answers, histories: historiesLike(backups, missed), lastBackup: backups[0]?.snapshot.endTime };
 }
 
@@ -34,7 +34,7 @@ export function answer(manifests: readonly Manifest[], question: Question): Answ
   }
   const history = manifests.filter((manifest) => belongsTo(manifest, identity));
   if (id === undefined) {
-    const backups = history.filter(({ usable }) => usable).sort(newestFirst);
+    const backups = backupsAmong(history);
     return stepBack(limit === undefined ? backups : endedBy(backups, limit, Date.now()), question);
   }
   const chosen = history.find(({ snapshot }) => snapshot.id === id);

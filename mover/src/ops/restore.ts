@@ -6,10 +6,12 @@ import { messageOf } from '@kopiur/shared/log';
 import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import { TARGET_EMPTY, TARGET_HOLDS_DATA, TARGET_OWNED_BY } from '@kopiur/shared/mover/restore';
-import type { Context } from '../base/context.ts';
+import { isPlainPath } from '@kopiur/shared/text';
 import { HalfDone, MoverError } from '../base/failure.ts';
 import { PROGRESS_FLAGS, type RestoreTotals, restoreProgress, restoreTotals } from '../exec/progress.ts';
 import { type Command, type Kopia, permissionAdvice } from '../kopia/client.ts';
+import type { Context } from '../kopia/context.ts';
+import { flagsOf } from '../kopia/flags.ts';
 import type { Manifest } from '../kopia/manifest.ts';
 import { readStatus, requireUniqueId, withKopia } from '../kopia/repository.ts';
 import { listManifests, pickSnapshot } from '../kopia/snapshots.ts';
@@ -126,20 +128,15 @@ async function openAndFind(kopia: Kopia, { repository, snapshot: wanted }: Order
   return pickSnapshot(listing, wanted);
 }
 
-/** An option that is not set leaves kopia's default. `--x=false` would turn x on. */
-export function restoreFlags({ parallel, ...options }: RestoreOptions = {}): string[] {
+export function restoreFlags({ parallel, ...options }: RestoreOptions): string[] {
   const set: Partial<Record<string, boolean>> = options;
-  return [
-    ...Object.entries(switches).flatMap(([option, flag]) =>
-      set[option] === undefined ? [] : [set[option] ? `--${flag}` : `--no-${flag}`],
-    ),
-    ...(parallel ? [`--parallel=${parallel}`] : []),
-  ];
+  const flags = Object.entries(switches).map(([option, flag]) => [flag, set[option]]);
+  return flagsOf({ ...Object.fromEntries(flags), parallel: parallel || undefined });
 }
 
 function requirePlainPath(entry: string): void {
   // kopia takes an argument with that suffix for a placeholder file, to be expanded where it lies.
-  if (entry.split('/').some((part) => ['', '.', '..'].includes(part)) || entry.endsWith('.kopia-entry')) {
+  if (!isPlainPath(entry) || entry.endsWith('.kopia-entry')) {
     const message = `selection.paths holds ${quote(entry)}. Give a plain relative path, such as data/db.`;
     throw new MoverError('InvalidSpec', message, STEP);
   }

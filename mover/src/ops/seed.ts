@@ -1,8 +1,8 @@
 import { groupBy } from '@kopiur/shared/group';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
-import type { Context } from '../base/context.ts';
-import { MoverError } from '../base/failure.ts';
+import { failedWith, MoverError } from '../base/failure.ts';
 import type { Kopia } from '../kopia/client.ts';
+import type { Context } from '../kopia/context.ts';
 import { whyNoRepository } from '../kopia/create.ts';
 import type { Manifest } from '../kopia/manifest.ts';
 import { naming, SideError, side } from '../kopia/pair.ts';
@@ -44,7 +44,7 @@ async function look(kopia: Kopia): Promise<Result> {
     await readStatus(kopia);
     return { found: 'initialized' };
   } catch (error) {
-    if (!(error instanceof MoverError) || error.errorClass !== 'RepositoryNotInitialized') throw error;
+    if (!failedWith(error, 'RepositoryNotInitialized')) throw error;
   }
   const obstacle = await whyNoRepository(kopia);
   if (obstacle) throw obstacle;

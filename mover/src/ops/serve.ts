@@ -1,7 +1,8 @@
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
 import { LOGIN_ENV } from '@kopiur/shared/mover/serve';
-import type { Context, Environment } from '../base/context.ts';
+import type { Environment } from '../base/environment.ts';
 import { MoverError } from '../base/failure.ts';
+import type { Context } from '../kopia/context.ts';
 import { withRepository } from '../kopia/repository.ts';
 
 /** kopia's server runs maintenance if it is the owner, which under this name it never is. */

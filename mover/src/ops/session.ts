@@ -3,8 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '@kopiur/shared/mover/connection';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import type { ReadRequest } from '@kopiur/shared/mover/session';
-import type { Context } from '../base/context.ts';
 import { HalfDone, interrupted } from '../base/failure.ts';
+import type { Context } from '../kopia/context.ts';
 import { withKopia, withRepository } from '../kopia/repository.ts';
 import { findSnapshot } from '../kopia/snapshots.ts';
 

@@ -2,12 +2,13 @@ import type { Connection } from '@kopiur/shared/mover/connection';
 import { isCurable } from '@kopiur/shared/mover/failure';
 import type { OrderOf, Progress, SuccessOf } from '@kopiur/shared/mover/protocol';
 import type { SyncOptions } from '@kopiur/shared/mover/sync';
-import type { Context } from '../base/context.ts';
 import { MoverError } from '../base/failure.ts';
 import { PROGRESS_FLAGS, syncProgress } from '../exec/progress.ts';
 import { listBlobs } from '../kopia/blobs.ts';
 import type { Kopia } from '../kopia/client.ts';
+import type { Context } from '../kopia/context.ts';
 import { makeFolder, obstacleToCreate } from '../kopia/create.ts';
+import { flagsOf } from '../kopia/flags.ts';
 import { findDamage } from '../kopia/packs.ts';
 import { naming, SideError, side } from '../kopia/pair.ts';
 import { readStatus, requireUniqueId, withKopia, withRepository } from '../kopia/repository.ts';
@@ -107,11 +108,7 @@ async function holdsData(kopia: Kopia): Promise<boolean> {
   return obstacle !== undefined;
 }
 
-export function syncFlags({ parallel, deleteExtra, mustExist, times, update }: SyncOptions): string[] {
-  const switches = Object.entries({ delete: deleteExtra, 'must-exist': mustExist, times, update });
-  return [
-    ...switches.flatMap(([flag, on]) => (on === undefined ? [] : [on ? `--${flag}` : `--no-${flag}`])),
-    // With 0, kopia copies nothing and exits 0.
-    ...(parallel ? [`--parallel=${parallel}`] : []),
-  ];
+function syncFlags({ parallel, deleteExtra, mustExist, times, update }: SyncOptions): string[] {
+  // With a `parallel` of 0, kopia copies nothing and exits 0.
+  return flagsOf({ delete: deleteExtra, 'must-exist': mustExist, times, update, parallel: parallel || undefined });
 }

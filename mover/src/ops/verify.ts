@@ -5,22 +5,23 @@ import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
 import { firstBytes } from '@kopiur/shared/text';
 import * as v from 'valibot';
-import type { Context } from '../base/context.ts';
 import { MoverError } from '../base/failure.ts';
 import type { Command, Kopia } from '../kopia/client.ts';
-import { belongsTo, type Manifest, newestFirst } from '../kopia/manifest.ts';
+import type { Context } from '../kopia/context.ts';
+import { flagsOf } from '../kopia/flags.ts';
+import { backupsAmong, belongsTo, type Manifest } from '../kopia/manifest.ts';
 import { damageError, findDamage, HOW_TO_MEND, isHit } from '../kopia/packs.ts';
 import { withRepository } from '../kopia/repository.ts';
-import { LOSSY_LISTING, listManifests } from '../kopia/snapshots.ts';
+import { listAllManifests } from '../kopia/snapshots.ts';
 import { restore } from './restore.ts';
 
 type Order = OrderOf<'verify'>;
 type Check<Tier> = Extract<Order['check'], { tier: Tier }>;
 
 export async function verify(order: Order, context: Context): Promise<SuccessOf<'verify'>> {
-  const { check } = order;
+  const { check, username, hostname } = order;
   const newest = await withRepository(order.repository, context, async (kopia) => {
-    const usable = await listUsable(kopia, order);
+    const usable = backupsAmong(await listAllManifests(kopia, { username, hostname }));
     const snapshots = newestOfEachSource(usable, order);
     if (check.tier === 'quick') {
       await verifySources(kopia, snapshots, check);
@@ -40,14 +41,6 @@ export async function verify(order: Order, context: Context): Promise<SuccessOf<
   };
 }
 
-const LISTING = { op: 'snapshot list' };
-
-async function listUsable(kopia: Kopia, { username, hostname }: Order): Promise<Manifest[]> {
-  const { manifests, lossy } = await listManifests(kopia, { identity: { username, hostname } });
-  if (lossy) throw new MoverError('Unknown', LOSSY_LISTING, LISTING);
-  return manifests.filter((manifest) => manifest.usable).sort(newestFirst);
-}
-
 /** kopia's verify passes when nothing matches, so what there is to verify is settled first. */
 function newestOfEachSource(usable: readonly Manifest[], { username, hostname, sources }: Order): StoredSnapshot[] {
   const found = sources.map(({ path: sourcePath, required }) => {
@@ -58,7 +51,8 @@ function newestOfEachSource(usable: readonly Manifest[], { username, hostname, s
   const missing = found.find(({ required, snapshot }) => !snapshot && (required || snapshots.length === 0));
   if (!missing && snapshots.length > 0) return snapshots;
   const name = formatIdentity(missing?.identity ?? { username, hostname });
-  throw new MoverError('NotFound', `The repository holds no complete snapshot of ${name}. Run a backup.`, LISTING);
+  const message = `The repository holds no complete snapshot of ${name}. Run a backup.`;
+  throw new MoverError('NotFound', message, { op: 'snapshot list' });
 }
 
 const Report = v.pipe(
@@ -69,13 +63,13 @@ const Report = v.pipe(
 
 /** By source and not by id, so that a snapshot which retention deletes meanwhile is no failure. */
 async function verifySources(kopia: Kopia, newest: readonly StoredSnapshot[], check: Check<'quick'>): Promise<void> {
-  const tuning = Object.entries({
+  const tuning = flagsOf({
     'verify-files-percent': check.filesPercent,
     parallel: check.parallel,
     'file-parallelism': check.fileParallelism,
     'file-queue-length': check.fileQueueLength,
     'max-errors': check.maxErrors,
-  }).flatMap(([flag, value]) => (value === undefined ? [] : [`--${flag}=${value}`]));
+  });
   const sources = newest.map(({ identity }) => `--sources=${formatIdentity(identity)}`);
   const command: Command = {
     args: ['snapshot', 'verify', '--json', ...tuning, ...sources],

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { derivedFrom } from '../base/derived.ts';
 import type { Traits } from './build.ts';
 
 /** A schema seen from outside: its structure and what it says about itself. */
@@ -25,15 +26,7 @@ interface Parts {
   options?: string[];
 }
 
-const shapes = new WeakMap<v.GenericSchema, Shape>();
-
-export function shapeOf(schema: v.GenericSchema & Parts): Shape {
-  const known = shapes.get(schema);
-  if (known) return known;
-  const shape = describe(schema);
-  shapes.set(schema, shape);
-  return shape;
-}
+export const shapeOf: (schema: v.GenericSchema & Parts) => Shape = derivedFrom(describe);
 
 function describe(outer: v.GenericSchema & Parts): Shape {
   const schema: v.GenericSchema & Parts = outer.wrapped ?? outer;

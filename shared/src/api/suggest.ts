@@ -1,4 +1,5 @@
 import { distance } from 'fastest-levenshtein';
+import { derivedFrom } from '../base/derived.ts';
 import type { Shape } from './shape.ts';
 
 /** The candidate that `word` is most likely a slip for. */
@@ -30,12 +31,8 @@ interface Place {
   ancestors: Shape[];
 }
 
-const indexes = new WeakMap<Shape, Map<string, Place[]>>();
-
 /** Every field under `root` by its name, shallowest first. */
-function placesOf(root: Shape): Map<string, Place[]> {
-  const known = indexes.get(root);
-  if (known) return known;
+const placesOf = derivedFrom((root: Shape): Map<string, Place[]> => {
   const index = new Map<string, Place[]>();
   const queue: Place[] = [{ path: '', shape: root, ancestors: [] }];
   for (const { path, shape, ancestors } of queue) {
@@ -46,6 +43,5 @@ function placesOf(root: Shape): Map<string, Place[]> {
       queue.push(place);
     }
   }
-  indexes.set(root, index);
   return index;
-}
+});

@@ -16,6 +16,11 @@ export function hasAsciiControl(text: string): boolean {
   return /[^ -~\u0080-\uffff]/.test(text);
 }
 
+/** Relative, and with no part that is empty, `.` or `..`. */
+export function isPlainPath(path: string): boolean {
+  return !path.split('/').some((part) => ['', '.', '..'].includes(part));
+}
+
 /** The start of a text, in at most so many bytes of whole characters. */
 export function firstBytes(text: string, limit: number): string {
   return text.slice(0, encoder.encodeInto(text, new Uint8Array(limit)).read);

@@ -1,3 +1,4 @@
+import { groupBy } from '../base/group.ts';
 import { isResourceKind, type ResourceKind, resources } from './resources.ts';
 
 export interface OwnerReference {
@@ -49,29 +50,19 @@ export interface ClusterReader {
  * await memoryReader([repository]).get('Repository', 'nas', 'media');
  */
 export function memoryReader(objects: Iterable<KubeObject>): ClusterReader {
-  const byKind = new Map<string, Map<string, KubeObject>>();
-  const key = (kind: string, name: string, namespace = ''): string =>
-    isResourceKind(kind) && !resources[kind].namespaced ? name : `${namespace}/${name}`;
+  const key = (kind: ResourceKind, name: string, namespace = ''): string =>
+    `${kind}/${resources[kind].namespaced ? namespace : ''}/${name}`;
+  const byKey = new Map<string, KubeObject>();
   for (const object of objects) {
     const { kind, apiVersion, metadata } = object;
     // Other operators have kinds called Snapshot, Restore and Repository too.
     if (!isResourceKind(kind) || groupOf(apiVersion) !== groupOf(resources[kind].apiVersion)) continue;
-    const ofKind = byKind.get(kind) ?? new Map<string, KubeObject>();
-    byKind.set(kind, ofKind.set(key(kind, metadata.name, metadata.namespace), object));
+    byKey.set(key(kind, metadata.name, metadata.namespace), object);
   }
   // The same array each time, so that the rules can keep what they derive from it.
-  const lists = new Map<string, KubeObject[]>();
-  for (const [kind, ofKind] of byKind) {
-    lists.set(kind, [...ofKind.values()]);
-    for (const object of ofKind.values()) {
-      const place = `${kind}/${object.metadata.namespace}`;
-      const neighbours = lists.get(place) ?? [];
-      neighbours.push(object);
-      lists.set(place, neighbours);
-    }
-  }
+  const lists = groupBy(byKey.values(), ({ kind, metadata }) => [kind, `${kind}/${metadata.namespace}`]);
   return {
-    get: async (kind, name, namespace) => byKind.get(kind)?.get(key(kind, name, namespace)),
+    get: async (kind, name, namespace) => byKey.get(key(kind, name, namespace)),
     list: async (kind, namespace) => lists.get(namespace === undefined ? kind : `${kind}/${namespace}`) ?? [],
   };
 }

@@ -1,4 +1,7 @@
-import type { LabelSelector } from '../api/index.ts';
+interface LabelSelector {
+  matchLabels?: Record<string, string> | undefined;
+  matchExpressions?: { key: string; operator: string; values?: string[] | undefined }[] | undefined;
+}
 
 /**
  * Whether labels satisfy a Kubernetes label selector. An empty selector takes all; an unknown operator, none.

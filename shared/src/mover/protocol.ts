@@ -1,7 +1,9 @@
 // What passes between the controller and a mover: an order in the Job's environment, and a result in the pod's
 // termination message. To add an operation, write its schema file and add it to `Order` and `results` here.
+
 import * as v from 'valibot';
 import { Failure } from '../api/common.ts';
+import { byteLength } from '../base/text.ts';
 import { BackupOrder, BackupResult } from './backup.ts';
 import { BootstrapOrder, BootstrapResult } from './bootstrap.ts';
 import { DeleteOrder, DeleteResult } from './delete.ts';
@@ -67,8 +69,6 @@ export const ORDER_VERSION = 2;
 export const MAX_ORDER_BYTES = 128 * 1024 - ORDER_ENV.length - 2;
 const MAX_MESSAGE_BYTES = 4096;
 
-const encoder = new TextEncoder();
-
 export class OrderTooLarge extends Error {}
 
 function orderText(value: unknown): string {
@@ -77,7 +77,7 @@ function orderText(value: unknown): string {
 
 /** What a value takes of an order's room, with the comma after it. */
 export function bytesInOrder(value: unknown): number {
-  return encoder.encode(orderText(value)).length + 1;
+  return byteLength(orderText(value)) + 1;
 }
 
 /**
@@ -89,7 +89,7 @@ export function encodeOrder(order: Order): string {
   // The CLI orders sessions of whichever image the cluster runs, and theirs has not changed.
   const version = order.op === 'session' ? 1 : ORDER_VERSION;
   const text = orderText({ version, ...v.parse(Order, order) });
-  const size = encoder.encode(text).length;
+  const size = byteLength(text);
   if (size > MAX_ORDER_BYTES) {
     throw new OrderTooLarge(`The mover's order takes ${size} bytes, and only ${MAX_ORDER_BYTES} fit into a Job.`);
   }
@@ -115,7 +115,7 @@ const Failed = v.object({ failure: Failure });
 /** The termination message and, if the result does not fit there, the line for the log that it vouches for. */
 export async function encodeResult(result: ResultOf<Operation>): Promise<{ message: string; logLine?: string }> {
   const line = JSON.stringify({ kopiurResult: result });
-  if (encoder.encode(line).length <= MAX_MESSAGE_BYTES) return { message: line };
+  if (byteLength(line) <= MAX_MESSAGE_BYTES) return { message: line };
   return { message: JSON.stringify({ sha256: await sha256(line) }), logLine: line };
 }
 
@@ -168,6 +168,6 @@ function parseJson(text: string | undefined): unknown {
 }
 
 async function sha256(text: string): Promise<string> {
-  const digest = new Uint8Array(await crypto.subtle.digest('SHA-256', encoder.encode(text)));
+  const digest = new Uint8Array(await crypto.subtle.digest('SHA-256', new TextEncoder().encode(text)));
   return Array.from(digest, (byte) => byte.toString(16).padStart(2, '0')).join('');
 }

@@ -1,6 +1,7 @@
 // Two policies with one identity in one repository would mix their histories, and prune each other's snapshots.
 
 import type { AnyRepository, IdentityDefaults, RepositoryRef, ResolvedIdentity, SnapshotPolicy } from '../api/index.ts';
+import { derivedFrom } from '../base/derived.ts';
 import { type Finding, quote } from '../base/finding.ts';
 import { groupBy } from '../base/group.ts';
 import { Path } from '../base/path.ts';
@@ -8,7 +9,7 @@ import { hasSelector, membersOf } from '../domain/fan-out.ts';
 import { formatIdentity, resolveIdentity, sourcePathOf } from '../domain/identity.ts';
 import { policyRepositories, refTo, repositoryKey } from '../domain/repository-key.ts';
 import type { KubeObject } from '../kube/reader.ts';
-import { derivedFrom, type Lookups, readable } from './lookups.ts';
+import { type Lookups, readable } from './lookups.ts';
 import { type Review, refuse, warn } from './rule.ts';
 
 export const IDENTITY = Path.spec.key('identity');
@@ -101,6 +102,7 @@ async function groupByEach(
 const NO_POLICIES: readonly SnapshotPolicy[] = [];
 const NO_DEFAULTS: IdentityDefaults = {};
 
+// Kept while a reader hands out the same list, so a fixed set is checked in linear time, and a live one is never stale.
 const policiesByRepository = derivedFrom((list: readonly KubeObject[]) =>
   groupBy(readable('SnapshotPolicy', list), repositoryKeys),
 );

@@ -78,18 +78,3 @@ export function readable<Kind extends KopiurKind>(kind: Kind, list: readonly Kub
     return 'object' in parsed ? [parsed.object] : [];
   });
 }
-
-/**
- * Remembers what is derived from a list or an object for as long as a reader keeps handing out that very one. So
- * checking every object of a fixed set takes linear time, while a live reader's answers are never stale.
- */
-export function derivedFrom<Source extends object, Result>(
-  derive: (source: Source) => Result,
-): (source: Source) => Result {
-  const results = new WeakMap<Source, Result>();
-  return (source) => {
-    const result = results.get(source) ?? derive(source);
-    results.set(source, result);
-    return result;
-  };
-}

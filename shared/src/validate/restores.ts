@@ -1,9 +1,10 @@
 // The rules of Restore.
+
 import { variantOf } from '../api/build.ts';
 import type { Restore, RestoreSpec } from '../api/index.ts';
 import { type Finding, quote } from '../base/finding.ts';
 import { Path } from '../base/path.ts';
-import { byteLength, hasAsciiControl, isBlank } from '../base/text.ts';
+import { byteLength, hasAsciiControl, isBlank, isPlainPath } from '../base/text.ts';
 import { parseDuration } from '../grammar/duration.ts';
 import { cacheCapacity } from './cache.ts';
 import { failurePolicy, mover } from './movers.ts';
@@ -93,7 +94,7 @@ function restoreSelection(paths: string[] = []): Finding[] {
   }
   // The schema has refused a longer list, and each entry is compared with all the others.
   return paths.slice(0, MAX_PATHS).flatMap((path, index) => {
-    if (hasAsciiControl(path) || path.split('/').some((part) => ['', '.', '..'].includes(part))) {
+    if (hasAsciiControl(path) || !isPlainPath(path)) {
       const fix = 'Write it like photos/2026, with no slash at either end, no . or .. and no control character.';
       return refuse(rule, at.index(index), `${quote(path)} is not a plain path within the snapshot. ${fix}`);
     }

@@ -1,16 +1,16 @@
 // The rules of Snapshot.
+
 import type { Snapshot, SnapshotPolicy } from '../api/index.ts';
 import { type Finding, quote } from '../base/finding.ts';
 import { Path } from '../base/path.ts';
-import { byteLength } from '../base/text.ts';
+import { hasSelector } from '../domain/fan-out.ts';
 import { originOf, statedOrigin } from '../domain/origin.ts';
+import { MAX_TAGS, tagProblem } from '../domain/tags.ts';
 import { labels } from '../kube/names.ts';
 import { cacheCapacity } from './cache.ts';
 import { failurePolicy, MOVER, mover } from './movers.ts';
 import { repositoryOfPolicy } from './policy-member.ts';
 import { type KindRules, type Review, refuse, refuseIf, warn } from './rule.ts';
-
-const MAX_TAGS = 10;
 
 export const snapshotRules: KindRules<Snapshot> = {
   shared: (snapshot) => [
@@ -53,16 +53,6 @@ function deletionFields(snapshot: Snapshot): Finding[] {
   ];
 }
 
-/** Why a tag cannot be stored. The controller drops such a tag from a stored Snapshot, and carries on. */
-export function tagProblem(key: string, value: string): string | undefined {
-  if (key === '') return 'has an empty key. Name it.';
-  if (key.includes(':')) return 'has a colon in its key, which is where kopia splits a tag. Use another character.';
-  if (key.startsWith('kopiur')) return 'starts with kopiur, which is reserved for the operator. Rename it.';
-  if (byteLength(key) > 63) return 'has a key of more than 63 bytes. Shorten it.';
-  if (byteLength(value) > 256) return 'has a value of more than 256 bytes. Shorten it, or use spec.description.';
-  return undefined;
-}
-
 function snapshotTags(tags: Record<string, string> = {}): Finding[] {
   const [entries, at] = [Object.entries(tags), Path.spec.key('tags')];
   return [
@@ -86,7 +76,7 @@ async function againstPolicy(review: Review<Snapshot>): Promise<Finding[]> {
 export function snapshotFitsPolicy({ spec }: Snapshot, policy: SnapshotPolicy): Finding[] {
   return [
     ...refuseIf(
-      !spec.source && policy.spec.sources?.some(({ pvcSelector }) => pvcSelector),
+      !spec.source && hasSelector(policy),
       'snapshot-selector-source',
       Path.spec.key('source'),
       'is required: the policy has a pvcSelector, and a Snapshot holds one claim. Name the claim, or let a schedule do it.',

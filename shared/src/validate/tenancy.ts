@@ -1,5 +1,6 @@
 import type { KopiurObject, RepositoryRef } from '../api/index.ts';
 import { type Finding, quote } from '../base/finding.ts';
+import { messageOf } from '../base/log.ts';
 import type { Path } from '../base/path.ts';
 import { mayUseRepository } from '../domain/tenancy.ts';
 import type { Lookups } from './lookups.ts';
@@ -29,7 +30,7 @@ async function whyNotAdmitted(name: string, namespace: string, lookups?: Lookups
         : 'Have it added to spec.allowedNamespaces there, or use another repository.';
     return `does not allow namespace ${quote(namespace)}. ${fix}`;
   } catch (thrown) {
-    const reason = quote(thrown instanceof Error ? thrown.message : String(thrown));
+    const reason = quote(messageOf(thrown));
     return `could not be checked (${reason}), ${unknown} Try again; if it persists, check the webhook's permissions.`;
   }
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { createLogger, escapeControls } from '@kopiur/shared/log';
+import { createLogger, escapeControls, messageOf } from '@kopiur/shared/log';
 import { createApp } from '../app.ts';
 import { clusterReader } from './cluster.ts';
 import { Admissions, createMetricsApp } from './metrics.ts';
@@ -44,7 +44,7 @@ else if (argument !== undefined) {
   try {
     await serve(readSettings(process.env));
   } catch (error) {
-    console.error(escapeControls(`kopiur-webhook cannot start: ${error instanceof Error ? error.message : error}`));
+    console.error(escapeControls(`kopiur-webhook cannot start: ${messageOf(error)}`));
     process.exit(1);
   }
 }

@@ -1,14 +1,15 @@
 // What a backup does not hold as it is in the volume.
+
 import { lstat, opendir } from 'node:fs/promises';
 import path from 'node:path';
-import { quote } from '@kopiur/shared/finding';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import type { Warning } from '@kopiur/shared/mover/stored';
+import { Tally } from '../../base/tally.ts';
 import type { Kopia } from '../../kopia/client.ts';
 import type { Manifest } from '../../kopia/manifest.ts';
 import type { Limits } from '../../kopia/policy.ts';
 import { eachEntry } from '../../kopia/tree.ts';
-import { Tally, type UploadLog } from '../../kopia/upload-log.ts';
+import type { UploadLog } from '../../kopia/upload-log.ts';
 
 type Excluded = NonNullable<SuccessOf<'backup'>['excluded']>;
 
@@ -37,7 +38,7 @@ export async function omissionsIn(kopia: Kopia, { rootObject }: Manifest): Promi
 function warnOf({ count, first }: Tally): Warning[] {
   if (count === 0) return [];
   const message =
-    `kopia cannot store names that are not UTF-8, and found ${count}, such as ${first.map(quote).join(', ')}. ` +
+    `kopia cannot store names that are not UTF-8, and found ${count}, such as ${first.join(', ')}. ` +
     'A restore renames these entries, and of those that then have one name it brings back only one. ' +
     'Rename them, for example with convmv, or leave them out with files.ignoreRules.';
   return [{ reason: 'NamesNotStored', message }];

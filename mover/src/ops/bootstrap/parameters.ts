@@ -1,14 +1,15 @@
 // Repository-wide settings. Writing them rewrites the format blob even for equal values, so they are compared first.
+
 import type { ObservedParameters } from '@kopiur/shared/api';
 import { parseDuration } from '@kopiur/shared/duration';
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
+import { MIB } from '@kopiur/shared/quantity';
 import { MoverError } from '../../base/failure.ts';
 import type { RepositoryStatus } from '../../kopia/repository.ts';
 
 type Wanted = NonNullable<OrderOf<'bootstrap'>['parameters']>;
 
 const SECOND = 1e9;
-const MiB = 2 ** 20;
 
 export function observedParameters({ contentFormat, blobRetention }: RepositoryStatus): ObservedParameters {
   const epoch = contentFormat.epochParameters;
@@ -20,7 +21,7 @@ export function observedParameters({ contentFormat, blobRetention }: RepositoryS
       refreshFrequency: durationText(epoch.EpochRefreshFrequency),
       cleanupSafetyMargin: durationText(epoch.CleanupSafetyMargin),
       advanceOnCount: epoch.EpochAdvanceOnCountThreshold,
-      advanceOnSizeMiB: Math.ceil(epoch.EpochAdvanceOnTotalSizeBytesThreshold / MiB),
+      advanceOnSizeMiB: Math.ceil(epoch.EpochAdvanceOnTotalSizeBytesThreshold / MIB),
       checkpointFrequency: epoch.FullCheckpointFrequency,
       deleteParallelism: epoch.DeleteParallelism,
     },
@@ -35,7 +36,7 @@ export function driftFlags({ epoch = {}, blobRetention = {} }: Wanted, status: R
     ...flag('epoch-min-duration', seconds(epoch.minDuration), now.MinEpochDuration / SECOND, 's'),
     ...flag('epoch-refresh-frequency', seconds(epoch.refreshFrequency), now.EpochRefreshFrequency / SECOND, 's'),
     ...flag('epoch-advance-on-count', epoch.advanceOnCount, now.EpochAdvanceOnCountThreshold),
-    ...flag('epoch-advance-on-size-mb', epoch.advanceOnSizeMiB, now.EpochAdvanceOnTotalSizeBytesThreshold / MiB),
+    ...flag('epoch-advance-on-size-mb', epoch.advanceOnSizeMiB, now.EpochAdvanceOnTotalSizeBytesThreshold / MIB),
     ...flag('epoch-checkpoint-frequency', epoch.checkpointFrequency, now.FullCheckpointFrequency),
     ...flag('epoch-delete-parallelism', epoch.deleteParallelism, now.DeleteParallelism),
     ...lockFlags(blobRetention, status.blobRetention),

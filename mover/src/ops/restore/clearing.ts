@@ -5,9 +5,9 @@ import path from 'node:path';
 import type { RestoreOptions } from '@kopiur/shared/api';
 import { quote } from '@kopiur/shared/finding';
 import { MoverError } from '../../base/failure.ts';
+import { Tally } from '../../base/tally.ts';
 import type { Entry, OwnedEntry, Part } from './contents.ts';
 import { canWrite, holdsData, LOST_AND_FOUND, statOf, succeeds, typeOf } from './disk.ts';
-import { Tally } from './tally.ts';
 
 const STEP = { op: 'snapshot restore' };
 /** A database replays these into the file that they are named after. */

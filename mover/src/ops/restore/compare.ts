@@ -6,10 +6,10 @@ import type { Reason } from '@kopiur/shared/api/reason';
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
 import type { StoredSnapshot, Warning } from '@kopiur/shared/mover/stored';
 import { MoverError } from '../../base/failure.ts';
+import { Tally } from '../../base/tally.ts';
 import type { Clearing } from './clearing.ts';
 import type { Contents, Part } from './contents.ts';
 import { LOST_AND_FOUND, statOf, succeeds, typeOf } from './disk.ts';
-import { Tally } from './tally.ts';
 
 export interface Restored {
   order: OrderOf<'restore'>;

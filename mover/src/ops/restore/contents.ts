@@ -1,8 +1,10 @@
 // What a snapshot holds. The listing goes to a file, since it is read before and after the restore and may be huge.
+
 import { createReadStream, createWriteStream } from 'node:fs';
 import path from 'node:path';
 import { finished } from 'node:stream/promises';
 import { quote } from '@kopiur/shared/finding';
+import { isPlainPath } from '@kopiur/shared/text';
 import * as v from 'valibot';
 import { MoverError } from '../../base/failure.ts';
 import type { Command, Kopia } from '../../kopia/client.ts';
@@ -154,7 +156,7 @@ function toEntry(record: string, under: string): Entry {
   const [found, kind = '', permissions = '', size, object = '', padded = ''] = LINE.exec(record) ?? [];
   const type = kind.includes('d') ? 'folder' : kind.includes('L') ? 'link' : 'file';
   const name = padded.slice(Math.max(0, 34 - object.length) + 1, type === 'folder' ? -1 : undefined);
-  if (!found || name.split('/').some((part) => ['', '.', '..'].includes(part)))
+  if (!found || !isPlainPath(name))
     throw new MoverError('Unknown', `kopia's listing was not understood at ${quote(record)}.`, { op: 'list' });
   const bits = Number.parseInt(permissions.replace(/\w/g, '1').replace(/-/g, '0'), 2);
   const mode = SPECIAL_BITS.reduce((all, { letter, unix }) => (kind.includes(letter) ? all | unix : all), bits);

@@ -1,9 +1,8 @@
 import type { Logger } from '@kopiur/shared/log';
 import type { Progress } from '@kopiur/shared/mover/protocol';
-import type { Kopia } from '../kopia/client.ts';
-import type { Target } from '../kopia/repository.ts';
-
-export type Environment = Readonly<Record<string, string | undefined>>;
+import type { Environment } from '../base/environment.ts';
+import type { Kopia } from './client.ts';
+import type { Target } from './repository.ts';
 
 /** All that an operation takes from the process that runs it: the mover, or the CLI. */
 export interface Context {
