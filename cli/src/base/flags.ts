@@ -50,3 +50,15 @@ export interface RepositoryFlags extends GlobalFlags {
   repositoryKind?: 'Repository' | 'ClusterRepository';
   repositoryNamespace?: string;
 }
+
+export function flagOf(field: string): string {
+  return `--${field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}
+
+/** A flag that would have no effect is refused. The first of each row needs one of those beside it. */
+export function checkNeeds<Flags>(flags: Flags, ...rows: [keyof Flags & string, ...(keyof Flags & string)[]][]): void {
+  for (const [name, ...others] of rows) {
+    if (flags[name] !== undefined && others.every((other) => flags[other] === undefined))
+      throw new UsageError(`${flagOf(name)} needs ${others.map(flagOf).join(' or ')}.`);
+  }
+}

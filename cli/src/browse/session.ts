@@ -1,4 +1,5 @@
 // The session Job: one pod for each repository, which later commands find again by its name.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   addressOf,
@@ -9,7 +10,7 @@ import {
   type Settings,
   type Unsaved,
 } from '@kopiur/controller/kube';
-import { podsOf, startupObstacle, View } from '@kopiur/controller/plan';
+import { startupObstacle } from '@kopiur/controller/plan';
 import { buildJob } from '@kopiur/controller/pods';
 import type { AnyRepository } from '@kopiur/shared/api';
 import { clip, h8 } from '@kopiur/shared/hash';
@@ -20,6 +21,8 @@ import type { Io } from '../base/io.ts';
 import type { Cluster } from '../cluster/connect.ts';
 import { findController, settingsOf } from '../cluster/operator.ts';
 import { asOwnJob } from '../cluster/own-job.ts';
+import { podsOf } from '../cluster/pods.ts';
+import { onStatus } from '../cluster/read.ts';
 import { execInPod } from './exec.ts';
 import { type Origin, type Reach, reach } from './origin.ts';
 import type { Read } from './tree.ts';
@@ -43,14 +46,8 @@ export function sessionName(repository: AnyRepository): string {
 }
 
 /** Whether there was one. */
-export async function endSession({ api }: Cluster, name: string, namespace: string, uid?: string): Promise<boolean> {
-  try {
-    await api.delete({ kind: 'Job', name, namespace }, { uid });
-    return true;
-  } catch (failure) {
-    if (hasStatus(failure, 404, 409)) return false;
-    throw failure;
-  }
+export function endSession({ api }: Cluster, name: string, namespace: string, uid?: string): Promise<boolean> {
+  return api.delete({ kind: 'Job', name, namespace }, { uid }).then(() => true, onStatus([404, 409], false));
 }
 
 export async function openSession(cluster: Cluster, origin: Origin, ttlSeconds: number, io: Io): Promise<Session> {
@@ -58,7 +55,7 @@ export async function openSession(cluster: Cluster, origin: Origin, ttlSeconds: 
   const reached = await reach(cluster, origin, settings, 'trust');
   const job = await findOrCreate(cluster, sessionJob(origin.repository, reached, settings, ttlSeconds), io);
   const end = (): Promise<boolean> => endSession(cluster, job.metadata.name, reached.namespace, job.metadata.uid);
-  const pod = await untilRunning(cluster, job, settings).catch((failure) => end().then(() => Promise.reject(failure)));
+  const pod = await untilRunning(cluster, job).catch((failure) => end().then(() => Promise.reject(failure)));
   const mover = job.spec?.template.spec?.containers[0]?.command ?? [];
   return {
     end,
@@ -112,9 +109,9 @@ function isUsable(found: Job, wanted: Unsaved<Job>): boolean {
   return same && !hasFinished(found) && !found.metadata.deletionTimestamp && lifetime - age > WORTH_KEEPING_SECONDS;
 }
 
-async function untilRunning({ api }: Cluster, job: Job, settings: Settings): Promise<Pod> {
+async function untilRunning(cluster: Cluster, job: Job): Promise<Pod> {
   for (const start = Date.now(); ; await sleep(POLL_MS)) {
-    const [pod] = await podsOf(new View(api, settings), job);
+    const pod = (await podsOf(cluster, job)).at(-1);
     const state = pod?.status?.containerStatuses?.[0]?.state;
     if (pod && state?.running) return pod;
     if (state?.terminated)

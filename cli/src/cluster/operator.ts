@@ -1,7 +1,6 @@
 import {
   hasStatus,
   type Job,
-  listAll,
   type ObjectOfKind,
   parseSettings,
   SETTINGS_ENV,
@@ -11,6 +10,7 @@ import {
 import { escapeControls, messageOf } from '@kopiur/shared/log';
 import type { Io } from '../base/io.ts';
 import type { Cluster } from './connect.ts';
+import { listBuiltIn } from './read.ts';
 
 export type CronJob = ObjectOfKind<'CronJob'>;
 
@@ -29,10 +29,10 @@ export async function findController(cluster: Cluster): Promise<CronJob> {
   );
 }
 
-async function listControllers({ api, namespace, operatorNamespace }: Cluster): Promise<CronJob[]> {
-  // The API server has validated them.
+async function listControllers(cluster: Cluster): Promise<CronJob[]> {
+  const { namespace, operatorNamespace } = cluster;
   const list = (where: string | undefined): Promise<CronJob[]> =>
-    listAll(api, 'CronJob', { namespace: where, labelSelector: CONTROLLER_LABELS }) as Promise<CronJob[]>;
+    listBuiltIn(cluster, 'CronJob', { namespace: where, labelSelector: CONTROLLER_LABELS });
   try {
     return await list(operatorNamespace);
   } catch (error) {

@@ -5,6 +5,7 @@ import {
   hasStatus,
   listAll,
   type ObjectOf,
+  type ObjectOfKind,
   type Snapshot,
   type Unreadable,
 } from '@kopiur/controller/kube';
@@ -13,6 +14,7 @@ import { parseStored } from '@kopiur/shared/api/parse';
 import { labels } from '@kopiur/shared/names';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { normalizeRef } from '@kopiur/shared/repository-key';
+import type { ResourceKind } from '@kopiur/shared/resources';
 import type { RepositoryFlags } from '../base/flags.ts';
 import { UsageError } from '../base/io.ts';
 import type { Cluster } from './connect.ts';
@@ -36,6 +38,23 @@ function parse<Kind extends KopiurKind>(kind: Kind, stored: KubeObject): Parsed<
   if ('object' in parsed) originals.set(parsed.object, stored);
   // The API server has given it a UID and a namespace.
   return parsed as Parsed<Kind>;
+}
+
+/** For `catch`: gives `fallback` if the API server answered with one of these statuses. */
+export function onStatus<T>(codes: number[], fallback: T): (failure: unknown) => T {
+  return (failure) => {
+    if (hasStatus(failure, ...codes)) return fallback;
+    throw failure;
+  };
+}
+
+export function listBuiltIn<Kind extends ResourceKind>(
+  { api }: Cluster,
+  kind: Kind,
+  options?: Parameters<typeof listAll>[2],
+): Promise<ObjectOfKind<Kind>[]> {
+  // The API server has validated them.
+  return listAll(api, kind, options) as Promise<ObjectOfKind<Kind>[]>;
 }
 
 /** Without a namespace, across the cluster. */

@@ -1,10 +1,11 @@
 // Server-side apply, for objects of any kind.
-import { hasStatus } from '@kopiur/controller/kube';
+
 import type { KubeObject } from '@kopiur/shared/reader';
 import type { Resource } from '@kopiur/shared/resources';
 import * as v from 'valibot';
-import { groupOf } from '../base/values.ts';
+import { groupOf, remember } from '../base/values.ts';
 import { type Cluster, FIELD_MANAGER } from './connect.ts';
+import { onStatus } from './read.ts';
 
 const ResourceList = v.object({
   resources: v.array(v.object({ name: v.string(), kind: v.string(), namespaced: v.boolean() })),
@@ -19,21 +20,17 @@ export async function findResource(
   { apiVersion, kind }: KubeObject,
   { fresh = false } = {},
 ): Promise<Resource | undefined> {
-  const known = discovered.get(cluster) ?? new Map<string, Promise<Served>>();
-  const served = (!fresh && known.get(apiVersion)) || discover(cluster, apiVersion);
-  discovered.set(cluster, known.set(apiVersion, served));
-  const found = (await served).find((each) => each.kind === kind && !each.name.includes('/'));
+  const known = remember(discovered, cluster, () => new Map());
+  if (fresh) known.delete(apiVersion);
+  const served = await remember(known, apiVersion, () => discover(cluster, apiVersion));
+  const found = served.find((each) => each.kind === kind && !each.name.includes('/'));
   return found && { apiVersion, plural: found.name, namespaced: found.namespaced };
 }
 
 async function discover({ transport }: Cluster, apiVersion: string): Promise<Served> {
   if (!/^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9]+$/.test(apiVersion)) return [];
-  try {
-    return v.parse(ResourceList, await transport.json({ path: rootOf(apiVersion) })).resources;
-  } catch (failure) {
-    if (hasStatus(failure, 404)) return [];
-    throw failure;
-  }
+  const list = await transport.json({ path: rootOf(apiVersion) }).catch(onStatus([404], { resources: [] }));
+  return v.parse(ResourceList, list).resources;
 }
 
 function rootOf(apiVersion: string): string {

@@ -1,4 +1,3 @@
-import { hasStatus } from '@kopiur/controller/kube';
 import type { AnyRepository } from '@kopiur/shared/api';
 import { type GlobalFlags, outputOf, type RepositoryFlags } from '../base/flags.ts';
 import { UsageError } from '../base/io.ts';
@@ -9,7 +8,7 @@ import { runShell } from '../browse/shell.ts';
 import { type Read, Tree } from '../browse/tree.ts';
 import type { Cluster } from '../cluster/connect.ts';
 import { findController } from '../cluster/operator.ts';
-import { repositoryRefOf, requireObject } from '../cluster/read.ts';
+import { onStatus, repositoryRefOf, requireObject } from '../cluster/read.ts';
 import type { Invocation } from './flags/on-cluster.ts';
 
 interface BrowseFlags extends GlobalFlags {
@@ -69,19 +68,17 @@ export async function sessionEnd({ cluster, flags, args: [snapshot], io }: Invoc
     ? await requireObject(cluster, ref.kind, ref.name)
     : (await originOf(cluster, snapshot ?? '')).repository;
   const job = sessionName(repository);
-  const ended = (await endSession(cluster, job, cluster.namespace)) || (await endAtHome(cluster, repository, job));
+  // Someone who may not delete Jobs at the repository's home has not started a session there.
+  const ended =
+    (await endSession(cluster, job, cluster.namespace)) ||
+    (await endAtHome(cluster, repository, job).catch(onStatus([403], false)));
   io.stdout.write(ended ? `session ${job} ended\n` : 'there is no session\n');
 }
 
-/** That of a Snapshot whose Secrets were projected. Someone who may not delete Jobs there has not started one. */
+/** That of a Snapshot whose Secrets were projected. */
 async function endAtHome(cluster: Cluster, repository: AnyRepository, job: string): Promise<boolean> {
   if (repository.kind === 'Repository' || !repository.spec.credentialProjection?.allowed) return false;
-  try {
-    const home =
-      repository.spec.encryption.passwordSecretRef.namespace || (await findController(cluster)).metadata.namespace;
-    return await endSession(cluster, job, home ?? '');
-  } catch (failure) {
-    if (hasStatus(failure, 403)) return false;
-    throw failure;
-  }
+  const home =
+    repository.spec.encryption.passwordSecretRef.namespace || (await findController(cluster)).metadata.namespace;
+  return endSession(cluster, job, home);
 }

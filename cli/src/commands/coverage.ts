@@ -1,6 +1,5 @@
 import { listAll } from '@kopiur/controller/kube';
-import { type GlobalFlags, outputOf } from '../base/flags.ts';
-import { UsageError } from '../base/io.ts';
+import { checkNeeds, type GlobalFlags, outputOf } from '../base/flags.ts';
 import { listKind } from '../cluster/read.ts';
 import { type Coverage, coverageOf, STATES } from '../insight/coverage.ts';
 import { type Columns, printTable, relativeTime } from '../report/columns.ts';
@@ -17,7 +16,7 @@ interface CoverageFlags extends GlobalFlags {
 export async function coverage({ cluster, flags, io }: Invocation<CoverageFlags>): Promise<void> {
   const format = outputOf(flags, DATA_FORMATS);
   const { namespace, maxAge, ignoreUnprotected } = flags;
-  if (ignoreUnprotected && maxAge === undefined) throw new UsageError('--ignore-unprotected needs --max-age.');
+  checkNeeds(flags, ['ignoreUnprotected', 'maxAge']);
   const [claims, policies, snapshots] = await Promise.all([
     listAll(cluster.api, 'PersistentVolumeClaim', { namespace }),
     listKind(cluster, 'SnapshotPolicy', namespace),

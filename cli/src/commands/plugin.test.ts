@@ -5,13 +5,13 @@ import { parseStored } from '@kopiur/shared/api/parse';
 import { shapeOf } from '@kopiur/shared/api/shape';
 import { annotations } from '@kopiur/shared/names';
 import { describe, expect, it } from 'vitest';
+import { flagOf } from '../base/flags.ts';
 import { isInFlight } from '../cluster/work.ts';
 import { coverageOf } from '../insight/coverage.ts';
 import { nothingStuck } from '../insight/doctor/work.ts';
 import { asApplied } from '../insight/plan/overlay.ts';
 import { ProgressDisplay } from '../report/progress.ts';
 import { kopiur } from '../testing/cli.ts';
-import { flagOf } from './flags/runs.ts';
 import { headlineOf } from './reconcile.ts';
 import { newRequestTime, standingOfRequest } from './request-run.ts';
 

@@ -4,7 +4,7 @@ import type { KubeObject } from '@kopiur/shared/reader';
 import { outputOf } from '../base/flags.ts';
 import type { Cluster } from '../cluster/connect.ts';
 import { findController, passJob } from '../cluster/operator.ts';
-import { startedPods } from '../cluster/pods.ts';
+import { hasStarted, podsOf } from '../cluster/pods.ts';
 import { OBJECT_FORMATS, print } from '../report/print.ts';
 import type { Invocation } from './flags/on-cluster.ts';
 import type { WaitFlags } from './flags/options.ts';
@@ -46,7 +46,7 @@ export function headlineOf(lastLine = ''): string {
 
 async function logTail(cluster: Cluster, job: Job): Promise<string[]> {
   try {
-    const pod = (await startedPods(cluster, [job])).at(-1)?.metadata;
+    const pod = (await podsOf(cluster, job)).findLast(hasStarted)?.metadata;
     const log = pod ? await cluster.api.logs(pod.namespace ?? '', pod.name, { tailLines: 10 }) : '';
     return log.split('\n').filter(Boolean);
   } catch (failure) {

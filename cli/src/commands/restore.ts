@@ -5,14 +5,14 @@ import { nameStamp } from '@kopiur/shared/fan-out';
 import { cap } from '@kopiur/shared/hash';
 import { formatBytes } from '@kopiur/shared/quantity';
 import { API_VERSION } from '@kopiur/shared/resources';
-import type { RepositoryFlags } from '../base/flags.ts';
+import { checkNeeds, flagOf, type RepositoryFlags } from '../base/flags.ts';
 import { UsageError } from '../base/io.ts';
 import { unlessEmpty } from '../base/values.ts';
 import { repositoryRefOf } from '../cluster/read.ts';
 import { explain } from '../cluster/work.ts';
 import type { Invocation } from './flags/on-cluster.ts';
 import { failurePolicyOf, type JobFlags, type WaitFlags } from './flags/options.ts';
-import { flagOf, RESTORE_SWITCHES } from './flags/runs.ts';
+import { RESTORE_SWITCHES } from './flags/runs.ts';
 import { submit } from './submit.ts';
 
 interface RestoreFlags extends RepositoryFlags, WaitFlags, JobFlags {
@@ -44,7 +44,6 @@ interface RestoreFlags extends RepositoryFlags, WaitFlags, JobFlags {
 
 type Flag = keyof RestoreFlags;
 
-/** A flag that would have no effect is refused. Each of these needs one of those beside it. */
 const NEEDS: [Flag, ...Flag[]][] = [
   ['snapshotNamespace', 'fromSnapshot'],
   ['policyNamespace', 'fromPolicy'],
@@ -90,10 +89,7 @@ function checkCombination(flags: RestoreFlags): void {
   for (const group of groups) {
     if (group.filter(given).length !== 1) throw new UsageError(`Pass exactly one of ${group.map(flagOf).join(', ')}.`);
   }
-  for (const [name, ...others] of NEEDS) {
-    if (given(name) && !others.some(given))
-      throw new UsageError(`${flagOf(name)} needs ${others.map(flagOf).join(' or ')}.`);
-  }
+  checkNeeds(flags, ...NEEDS);
 }
 
 function sourceOf({ fromSnapshot, fromPolicy, identity = '', asOf, offset, ...flags }: RestoreFlags): object {

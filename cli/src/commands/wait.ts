@@ -6,6 +6,7 @@ import { ApiError, type Pod } from '@kopiur/controller/kube';
 import { messageOf } from '@kopiur/shared/log';
 import { type Progress, parseProgress } from '@kopiur/shared/mover/protocol';
 import { resourcePath } from '@kopiur/shared/resources';
+import { remember } from '../base/values.ts';
 import type { Cluster } from '../cluster/connect.ts';
 import { print, proseStream } from '../report/print.ts';
 import { describeProgress, ProgressDisplay } from '../report/progress.ts';
@@ -100,12 +101,8 @@ async function followLogs(
   followed: Map<string, Promise<void>>,
   prefixed: boolean,
 ): Promise<Promise<void>[]> {
-  const once = (key: string, start: () => Promise<void>): Promise<void> => {
-    const stream =
-      followed.get(key) ?? start().catch((failure) => print(io.stderr, `note: no log: ${messageOf(failure)}`));
-    followed.set(key, stream);
-    return stream;
-  };
+  const once = (key: string, start: () => Promise<void>): Promise<void> =>
+    remember(followed, key, () => start().catch((failure) => print(io.stderr, `note: no log: ${messageOf(failure)}`)));
   const follow = async (pod: Pod): Promise<void> => {
     for await (const line of logLines(cluster, pod, { follow: true })) {
       print(proseStream(flags, io), prefixed ? `${pod.metadata.name}: ${line}` : line);

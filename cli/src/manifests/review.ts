@@ -2,7 +2,7 @@
 
 import { hasErrors, warning } from '@kopiur/shared/finding';
 import { Path } from '@kopiur/shared/path';
-import type { GlobalFlags } from '../base/flags.ts';
+import { checkNeeds, type GlobalFlags } from '../base/flags.ts';
 import { type Io, UsageError } from '../base/io.ts';
 import type { Cluster } from '../cluster/connect.ts';
 import type { Report } from '../report/formats.ts';
@@ -71,10 +71,7 @@ function checkUsage({ filename = [], varsFile = [], existing = [], ...flags }: M
       'There is no input. Pass -f with a file, a folder or -, or --gitops, --kustomize-dir or --clipboard.',
     );
   }
-  if (flags.base !== undefined) throw new UsageError('--base needs --gitops.');
-  if (flags.overlay !== undefined && flags.kustomizeDir === undefined)
-    throw new UsageError('--overlay needs --kustomize-dir.');
-  if (flags.probeTimeout !== undefined && !flags.probe) throw new UsageError('--probe-timeout needs --probe.');
+  checkNeeds(flags, ['base', 'gitops'], ['overlay', 'kustomizeDir'], ['probeTimeout', 'probe']);
   if (flags.allNamespaces)
     throw new UsageError('-A is only for commands that list. Use -n, or name namespaces in the manifests.');
   if ([filename, varsFile, existing].filter((names) => names.includes('-')).length > 1) {
@@ -86,8 +83,8 @@ async function readPrinted({ clipboard, kustomizeDir, overlay }: ManifestFlags, 
   if (!clipboard && kustomizeDir === undefined) return [];
   const { readClipboard, readKustomization } = await import('./input/programs.ts');
   return [
-    ...(kustomizeDir === undefined ? [] : [await readKustomization(kustomizeDir, overlay, io)]),
-    ...(clipboard ? [await readClipboard(io)] : []),
+    ...(kustomizeDir === undefined ? [] : [readKustomization(kustomizeDir, overlay, io)]),
+    ...(clipboard ? [readClipboard(io)] : []),
   ];
 }
 

@@ -3,6 +3,7 @@
 import type { RepositoryRef } from '@kopiur/shared/api';
 import { isRecord } from '@kopiur/shared/api/build';
 import { GROUP } from '@kopiur/shared/resources';
+import { recordOf } from '../base/values.ts';
 import { valueAt } from '../manifests/input/steps.ts';
 import type { Fields } from './fields.ts';
 import { type Output, ours, restoreSettings } from './translate.ts';
@@ -64,27 +65,26 @@ function claimFor(fields: Fields, source: Fields): Record<string, unknown> {
 
 /** The label keeps Flux from editing a claim that exists, which would fail or, under `force`, delete it. */
 function repointed({ metadata, spec }: Record<string, unknown>, restore: string): Output {
-  const own = (value: unknown): object => (isRecord(value) ? value : {});
   const namespace = valueAt(metadata, ['namespace']);
   const named = {
-    ...own(metadata),
+    ...recordOf(metadata),
     name: String(valueAt(metadata, ['name'])),
     namespace: typeof namespace === 'string' ? namespace : undefined,
-    labels: { ...own(valueAt(metadata, ['labels'])), [LEAVE_ALONE]: 'IfNotPresent' },
+    labels: { ...recordOf(valueAt(metadata, ['labels'])), [LEAVE_ALONE]: 'IfNotPresent' },
   };
   const dataSourceRef = { apiGroup: GROUP, kind: 'Restore', name: restore };
   return {
     apiVersion: 'v1',
     kind: 'PersistentVolumeClaim',
     metadata: named,
-    spec: { ...own(spec), dataSource: undefined, dataSourceRef },
+    spec: { ...recordOf(spec), dataSource: undefined, dataSourceRef },
   };
 }
 
 /** Their namespaces have no copy of the repository's Secret. */
 export function withProjection(output: Output): Output {
   if (output.kind !== 'SnapshotPolicy' && output.kind !== 'Restore') return output;
-  return { ...output, spec: { ...(isRecord(output.spec) && output.spec), credentialProjection: { enabled: true } } };
+  return { ...output, spec: { ...recordOf(output.spec), credentialProjection: { enabled: true } } };
 }
 
 export function swapOrder({ kind, name }: RepositoryRef): string[] {

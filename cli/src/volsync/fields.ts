@@ -1,5 +1,7 @@
 // Keeps account of each field of a VolSync object, so that none is dropped in silence.
+
 import { isRecord } from '@kopiur/shared/api/build';
+import { recordOf } from '../base/values.ts';
 import { valueAt } from '../manifests/input/steps.ts';
 
 export const REPLACE_ME = 'REPLACE_ME';
@@ -73,7 +75,7 @@ export class Fields {
   }
 
   #unsettled(block: unknown, prefix: string): string[] {
-    return Object.entries(isRecord(block) ? block : {}).flatMap(([key, value]) => {
+    return Object.entries(recordOf(block)).flatMap(([key, value]) => {
       const field = prefix + key;
       if (value === null || this.#settled.has(field)) return [];
       const isBlock = field === this.mover || ['trigger', 'retain', 'sourceIdentity'].includes(key);

@@ -1,6 +1,8 @@
 // Translates a set of VolSync objects, and says what became of each field.
+
 import type { RepositoryRef } from '@kopiur/shared/api';
 import { messageOf } from '@kopiur/shared/log';
+import { remember } from '../base/values.ts';
 import { repositoryRefOf } from '../cluster/read.ts';
 import { claimsOf, isTemplate, swapOrder, translatePopulator, withProjection } from './component.ts';
 import { Fields, type Note } from './fields.ts';
@@ -41,7 +43,7 @@ export async function translateAll({ objects, files, findSecret }: Origins, flag
     isComponent: files?.isComponent ?? false,
   };
   const add = (file: string, outputs: Output[]): unknown =>
-    translation.files.set(file, [...(translation.files.get(file) ?? []), ...outputs]);
+    remember(translation.files, file, () => []).push(...outputs);
   const given = repositoryRefOf(flags);
   const resolved = new Set<string>();
 

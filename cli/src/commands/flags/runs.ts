@@ -1,6 +1,7 @@
 // Declares the commands that start a run.
+
 import { type Command, Option } from 'commander';
-import { repeated } from '../../base/flags.ts';
+import { flagOf, repeated } from '../../base/flags.ts';
 import type { Io } from '../../base/io.ts';
 import { onCluster } from './on-cluster.ts';
 import { choice, wholeNumber, withExamples, withJobLimits, withRepository, withWait } from './options.ts';
@@ -19,10 +20,6 @@ export const RESTORE_SWITCHES = {
   skipPermissions: 'do not set modes',
   skipTimes: 'do not set times',
 };
-
-export function flagOf(field: string): string {
-  return `--${field.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-}
 
 export function addRunCommands(program: Command, io: Io): void {
   addSnapshotNow(program, io);

@@ -5,9 +5,12 @@ import { liesAhead } from '@kopiur/shared/future';
 import { annotations } from '@kopiur/shared/names';
 import { API_VERSION, GROUP, resources } from '@kopiur/shared/resources';
 import { settingsOf } from '../../cluster/operator.ts';
+import { listBuiltIn } from '../../cluster/read.ts';
 import { dryRunCreate } from '../../cluster/write.ts';
 import { formatSpan } from '../../report/columns.ts';
 import { fail, type Patient, type Symptom, warn } from './check.ts';
+
+type Deployment = ObjectOfKind<'Deployment'>;
 
 /** A pass may be late by this many periods before anyone should worry. */
 const LATE_PERIODS = 5;
@@ -22,12 +25,8 @@ export async function crdsInstalled({ cluster }: Patient): Promise<Symptom[]> {
 /** What the last pass noted on its Lease. */
 async function lastPass({ cluster, controller }: Patient): Promise<Record<string, string>> {
   const cronJob = await controller();
-  const address = {
-    kind: 'Lease',
-    name: settingsOf(cronJob).leaseName,
-    namespace: cronJob.metadata.namespace,
-  } as const;
-  return (await cluster.api.get(address))?.metadata.annotations ?? {};
+  const address = { name: settingsOf(cronJob).leaseName, namespace: cronJob.metadata.namespace };
+  return (await cluster.api.get({ kind: 'Lease', ...address }))?.metadata.annotations ?? {};
 }
 
 export async function clocksAgree(patient: Patient): Promise<Symptom[]> {
@@ -68,14 +67,9 @@ export async function passesRun(patient: Patient): Promise<Symptom[]> {
   return faults === 0 ? [] : fail(`${faults} task(s) of the last pass failed.`, fix);
 }
 
-async function deployments(
-  { cluster }: Patient,
-  component: string,
-  namespace?: string,
-): Promise<ObjectOfKind<'Deployment'>[]> {
+function deployments({ cluster }: Patient, component: string, namespace?: string): Promise<Deployment[]> {
   const labelSelector = `app.kubernetes.io/name=kopiur,app.kubernetes.io/component=${component}`;
-  // The API server has validated them.
-  return (await listAll(cluster.api, 'Deployment', { namespace, labelSelector })) as ObjectOfKind<'Deployment'>[];
+  return listBuiltIn(cluster, 'Deployment', { namespace, labelSelector });
 }
 
 /** Our controller is a CronJob, so a Deployment with its labels is the Rust operator's. */

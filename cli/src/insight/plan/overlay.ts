@@ -1,18 +1,20 @@
 // The cluster as it would be with some manifests applied. It cannot be written to.
+
 import { type Api, addressOf, describe, listAll, timestamp } from '@kopiur/controller/kube';
 import { isKopiurKind } from '@kopiur/shared/api';
-import { isRecord } from '@kopiur/shared/api/build';
 import { parseStored } from '@kopiur/shared/api/parse';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { isResourceKind, resources } from '@kopiur/shared/resources';
 import { sameJson } from '@kopiur/shared/validate/same-json';
+import { recordOf, remember } from '../../base/values.ts';
+import { nameOf } from '../../cluster/read.ts';
 
 /** Each list is read once, so that whoever asks again sees the same cluster. */
 export async function overlay(api: Api, manifests: readonly KubeObject[], now: number): Promise<Api> {
   const applied = new Map<string, KubeObject>();
   for (const manifest of manifests) {
     if (!isResourceKind(manifest.kind) || resources[manifest.kind].apiVersion !== manifest.apiVersion) continue;
-    applied.set(keyOf(manifest), asApplied(manifest, await api.get(addressOf(manifest)), now));
+    applied.set(nameOf(manifest), asApplied(manifest, await api.get(addressOf(manifest)), now));
   }
   const lists = new Map<string, Promise<KubeObject[]>>();
   const refuse = (): never => {
@@ -23,9 +25,8 @@ export async function overlay(api: Api, manifests: readonly KubeObject[], now: n
     async *pages(kind, options = {}) {
       const { namespace, labelSelector, fieldSelector } = options;
       const key = JSON.stringify([kind, namespace, labelSelector, fieldSelector]);
-      const stored = lists.get(key) ?? listAll(api, kind, options);
-      lists.set(key, stored);
-      const objects = new Map((await stored).map((object) => [keyOf(object), object]));
+      const stored = await remember(lists, key, () => listAll(api, kind, options));
+      const objects = new Map(stored.map((object) => [nameOf(object), object]));
       for (const [name, object] of applied) {
         // Selectors pick the operator's own Jobs and pods, which no manifest adds to.
         const inScope = object.kind === kind && (!namespace || object.metadata.namespace === namespace);
@@ -38,10 +39,6 @@ export async function overlay(api: Api, manifests: readonly KubeObject[], now: n
     patch: refuse,
     delete: refuse,
   };
-}
-
-function keyOf(object: KubeObject): string {
-  return describe(addressOf(object));
 }
 
 /**
@@ -76,8 +73,4 @@ function secretData({ kind, data, stringData }: KubeObject & { data?: unknown; s
     Buffer.from(String(text)).toString('base64'),
   ]);
   return { data: { ...recordOf(data), ...Object.fromEntries(encoded) } };
-}
-
-function recordOf(value: unknown): Record<string, unknown> {
-  return isRecord(value) ? value : {};
 }

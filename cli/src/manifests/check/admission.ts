@@ -1,4 +1,5 @@
 // The webhook's own `admit`, with the allowances that a check of files needs: unknown values and a partial view.
+
 import { type ClusterRepository, isKopiurKind } from '@kopiur/shared/api';
 import { isRecord } from '@kopiur/shared/api/build';
 import { inOurGroup, parseInput } from '@kopiur/shared/api/parse';
@@ -9,6 +10,7 @@ import { Path, pathSteps } from '@kopiur/shared/path';
 import type { ClusterReader, KubeObject } from '@kopiur/shared/reader';
 import { API_VERSION } from '@kopiur/shared/resources';
 import { admit } from '@kopiur/shared/validate/admit';
+import { recordOf, remember } from '../../base/values.ts';
 import { setAt, valueAt } from '../input/steps.ts';
 import { asObject } from './outside.ts';
 import { UNCHECKED } from './references.ts';
@@ -65,10 +67,8 @@ async function admitOne(
 ): Promise<Finding[]> {
   // An update cannot change the status, and the webhook sees the stored one.
   const request = { object: old?.status ? { ...written, status: old.status } : written, old };
-  const { findings } = await admit(
-    request,
-    world.once('cautious reader', () => cautiousReader(world)),
-  );
+  const cautious = world.once('cautious reader', () => cautiousReader(world));
+  const { findings } = await admit(request, cautious);
   const refusals = findings.filter(({ code }) => code === 'tenancy');
   if (refusals.length === 0) return findings;
 
@@ -76,11 +76,8 @@ async function admitOne(
   const standing = weighed.filter((finding) => finding !== undefined);
   if (standing.some(({ severity }) => severity === 'error')) return standing;
   // The refusal ended the request, so the rules after it are still to run.
-  const rest = await admit(
-    request,
-    world.once('open reader', () => openReader(cautiousReader(world))),
-  );
-  return [...standing, ...rest.findings];
+  const open = world.once('open reader', () => openReader(cautious));
+  return [...standing, ...(await admit(request, open)).findings];
 }
 
 /** The webhook refuses whatever it cannot see. Here a refusal stands only if it rests on what is known. */
@@ -157,10 +154,8 @@ function openReader(reader: ClusterReader): ClusterReader {
       const found = await reader.get(kind, name, namespace);
       if (kind !== 'ClusterRepository') return found;
       const neutral = { backend: { gdrive: { folderId: name } }, encryption: { passwordSecretRef: { name } } };
-      const spec = { ...neutral, ...(isRecord(found?.spec) && found.spec), allowedNamespaces: { all: true } };
-      const repository = opened.get(name) ?? { apiVersion: API_VERSION, kind, metadata: { name }, ...found, spec };
-      opened.set(name, repository);
-      return repository;
+      const spec = { ...neutral, ...recordOf(found?.spec), allowedNamespaces: { all: true } };
+      return remember(opened, name, () => ({ apiVersion: API_VERSION, kind, metadata: { name }, ...found, spec }));
     },
   };
 }

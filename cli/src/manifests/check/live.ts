@@ -1,10 +1,11 @@
 // The live cluster as the checks look things up in it.
 
-import { hasStatus, listAll } from '@kopiur/controller/kube';
+import { listAll } from '@kopiur/controller/kube';
 import { isResourceKind, type Resource } from '@kopiur/shared/resources';
 import * as v from 'valibot';
 import type { Cluster } from '../../cluster/connect.ts';
 import { findController } from '../../cluster/operator.ts';
+import { onStatus } from '../../cluster/read.ts';
 import { objectPath } from '../../cluster/write.ts';
 import type { Outside } from './outside.ts';
 import type { Setting } from './world.ts';
@@ -45,12 +46,9 @@ function liveOutside(cluster: Cluster): Outside {
       kinds ??= servedKinds(cluster);
       const [resource, ...others] = (await kinds).get(kind) ?? [];
       if (others.length > 0) throw new Error(`several API groups have this kind. Write it as ${kind}.<group>.`);
-      try {
-        return resource && (await transport.json({ path: objectPath(resource, namespace, name) }));
-      } catch (failure) {
-        if (hasStatus(failure, 404)) return undefined;
-        throw failure;
-      }
+      return (
+        resource && transport.json({ path: objectPath(resource, namespace, name) }).catch(onStatus([404], undefined))
+      );
     },
   };
 }

@@ -1,9 +1,11 @@
 // What the API server demands of any object's metadata, before a webhook is asked.
+
 import { isRecord } from '@kopiur/shared/api/build';
 import { error, type Finding, quote, warning } from '@kopiur/shared/finding';
 import { Path } from '@kopiur/shared/path';
 import { isResourceKind } from '@kopiur/shared/resources';
 import { NAMESPACE_NAME } from '../../base/flags.ts';
+import { recordOf } from '../../base/values.ts';
 import { isVague } from './stand-ins.ts';
 import { folderOf, type Subject, type World } from './world.ts';
 
@@ -34,7 +36,7 @@ export function checkMetadata({ object }: Subject): Finding[] {
   if (typeof namespace === 'string' && !NAMESPACE_NAME.test(namespace)) {
     refuse(METADATA.key('namespace'), namespace, 'at most 63 lower-case letters, digits and dashes');
   }
-  for (const [key, value] of isRecord(labels) ? Object.entries(labels) : []) {
+  for (const [key, value] of Object.entries(recordOf(labels))) {
     if (typeof value === 'string' && value && !LABEL_TEXT.test(value))
       refuse(METADATA.key('labels').entry(key), value, LABEL_RULE);
   }
@@ -47,8 +49,7 @@ function isQualified(key: string): boolean {
 }
 
 function checkKeys(map: unknown, at: Path): Finding[] {
-  if (!isRecord(map)) return [];
-  return Object.keys(map)
+  return Object.keys(recordOf(map))
     .filter((key) => !isQualified(key))
     .map((key) =>
       error(

@@ -1,6 +1,8 @@
 // Findings that the user has seen and accepts.
+
 import type { Finding } from '@kopiur/shared/finding';
 import { GROUP } from '@kopiur/shared/resources';
+import { remember } from '../../base/values.ts';
 import type { Document } from '../input/documents.ts';
 import { type Manifest, textAt } from '../input/manifest.ts';
 
@@ -16,9 +18,7 @@ function codesIn(text = ''): string[] {
 }
 
 function codesBeside(document: Document): string[] {
-  const codes = commented.get(document) ?? [...document.text.matchAll(COMMENT)].flatMap(([, list]) => codesIn(list));
-  commented.set(document, codes);
-  return codes;
+  return remember(commented, document, () => [...document.text.matchAll(COMMENT)].flatMap(([, list]) => codesIn(list)));
 }
 
 /** An error stands if objects would be lost with it: in text that cannot be read, or on the way to a cluster. */

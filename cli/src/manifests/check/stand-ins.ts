@@ -1,11 +1,12 @@
 // A field whose placeholder has no value is checked with stand-ins, so that the rest of its object can be.
+
 import type { Shape } from '@kopiur/shared/api/shape';
+import { remember } from '../../base/values.ts';
 import { type Manifest, shapeOfManifest, type UnknownField } from '../input/manifest.ts';
 import { setAt, shapeAt, valueAt } from '../input/steps.ts';
 
 /** Each trial uses other values. A finding that does not come up in all of them depends on the value. */
-export const TRIALS = [0, 1, 2] as const;
-export type Trial = (typeof TRIALS)[number];
+type Trial = 0 | 1 | 2;
 
 const TOKEN = /zq(\d+)x\dqz/g;
 
@@ -42,8 +43,7 @@ export class StandIns {
   }
 
   #token(placeholder: string, trial: Trial): string {
-    const number = this.#numbers.get(placeholder) ?? this.#placeholders.push(placeholder) - 1;
-    this.#numbers.set(placeholder, number);
+    const number = remember(this.#numbers, placeholder, () => this.#placeholders.push(placeholder) - 1);
     return `zq${number}x${trial}qz`;
   }
 }

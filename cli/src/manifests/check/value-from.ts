@@ -1,4 +1,5 @@
 // Resolves `{value: …}` and `{valueFrom: …}` in string fields to the plain strings that the CRDs take.
+
 import { isRecord, type Reference } from '@kopiur/shared/api/build';
 import type { Shape } from '@kopiur/shared/api/shape';
 import { error, quote } from '@kopiur/shared/finding';
@@ -8,7 +9,17 @@ import * as v from 'valibot';
 import { LIMITS } from '../input/limits.ts';
 import { type Manifest, namespaceOf, shapeOfManifest } from '../input/manifest.ts';
 import { type Problem, problemsIn } from '../input/problem.ts';
-import { pathOf, type Step, setAt, shapeAt, startsWith, takesText, valueAt } from '../input/steps.ts';
+import {
+  childrenOf,
+  isCollection,
+  pathOf,
+  type Step,
+  setAt,
+  shapeAt,
+  startsWith,
+  takesText,
+  valueAt,
+} from '../input/steps.ts';
 import { type Finder, manifestFinder, type Outside } from './outside.ts';
 
 const filled = v.pipe(v.string(), v.nonEmpty());
@@ -58,10 +69,8 @@ function isIndirect(shape: Shape | undefined, value: unknown): value is Record<s
 
 function* indirectFields(shape: Shape | undefined, value: unknown, steps: Step[]): Generator<Step[]> {
   if (isIndirect(shape, value)) return yield steps;
-  if (!shape || typeof value !== 'object' || value === null) return;
-  for (const [step, each] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-    yield* indirectFields(shapeAt(shape, [step]), each, [...steps, step]);
-  }
+  if (!shape || !isCollection(value)) return;
+  for (const [step, each] of childrenOf(value)) yield* indirectFields(shapeAt(shape, [step]), each, [...steps, step]);
 }
 
 class Resolver {

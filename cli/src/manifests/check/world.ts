@@ -1,12 +1,14 @@
 // The cluster as it would be once the inputs are applied.
+
 import path from 'node:path';
 import type { AnyRepository, KopiurKind, ObjectOf } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import type { ClusterReader, KubeObject } from '@kopiur/shared/reader';
 import { isResourceKind, type ResourceKind, resources } from '@kopiur/shared/resources';
 import { readStored } from '@kopiur/shared/validate/lookups';
+import { remember } from '../../base/values.ts';
 import { type Manifest, textAt } from '../input/manifest.ts';
-import { type Step, startsWith, valueAt } from '../input/steps.ts';
+import { overlaps, type Step, valueAt } from '../input/steps.ts';
 import { type Name, Names } from './names.ts';
 import { asObject, isAddressable, type Outside } from './outside.ts';
 import { isSpread, secretMadeBy } from './secret-makers.ts';
@@ -145,13 +147,12 @@ export class World {
   /** Whether anything at, above or below this field is unknown. */
   isUnknown(object: Identified | undefined, ...field: Step[]): boolean {
     const unknown = this.#subjectOf.get(object?.metadata)?.manifest.unknown ?? [];
-    return unknown.some(({ steps }) => startsWith(steps, field) || startsWith(field, steps));
+    return unknown.some(({ steps }) => overlaps(steps, field));
   }
 
   once<T>(key: string, compute: () => T): T {
-    if (!this.#memo.has(key)) this.#memo.set(key, compute());
     // Each key is computed in one place, and so has one type.
-    return this.#memo.get(key) as T;
+    return remember(this.#memo, key, compute) as T;
   }
 
   #listAll(kind: ResourceKind): Promise<KubeObject[]> {

@@ -1,6 +1,8 @@
 // What one build reads, and what it has to say.
+
 import { error, type Finding, quote, warning } from '@kopiur/shared/finding';
 import { Path } from '@kopiur/shared/path';
+import { remember } from '../../base/values.ts';
 import { type Loaded, loadManifests } from '../input/load.ts';
 import { isOurs } from '../input/manifest.ts';
 import type { Source } from '../input/sources.ts';
@@ -37,15 +39,11 @@ export class Files {
   }
 
   source(file: string): Source {
-    const source = this.#sources.get(file) ?? this.tree.read(file);
-    this.#sources.set(file, source);
-    return source;
+    return remember(this.#sources, file, () => this.tree.read(file));
   }
 
   load(file: string): Loaded {
-    const loaded = this.#loaded.get(file) ?? loadManifests([this.source(file)]);
-    this.#loaded.set(file, loaded);
-    return loaded;
+    return remember(this.#loaded, file, () => loadManifests([this.source(file)]));
   }
 
   kustomizationIn(folder: string): string | undefined {

@@ -1,10 +1,12 @@
 // An object on its way through a build, which remembers where each of its fields was written.
+
 import { isRecord } from '@kopiur/shared/api/build';
+import { groupOf, remember } from '../../base/values.ts';
 import { countLines, type Document, splitDocuments } from '../input/documents.ts';
 import type { Manifest, UnknownField } from '../input/manifest.ts';
 import { outlineOf } from '../input/outline.ts';
-import { type Step, startsWith, valueAt } from '../input/steps.ts';
-import { readYaml, YamlError } from '../input/yaml.ts';
+import { isCollection, overlaps, type Step, startsWith, valueAt } from '../input/steps.ts';
+import { readYaml, tryYaml, YamlError } from '../input/yaml.ts';
 
 /** A place in a file. If the steps lead further than the text does, it is that of the last one which exists. */
 export interface Spot {
@@ -65,7 +67,7 @@ export class Resource implements Manifest {
 
   /** Empty for the core group. */
   get group(): string {
-    return /^(.*)\//.exec(this.at('apiVersion').text ?? '')?.[1] ?? '';
+    return groupOf(this.at('apiVersion').text ?? '');
   }
 
   get ids(): Id[] {
@@ -116,10 +118,6 @@ export class Resource implements Manifest {
   }
 }
 
-function isCollection(value: unknown): value is object {
-  return typeof value === 'object' && value !== null;
-}
-
 /** A field of a resource, whether or not it exists. */
 export class Field {
   readonly resource: Resource;
@@ -157,7 +155,7 @@ export class Field {
   }
 
   get isUnknown(): boolean {
-    return this.resource.unknown.some(({ steps }) => startsWith(this.steps, steps) || startsWith(steps, this.steps));
+    return this.resource.unknown.some(({ steps }) => overlaps(this.steps, steps));
   }
 
   at(...steps: Step[]): Field {
@@ -187,23 +185,11 @@ const blocks = new WeakMap<Document, Map<number, Document[]>>();
 /** The lines of a `|` block as a document of their own. None for a string in another style. */
 function blockAt({ document, steps }: Spot): Document[] {
   const { value: start, exact } = outlineOf(document).place(steps);
-  const known = blocks.get(document) ?? new Map<number, Document[]>();
-  blocks.set(document, known);
-  const found = known.get(start);
-  if (found) return found;
-  const text = exact && /^\|.*\n(\n*( +).*(?:\n(?:\2.*| *$))*)/my.exec(document.text.slice(start))?.[1];
-  const line = document.line + countLines(document.text.slice(0, start)) + 1;
-  const block = text && parses(text) ? [{ source: document.source, text: `${text}\n`, line }] : [];
-  known.set(start, block);
-  return block;
-}
-
-function parses(text: string): boolean {
-  try {
-    readYaml(text);
-    return true;
-  } catch (problem) {
-    if (problem instanceof YamlError) return false;
-    throw problem;
-  }
+  const known = remember(blocks, document, () => new Map());
+  return remember(known, start, () => {
+    const text = exact && /^\|.*\n(\n*( +).*(?:\n(?:\2.*| *$))*)/my.exec(document.text.slice(start))?.[1];
+    if (!text || tryYaml(text) instanceof YamlError) return [];
+    const line = document.line + countLines(document.text.slice(0, start)) + 1;
+    return [{ source: document.source, text: `${text}\n`, line }];
+  });
 }

@@ -1,6 +1,8 @@
 // Flux's `postBuild`: which variables a Kustomization has, and what they make of its objects.
+
 import { error, someOf, warning } from '@kopiur/shared/finding';
 import { Path } from '@kopiur/shared/path';
+import { remember } from '../../base/values.ts';
 import { substitute, type Variables } from '../input/envsubst.ts';
 import { isOurs } from '../input/manifest.ts';
 import { optsOut, substitutePlaceholders } from '../input/placeholders.ts';
@@ -58,7 +60,7 @@ export class Settings {
     for (const kind of ['ConfigMap', 'Secret']) {
       const provided = providedBy(resource, kind);
       const key = `${kind}/${provided?.name.text}`;
-      if (provided) this.#byName.set(key, [...(this.#byName.get(key) ?? []), provided]);
+      if (provided) remember(this.#byName, key, () => []).push(provided);
     }
   }
 

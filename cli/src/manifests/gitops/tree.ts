@@ -1,8 +1,8 @@
 // The files of one repository, by their paths from its root.
-import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+
+import { readdirSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { LIMITS } from '../input/limits.ts';
-import { type Source, sourceOf } from '../input/sources.ts';
+import { readFile, type Source } from '../input/sources.ts';
 
 export interface Tree {
   kindOf(file: string): 'file' | 'folder' | undefined;
@@ -29,10 +29,7 @@ export function diskTree(root: string): Tree {
       readdirSync(path.join(root, folder), { withFileTypes: true })
         .map((entry) => ({ name: entry.name, isFolder: entry.isDirectory() }))
         .sort((a, b) => (a.name < b.name ? -1 : 1)),
-    read(file) {
-      const name = path.join(root, file);
-      return sourceOf(name, statSync(name).size > LIMITS.bytes ? undefined : readFileSync(name), true);
-    },
+    read: (file) => readFile(path.join(root, file)),
   };
 }
 

@@ -1,4 +1,5 @@
 // From text to manifests.
+
 import { isRecord } from '@kopiur/shared/api/build';
 import { error, type Finding, warning } from '@kopiur/shared/finding';
 import { Path } from '@kopiur/shared/path';
@@ -11,7 +12,7 @@ import { substitutePlaceholders } from './placeholders.ts';
 import { type Problem, problemsIn } from './problem.ts';
 import { type Source, TOO_LARGE } from './sources.ts';
 import type { Step } from './steps.ts';
-import { readYaml, YamlError } from './yaml.ts';
+import { tryYaml, YamlError } from './yaml.ts';
 
 export interface Loaded {
   manifests: Manifest[];
@@ -40,8 +41,11 @@ function report(loaded: Loaded, document: Document, finding: Finding, offset: nu
 }
 
 function loadDocument(loaded: Loaded, document: Document, variables: Variables | undefined): void {
-  const read = readDocument(loaded, document);
-  if (!read) return;
+  const read = tryYaml(document.text);
+  if (read instanceof YamlError) {
+    report(loaded, document, error(read.code, Path.root, read.message), read.offset);
+    return;
+  }
   const joint = read.hasDuplicates ? startOfSecondObject(document) : undefined;
   if (joint !== undefined) {
     report(loaded, document, error('yaml-missing-separator', Path.root, NO_SEPARATOR), joint);
@@ -73,16 +77,6 @@ function startOfSecondObject(document: Document): number | undefined {
     .filter(({ at }) => /^(apiVersion|kind|metadata)$/.test(String(at)));
   const has = (key: string): boolean => repeated.some(({ at }) => String(at) === key);
   return has('kind') && has('metadata') ? repeated[0]?.offset : undefined;
-}
-
-function readDocument(loaded: Loaded, document: Document): ReturnType<typeof readYaml> | undefined {
-  try {
-    return readYaml(document.text);
-  } catch (problem) {
-    if (!(problem instanceof YamlError)) throw problem;
-    report(loaded, document, error(problem.code, Path.root, problem.message), problem.offset);
-    return undefined;
-  }
 }
 
 function manifestsIn(loaded: Loaded, document: Document, value: unknown, base: Step[]): Manifest[] {

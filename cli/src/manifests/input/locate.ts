@@ -1,4 +1,5 @@
 import { pathSteps } from '@kopiur/shared/path';
+import { remember } from '../../base/values.ts';
 import type { Located, Reported } from '../../report/formats.ts';
 import { countLines, type Document, mayHoldSecret } from './documents.ts';
 import { namespaceOf, textAt } from './manifest.ts';
@@ -21,7 +22,10 @@ export function locate(problems: readonly Problem[], namespace: string, files: r
 
 function locateOne(problem: Problem, namespace: string): Located {
   const { severity, layer, code, field, message, document, manifest } = problem;
-  const { starts, isSecret } = linesOf(document);
+  const { starts, isSecret } = remember(lines, document, () => ({
+    starts: lineStarts(document.text),
+    isSecret: mayHoldSecret(document),
+  }));
   const offset = problem.offset ?? offsetAt(document, [...(manifest?.base ?? []), ...pathSteps(field)], code);
   const index = lineAt(starts, offset);
   const start = starts[index] ?? 0;
@@ -50,20 +54,10 @@ export function offsetAt(document: Document, steps: readonly Step[], code: strin
   return exact && isScalar && onOneLine && !AT_THE_KEY.test(code) ? value : key;
 }
 
-interface Lines {
-  starts: number[];
-  isSecret: boolean;
-}
+const lines = new WeakMap<Document, { starts: number[]; isSecret: boolean }>();
 
-const lines = new WeakMap<object, Lines>();
-
-function linesOf(document: Document): Lines {
-  const known = lines.get(document) ?? {
-    starts: [0, ...Array.from(document.text.matchAll(/\n/g), ({ index }) => index + 1)],
-    isSecret: mayHoldSecret(document),
-  };
-  lines.set(document, known);
-  return known;
+function lineStarts(text: string): number[] {
+  return [0, ...Array.from(text.matchAll(/\n/g), ({ index }) => index + 1)];
 }
 
 /** By bisection: a List may be one document of a million lines. */

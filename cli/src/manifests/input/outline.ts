@@ -1,7 +1,9 @@
 // Where things stand in a document's text. It parses the text again, so it is used only where there is something to say.
+
 import { Path } from '@kopiur/shared/path';
+import { remember } from '../../base/values.ts';
 import { isMergeKey } from '../../base/yaml.ts';
-import type { Step } from './steps.ts';
+import { isCollection, type Step } from './steps.ts';
 import { loadRaw } from './yaml.ts';
 
 interface Node {
@@ -46,11 +48,10 @@ export class Outline {
 
   #close(open: Node[], end: number, value: unknown): void {
     const node = Object.assign(open.pop() ?? this.#root, { end, value });
-    const isCollection = typeof value === 'object' && value !== null;
     // The parser first tries each node as a map's key. If it is none, that attempt stands for the node.
     const attempt = node.children.find((child) => child.value === value);
-    const settled = isCollection ? (attempt ?? node) : { ...node, children: [] };
-    if (isCollection && !this.#definitions.has(value)) this.#definitions.set(value, settled);
+    const settled = isCollection(value) ? (attempt ?? node) : { ...node, children: [] };
+    if (isCollection(value) && !this.#definitions.has(value)) this.#definitions.set(value, settled);
     open.at(-1)?.children.push(settled);
   }
 
@@ -74,9 +75,7 @@ export class Outline {
   }
 
   #entriesOf(map: Node): Map<string, Entry> {
-    const entries = this.#entries.get(map) ?? new Map(this.#written(map).flatMap((entry) => this.#merged(entry)));
-    this.#entries.set(map, entries);
-    return entries;
+    return remember(this.#entries, map, () => new Map(this.#written(map).flatMap((entry) => this.#merged(entry))));
   }
 
   #merged(entry: Entry): [string, Entry][] {
@@ -123,7 +122,5 @@ export class Outline {
 const outlines = new WeakMap<object, Outline>();
 
 export function outlineOf(document: { text: string }): Outline {
-  const outline = outlines.get(document) ?? new Outline(document.text);
-  outlines.set(document, outline);
-  return outline;
+  return remember(outlines, document, () => new Outline(document.text));
 }

@@ -1,11 +1,12 @@
 // Flux writes each object out again, without comments or needless quotes, replaces placeholders in that text and parses
 // the result. Doing the same to each string gives the same object and keeps the file's own positions.
+
 import { isRecord } from '@kopiur/shared/api/build';
 import { error, type Finding, quote, warning } from '@kopiur/shared/finding';
 import { substitute, type Variables } from './envsubst.ts';
 import { isQuoted, type Manifest, shapeOfManifest } from './manifest.ts';
 import { pathOf, type Step, shapeAt, takesText, valueAt } from './steps.ts';
-import { readYaml, YamlError } from './yaml.ts';
+import { tryYaml, YamlError } from './yaml.ts';
 
 const OPT_OUT = 'kustomize.toolkit.fluxcd.io/substitute';
 /** Strings that YAML cannot write bare. They keep their quotes, and so stay strings. */
@@ -67,11 +68,7 @@ export function substitutePlaceholders(manifest: Manifest, variables: Variables)
 const QUOTE_INSIDE = "Make the quotes part of the variable's value or default.";
 
 function reread(text: string): unknown {
-  try {
-    const { value } = readYaml(`value: ${text}`);
-    return isRecord(value) && Object.keys(value).length === 1 ? value.value : NOT_YAML;
-  } catch (problem) {
-    if (problem instanceof YamlError) return NOT_YAML;
-    throw problem;
-  }
+  const read = tryYaml(`value: ${text}`);
+  const map = read instanceof YamlError ? undefined : read.value;
+  return isRecord(map) && Object.keys(map).length === 1 ? map.value : NOT_YAML;
 }

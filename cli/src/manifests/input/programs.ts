@@ -1,10 +1,10 @@
 // Input that another program prints: kustomize, and the clipboard tools.
-import { spawn } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { text } from 'node:stream/consumers';
 import { type Io, UsageError } from '../../base/io.ts';
-import { readLimited, type Source, sourceOf } from './sources.ts';
+import { LIMITS } from './limits.ts';
+import { type Source, sourceOf } from './sources.ts';
 
 type CommandLine = [program: string, ...args: string[]];
 
@@ -16,7 +16,7 @@ const POWERSHELL_PASTE: CommandLine = [
 ];
 
 /** What kustomize builds from `folder`, or from its overlay: `overlays/NAME`, else `NAME`. */
-export async function readKustomization(folder: string, overlay: string | undefined, io: Io): Promise<Source> {
+export function readKustomization(folder: string, overlay: string | undefined, io: Io): Source {
   const candidates = overlay ? [path.join(folder, 'overlays', overlay), path.join(folder, overlay)] : [folder];
   const target = candidates.find((each) => existsSync(each));
   if (!target) throw new UsageError(`There is no folder ${candidates.join(' or ')}.`);
@@ -27,18 +27,18 @@ export async function readKustomization(folder: string, overlay: string | undefi
     ['kubectl', 'kustomize', absolute],
   ];
   for (const builder of builders) {
-    const result = await capture(builder, io);
+    const result = capture(builder, io);
     if (result?.failure) throw new Error(`${builder[0]} could not build ${target}: ${result.failure}`);
     if (result) return sourceOf(`<kustomize ${target}>`, result.output);
   }
   throw new UsageError('--kustomize-dir needs kustomize or kubectl. Put one of them on PATH.');
 }
 
-export async function readClipboard(io: Io): Promise<Source> {
+export function readClipboard(io: Io): Source {
   const readers = clipboardReaders();
   const failures: string[] = [];
   for (const reader of readers) {
-    const result = await capture(reader, io);
+    const result = capture(reader, io);
     if (result?.failure) failures.push(`${reader[0]}: ${result.failure}`);
     else if (result) return sourceOf('<clipboard>', result.output);
   }
@@ -57,21 +57,11 @@ function clipboardReaders(): CommandLine[] {
   ];
 }
 
-interface Captured {
-  output?: Buffer | undefined;
-  failure?: string;
-}
-
-/** `undefined` if the program is not installed. */
-async function capture([program, ...args]: CommandLine, { env }: Io): Promise<Captured | undefined> {
-  const child = spawn(program, args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
-  const ended = new Promise<number | null | NodeJS.ErrnoException>((resolve) => {
-    child.on('error', resolve).on('close', resolve);
-  });
-  const complaints = text(child.stderr);
-  const output = await readLimited(child.stdout);
-  if (!output) child.kill();
-  const end = await ended;
-  if (end instanceof Error) return end.code === 'ENOENT' ? undefined : { failure: end.message };
-  return end === 0 || !output ? { output } : { failure: (await complaints).trim() || `it exited with ${end}` };
+/** `undefined` if the program is not installed. Past the limit, there is no `output`. */
+function capture([program, ...args]: CommandLine, { env }: Io): { output?: Buffer; failure?: string } | undefined {
+  const { error, status, stdout, stderr } = spawnSync(program, args, { env, maxBuffer: LIMITS.bytes });
+  const code = error && 'code' in error && error.code;
+  if (code === 'ENOENT') return undefined;
+  if (error) return code === 'ENOBUFS' ? {} : { failure: error.message };
+  return status === 0 ? { output: stdout } : { failure: String(stderr).trim() || `it exited with ${status}` };
 }

@@ -1,15 +1,6 @@
 // Where manifests come from: files, folders and stdin.
 
-import {
-  closeSync,
-  createReadStream,
-  fstatSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  statSync,
-} from 'node:fs';
+import { createReadStream, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { messageOf } from '@kopiur/shared/log';
@@ -34,7 +25,7 @@ export async function readSources(names: readonly string[], io: Io): Promise<Sou
   for (const name of new Set(names)) {
     try {
       if (name === '-') sources.push(sourceOf('<stdin>', await readLimited(io.stdin)));
-      else for (const file of filesUnder(name, seen)) sources.push(await readFile(file));
+      else for (const file of filesUnder(name, seen)) sources.push(await readFileOrPipe(file));
     } catch (error) {
       throw new UsageError(`Cannot read ${name}: ${messageOf(error)}`);
     }
@@ -64,20 +55,17 @@ function* filesUnder(name: string, seen: Set<string>): Generator<string> {
   }
 }
 
-async function readFile(name: string): Promise<Source> {
-  const fd = openSync(name, 'r');
-  const stats = fstatSync(fd);
-  // A pipe, as from `<(helm template .)`, has no size to look at first.
-  if (!stats.isFile()) return sourceOf(name, await readLimited(createReadStream('', { fd })));
-  try {
-    return sourceOf(name, stats.size > LIMITS.bytes ? undefined : readFileSync(fd), true);
-  } finally {
-    closeSync(fd);
-  }
+export function readFile(name: string): Source {
+  return sourceOf(name, statSync(name).size > LIMITS.bytes ? undefined : readFileSync(name), true);
+}
+
+/** A pipe, as from `<(helm template .)`, has no size to look at first. */
+async function readFileOrPipe(name: string): Promise<Source> {
+  return statSync(name).isFile() ? readFile(name) : sourceOf(name, await readLimited(createReadStream(name)));
 }
 
 /** `undefined` as soon as the stream passes the limit. */
-export async function readLimited(stream: AsyncIterable<Buffer>): Promise<Buffer | undefined> {
+async function readLimited(stream: AsyncIterable<Buffer>): Promise<Buffer | undefined> {
   const chunks: Buffer[] = [];
   let size = 0;
   for await (const chunk of stream) {

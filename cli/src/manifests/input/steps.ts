@@ -12,10 +12,22 @@ export function startsWith(steps: readonly Step[], prefix: readonly Step[]): boo
   return prefix.every((step, index) => steps[index] === step);
 }
 
+/** Whether one field is at, above or below the other. */
+export function overlaps(one: readonly Step[], other: readonly Step[]): boolean {
+  return startsWith(one, other) || startsWith(other, one);
+}
+
+export function isCollection(value: unknown): value is object {
+  return typeof value === 'object' && value !== null;
+}
+
+export function childrenOf(collection: object): Iterable<[Step, unknown]> {
+  return Array.isArray(collection) ? collection.entries() : Object.entries(collection);
+}
+
 export function valueAt(root: unknown, steps: readonly Step[]): unknown {
   return steps.reduce<unknown>(
-    (value, step) =>
-      typeof value === 'object' && value !== null && Object.hasOwn(value, step) ? Reflect.get(value, step) : undefined,
+    (value, step) => (isCollection(value) && Object.hasOwn(value, step) ? Reflect.get(value, step) : undefined),
     root,
   );
 }
@@ -23,9 +35,7 @@ export function valueAt(root: unknown, steps: readonly Step[]): unknown {
 /** Replaces a value that exists. */
 export function setAt(root: unknown, steps: readonly Step[], value: unknown): void {
   const [parent, last] = [valueAt(root, steps.slice(0, -1)), steps.at(-1)];
-  if (typeof parent === 'object' && parent !== null && last !== undefined && Object.hasOwn(parent, last)) {
-    Reflect.set(parent, last, value);
-  }
+  if (isCollection(parent) && last !== undefined && Object.hasOwn(parent, last)) Reflect.set(parent, last, value);
 }
 
 export function shapeAt(root: Shape | undefined, steps: readonly Step[]): Shape | undefined {
@@ -38,8 +48,6 @@ export function takesText(shape: Shape | undefined): boolean {
 
 /** Every scalar in a value, with the steps that lead to it. */
 export function* scalarsOf(value: unknown, steps: Step[] = []): Generator<[unknown, Step[]]> {
-  if (typeof value !== 'object' || value === null) return yield [value, steps];
-  for (const [step, each] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-    yield* scalarsOf(each, [...steps, step]);
-  }
+  if (!isCollection(value)) return yield [value, steps];
+  for (const [step, each] of childrenOf(value)) yield* scalarsOf(each, [...steps, step]);
 }

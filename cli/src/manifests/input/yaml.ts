@@ -2,6 +2,7 @@ import { isRecord } from '@kopiur/shared/api/build';
 import { type EventType, loadAll, type State, YAMLException } from 'js-yaml';
 import { isMergeKey, kubectlSchema } from '../../base/yaml.ts';
 import { LIMITS, mebibytes } from './limits.ts';
+import { isCollection } from './steps.ts';
 
 export class YamlError extends Error {
   readonly code: 'yaml-syntax' | 'input-limit';
@@ -31,6 +32,16 @@ export function readYaml(text: string): { value: unknown; hasDuplicates: boolean
   const [value = null] = values;
   const mayShare = text.includes('<<') || (text.includes('&') && text.includes('*'));
   return { value: mayShare ? expand(value, text) : value, hasDuplicates };
+}
+
+/** The same, but it returns a `YamlError`. */
+export function tryYaml(text: string): ReturnType<typeof readYaml> | YamlError {
+  try {
+    return readYaml(text);
+  } catch (problem) {
+    if (problem instanceof YamlError) return problem;
+    throw problem;
+  }
 }
 
 function loadDocuments(text: string, hasDuplicates = false): { values: unknown[]; hasDuplicates: boolean } {
@@ -88,7 +99,7 @@ function expand(root: unknown, text: string): unknown {
       const limit = `${LIMITS.aliasedValues} values or ${mebibytes(LIMITS.aliasedCharacters)} of text`;
       throw new YamlError('input-limit', `The aliases of this document add more than ${limit}. Use fewer.`);
     }
-    if (typeof value !== 'object' || value === null) return isMergeKey(value) ? '<<' : value;
+    if (!isCollection(value)) return isMergeKey(value) ? '<<' : value;
     if (depth > LIMITS.depth) throw new YamlError('input-limit', `${TOO_DEEP} An alias may refer to itself.`);
     const again = aliased || seen.has(value);
     seen.add(value);

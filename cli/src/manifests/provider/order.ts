@@ -14,27 +14,12 @@ const NAME = Path.root.key('metadata', 'name');
 
 /** Schedules go last, as one may fire at once and should find its claim and its app. */
 const ORDER = [
-  ...['Namespace', 'CustomResourceDefinition', 'StorageClass', 'VolumeSnapshotClass', 'PersistentVolume'],
-  ...[
-    'ServiceAccount',
-    'ClusterRole',
-    'Role',
-    'ClusterRoleBinding',
-    'RoleBinding',
-    'Secret',
-    'ConfigMap',
-    'PersistentVolumeClaim',
-  ],
-  ...[
-    'ClusterRepository',
-    'Repository',
-    'SnapshotPolicy',
-    'Maintenance',
-    'RepositoryReplication',
-    'SnapshotReplication',
-  ],
-  ...['Restore', 'populated claim', 'other', 'Snapshot', 'SnapshotSchedule'],
-];
+  ['Namespace', 'CustomResourceDefinition', 'StorageClass', 'VolumeSnapshotClass', 'PersistentVolume'],
+  ['ServiceAccount', 'ClusterRole', 'Role', 'ClusterRoleBinding', 'RoleBinding'],
+  ['Secret', 'ConfigMap', 'PersistentVolumeClaim'],
+  ['ClusterRepository', 'Repository', 'SnapshotPolicy', 'Maintenance', 'RepositoryReplication', 'SnapshotReplication'],
+  ['Restore', 'populated claim', 'other', 'Snapshot', 'SnapshotSchedule'],
+].flat();
 
 function rankOf({ manifest, object: { kind } }: Subject): number {
   if (kind === 'PersistentVolumeClaim' && textAt(manifest, 'spec', 'dataSourceRef', 'name'))

@@ -1,5 +1,7 @@
 // The provider layer: what only the cluster and the backends can tell.
+
 import type { Finding } from '@kopiur/shared/finding';
+import pMap from 'p-map';
 import type { Io } from '../../base/io.ts';
 import type { Cluster } from '../../cluster/connect.ts';
 import type { Subject } from '../check/world.ts';
@@ -47,11 +49,7 @@ async function forEach(
   subjects: readonly Subject[],
   check: (subject: Subject) => Promise<Finding[]>,
 ): Promise<Problem[]> {
-  const problems: Problem[] = [];
-  const queue = subjects.values();
-  async function work(): Promise<void> {
-    for (const subject of queue) problems.push(...problemsIn(subject.manifest, 'provider', await check(subject)));
-  }
-  await Promise.all(Array.from({ length: AT_ONCE }, work));
-  return problems;
+  const problemsOf = async (subject: Subject): Promise<Problem[]> =>
+    problemsIn(subject.manifest, 'provider', await check(subject));
+  return (await pMap(subjects, problemsOf, { concurrency: AT_ONCE })).flat();
 }

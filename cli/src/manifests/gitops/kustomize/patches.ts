@@ -1,8 +1,9 @@
 // JSON patches and strategic merge patches. Lists are replaced whole, as kustomize does in any custom resource.
+
 import { isDeepStrictEqual } from 'node:util';
 import { isRecord } from '@kopiur/shared/api/build';
 import { quote } from '@kopiur/shared/finding';
-import type { Step } from '../../input/steps.ts';
+import { isCollection, type Step } from '../../input/steps.ts';
 import { YamlError } from '../../input/yaml.ts';
 import type { Build } from '../build.ts';
 import { embeddedIn, type Field, type Resource } from '../resource.ts';
@@ -97,7 +98,7 @@ function applyOperation(operation: Field, resource: Resource): boolean {
   const at = pointedAt(operation.at('path'), resource);
   const parent = resource.at(...at.steps.slice(0, -1)).value;
   const key = at.steps.at(-1);
-  if (key === undefined || typeof parent !== 'object' || parent === null) return false;
+  if (key === undefined || !isCollection(parent)) return false;
   const exists = Object.hasOwn(parent, key);
   const given = operation.at('value');
   const add = (value: unknown, origin = given.origin): boolean => {
