@@ -2,7 +2,6 @@ import type { KopiurKind } from '@kopiur/shared/api';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { addressOf, describe } from '../kube/api.ts';
 import type { KopiurObject, ObjectOf } from '../kube/objects.ts';
-import { withFreshVolumes } from '../volumes/ephemeral.ts';
 import { Draft } from './draft.ts';
 import { Plan, type Planned } from './plan.ts';
 import type { Round } from './round.ts';
@@ -45,11 +44,7 @@ export function task(name: string, round: Round, plan: (plan: Plan) => Promise<v
 
 async function planned<P extends Plan>(collector: P, plan: (plan: P) => Promise<void> | void): Promise<Planned> {
   await plan(collector);
-  const result = collector.finish();
-  return {
-    ...result,
-    actions: await Promise.all(result.actions.map((each) => withFreshVolumes(collector.round, each))),
-  };
+  return collector.finish();
 }
 
 /** An object that carries a fault, or on which the filter trips, is planned: there it can recover, or fail alone. */

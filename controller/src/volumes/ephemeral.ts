@@ -1,20 +1,17 @@
 // The cache and scratch volumes of a Job become claims too, and could bind a volume that is not ours.
+
 import { labels } from '@kopiur/shared/names';
-import type { Job, Volume } from '../kube/objects.ts';
-import type { Action } from '../pass/actions.ts';
+import type { Job, Unsaved, Volume } from '../kube/objects.ts';
 import type { Round } from '../pass/round.ts';
 import { avoidStrangers } from './strangers.ts';
 
-/** The action, with the claims of a Job that it creates shaped so that no free volume fits them. */
-export async function withFreshVolumes(round: Round, action: Action): Promise<Action> {
-  if (action.type !== 'create' || action.target.kind !== 'Job') return action;
-  // The kind says so.
-  const { spec } = action.target as Job;
+/** The Job, with its claims shaped so that no free volume fits them. */
+export async function withFreshVolumes(round: Round, job: Unsaved<Job>): Promise<Unsaved<Job>> {
+  const { spec } = job;
   const pod = spec?.template.spec;
-  if (!spec || !pod?.volumes?.some(({ ephemeral }) => ephemeral)) return action;
+  if (!spec || !pod?.volumes) return job;
   const volumes = await Promise.all(pod.volumes.map((volume) => freshVolume(round, volume)));
-  const target = { ...action.target, spec: { ...spec, template: { ...spec.template, spec: { ...pod, volumes } } } };
-  return { ...action, target };
+  return { ...job, spec: { ...spec, template: { ...spec.template, spec: { ...pod, volumes } } } };
 }
 
 /** No cache stops a mover, so where no claim is safe the node's disk serves. */

@@ -539,7 +539,7 @@ export const REASONS = {
       means: 'The pin was not changed in kopia, which is tried again after 15m. Retention honours it all the same.',
     },
     PinResultLost: {
-      means: "The pin Job's pod was removed before a pass read the result.",
+      means: 'Three pin Jobs in a row lost their pod before a pass read the result. It is tried again after 15m.',
       fix: 'Keep whatever removes finished pods away from movers.',
     },
     SnapshotNotPinned: {

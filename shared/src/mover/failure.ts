@@ -1,44 +1,52 @@
 // How a mover says that it failed.
 import type { Failure } from '../api/common.ts';
 
-/** Each value of `failure.kopiaErrorClass`, and whether another pod could do better without anyone's help. */
-const curable = {
+/**
+ * Each value of `failure.kopiaErrorClass`, and what may cure it. `retry`: another pod, at once. `time`: no other pod of
+ * this Job, but the world may change unaided, as when a bucket is created a little later. `person`: only an edit.
+ */
+const cures = {
   /** Network, TLS, a timeout or a server error. */
-  RepositoryUnavailable: true,
-  Locked: true,
+  RepositoryUnavailable: 'retry',
+  Locked: 'retry',
   /** The source could not be read, for another reason than permissions. */
-  SourceError: true,
+  SourceError: 'retry',
   /** The mover was told to stop: its deadline passed, or its pod was deleted. */
-  Interrupted: true,
-  Unknown: true,
+  Interrupted: 'retry',
+  Unknown: 'retry',
   /** The wrong password. */
-  AuthFailure: false,
+  AuthFailure: 'person',
   /** The storage refused the backend's keys, or they are missing. */
-  AccessDenied: false,
+  AccessDenied: 'person',
   /** File permissions: of the source, the target or a filesystem repository. */
-  PermissionDenied: false,
+  PermissionDenied: 'person',
   /** At connect, the bucket or container does not exist. Later, the snapshot or a path in it does not. */
-  NotFound: false,
+  NotFound: 'time',
   /** The storage answers and holds no repository. */
-  RepositoryNotInitialized: false,
+  RepositoryNotInitialized: 'time',
   /** The storage holds another repository than `uniqueId`, or data without a repository. */
-  RepositoryMismatch: false,
+  RepositoryMismatch: 'person',
   /** Packs that the repository's index names are missing or cut short. */
-  RepositoryDamaged: false,
+  RepositoryDamaged: 'time',
   /** The order cannot be carried out as it is: kopia refuses a setting, or a limit in it was reached. */
-  InvalidSpec: false,
-  HookFailed: false,
-  SeedSourceNotFound: false,
-  SeedSourceEmpty: false,
+  InvalidSpec: 'person',
+  HookFailed: 'time',
+  SeedSourceNotFound: 'time',
+  SeedSourceEmpty: 'time',
   /** After the copy, some snapshots are missing, or all. */
-  SeedIncomplete: false,
-  SeedLeftEmpty: false,
+  SeedIncomplete: 'time',
+  SeedLeftEmpty: 'time',
 } as const;
 
-export type ErrorClass = keyof typeof curable;
+export type ErrorClass = keyof typeof cures;
 
 export function isCurable(errorClass: ErrorClass): boolean {
-  return curable[errorClass];
+  return cures[errorClass] === 'retry';
+}
+
+/** False for a class that this release does not know. */
+export function needsPerson(errorClass: string): boolean {
+  return Object.entries(cures).some(([name, cure]) => name === errorClass && cure === 'person');
 }
 
 /** The exit code of a failure that no retry cures. A Job's podFailurePolicy should fail the Job on it. */

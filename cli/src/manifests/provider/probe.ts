@@ -3,8 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { addressOf, type Job, type Settings, type Unsaved } from '@kopiur/controller/kube';
 import {
   type EndedJob,
+  follow,
   isOutcome,
-  observeJob,
   openRepository,
   Plan,
   podsOf,
@@ -90,10 +90,11 @@ async function probe(target: Target, prober: Prober): Promise<Finding[]> {
     asOwnJob(job, { ttlSecondsAfterFinished: TTL_SECONDS, activeDeadlineSeconds: seconds + 2 * GRACE_SECONDS }),
   );
   try {
-    const { result, failure, limit } = await awaitEnd(job, prober);
-    if (result?.ok) io.stderr.write(`probe: ${inert(target.label)} opened\n`);
-    else if (!failure) return [notRun(target, 'its Job ended without a result. Try again.')];
-    return failure ? verdictOf(target, failure, limit !== undefined, seconds) : [];
+    const { failure, cause } = await awaitEnd(job, prober);
+    if (cause === 'MoverResultLost') return [notRun(target, 'its Job ended without a result. Try again.')];
+    if (failure) return verdictOf(target, failure, cause === 'DeadlineExceeded' || cause === 'MoverPodWedged', seconds);
+    io.stderr.write(`probe: ${inert(target.label)} opened\n`);
+    return [];
   } finally {
     await cluster.api.delete(addressOf(job)).catch(() => undefined);
   }
@@ -116,13 +117,13 @@ async function awaitEnd(
     const view = new JobView(cluster.api, settings);
     view.current = await view.get('Job', name, namespace);
     if (!view.current) throw new Error(`Job ${namespace}/${name} was deleted before it ended.`);
-    const seen = await observeJob(new Plan({ view, now: Date.now(), settings }), { op: 'bootstrap', name, namespace });
+    const seen = await follow(new Plan({ view, now: Date.now(), settings }), { op: 'bootstrap', name, namespace });
     const waited = (Date.now() - start) / 1000;
     if (seen.stage !== 'ended' && waited < seconds) continue;
     const [pod] = await podsOf(view, view.current);
     const mover = pod?.status?.containerStatuses?.[0]?.state;
     const started = Boolean(mover?.running ?? mover?.terminated?.startedAt);
-    if (seen.stage === 'ended' && (started || seen.result)) return seen;
+    if (seen.stage === 'ended' && (started || seen.result || seen.cause === 'Reported')) return seen;
     if (!started) throw new Error(`its pod did not start: ${startupObstacle(pod)}`);
     if (waited > seconds + GRACE_SECONDS) throw new Error(`its Job did not end within ${seconds} seconds.`);
   }

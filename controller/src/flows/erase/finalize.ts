@@ -3,9 +3,11 @@
 import { believable } from '@kopiur/shared/future';
 import type { DeleteOutcome } from '@kopiur/shared/mover/delete';
 import { finalizers, labels } from '@kopiur/shared/names';
-import { prepareHomeJob } from '../../jobs/gate/home.ts';
+import { clearBatch } from '../../jobs/gate/clear.ts';
 import { couldOpen, homeNamespace } from '../../jobs/gate/tenancy.ts';
-import { type EndedJob, peekAtJob } from '../../jobs/run/observe.ts';
+import { peekAtBatch } from '../../jobs/run/batch.ts';
+import type { EndedJob } from '../../jobs/run/follow.ts';
+import { retryTime } from '../../jobs/run/retry.ts';
 import type { AnyRepository, Job, Snapshot } from '../../kube/objects.ts';
 import { scanOverlooks } from '../../model/catalog/scan.ts';
 import { repositoryOfSnapshot } from '../../model/history/records.ts';
@@ -19,7 +21,7 @@ import type { Verdict } from './decide.ts';
 import { ESCAPE, obstacleTo } from './obstacles.ts';
 import { markCopies } from './originals.ts';
 import { type Deletion, deletions, isTerminating, owners } from './pending.ts';
-import { batchWith, erasure, LONGEST_PAUSE_MS } from './progress.ts';
+import { batchWith, erasure } from './progress.ts';
 
 type SnapshotDraft = Draft<Snapshot>;
 
@@ -44,9 +46,9 @@ async function carryOut(draft: SnapshotDraft, deletion: Deletion, verdict: Verdi
   // The run's result was recorded in this very plan. The breaker must count it before anything is erased.
   if (!draft.object.status?.snapshot) return waiting('Deleting', 'The backup finished just before it was deleted.');
   const batch = deletion.repository && batchWith(draft.round, draft.object.metadata.uid, deletion.repository);
-  if (batch && verdict.outcome === 'erase') return followBatch(draft, deletion, batch, id);
+  if (batch && verdict.outcome === 'erase') return awaitBatch(draft, deletion, batch, id);
   if (batch) {
-    const stage = await peekAtJob(draft.round, batch, 'delete');
+    const stage = await peekAtBatch(draft.round, batch, 'delete');
     if (stage.stage !== 'ended')
       return waiting('Deleting', `Job ${batch.metadata.name} is being stopped, to keep the data.`);
     if (reportTooLate(draft, stage, id)) return undefined;
@@ -97,7 +99,7 @@ function giveBack(draft: SnapshotDraft, { repository }: Deletion, why: string): 
 }
 
 function outcomeFor({ object }: SnapshotDraft, { result }: EndedJob<'delete'>): DeleteOutcome | undefined {
-  return result?.ok ? result.members.find(({ key }) => key === object.metadata.uid) : undefined;
+  return result?.members.find(({ key }) => key === object.metadata.uid);
 }
 
 /** The data was to be kept after all, but its batch had begun. Returns whether it is, or may be, gone. */
@@ -159,7 +161,7 @@ async function erase(draft: SnapshotDraft, deletion: Deletion, id: string): Prom
   reportHold(draft, hold);
   if (obstacle) return obstacle;
   if (progress.failed) return failedOutcome(progress.failed.message);
-  const home = await prepareHomeJob(round, repository, 'write');
+  const home = await clearBatch(round, repository, 'write');
   return isOutcome(home) ? home : waiting('Deleting', 'The kopia snapshot is erased with the next batch.');
 }
 
@@ -175,14 +177,14 @@ function reportHold(draft: SnapshotDraft, hold: string | undefined): void {
   else if (wasHeld) draft.setCondition('DeletionHeld', false, 'Acknowledged', 'The deletion is no longer held.');
 }
 
-async function followBatch(
+async function awaitBatch(
   draft: SnapshotDraft,
   deletion: Deletion,
   job: Job,
   id: string,
 ): Promise<Outcome | undefined> {
   const { round } = draft;
-  const stage = await peekAtJob(round, job, 'delete');
+  const stage = await peekAtBatch(round, job, 'delete');
   reportHold(draft, undefined);
   if (stage.stage !== 'ended') return waiting('Deleting', `Job ${job.metadata.name} is erasing the kopia snapshot.`);
   const mine = outcomeFor(draft, stage);
@@ -195,7 +197,7 @@ async function followBatch(
   if (failed?.jobUid === jobUid) return failedOutcome(failed.message);
   const message = mine?.message ?? stage.failure?.message ?? `Job ${job.metadata.name} left no result.`;
   const count = (failed?.count ?? 0) + 1;
-  const retryAt = round.now + Math.min(30_000 * 2 ** (count - 1), LONGEST_PAUSE_MS);
+  const retryAt = retryTime('erase', round.now, count);
   draft.remember(erasure, { since, failed: { jobUid, count, retryAt, message } });
   return failedOutcome(message);
 }

@@ -4,7 +4,7 @@ import { h8 } from '@kopiur/shared/hash';
 import { formatIdentity } from '@kopiur/shared/identity';
 import { statedOrigin } from '@kopiur/shared/origin';
 import { GROUP } from '@kopiur/shared/resources';
-import { orderOf } from '../../jobs/run/observe.ts';
+import { orderOf } from '../../jobs/run/follow.ts';
 import { isRetired } from '../../kube/jobs.ts';
 import type { AnyRepository, Job, Snapshot } from '../../kube/objects.ts';
 import { cameFrom, REPLICATION_LABEL, sourceIdOf } from '../../model/catalog/copies.ts';

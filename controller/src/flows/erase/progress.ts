@@ -10,8 +10,6 @@ import { note } from '../../pass/draft.ts';
 import { perRound, type Round } from '../../pass/round.ts';
 
 export const BATCH_OP = 'snapshot-delete-batch';
-/** Between two tries. */
-export const LONGEST_PAUSE_MS = 30 * 60_000;
 
 /** On a terminating Snapshot that is ready for a batch: its run has stopped, and its app is thawed. */
 export const erasure = note(

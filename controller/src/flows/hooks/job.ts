@@ -1,4 +1,5 @@
 // Each hook is one Job. `runJob` is the user's own; the other two are movers in the operator's namespace.
+
 import { type Hook, variantOf } from '@kopiur/shared/api';
 import { isRecord } from '@kopiur/shared/api/build';
 import { parseDuration } from '@kopiur/shared/duration';
@@ -7,11 +8,11 @@ import type { OrderOf } from '@kopiur/shared/mover/protocol';
 import { annotations, labels } from '@kopiur/shared/names';
 import type { KubeObject, ObjectMeta } from '@kopiur/shared/reader';
 import { isEmptySelector, matchesSelector } from '@kopiur/shared/selector';
+import { clearOperator } from '../../jobs/gate/clear.ts';
 import { workloads } from '../../jobs/gate/workloads.ts';
 import { DEFAULT_FAILURE_POLICY } from '../../jobs/pod/build.ts';
-import { mergeMover } from '../../jobs/pod/mover.ts';
-import { launchJob } from '../../jobs/run/launch.ts';
-import { observeJob } from '../../jobs/run/observe.ts';
+import { follow } from '../../jobs/run/follow.ts';
+import { launch } from '../../jobs/run/launch.ts';
 import type { Snapshot } from '../../kube/objects.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { managedObject } from '../../pass/plan.ts';
@@ -55,7 +56,7 @@ export async function followHook(draft: Draft<Snapshot>, run: HookRun, since: st
   const { name, namespace } = hookJobAddress(object, run, round.settings.namespace);
   const labelled = round.view.job(name, namespace)?.metadata.labels?.[labels.snapshotUid] === object.metadata.uid;
   const op = 'workloadExec' in run.hook ? 'execHook' : 'httpHook';
-  const seen = await observeJob(draft, { op, name, namespace, owner: labelled ? undefined : object });
+  const seen = await follow(draft, { op, name, namespace, owner: labelled ? undefined : object, ifLost: 'trust' });
   const timeout = timeoutOf(run.hook);
   const late = { failure: `it did not end within its timeout of ${timeout}s.` };
   const startup = 'runJob' in run.hook ? 0 : DEFAULT_FAILURE_POLICY.podStartupDeadlineSeconds;
@@ -69,7 +70,7 @@ export async function followHook(draft: Draft<Snapshot>, run: HookRun, since: st
     case 'running':
       return overdue(seen.job.metadata.creationTimestamp) ? late : 'running';
     case 'ended':
-      if (seen.limit === 'DeadlineExceeded') return late;
+      if (seen.cause === 'DeadlineExceeded') return late;
       return seen.failure ? { failure: seen.failure.message } : 'passed';
   }
 }
@@ -82,12 +83,11 @@ export async function launchHook(draft: Draft<Snapshot>, run: HookRun): Promise<
     ...hookJobAddress(object, run, round.settings.namespace),
     labels: { [labels.op]: HOOK_OP, [labels.snapshotUid]: object.metadata.uid },
   };
-  const launchMover = (order: OrderOf<'execHook' | 'httpHook'>): undefined => {
-    launchJob(draft, {
-      ...metadata,
+  const launchMover = async (order: OrderOf<'execHook' | 'httpHook'>): Promise<undefined> => {
+    await launch(draft, metadata.name, {
+      clearance: clearOperator(round),
+      labels: metadata.labels,
       order,
-      // No tenant's moverDefaults may shape a pod in the operator's namespace.
-      mover: mergeMover({ repository: undefined }),
       execAs: order.op === 'execHook' ? round.settings.hookServiceAccount : undefined,
       // A hook that fails is final either way. Only an after-hook whose pod was killed gets another.
       failurePolicy: {

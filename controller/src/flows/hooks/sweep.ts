@@ -1,5 +1,5 @@
 import { labels } from '@kopiur/shared/names';
-import { retireJob } from '../../jobs/run/observe.ts';
+import { retireJob } from '../../jobs/run/follow.ts';
 import { addressOf, describe } from '../../kube/api.ts';
 import { isRetired } from '../../kube/jobs.ts';
 import { type Planner, task } from '../../pass/planner.ts';

@@ -1,8 +1,10 @@
 // Which run is due.
+
 import { parseDuration } from '@kopiur/shared/duration';
 import { believable, liesAhead } from '@kopiur/shared/future';
 import { clip, h8 } from '@kopiur/shared/hash';
 import type { Operation } from '@kopiur/shared/mover/protocol';
+import { pausesAfter } from '../../jobs/run/retry.ts';
 import { calendar } from '../../pass/calendar.ts';
 import { timestamp } from '../../pass/round.ts';
 import type { Ledger, Pin, Run, Setback } from './ledger.ts';
@@ -10,9 +12,6 @@ import type { Series, Tier } from './series.ts';
 
 /** With no anchor, the first slot of the past year is due, so a new object runs at once. */
 const LOOK_BACK_MS = 365 * 86_400_000;
-const RETRY_AFTER_MS = 3_600_000;
-/** Deleting the failed Job asks for an early retry. A short TTL deletes it too, hence the floor. */
-const EARLIEST_RETRY_MS = 120_000;
 const MAX_JOB_NAME = 52;
 
 type Timed = Pick<Series<Operation>, 'draft' | 'tiers' | 'defaults'>;
@@ -51,8 +50,8 @@ export function dueSlot(series: Timed, { pins, setbacks }: Ledger): Run | undefi
 
 function mayRetry({ draft }: Timed, { at, job, generation }: Setback): boolean {
   const { round, object, namespace } = draft;
-  if (generation !== object.metadata.generation || liesAhead(at, round.now)) return true;
-  return round.now - Date.parse(at) >= (round.view.job(job, namespace) ? RETRY_AFTER_MS : EARLIEST_RETRY_MS);
+  const retry = round.view.job(job, namespace) ? 'recurring' : 'recurringEarly';
+  return generation !== object.metadata.generation || !pausesAfter(retry, round.now, at);
 }
 
 export function jobName(owner: string, infix: string, time: number): string {

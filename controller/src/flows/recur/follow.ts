@@ -4,8 +4,7 @@ import { believable } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
 import type { Operation } from '@kopiur/shared/mover/protocol';
 import { annotations, labels } from '@kopiur/shared/names';
-import { resultLost } from '../../jobs/run/diagnose.ts';
-import { type EndedJob, observeJob, retireJob } from '../../jobs/run/observe.ts';
+import { type EndedJob, follow, ownJob, retireJob } from '../../jobs/run/follow.ts';
 import { hasFinished, isRetired } from '../../kube/jobs.ts';
 import type { Job } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
@@ -33,11 +32,11 @@ export async function followRun<Op extends Operation>(
   const { run } = ledger;
   const inherited = tendOtherJobs(series, run);
   if (inherited) return jobRunning(inherited.metadata.name);
-  const seen = run && (await observeJob(draft, { op, name: run.job, namespace: draft.namespace, owner: draft.object }));
+  const seen = run && (await follow(draft, ownJob(draft, op, run.job)));
   if (run && seen && seen.stage !== 'absent') {
     if (seen.stage === 'busy') return waiting('MoverJobRunning', seen.why);
     answerRequest(series, run, 'Running');
-    return seen.stage === 'running' ? jobRunning(run.job) : closeRun(series, ledger, run, seen);
+    return seen.stage === 'ended' ? closeRun(series, ledger, run, seen) : jobRunning(run.job);
   }
   // The Job was never created, or has vanished. A request reads Running only once its Job exists.
   ledger.run = undefined;
@@ -61,29 +60,30 @@ async function closeRun<Op extends Operation>(
   series: Series<Op>,
   ledger: Ledger,
   run: Run,
-  { job, result, failure, limit, endedAt: jobEnd }: EndedJob<Op>,
+  { job, result, failure, cause, endedAt: jobEnd }: EndedJob<Op>,
 ): Promise<Outcome | undefined> {
   const { draft } = series;
   const { now } = draft.round;
   // An end that lies ahead would be no anchor, and the run would be due again at once.
   const endedAt = believable(latest(run.slot, jobEnd || undefined), now) ?? timestamp(now);
-  if (result?.ok) {
+  if (result) {
     const objection = await series.record(result, { ...run, endedAt });
     if (objection?.state === 'reconciling') return objection;
     if (objection) noteFailure(series, ledger, run, objection, endedAt);
     else noteSuccess(series, ledger, run, endedAt);
-  } else if (failure) {
-    const reason = limit === 'MoverPodWedged' ? limit : series.failureReason;
+  } else if (failure && cause !== 'MoverResultLost') {
+    const reason = cause === 'MoverPodWedged' ? cause : series.failureReason;
     noteFailure(series, ledger, run, { reason, message: `Job ${run.job} failed. ${failure.message}` }, endedAt);
-  } else if (run.requestedAt !== undefined) {
-    loseRequest(series, ledger, run);
+  } else if (failure && run.requestedAt === undefined) {
+    noteFailure(series, ledger, run, { reason: 'MoverResultLost', message: failure.message }, endedAt);
   } else {
-    noteFailure(series, ledger, run, resultLost(job), endedAt);
+    loseRequest(series, ledger, run);
   }
   ledger.run = undefined;
   draft.remember(ledgerNote(series.key), structuredClone(ledger));
   retireJob(draft, job);
-  if (failure) for (const repository of series.probe ?? []) requestReverify(draft, repository);
+  if (!result && cause !== 'MoverResultLost')
+    for (const repository of series.probe ?? []) requestReverify(draft, repository);
   return undefined;
 }
 

@@ -3,9 +3,9 @@
 import { cap } from '@kopiur/shared/hash';
 import type { Operation } from '@kopiur/shared/mover/protocol';
 import { annotations, labels } from '@kopiur/shared/names';
-import { awaitSlot, leaveQueue, poolLabel } from '../../jobs/gate/slots.ts';
-import { launchJob } from '../../jobs/run/launch.ts';
-import { observeJob } from '../../jobs/run/observe.ts';
+import { leaveQueue } from '../../jobs/gate/slots.ts';
+import { ownJob } from '../../jobs/run/follow.ts';
+import { start } from '../../jobs/run/launch.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import { dueSlot, pinSlots } from './due.ts';
@@ -60,39 +60,26 @@ async function startRun<Op extends Operation>(
   ledger: Ledger,
   run: Run,
 ): Promise<Outcome | undefined> {
-  const { draft, pool } = series;
-  const { object: owner, namespace } = draft;
-  const launch = (await freeName(series, run.job)) ?? (await series.prepare(run.tier));
-  if (isOutcome(launch)) {
-    leaveQueue(draft);
-    return launch;
-  }
-  const queued = pool && awaitSlot(draft, pool);
-  if (queued) return queued;
-  ledger.run = { ...run, generation: owner.metadata.generation };
-  draft.remember(ledgerNote(series.key), structuredClone(ledger));
-  const own = { [labels.appComponent]: series.component, [series.ownerLabel]: cap(owner.metadata.name) };
-  launchJob(draft, {
-    ...launch,
-    name: run.job,
-    namespace,
-    owner,
-    labels: { ...launch.labels, ...own, ...(pool && poolLabel(pool)) },
-    annotations: { ...launch.annotations, [annotations.series]: series.key },
+  const { draft, op } = series;
+  const { name, generation } = draft.object.metadata;
+  // A retry has the name of the Job that failed, which has to go first.
+  const progress = await start(draft, ownJob(draft, op, run.job), async () => {
+    const launch = await series.prepare(run.tier);
+    if (isOutcome(launch)) return launch;
+    ledger.run = { ...run, generation };
+    draft.remember(ledgerNote(series.key), structuredClone(ledger));
+    return {
+      ...launch,
+      labels: { ...launch.labels, [labels.appComponent]: series.component, [series.ownerLabel]: cap(name) },
+      annotations: { [annotations.series]: series.key },
+    };
   });
-  leaveQueue(draft);
+  const hold = progress.stage === 'held' ? progress.hold : undefined;
+  leaveQueue(draft, hold);
+  if (progress.stage !== 'running')
+    return hold ?? waiting('WaitingForEarlierJob', `The run starts once the earlier Job ${run.job} is gone.`);
   answerRequest(series, run, 'Running');
   return undefined;
-}
-
-/** A retry has the name of the Job that failed, which has to go first. */
-async function freeName<Op extends Operation>({ draft, op }: Series<Op>, name: string): Promise<Outcome | undefined> {
-  const seen = await observeJob(draft, { op, name, namespace: draft.namespace, owner: draft.object });
-  if (seen.stage === 'absent') return undefined;
-  // Its TTL may have been set in this very round, so the version that was read is no precondition.
-  if (seen.stage === 'ended')
-    draft.delete({ ...seen.job, metadata: { ...seen.job.metadata, resourceVersion: undefined } });
-  return waiting('WaitingForEarlierJob', `The run starts once the earlier Job ${name} is gone.`);
 }
 
 /** Its Event was sent when the run ended. */

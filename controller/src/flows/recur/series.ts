@@ -4,7 +4,7 @@ import type { CronSpec } from '@kopiur/shared/api';
 import type { NoteKey } from '@kopiur/shared/api/notes';
 import type { Reason } from '@kopiur/shared/api/reason';
 import type { Operation, SuccessOf } from '@kopiur/shared/mover/protocol';
-import type { JobRequest } from '../../jobs/pod/build.ts';
+import type { Launch } from '../../jobs/run/launch.ts';
 import type { AnyRepository } from '../../kube/objects.ts';
 import type { Outcome } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
@@ -23,8 +23,6 @@ export interface Tier<Name extends string> {
   coversLesser?: boolean;
 }
 
-export type Launch = Omit<JobRequest, 'name' | 'namespace' | 'owner'>;
-
 /** Runs that recur on an object, one Job at a time. */
 export interface Series<Op extends Operation, Name extends string = string> {
   draft: Draft;
@@ -42,13 +40,11 @@ export interface Series<Op extends Operation, Name extends string = string> {
   manual?: { status: { manualRun?: ManualRun | undefined }; hasModes?: boolean };
   /** Why no run may start now. One that has started is followed to its end all the same. */
   hold?: Outcome | undefined;
-  /** The repository whose concurrency cap the runs count against. */
-  pool?: AnyRepository | undefined;
   /** The repositories that are probed early after a failure. */
   probe?: readonly AnyRepository[];
   /** The reason that a failed run gets. */
   failureReason: Reason;
-  /** The pod of a run that is due, or what holds it. */
+  /** The Job of a run that is due, or what holds it. */
   prepare(tier: Name): Promise<Launch | Outcome>;
   /**
    * Takes in a success. If it returns a `waiting` outcome it is called again in the next round; a `stalled` one turns

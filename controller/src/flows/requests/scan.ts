@@ -1,11 +1,11 @@
 import { annotations } from '@kopiur/shared/names';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { takeTurn } from '../../jobs/gate/turns.ts';
 import type { AnyRepository } from '../../kube/objects.ts';
 import { LAST_CONNECT } from '../../model/connect.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import { recall } from '../../pass/draft.ts';
 import type { Plan } from '../../pass/plan.ts';
-import { perRound } from '../../pass/round.ts';
 
 /** The request that no scan has answered yet. Its value is opaque. */
 export function pendingScan({ metadata, status }: AnyRepository): string | undefined {
@@ -13,15 +13,12 @@ export function pendingScan({ metadata, status }: AnyRepository): string | undef
   return token && token !== status?.catalog?.scanRequestHonored ? token : undefined;
 }
 
-const asked = perRound(() => new Set<AnyRepository>());
-
 /** All who ask in one round share one scan. Returns the value that it will answer. */
 export function requestScan(plan: Plan, repository: AnyRepository): string {
   const { round } = plan;
   const token = new Date(round.now).toISOString();
   const isNew = repository.metadata.annotations?.[annotations.catalogScanRequestedAt] !== token;
-  if (isNew && !asked(round).has(repository)) {
-    asked(round).add(repository);
+  if (isNew && takeTurn(round, { key: `scan ${repository.metadata.uid}` })) {
     plan.annotate(repository, annotations.catalogScanRequestedAt, token);
   }
   return token;

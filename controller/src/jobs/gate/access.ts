@@ -16,8 +16,8 @@ export type AccessRequest = Omit<CredentialRequest, 'envPrefix'> & Opening;
 const MAX_CA_BUNDLE_BYTES = 64 * 1024;
 
 /**
- * Checks that a mover in `namespace` can reach the repository, and writes nothing: `launchJob` makes the copies of
- * Secrets. On a `Draft` it keeps `CredentialsAvailable`. Tenancy is a step of its own, `requireAdmitted`.
+ * Checks that a mover in `namespace` can reach the repository, and writes nothing: `launch` makes the copies of
+ * Secrets. On a `Draft` it keeps `CredentialsAvailable`.
  */
 export async function openRepository(plan: Plan, request: AccessRequest): Promise<Access | Outcome> {
   const { round } = plan;

@@ -10,8 +10,9 @@ import { isOutcome } from '../../pass/steps.ts';
 import { bindingOf, deleteClaim, wasPicked } from '../../volumes/binding.ts';
 import { avoidStrangers, strangersFor } from '../../volumes/strangers.ts';
 import { claimSpec } from '../pod/cache.ts';
+import { takeTurn } from './turns.ts';
 
-/** `namespace/name` of each claim that a live Job mounts, or one planned earlier in this round. */
+/** `namespace/name` of each claim that a live Job mounts. */
 const claimsInUse = perRound(
   ({ view }): Set<string> =>
     new Set(
@@ -23,7 +24,7 @@ const claimsInUse = perRound(
 );
 
 /**
- * The policy's persistent cache claim for `launchJob`, created if need be. There is none if the cache is ephemeral,
+ * The policy's persistent cache claim for `launch`, created if need be. There is none if the cache is ephemeral,
  * or if the claim is in use or unusable: two pods never share a cache, and no cache stops a backup.
  */
 export async function persistentCache(
@@ -43,9 +44,8 @@ export async function persistentCache(
   ) {
     return undefined;
   }
-  const inUse = claimsInUse(plan.round);
-  if (inUse.has(`${namespace}/${name}`)) return undefined;
-  inUse.add(`${namespace}/${name}`);
+  const key = `${namespace}/${name}`;
+  if (claimsInUse(plan.round).has(key) || !takeTurn(plan.round, { key: `cache ${key}` })) return undefined;
   if (existing) return (await keepCache(plan, existing)) ? name : undefined;
   const metadata = { name, namespace, labels: { [labels.component]: 'mover-cache' } };
   const wanted = { ...managedObject('PersistentVolumeClaim', metadata, policy), spec: claimSpec(cache) };

@@ -5,6 +5,7 @@ import { annotations } from '@kopiur/shared/names';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { Draft } from '../../pass/draft.ts';
 import type { Plan } from '../../pass/plan.ts';
+import { isOutcome } from '../../pass/steps.ts';
 import { type Mover, type MoverLayers, mergeMover } from '../pod/mover.ts';
 import { idOf, overlay, privilegesOf, type Security, type SecurityLayer } from '../pod/security.ts';
 import { type Heir, type Inheritance, inherit } from './inherit.ts';
@@ -33,15 +34,20 @@ export async function prepareMover(plan: Plan, request: MoverRequest): Promise<M
   // A restore reports on a recorded identity itself, as only it knows the Snapshot.
   if (draft && inheritance && !('snapshot' in wanted)) reportInheritance(draft, inheritance, mover.security);
 
-  const refusal = await requirePermitted(plan, mover, request.namespace);
-  if (refusal) return refusal;
-  draft?.clear('MoverPermitted', 'Permitted', 'The mover may run.');
+  const permitted = await permit(plan, mover, request.namespace);
+  if (isOutcome(permitted)) return permitted;
   if (mover.privilegedMode && mover.security.container.runAsUser !== 0) {
     const message =
       'privilegedMode adds capabilities only to a root mover. Set mover.securityContext.runAsUser: 0, or remove it.';
     draft?.setCondition('PrivilegedModeEffective', false, 'PrivilegedModeInert', message, 'Warning');
   }
   return mover;
+}
+
+export async function permit(plan: Plan, mover: Mover, namespace: string): Promise<Mover | Outcome> {
+  const refusal = await requirePermitted(plan, mover, namespace);
+  if (!refusal && plan instanceof Draft) plan.clear('MoverPermitted', 'Permitted', 'The mover may run.');
+  return refusal ?? mover;
 }
 
 function reportInheritance(draft: Draft, inheritance: Inheritance, { container, uidSource }: Security): void {

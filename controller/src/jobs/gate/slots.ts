@@ -84,10 +84,7 @@ function capOf({ spec }: AnyRepository): number {
   return spec.concurrency?.maxConcurrentJobs ?? 0;
 }
 
-/**
- * The step that waits for a slot. Put it after every gate that can hold for long, and call `leaveQueue` when one
- * of those holds the run after all or the run ends, so that it keeps nobody else waiting.
- */
+/** The last step of `clear`. Call `leaveQueue` when the run ends or is held, so that it keeps nobody else waiting. */
 export function awaitSlot(draft: Draft, repository: AnyRepository): Outcome | undefined {
   const { round, object } = draft;
   const [pool, cap, globalCap] = [poolOf(repository), capOf(repository), round.settings.maxConcurrentJobs];
@@ -111,6 +108,8 @@ export function awaitSlot(draft: Draft, repository: AnyRepository): Outcome | un
   return undefined;
 }
 
-export function leaveQueue(draft: Draft): void {
-  if (draft.recall(ticket)) draft.remember(ticket, undefined);
+/** A run that is held only by the queue itself keeps its place. */
+export function leaveQueue(draft: Draft, hold?: Outcome): void {
+  const isQueued = hold?.reason === 'RequestingSlot' || hold?.reason === 'WaitingForSlot';
+  if (!isQueued && draft.recall(ticket)) draft.remember(ticket, undefined);
 }

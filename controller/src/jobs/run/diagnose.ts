@@ -1,7 +1,6 @@
 // Words for what Kubernetes shows when a mover could not speak for itself.
 
 import type { Failure } from '@kopiur/shared/api';
-import type { Reason } from '@kopiur/shared/api/reason';
 import { endOf } from '../../kube/jobs.ts';
 import type { Job, Pod } from '../../kube/objects.ts';
 
@@ -16,21 +15,19 @@ export function startupObstacle(pod: Pod | undefined): string {
   return `${obstacle?.reason ?? 'Pending'}. Most often a volume cannot be mounted; the pod's Events say which.`;
 }
 
-/** For a Job that completed, which is no success until its result has been read. */
-export function resultLost({ metadata }: Job): { reason: Reason; message: string } {
-  const message = `Job ${metadata.name} completed, but its pod vanished before the result was read. Keep whatever removes finished pods away from movers.`;
-  return { reason: 'MoverResultLost', message };
-}
-
-/** Why a Job failed, when its mover left no result. */
+/** Why a Job counts as failed, when its mover left no result. */
 export function explainEnd(job: Job, pod: Pod | undefined, stoppedBecause: string | undefined): Failure {
   const terminated = pod?.status?.containerStatuses?.[0]?.state?.terminated;
   return {
     kopiaErrorClass: 'Unknown',
-    message: stoppedBecause ?? causeOf(job, pod, terminated),
+    message: endOf(job)?.type === 'Complete' ? resultLost(job) : (stoppedBecause ?? causeOf(job, pod, terminated)),
     retryRecommended: true,
     exitCode: terminated?.exitCode,
   };
+}
+
+function resultLost({ metadata }: Job): string {
+  return `Job ${metadata.name} completed, but its pod vanished before the result was read. Keep whatever removes finished pods away from movers.`;
 }
 
 function causeOf(

@@ -12,41 +12,34 @@ import {
   secret,
 } from '../../testing/objects.ts';
 import { World } from '../../testing/world.ts';
-import { openRepository } from '../gate/access.ts';
+import { clear } from '../gate/clear.ts';
 import { planProjectedSecrets } from '../gate/projection.ts';
 import { couldOpen } from '../gate/tenancy.ts';
 import { claimMount } from '../pod/build.ts';
-import { mergeMover } from '../pod/mover.ts';
-import { launchJob } from './launch.ts';
-import { observeJob, retireJob } from './observe.ts';
+import { follow, ownJob, retireJob } from './follow.ts';
+import { launch } from './launch.ts';
 import { planClaimRelease } from './release-claims.ts';
 
 /** The smallest planner that runs a Job: the Snapshot `run` lists the world's one repository. */
 async function runOnce(draft) {
   const { round, object: owner } = draft;
   if (draft.condition('Ready')?.reason.startsWith('Ended')) return;
-  const where = { name: 'run', namespace: 'shop', owner };
-  const run = await observeJob(draft, { op: 'resolve', ...where });
+  const run = await follow(draft, { ...ownJob(draft, 'resolve', 'run'), ifLost: 'trust' });
   if (run.stage === 'ended') {
+    const cause = ['Reported', 'MoverJobFailed'].includes(run.cause) ? 'Badly' : run.cause;
     draft.conclude(
-      run.failure
-        ? stalled(`Ended${run.limit ?? 'Badly'}`, run.failure.message)
-        : ready(run.result ? 'Ended' : 'EndedUnseen', ''),
+      run.failure ? stalled(`Ended${cause}`, run.failure.message) : ready(run.result ? 'Ended' : 'EndedUnseen', ''),
     );
     return retireJob(draft, run.job);
   }
   if (run.stage !== 'absent') return draft.conclude(waiting(run.stage, ''));
   const [repository] = round.view.repositories();
-  const mover = mergeMover({ repository });
-  const projection = owner.metadata.labels?.project && { owner, prefix: 'run' };
-  const access = await openRepository(draft, { repository, namespace: 'shop', mover, projection });
-  if (isOutcome(access)) return draft.conclude(access);
-  const order = { op: 'resolve', repository: access.connection, questions: [] };
-  launchJob(draft, {
-    ...where,
-    order,
-    mover,
-    access: [access],
+  const projection = { enabled: Boolean(owner.metadata.labels?.project), suffix: '' };
+  const clearance = await clear(draft, { where: 'own', repository, projection });
+  if (isOutcome(clearance)) return draft.conclude(clearance);
+  await launch(draft, 'run', {
+    clearance,
+    order: { op: 'resolve', repository: clearance.first.connection, questions: [] },
     mounts: [claimMount('data', '/data', true)],
     failurePolicy: { activeDeadlineSeconds: 1000 },
   });

@@ -4,11 +4,11 @@ import { kopiaOwner } from '@kopiur/shared/maintenance-lease';
 import { labels } from '@kopiur/shared/names';
 import { repositoryKey } from '@kopiur/shared/repository-key';
 import { recur } from '../../flows/recur/recur.ts';
-import type { Launch, Standing } from '../../flows/recur/series.ts';
-import { openRepository } from '../../jobs/gate/access.ts';
-import { prepareMover } from '../../jobs/gate/mover.ts';
+import type { Standing } from '../../flows/recur/series.ts';
+import { clear } from '../../jobs/gate/clear.ts';
 import { requireReady } from '../../jobs/gate/ready.ts';
 import { requireAdmitted } from '../../jobs/gate/tenancy.ts';
+import type { Launch } from '../../jobs/run/launch.ts';
 import type { AnyRepository, Maintenance } from '../../kube/objects.ts';
 import { conditionOf, type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
@@ -75,28 +75,26 @@ function awaiting({ object, namespace }: MaintenanceDraft, state: string): Outco
 }
 
 async function prepareRun(draft: MaintenanceDraft, repository: AnyRepository, mode: Mode): Promise<Launch | Outcome> {
-  const { object, namespace } = draft;
-  const { ownership, failurePolicy, credentialProjection } = object.spec;
-  const mover = await prepareMover(draft, { repository, namespace, recipes: [object.spec.mover], access: 'write' });
-  if (isOutcome(mover)) return mover;
-  const projection = credentialProjection?.enabled
-    ? { owner: object, prefix: `${object.metadata.name}-maint` }
-    : undefined;
-  const access = await openRepository(draft, { repository, namespace, mover, projection });
-  if (isOutcome(access)) return access;
+  const { ownership, mover, failurePolicy, credentialProjection } = draft.object.spec;
+  const clearance = await clear(draft, {
+    where: 'own',
+    repository,
+    mover: { recipes: [mover], access: 'write' },
+    projection: { ...credentialProjection, suffix: '-maint' },
+  });
+  if (isOutcome(clearance)) return clearance;
   const busy = await awaitTurn(draft, repository);
   if (busy) return busy;
   return {
     order: {
       op: 'maintain',
-      repository: access.connection,
+      repository: clearance.first.connection,
       mode,
       owner: kopiaOwner(ownership.owner),
       aliases: (ownership.ownerAliases ?? []).map(kopiaOwner),
       force: ownership.takeoverPolicy === 'Force',
     },
-    mover,
-    access: [access],
+    clearance,
     labels: turnLabel(repository),
     failurePolicy,
   };

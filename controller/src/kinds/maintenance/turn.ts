@@ -1,15 +1,15 @@
 // kopia has no lock between machines, and two runs at once can drop live data. So runs on one repository take turns,
 // whichever objects and namespaces they come from.
+
 import { h8 } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
+import { takeTurn } from '../../jobs/gate/turns.ts';
 import { hasEnded } from '../../jobs/gate/workloads.ts';
 import { hasFinished } from '../../kube/jobs.ts';
 import type { AnyRepository, Job, Pod } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import type { Plan } from '../../pass/plan.ts';
-import { perRound, type Round } from '../../pass/round.ts';
-
-const takenThisRound = perRound(() => new Set<string>());
+import type { Round } from '../../pass/round.ts';
 
 /** By kopia's id, since two repository objects may describe the same storage. */
 function turnOf({ status }: AnyRepository): string {
@@ -40,10 +40,7 @@ export async function awaitTurn(plan: Plan, repository: AnyRepository): Promise<
     );
   const rival =
     round.view.jobs().find((job) => !hasFinished(job) && turnOfJob(round, job) === turn) ?? (await activePod());
-  if (rival || takenThisRound(round).has(turn)) {
-    plan.lingerFor(rival?.metadata.creationTimestamp);
-    return waiting('WaitingForOtherMaintenance', 'Another maintenance run is at work on this repository.');
-  }
-  takenThisRound(round).add(turn);
-  return undefined;
+  if (!rival && takeTurn(round, { key: `maintain ${turn}` })) return undefined;
+  plan.lingerFor(rival?.metadata.creationTimestamp);
+  return waiting('WaitingForOtherMaintenance', 'Another maintenance run is at work on this repository.');
 }

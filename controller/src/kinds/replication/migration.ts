@@ -5,12 +5,12 @@ import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { overlappingIdentities } from '@kopiur/shared/validate/overlap';
 import { handOnMarks } from '../../flows/erase/originals.ts';
-import type { EndedRun, Launch } from '../../flows/recur/series.ts';
-import { openRepository } from '../../jobs/gate/access.ts';
-import { prepareMover } from '../../jobs/gate/mover.ts';
+import type { EndedRun } from '../../flows/recur/series.ts';
+import { clear, type Use } from '../../jobs/gate/clear.ts';
 import { readyRepository } from '../../jobs/gate/ready.ts';
 import { couldOpen, requireAdmitted } from '../../jobs/gate/tenancy.ts';
-import { orderOf } from '../../jobs/run/observe.ts';
+import { orderOf } from '../../jobs/run/follow.ts';
+import type { Launch } from '../../jobs/run/launch.ts';
 import type { AnyRepository, SnapshotReplication } from '../../kube/objects.ts';
 import { REPLICATION_LABEL } from '../../model/catalog/copies.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
@@ -102,28 +102,25 @@ async function checkOverlap(draft: MigrationDraft, destination: AnyRepository): 
 }
 
 async function prepare(draft: MigrationDraft, pair: Pair): Promise<Launch | Outcome> {
-  const { object: owner, namespace } = draft;
-  const { selection, migrate, pruning, credentialProjection } = owner.spec;
-  const mover = await prepareMover(draft, { repository: pair.source, namespace, recipes: [owner.spec.mover] });
-  if (isOutcome(mover)) return mover;
-  const request = (side: keyof Pair): Parameters<typeof openRepository>[1] => ({
+  const { selection, migrate, pruning, mover, credentialProjection } = draft.object.spec;
+  const use = (side: keyof Pair): Use => ({
     repository: pair[side],
-    namespace,
-    mover,
     throttle: migrate?.throttle?.[side],
-    projection: credentialProjection?.enabled ? { owner, prefix: `${owner.metadata.name}-srepl-${side}` } : undefined,
+    projection: { ...credentialProjection, suffix: `-srepl-${side}` },
   });
-  const source = await openRepository(draft, { ...request('source'), readOnly: true });
-  if (isOutcome(source)) return source;
-  const destination = await openRepository(draft, { ...request('destination'), envPrefix: DESTINATION_PREFIX });
-  if (isOutcome(destination)) return destination;
+  const clearance = await clear(draft, {
+    ...use('source'),
+    where: 'own',
+    readOnly: true,
+    mover: { recipes: [mover] },
+    second: { ...use('destination'), envPrefix: DESTINATION_PREFIX },
+    slot: 'wait',
+  });
+  if (isOutcome(clearance)) return clearance;
   const retention = pruning && 'retention' in pruning ? pruning.retention : undefined;
   const options = { selection, retention, parallel: migrate?.parallel, policies: migrate?.policies };
-  return {
-    order: { op: 'migrate', source: source.connection, destination: destination.connection, options },
-    mover,
-    access: [source, destination],
-  };
+  const [source, destination] = [clearance.first.connection, clearance.second.connection];
+  return { clearance, order: { op: 'migrate', source, destination, options } };
 }
 
 /** A result's ids mean something only in the repositories that its Job opened. */

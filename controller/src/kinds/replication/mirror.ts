@@ -1,16 +1,13 @@
 // RepositoryReplication: a copy of every blob, on other storage.
 
 import { backendName, credentialSecret } from '@kopiur/shared/backend';
-import { credentialKeys, PASSWORD_KEY } from '@kopiur/shared/mover/connection';
+import { credentialKeys } from '@kopiur/shared/mover/connection';
 import { GROUP } from '@kopiur/shared/resources';
-import type { Launch } from '../../flows/recur/series.ts';
-import { openRepository } from '../../jobs/gate/access.ts';
+import { clear, type Use } from '../../jobs/gate/clear.ts';
 import { missingCredential } from '../../jobs/gate/credentials.ts';
-import { prepareMover } from '../../jobs/gate/mover.ts';
 import { readyRepository } from '../../jobs/gate/ready.ts';
 import { requireAdmitted } from '../../jobs/gate/tenancy.ts';
-import type { Access } from '../../jobs/pod/access.ts';
-import type { Mover } from '../../jobs/pod/mover.ts';
+import type { Launch } from '../../jobs/run/launch.ts';
 import type { AnyRepository, RepositoryReplication } from '../../kube/objects.ts';
 import type { Outcome } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
@@ -56,34 +53,32 @@ async function passGates(draft: MirrorDraft): Promise<AnyRepository | Outcome> {
 }
 
 async function prepare(draft: MirrorDraft, repository: AnyRepository): Promise<Launch | Outcome> {
-  const { object, namespace } = draft;
-  const mover = await prepareMover(draft, { repository, namespace, recipes: [object.spec.mover] });
-  if (isOutcome(mover)) return mover;
-  const source = await openRepository(draft, { repository, namespace, mover, readOnly: true });
-  if (isOutcome(source)) return source;
-  const destination = await openDestination(draft, repository, mover);
-  if (isOutcome(destination)) return destination;
-  const [options, guard] = [object.spec.sync, guardOf(draft, repository)];
-  return {
-    order: { op: 'sync', source: source.connection, destination: destination.connection, options, guard },
-    mover,
-    access: [source, destination],
-  };
+  const { mover, sync: options } = draft.object.spec;
+  const second = destinationOf(draft, repository);
+  if (isOutcome(second)) return second;
+  const clearance = await clear(draft, {
+    where: 'own',
+    repository,
+    readOnly: true,
+    mover: { recipes: [mover] },
+    second,
+    slot: 'wait',
+  });
+  if (isOutcome(clearance)) return clearance;
+  const [source, destination] = [clearance.first.connection, clearance.second.connection];
+  return { clearance, order: { op: 'sync', source, destination, options, guard: guardOf(draft, repository) } };
 }
 
 /** A backend that names no Secret would fall back on the source's, whose keys must never go to other storage. */
-async function openDestination(draft: MirrorDraft, source: AnyRepository, mover: Mover): Promise<Access | Outcome> {
-  const { object, namespace } = draft;
+function destinationOf({ object, namespace }: MirrorDraft, source: AnyRepository): Use | Outcome {
   const backend = object.spec.destination;
-  const hasOwnSecret = credentialSecret(backend) !== undefined;
+  const passwordOnly = credentialSecret(backend) === undefined;
   const { required, anyOf } = credentialKeys(backend);
-  if (!hasOwnSecret && required.length + anyOf.length > 0) {
+  if (passwordOnly && required.length + anyOf.length > 0) {
     const message = `spec.destination names no Secret, and the source's keys are never sent there. Set its auth.secretRef to a Secret in namespace ${namespace}.`;
     return missingCredential('MissingCredentialsSecret', message);
   }
   // As if the repository were in this namespace, so that the destination's CA bundle is looked for here.
   const repository = { ...source, metadata: { ...source.metadata, namespace } };
-  const access = await openRepository(draft, { repository, namespace, mover, backend, envPrefix: DESTINATION_PREFIX });
-  if (isOutcome(access) || hasOwnSecret) return access;
-  return { ...access, env: access.env.filter(({ name }) => name === DESTINATION_PREFIX + PASSWORD_KEY) };
+  return { repository, backend, envPrefix: DESTINATION_PREFIX, passwordOnly };
 }

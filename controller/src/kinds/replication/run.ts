@@ -32,7 +32,6 @@ export async function replicate<Op extends 'sync' | 'migrate'>(
     tiers: [{ name: 'run', infix, schedule: object.spec.schedule, anchor: () => status.lastReplicated }],
     defaults: source?.spec.scheduleDefaults,
     manual: { status },
-    pool: source,
     probe: [source, destination].filter((repository) => repository !== undefined),
     failureReason: FAILED,
   });

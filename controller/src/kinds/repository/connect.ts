@@ -2,7 +2,8 @@
 
 import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
-import { type EndedJob, observeJob, retireJob, stopJob } from '../../jobs/run/observe.ts';
+import { type EndedJob, follow, retireJob, stopJob } from '../../jobs/run/follow.ts';
+import { start } from '../../jobs/run/launch.ts';
 import { hasFinished, isRetired } from '../../kube/jobs.ts';
 import { type Attempt, attemptOf, lastConnect, lists, type RepositoryDraft } from '../../model/connect.ts';
 import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
@@ -11,7 +12,7 @@ import { perRound } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import { unreachableReason } from './breaker.ts';
 import { dueAttempt } from './due.ts';
-import { BOOTSTRAP_OP, discoveryJob, equip, launchDiscovery } from './launch.ts';
+import { BOOTSTRAP_OP, beginDiscovery, clearDiscovery, credentialsVersion, discoveryJob } from './launch.ts';
 import { recordSetback, recordSuccess } from './record.ts';
 import { applyScan, forgetScan, recordListing } from './scan/scan.ts';
 import { explainSetback } from './setback.ts';
@@ -40,7 +41,7 @@ export async function followConnect(draft: RepositoryDraft): Promise<Outcome | u
   if (!job || isRetired(job) || !isOwnedBy(job, draft.object)) return undefined;
   const attempt = attemptOf(job);
   if (attempt && attempt.generation !== draft.object.metadata.generation) return undefined;
-  const seen = await observeJob(draft, query);
+  const seen = await follow(draft, query);
   // The Rust operator's Job is awaited, and its ending is not read.
   if (!attempt) {
     if (seen.stage === 'ended') retireJob(draft, job);
@@ -54,7 +55,7 @@ async function takeResult(draft: RepositoryDraft, attempt: Attempt, ended: Ended
   const { job, result } = ended;
   const last = lastConnect(draft);
   if (last.job !== job.metadata.uid) {
-    if (result?.ok) {
+    if (result) {
       recordSuccess(draft, attempt, job.metadata.uid, result);
       if (lists(attempt) || (attempt.scan && result.catalog)) recordListing(draft, result);
     } else {
@@ -65,7 +66,7 @@ async function takeResult(draft: RepositoryDraft, attempt: Attempt, ended: Ended
     return;
   }
   // The Job holds the listing, so it stays until the last row is written.
-  if (result?.ok && result.catalog && !(await applyScan(draft, attempt, result.catalog, job))) return;
+  if (result?.catalog && !(await applyScan(draft, attempt, result.catalog, job))) return;
   forgetScan(draft);
   retireJob(draft, job);
 }
@@ -73,34 +74,32 @@ async function takeResult(draft: RepositoryDraft, attempt: Attempt, ended: Ended
 export async function connectWhenDue(draft: RepositoryDraft): Promise<Outcome | undefined> {
   const { object: repository, round, status } = draft;
   // Secrets are read only on demand, so a Ready repository with nothing due costs no request.
-  const early = status.phase === 'Ready' ? undefined : await equip(draft);
+  const early = status.phase === 'Ready' ? undefined : await clearDiscovery(draft);
   if (isOutcome(early)) return hold(draft, early);
-  const attempt = dueAttempt({ repository, last: lastConnect(draft), now: round.now, credentials: early?.credentials });
+  const attempt = dueAttempt({
+    repository,
+    last: lastConnect(draft),
+    now: round.now,
+    credentials: early && credentialsVersion(early),
+  });
   if (!attempt) return undefined;
-  const equipment = early ?? (await equip(draft));
-  if (isOutcome(equipment)) {
-    if (attempt.purpose === 'bootstrap') return hold(draft, equipment);
+  const clearance = early ?? (await clearDiscovery(draft));
+  if (isOutcome(clearance)) {
+    if (attempt.purpose === 'bootstrap') return hold(draft, clearance);
     // A probe that cannot start has failed. The breaker decides whether that stops the backups.
     recordSetback(draft, attempt, undefined, {
       cause: 'unreachable',
-      reason: equipment.reason,
-      message: equipment.message,
+      reason: clearance.reason,
+      message: clearance.message,
     });
     return undefined;
   }
   if (attempt.purpose === 'bootstrap' && status.phase !== 'Degraded') status.phase = 'Initializing';
-  const seen = await observeJob(draft, discoveryJob(draft));
-  switch (seen.stage) {
-    case 'absent':
-      return launchDiscovery(draft, attempt, equipment);
-    case 'ended':
-      if (isRetired(seen.job)) draft.delete(seen.job);
-      return undefined;
-    case 'busy':
-      return status.phase === 'Initializing' ? waiting('Initializing', seen.why) : undefined;
-    case 'running':
-      return undefined;
-  }
+  const progress = await start(draft, discoveryJob(draft), () => beginDiscovery(draft, attempt, clearance));
+  if (progress.stage === 'held') return progress.hold;
+  return progress.stage === 'busy' && status.phase === 'Initializing'
+    ? waiting('Initializing', progress.why)
+    : undefined;
 }
 
 function hold(draft: RepositoryDraft, outcome: Outcome): Outcome {

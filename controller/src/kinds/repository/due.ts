@@ -4,6 +4,7 @@ import { parseDuration } from '@kopiur/shared/duration';
 import { liesAhead } from '@kopiur/shared/future';
 import { pendingReverify } from '../../flows/requests/reverify.ts';
 import { pendingScan } from '../../flows/requests/scan.ts';
+import { doubled, pausesAfter, type Retry } from '../../jobs/run/retry.ts';
 import type { AnyRepository } from '../../kube/objects.ts';
 import type { Attempt, LastConnect } from '../../model/connect.ts';
 import { reinitializeGrant } from './reinitialize.ts';
@@ -55,15 +56,13 @@ function duePurpose(situation: Situation): Attempt['purpose'] | undefined {
   }
   const hasFailed = status?.phase === 'Failed' || status?.phase === 'Degraded';
   if (!hasFailed || !last.setback || credentials !== last.credentials) return 'bootstrap';
-  const waited = hasPassed(situation, last.at, retryDelaySeconds(repository, last));
-  return waited || pendingReverify(repository) ? 'retry' : undefined;
+  const pauses = pausesAfter(retryOf(repository, last), situation.now, last.at, last.retries);
+  return !pauses || pendingReverify(repository) ? 'retry' : undefined;
 }
 
-export function retryDelaySeconds({ status }: AnyRepository, { setback, retries }: LastConnect): number {
-  if (status?.phase === 'Degraded') return doubled(120, retries - 1, HALF_HOUR);
-  // A first bootstrap often races the storage's own start, as after a power cut.
-  const passes = setback?.cause === 'unreachable' || setback?.cause === 'slow';
-  return passes ? doubled(30, retries - 1, 300) : 3600;
+function retryOf({ status }: AnyRepository, { setback }: LastConnect): Retry {
+  if (status?.phase === 'Degraded') return 'degraded';
+  return setback?.cause === 'unreachable' || setback?.cause === 'slow' ? 'firstConnect' : 'needsPerson';
 }
 
 function probeIsDue(situation: Situation): boolean {
@@ -85,7 +84,7 @@ function scanIsOwed(situation: Situation): boolean {
 function scanIsDue(situation: Situation): boolean {
   const { at, failedScans } = situation.last;
   if (!scanIsOwed(situation)) return false;
-  return failedScans === 0 || hasPassed(situation, at, doubled(120, failedScans - 1, HALF_HOUR));
+  return failedScans === 0 || !pausesAfter('scan', situation.now, at, failedScans);
 }
 
 function deadlineSeconds({ metadata, spec }: AnyRepository, last: LastConnect, scan: boolean): number {
@@ -94,10 +93,6 @@ function deadlineSeconds({ metadata, spec }: AnyRepository, last: LastConnect, s
   // A scan that failed on a good connection most likely ran out of time.
   const times = last.doublings + (scan && !last.setback ? last.failedScans : 0);
   return Math.max(configured, doubled(configured, times, HALF_HOUR));
-}
-
-function doubled(seconds: number, times: number, limit: number): number {
-  return Math.min(seconds * 2 ** Math.max(0, times), limit);
 }
 
 /** What never happened, or has no time that can be read and believed, is overdue. */

@@ -1,4 +1,4 @@
-// Builds and starts the Job `<name>-discovery`.
+// Builds the Job `<name>-discovery`.
 
 import { cap, h8 } from '@kopiur/shared/hash';
 import { kopiaOwner, managedLease } from '@kopiur/shared/maintenance-lease';
@@ -6,13 +6,10 @@ import type { Connection } from '@kopiur/shared/mover/connection';
 import { encodeOrder, MAX_ORDER_BYTES, type OrderOf } from '@kopiur/shared/mover/protocol';
 import { labels } from '@kopiur/shared/names';
 import { byteLength } from '@kopiur/shared/text';
-import { openRepository } from '../../jobs/gate/access.ts';
-import { prepareMover } from '../../jobs/gate/mover.ts';
+import { type Clearance, clear, type Needs } from '../../jobs/gate/clear.ts';
 import { homeNamespace } from '../../jobs/gate/tenancy.ts';
-import type { Access } from '../../jobs/pod/access.ts';
-import type { Mover } from '../../jobs/pod/mover.ts';
-import { launchJob } from '../../jobs/run/launch.ts';
-import type { JobQuery } from '../../jobs/run/observe.ts';
+import type { JobRef } from '../../jobs/run/follow.ts';
+import type { Launch } from '../../jobs/run/launch.ts';
 import type { AnyRepository } from '../../kube/objects.ts';
 import {
   type Attempt,
@@ -22,7 +19,7 @@ import {
   lists,
   type RepositoryDraft,
 } from '../../model/connect.ts';
-import { type Outcome, waiting } from '../../pass/conditions.ts';
+import type { Outcome } from '../../pass/conditions.ts';
 import { timestamp } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import { takeCreateTurn } from './create-turn.ts';
@@ -32,41 +29,30 @@ export const BOOTSTRAP_OP = 'bootstrap';
 /** An id, its quotes and its comma. */
 const BYTES_PER_ID = 35;
 
-export function discoveryJob({ round, object }: RepositoryDraft): JobQuery<'bootstrap'> {
+export function discoveryJob({ round, object }: RepositoryDraft): JobRef<'bootstrap'> {
   const name = cap(`${object.metadata.name}-discovery`);
   return { op: 'bootstrap', name, namespace: homeNamespace(round, object), owner: object };
 }
 
-export interface Equipment {
-  mover: Mover;
-  access: Access;
-  /** Changes when a Secret or the CA bundle does. It says nothing of a Secret's value. */
-  credentials: string;
+export function clearDiscovery(draft: RepositoryDraft, more?: Pick<Needs, 'second'>): Promise<Clearance | Outcome> {
+  return clear(draft, { where: 'home', repository: draft.object, ...more });
 }
 
-export async function equip(draft: RepositoryDraft): Promise<Equipment | Outcome> {
-  const request = { repository: draft.object, namespace: homeNamespace(draft.round, draft.object) };
-  const mover = await prepareMover(draft, request);
-  if (isOutcome(mover)) return mover;
-  const access = await openRepository(draft, { ...request, mover });
-  if (isOutcome(access)) return access;
-  const versions = access.secrets.map(({ metadata }) => metadata.resourceVersion);
-  return { mover, access, credentials: [...versions, h8(access.connection.caBundle ?? '')].join(',') };
+/** Changes when a Secret or the CA bundle does. It says nothing of a Secret's value. */
+export function credentialsVersion({ first: { secrets, connection } }: Clearance): string {
+  return [...secrets.map(({ metadata }) => metadata.resourceVersion), h8(connection.caBundle ?? '')].join(',');
 }
 
-/** Returns what holds the launch, if anything does. */
-export async function launchDiscovery(
+export async function beginDiscovery(
   draft: RepositoryDraft,
   attempt: Attempt,
-  equipment: Equipment,
-): Promise<Outcome | undefined> {
+  clearance: Clearance,
+): Promise<Launch | Outcome> {
   const { object: repository, round, status } = draft;
-  const { mover, access, credentials } = equipment;
+  const access = clearance.first;
   const order = bootstrapOrder(repository, lastConnect(draft), attempt, access.connection);
   const turn = order.create ? takeCreateTurn(round, repository.spec.backend) : {};
-  if (!turn) {
-    return waiting('WaitingToCreate', 'Another repository object may be creating a repository on the same storage.');
-  }
+  if (isOutcome(turn)) return turn;
   // Begun even if this Job does not list, since a repository that it creates comes with its empty catalog.
   const scan = attempt.scan ? await beginScan(draft) : undefined;
   if (scan && lists(attempt)) {
@@ -78,21 +64,18 @@ export async function launchDiscovery(
   status.resolvedCredentialVersion = access.secrets[0]?.metadata.resourceVersion;
   if (attempt.purpose !== 'bootstrap') status.health = { ...status.health, probeAttemptAt: now };
   if (attempt.scanRequest) status.catalog = { ...status.catalog, scanRequestAttemptAt: now };
-  launchJob(draft, {
-    ...discoveryJob(draft),
+  return {
+    clearance,
     order,
-    mover,
-    access: [access],
     labels: {
       [labels.op]: BOOTSTRAP_OP,
       [labels.repository]: cap(repository.metadata.name),
       [labels.repositoryUid]: repository.metadata.uid,
       ...turn,
     },
-    annotations: attemptAnnotations({ ...attempt, credentials }),
+    annotations: attemptAnnotations({ ...attempt, credentials: credentialsVersion(clearance) }),
     failurePolicy: { ...repository.spec.bootstrap?.failurePolicy, activeDeadlineSeconds: attempt.deadlineSeconds },
-  });
-  return undefined;
+  };
 }
 
 function bootstrapOrder(

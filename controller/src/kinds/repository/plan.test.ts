@@ -51,6 +51,13 @@ async function passDeadline(world, terminated: object = { exitCode: 143, started
   await world.pass();
 }
 
+it('soon tries again a repository that kopia has locked, and does not fail it', async () => {
+  const world = await bootstrapped();
+  world.edit('Repository', 'main', { spec: { health: { indexBlobWarnThreshold: 5 } } });
+  await answer(world, refused('Locked'));
+  expect([status(world).phase, await secondsToNextConnect(world)]).toEqual(['Degraded', 120]);
+});
+
 describe('a first bootstrap', () => {
   it('may create, and is Ready only once the mover has said so', async () => {
     const world = fresh({ create: { splitter: 'FIXED-4M' } });

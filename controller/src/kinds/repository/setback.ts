@@ -2,9 +2,10 @@
 
 import type { Failure } from '@kopiur/shared/api';
 import { readReason } from '@kopiur/shared/api/reason';
+import { needsPerson } from '@kopiur/shared/mover/failure';
 import { decodeResult } from '@kopiur/shared/mover/protocol';
 import { passwordKey } from '../../jobs/gate/secrets.ts';
-import { type EndedJob, podsOf } from '../../jobs/run/observe.ts';
+import { type EndedJob, podsOf } from '../../jobs/run/follow.ts';
 import type { AnyRepository, Pod } from '../../kube/objects.ts';
 import type { Attempt, Setback } from '../../model/connect.ts';
 import type { View } from '../../pass/view.ts';
@@ -18,11 +19,9 @@ export interface FailedConnect {
 }
 
 export async function explainSetback(view: View, failed: FailedConnect): Promise<Setback> {
-  const { result, limit, failure, job } = failed.ended;
-  if (result && !result.ok) return fromFailure(failed, result.failure);
-  if (limit !== 'DeadlineExceeded') {
-    return noResult(failure?.message ?? `Job ${job.metadata.name} is complete, but its pod and the result are gone.`);
-  }
+  const { cause, failure, job } = failed.ended;
+  if (failure && cause === 'Reported') return fromFailure(failed, failure);
+  if (failure && cause !== 'DeadlineExceeded') return noResult(failure.message);
   // The deadline also strikes a Job whose pods fail one after the other, and a pod that cannot mount its volume.
   const pods = await podsOf(view, job);
   const reported = await reportedFailure(pods);
@@ -58,8 +57,6 @@ async function reportedFailure(pods: readonly Pod[]): Promise<Failure | undefine
   return undefined;
 }
 
-const REFUSALS = new Set(['AuthFailure', 'AccessDenied', 'PermissionDenied', 'Locked', 'InvalidSpec']);
-
 function fromFailure({ repository, everReady }: FailedConnect, failure: Failure): Setback {
   const { message } = failure;
   const reason = readReason(failure.kopiaErrorClass);
@@ -80,11 +77,7 @@ function fromFailure({ repository, everReady }: FailedConnect, failure: Failure)
     const advice = `Put the repository's password under ${passwordKey(repository)} in Secret ${name}.`;
     return { cause: 'refused', reason, message: `The password does not open the repository. ${advice}` };
   }
-  return {
-    cause: REFUSALS.has(reason) || reason === 'RepositoryMismatch' ? 'refused' : 'unreachable',
-    reason,
-    message,
-  };
+  return { cause: needsPerson(reason) ? 'refused' : 'unreachable', reason, message };
 }
 
 function whyNotCreated({ spec }: AnyRepository): string {

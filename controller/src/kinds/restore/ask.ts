@@ -1,22 +1,22 @@
 // A fill's side of resolving: it leaves a question in its status, and reads the answer from the Job that took it.
 
-import { liesAhead } from '@kopiur/shared/future';
 import { h8 } from '@kopiur/shared/hash';
 import { bytesInOrder } from '@kopiur/shared/mover/protocol';
 import type { Answer, History, Question } from '@kopiur/shared/mover/resolve';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { clearBatch, openFor } from '../../jobs/gate/clear.ts';
 import { missingCredential } from '../../jobs/gate/credentials.ts';
-import { prepareHomeJob } from '../../jobs/gate/home.ts';
 import { couldOpen } from '../../jobs/gate/tenancy.ts';
 import { mergeMover } from '../../jobs/pod/mover.ts';
-import { peekAtJob } from '../../jobs/run/observe.ts';
+import { peekAtBatch } from '../../jobs/run/batch.ts';
+import { pausesUntil, retryTime } from '../../jobs/run/retry.ts';
 import type { AnyRepository } from '../../kube/objects.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import { type Fill, type Memo, memoOf, type Standing, setMemo } from './fill.ts';
 import { MISSED_REASONS } from './missed.ts';
 import { jobAsked } from './resolver.ts';
-import { openForRestore } from './run.ts';
+import { useOf } from './run.ts';
 
 export interface Reply {
   /** Absent if the repository was listed whole, and nothing matched. */
@@ -29,7 +29,6 @@ export interface Reply {
 }
 
 const MAX_QUESTION_BYTES = 16 * 1024;
-const LONGEST_PAUSE_MS = 300_000;
 
 type Asking = NonNullable<Memo['asking']>;
 
@@ -46,16 +45,16 @@ export async function ask(
   }
   const earlier = memoOf(fill)?.asking;
   const state = { attempt: 0, notBefore: round.now, ...earlier, repository: repositoryKey(refTo(repository)) };
-  if (liesAhead(state.notBefore, round.now + LONGEST_PAUSE_MS)) state.notBefore = round.now;
+  if (!pausesUntil('resolve', round.now, state.notBefore)) state.notBefore = Math.min(state.notBefore, round.now);
   let asking = posed(fill, state, wanted);
   // Someone has corrected the request, so the pause and the verdict of the old one no longer apply.
   if (earlier && earlier.question.key !== asking.question.key)
     asking = posed(fill, { ...state, notBefore: round.now, last: undefined }, wanted);
   const job = jobAsked(round, repository, asking.question.key);
-  const stage = job && (await peekAtJob(round, job, 'resolve'));
+  const stage = job && (await peekAtBatch(round, job, 'resolve'));
   if (!job || stage?.stage !== 'ended') return standingOf(asking);
 
-  const { answers = [], histories = [], lastBackup } = stage.result?.ok ? stage.result : {};
+  const { answers = [], histories = [], lastBackup } = stage.result ?? {};
   const answer = answers.find(({ key }) => key === asking.question.key);
   const askedAt = Date.parse(job.metadata.creationTimestamp ?? '');
   if (answer?.outcome === 'found') return { found: answer, histories, lastBackup, askedAt };
@@ -75,7 +74,8 @@ function requireShort(question: Omit<Question, 'key'>): Outcome | undefined {
 
 /** The listing is made in the home namespace, which lends itself only to those who could make it themselves. */
 async function requireAccess({ draft }: Fill, repository: AnyRepository): Promise<Outcome | undefined> {
-  const access = await openForRestore(draft, repository, mergeMover({ repository }));
+  const site = { namespace: draft.namespace, owner: draft.object };
+  const access = await openFor(draft, site, useOf(draft, repository), mergeMover({ repository }));
   if (isOutcome(access)) return access;
   if (!(await couldOpen(draft.round, repository, draft.namespace))) {
     const { name } = repository.spec.encryption.passwordSecretRef;
@@ -84,7 +84,7 @@ async function requireAccess({ draft }: Fill, repository: AnyRepository): Promis
       `Secret ${draft.namespace}/${name} does not hold the repository's password. Correct it.`,
     );
   }
-  const home = await prepareHomeJob(draft.round, repository, 'read');
+  const home = await clearBatch(draft.round, repository, 'read');
   return isOutcome(home) ? home : undefined;
 }
 
@@ -105,8 +105,8 @@ function posed(
 export function askAgain(fill: Fill, { reason, message }: Outcome, deadline?: number): Standing {
   const earlier = memoOf(fill)?.asking;
   if (!earlier) throw new Error('A question can only be repeated after it was asked.');
-  const pause = Math.min(10_000 * 2 ** earlier.attempt, deadline === undefined ? LONGEST_PAUSE_MS : 60_000);
-  const notBefore = Math.min(fill.draft.round.now + pause, deadline ?? Number.POSITIVE_INFINITY);
+  const retry = deadline === undefined ? 'resolve' : 'awaitedSnapshot';
+  const notBefore = Math.min(retryTime(retry, fill.draft.round.now, earlier.attempt + 1), deadline ?? Infinity);
   return standingOf(
     posed(fill, { ...earlier, attempt: earlier.attempt + 1, notBefore, last: { reason, message } }, earlier.question),
   );

@@ -1,8 +1,9 @@
 // A restore into a claim that the Restore names. It runs once: what the app has written since must not be overwritten.
+
 import { cap } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import { colocate } from '../../jobs/gate/colocation.ts';
-import { observeJob, retireJob } from '../../jobs/run/observe.ts';
+import { follow, retireJob } from '../../jobs/run/follow.ts';
 import type { PersistentVolumeClaim, Unsaved } from '../../kube/objects.ts';
 import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
 import { isOwnedBy, managedObject } from '../../pass/plan.ts';
@@ -12,7 +13,7 @@ import { avoidStrangers, strangersFor } from '../../volumes/strangers.ts';
 import { choose, resolutionOf } from './choose.ts';
 import { conclude, type Fill, type RestoreDraft, type Standing, setMemo } from './fill.ts';
 import { passGate } from './gate.ts';
-import { followProgress, launchRun, outlastOutage, prepareRun, recordRun } from './run.ts';
+import { followProgress, launchRun, outlastOutage, prepareRun, recordRun, restoreJob } from './run.ts';
 import {
   BLANK,
   CREATED_FOR,
@@ -48,9 +49,7 @@ async function advance(fill: Fill): Promise<Standing> {
     draft.status.timing?.startTime !== undefined || draft.condition('Ready')?.reason.startsWith('MoverJob');
   // Until a snapshot is pinned there is no Job of ours to look for, though there may be the Rust operator's.
   const mayHaveJob = started || resolutionOf(fill.record.resolved) || draft.round.view.job(name, draft.namespace);
-  const run = mayHaveJob
-    ? await observeJob(draft, { op: 'restore', name, namespace: draft.namespace, owner: draft.object })
-    : undefined;
+  const run = mayHaveJob ? await follow(draft, restoreJob(draft, name)) : undefined;
   switch (run?.stage) {
     case 'running':
       await followProgress(draft, run.job);
@@ -107,10 +106,10 @@ async function start(fill: Fill, jobName: string | undefined): Promise<Standing>
       phase: 'Completed',
     };
   }
-  const placement = await colocate(draft.round, prepared.mover, claim, 'target');
+  const placement = await colocate(draft.round, prepared.clearance.mover, claim, 'target');
   if (isOutcome(placement)) return placement;
   markStarted(fill, target);
-  launchRun(fill, prepared, { jobName, op: 'restore', claimName, placement });
+  await launchRun(fill, prepared, { jobName, op: 'restore', claimName, placement });
   const doing = target.look === 'only' ? 'looking for data in' : 'restoring into';
   return { ...waiting('MoverJobCreated', `Job ${jobName} is ${doing} claim ${claimName}.`), phase: 'Restoring' };
 }

@@ -3,7 +3,7 @@
 import { cap } from '@kopiur/shared/hash';
 import { failedAtConnect } from '@kopiur/shared/mover/failure';
 import * as v from 'valibot';
-import { orderOf } from '../../jobs/run/observe.ts';
+import { orderOf } from '../../jobs/run/follow.ts';
 import { UNFINISHED } from '../../model/claims/unfilled.ts';
 import { note } from '../../pass/draft.ts';
 import { isFinal } from './direct.ts';

@@ -4,7 +4,7 @@
 import type { RestoreClaim } from '@kopiur/shared/api';
 import { readReason } from '@kopiur/shared/api/reason';
 import { followConsumer } from '../../jobs/gate/colocation.ts';
-import { observeJob } from '../../jobs/run/observe.ts';
+import { follow } from '../../jobs/run/follow.ts';
 import { claimsOfJob, hasFinished } from '../../kube/jobs.ts';
 import type { Job, PersistentVolume, PersistentVolumeClaim } from '../../kube/objects.ts';
 import { bypassedPopulator, isInService, unfilledAdvice } from '../../model/claims/unfilled.ts';
@@ -31,7 +31,7 @@ import {
 } from './claims.ts';
 import { type Fill, memoOf, type Standing, setMemo } from './fill.ts';
 import { passGate } from './gate.ts';
-import { followProgress, launchRun, outlastOutage, prepareRun, recordRun } from './run.ts';
+import { followProgress, launchRun, outlastOutage, prepareRun, recordRun, restoreJob } from './run.ts';
 
 export interface ClaimFill extends Fill {
   record: RestoreClaim;
@@ -189,13 +189,7 @@ async function populate(fill: ClaimFill): Promise<Move> {
 
   const name = populateJobName(draft.object, key);
   const awaitingVolume = await isAwaitingVolume(draft.round, draft.object, fill.prime);
-  const run = await observeJob(draft, {
-    op: 'restore',
-    name,
-    namespace: draft.namespace,
-    owner: draft.object,
-    awaitingVolume,
-  });
+  const run = await follow(draft, { ...restoreJob(draft, name), awaitingVolume });
   const populating: Move = {
     phase: 'Populating',
     standing: waiting('PopulatingPrimePvc', `Job ${name} is restoring the volume of claim ${claim.metadata.name}.`),
@@ -284,11 +278,11 @@ async function launch(
   if (!volume) return awaitPrime(fill);
   record.pvcPrime = claimName;
   record.job = jobName;
-  launchRun(fill, prepared, {
+  await launchRun(fill, prepared, {
     jobName,
     op: POPULATE,
     claimName,
-    placement: await followConsumer(draft.round, prepared.mover, claim),
+    placement: await followConsumer(draft.round, prepared.clearance.mover, claim),
   });
   return undefined;
 }

@@ -1,4 +1,5 @@
 // One Job lists a repository for all the fills that wait on it.
+
 import { groupBy } from '@kopiur/shared/group';
 import { cap, h8 } from '@kopiur/shared/hash';
 import { failedAtConnect } from '@kopiur/shared/mover/failure';
@@ -7,11 +8,12 @@ import { labels } from '@kopiur/shared/names';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import * as v from 'valibot';
 import { requestReverify } from '../../flows/requests/reverify.ts';
-import { cutToFit, prepareHomeJob } from '../../jobs/gate/home.ts';
+import { clearBatch } from '../../jobs/gate/clear.ts';
 import { requireReady } from '../../jobs/gate/ready.ts';
 import { homeNamespace } from '../../jobs/gate/tenancy.ts';
-import { launchJob } from '../../jobs/run/launch.ts';
-import { observeJob, orderOf, retireJob } from '../../jobs/run/observe.ts';
+import { cutToFit, followBatch } from '../../jobs/run/batch.ts';
+import { orderOf, retireJob } from '../../jobs/run/follow.ts';
+import { start } from '../../jobs/run/launch.ts';
 import { isRetired } from '../../kube/jobs.ts';
 import type { AnyRepository, Job } from '../../kube/objects.ts';
 import { isOwnedBy, type Plan } from '../../pass/plan.ts';
@@ -69,11 +71,7 @@ async function resolveFor(plan: Plan, repository: AnyRepository): Promise<void> 
   const askings = questionsByRepository(round).get(repositoryKey(refTo(repository))) ?? [];
   let running = false;
   for (const job of jobsOf(round, repository)) {
-    const run = await observeJob(plan, {
-      op: 'resolve',
-      name: job.metadata.name,
-      namespace: job.metadata.namespace,
-    });
+    const run = await followBatch(plan, job, 'resolve');
     running ||= run.stage !== 'ended';
     // Its answers are recorded once nobody asks its questions any more.
     if (run.stage !== 'ended' || askings.some(({ question }) => keysOf(job).has(question.key))) continue;
@@ -83,33 +81,21 @@ async function resolveFor(plan: Plan, repository: AnyRepository): Promise<void> 
   const unasked = askings.filter(({ question }) => !jobAsked(round, repository, question.key));
   if (running || requireReady(repository)) return;
   for (const { notBefore, attempt } of unasked) if (notBefore > round.now && attempt < 3) plan.recheckAt(notBefore);
-  const due = unasked.filter(({ notBefore }) => notBefore <= round.now);
-  if (due.length > 0)
-    await launch(
-      plan,
-      repository,
-      due.map(({ question }) => question),
-    );
+  const due = unasked.flatMap(({ notBefore, question }) => (notBefore <= round.now ? question : []));
+  if (due.length > 0) await startBatch(plan, repository, due);
 }
 
-async function launch(plan: Plan, repository: AnyRepository, due: Question[]): Promise<void> {
-  const home = await prepareHomeJob(plan.round, repository, 'read');
-  if (isOutcome(home)) return;
-  const { namespace, mover, access } = home;
-  const questions = cutToFit(due, access);
+async function startBatch(plan: Plan, repository: AnyRepository, due: Question[]): Promise<void> {
+  const clearance = await clearBatch(plan.round, repository, 'read');
+  if (isOutcome(clearance)) return;
+  const questions = cutToFit(due, clearance.first);
   const name = cap(`${repository.metadata.name}-resolve-${h8(questions.map(({ key }) => key).join())}`);
-  const stage = await observeJob(plan, { op: 'resolve', name, namespace, owner: repository });
-  if (stage.stage === 'ended') plan.delete(stage.job);
-  if (stage.stage !== 'absent') return;
-  launchJob(plan, {
-    name,
-    namespace,
-    owner: repository,
+  await start(plan, { ...clearance.site, op: 'resolve', name }, () => ({
+    clearance,
     labels: { [labels.op]: OP },
-    order: { op: 'resolve', repository: access.connection, questions },
-    mover: { ...mover, ttlSeconds: Math.min(mover.ttlSeconds, MAX_TTL_SECONDS) },
-    access: [access],
+    order: { op: 'resolve', repository: clearance.first.connection, questions },
+    maxTtlSeconds: MAX_TTL_SECONDS,
     // The fills ask again themselves, and show the cause meanwhile.
     failurePolicy: { backoffLimit: 0, activeDeadlineSeconds: DEADLINE_SECONDS },
-  });
+  }));
 }

@@ -1,5 +1,5 @@
 // The Job that writes a pinned snapshot into a claim.
-import { liesAhead } from '@kopiur/shared/future';
+
 import { mounts } from '@kopiur/shared/mover/connection';
 import { failedAtConnect } from '@kopiur/shared/mover/failure';
 import { parseProgress } from '@kopiur/shared/mover/protocol';
@@ -7,15 +7,13 @@ import { DIFFERENCES } from '@kopiur/shared/mover/restore';
 import type { Warning } from '@kopiur/shared/mover/stored';
 import { labels } from '@kopiur/shared/names';
 import { requestReverify } from '../../flows/requests/reverify.ts';
-import { openRepository } from '../../jobs/gate/access.ts';
-import { poolLabel } from '../../jobs/gate/slots.ts';
+import { type Clearance, clear, type Use } from '../../jobs/gate/clear.ts';
 import { mayProject } from '../../jobs/gate/tenancy.ts';
-import type { Access } from '../../jobs/pod/access.ts';
 import { claimMount } from '../../jobs/pod/build.ts';
-import type { Mover } from '../../jobs/pod/mover.ts';
 import type { Placement } from '../../jobs/pod/placement.ts';
-import { launchJob } from '../../jobs/run/launch.ts';
-import { type EndedJob, podsOf } from '../../jobs/run/observe.ts';
+import { type EndedJob, type JobRef, ownJob, podsOf } from '../../jobs/run/follow.ts';
+import { launch } from '../../jobs/run/launch.ts';
+import { pausesUntil, retryTime } from '../../jobs/run/retry.ts';
 import type { AnyRepository, Job } from '../../kube/objects.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { timestamp } from '../../pass/round.ts';
@@ -25,22 +23,14 @@ import { restoreMover } from './ownership.ts';
 import { BLANK, type Target } from './target.ts';
 
 export interface Prepared {
-  repository: AnyRepository;
-  mover: Mover;
-  access: Access;
+  clearance: Clearance;
   target: Target;
 }
 
-export function openForRestore(
-  draft: RestoreDraft,
-  repository: AnyRepository,
-  mover: Mover,
-): Promise<Access | Outcome> {
-  const { object: restore, namespace } = draft;
-  const projects =
-    restore.spec.credentialProjection?.enabled ?? (mayProject(draft.round, repository) && sourceProjects(draft));
-  const projection = projects ? { owner: restore, prefix: `${restore.metadata.name}-restore` } : undefined;
-  return openRepository(draft, { repository, namespace, mover, projection, readOnly: true });
+export function useOf(draft: RestoreDraft, repository: AnyRepository): Use {
+  const enabled =
+    draft.object.spec.credentialProjection?.enabled ?? (mayProject(draft.round, repository) && sourceProjects(draft));
+  return { repository, readOnly: true, projection: { enabled, suffix: '-restore' } };
 }
 
 /** Whether the policy behind the source has its credentials projected. */
@@ -68,15 +58,20 @@ export async function prepareRun(
   if (!repository)
     return stalled('InvalidSpec', 'The pinned snapshot does not record its repository. Set spec.repository.');
   const outage = memoOf(fill)?.outage;
-  const { now } = fill.draft.round;
-  if (outage && now < outage.retryAt && !liesAhead(outage.retryAt, now + OUTAGE_PAUSE_MS)) {
+  if (outage && pausesUntil('restoreOutage', fill.draft.round.now, outage.retryAt)) {
     requestReverify(fill.draft, repository);
     return awaitBackend(outage.message);
   }
   const mover = await restoreMover(fill, repository, target);
   if (isOutcome(mover)) return mover;
-  const access = await openForRestore(fill.draft, repository, mover);
-  return isOutcome(access) ? access : { repository, mover, access, target };
+  // A restore never waits for a slot, but backups wait for it.
+  const clearance = await clear(fill.draft, { ...useOf(fill.draft, repository), where: 'own', mover, slot: 'count' });
+  return isOutcome(clearance) ? clearance : { clearance, target };
+}
+
+/** A restore's Job counts even if its pod is gone: it may not be repeated, and its result holds only figures. */
+export function restoreJob(draft: RestoreDraft, name: string): JobRef<'restore'> {
+  return { ...ownJob(draft, 'restore', name), ifLost: 'trust' };
 }
 
 interface Destination {
@@ -86,22 +81,19 @@ interface Destination {
   placement: Placement;
 }
 
-/** A restore never waits for a slot, but its label makes backups wait for it. */
-export function launchRun(fill: Fill, { repository, mover, access, target }: Prepared, destination: Destination): void {
+export async function launchRun(fill: Fill, { clearance, target }: Prepared, destination: Destination): Promise<void> {
   const { draft, record } = fill;
   const { kopiaSnapshotID: id, identity } = record.resolved ?? {};
   if (!id || !identity)
     throw new Error('status.resolved names no snapshot and identity to restore. Create the Restore again.');
   const { options, selection, failurePolicy } = draft.object.spec;
   const snapshot = { id, identity, startTime: memoOf(fill)?.startTime };
-  launchJob(draft, {
-    name: destination.jobName,
-    namespace: draft.namespace,
-    owner: draft.object,
-    labels: { [labels.op]: destination.op, ...poolLabel(repository) },
+  await launch(draft, destination.jobName, {
+    clearance,
+    labels: { [labels.op]: destination.op },
     order: {
       op: 'restore',
-      repository: access.connection,
+      repository: clearance.first.connection,
       snapshot,
       targetPath: mounts.restore,
       options,
@@ -109,8 +101,6 @@ export function launchRun(fill: Fill, { repository, mover, access, target }: Pre
       look: target.look,
       inUse: target.inUse || undefined,
     },
-    mover,
-    access: [access],
     mounts: [claimMount(destination.claimName, mounts.restore, false)],
     placement: destination.placement,
     failurePolicy,
@@ -131,8 +121,6 @@ export async function followProgress(draft: RestoreDraft, job: Job): Promise<voi
   if (progress) draft.status.progress = { bytesRestored: Math.round(progress.bytes), filesRestored: progress.files };
 }
 
-const OUTAGE_PAUSE_MS = 60_000;
-
 function awaitBackend(cause: string): Outcome {
   return waiting('RepositoryNotReady', `The mover could not reach the repository, and tries again: ${cause}`, {
     event: 'Warning',
@@ -143,23 +131,23 @@ function awaitBackend(cause: string): Outcome {
 export function outlastOutage(fill: Fill, { job, failure }: EndedJob<'restore'>): Outcome | undefined {
   if (failure?.kopiaErrorClass !== 'RepositoryUnavailable' || !failedAtConnect(failure)) return undefined;
   const { draft } = fill;
-  const outage = { retryAt: draft.round.now + OUTAGE_PAUSE_MS, message: failure.message };
+  const outage = { retryAt: retryTime('restoreOutage', draft.round.now), message: failure.message };
   if (!job.metadata.deletionTimestamp) setMemo(fill, { ...memoOf(fill), outage });
   return withdrawJob(draft, job, awaitBackend(failure.message));
 }
 
-/** Records how the Job ended, and returns the failure if it failed. The Job's outcome stands even if its pod is gone. */
+/** Records how the Job ended, and returns the failure if it failed. */
 export function recordRun(
   { draft, record }: Fill,
-  { result, failure, limit, endedAt }: EndedJob<'restore'>,
+  { result, failure, cause, endedAt }: EndedJob<'restore'>,
 ): Standing | undefined {
   draft.status.timing = { ...draft.status.timing, endTime: endedAt };
   if (failure) {
     record.failure = failure;
     record.logTail = failure.stderrTail ?? failure.message.slice(0, 1000);
-    return { ...stalled(limit === 'MoverPodWedged' ? limit : 'MoverJobFailed', failure.message), phase: 'Failed' };
+    return { ...stalled(cause === 'MoverPodWedged' ? cause : 'MoverJobFailed', failure.message), phase: 'Failed' };
   }
-  if (!result?.ok) return undefined;
+  if (!result) return undefined;
   draft.status.progress = { bytesRestored: result.bytesRestored, filesRestored: result.filesRestored };
   record.logTail = [`Restored ${result.snapshot.id}`, ...result.warnings.map(({ message }) => message)]
     .join('\n')

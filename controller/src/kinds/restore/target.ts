@@ -8,7 +8,7 @@ import { GROUP } from '@kopiur/shared/resources';
 import * as v from 'valibot';
 import { mountsClaim, workloads } from '../../jobs/gate/workloads.ts';
 import { MOVER_UID } from '../../jobs/pod/security.ts';
-import type { EndedJob } from '../../jobs/run/observe.ts';
+import type { EndedJob } from '../../jobs/run/follow.ts';
 import type { PersistentVolumeClaim, Restore } from '../../kube/objects.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { note } from '../../pass/draft.ts';

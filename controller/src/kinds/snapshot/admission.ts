@@ -1,15 +1,14 @@
 // The gates ahead of a backup. Nothing is frozen, staged or started until a run has passed them all.
+
 import { isDeepStrictEqual } from 'node:util';
 import { PodSecurityContext, SecurityContext, type SnapshotStatus } from '@kopiur/shared/api';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import * as v from 'valibot';
 import { recordHooks } from '../../flows/hooks/lists.ts';
 import { failed } from '../../flows/undo/ending.ts';
-import { openRepository } from '../../jobs/gate/access.ts';
-import { prepareMover, requirePermitted } from '../../jobs/gate/mover.ts';
+import { type Clearance, clear } from '../../jobs/gate/clear.ts';
 import { requireReady } from '../../jobs/gate/ready.ts';
-import type { Access } from '../../jobs/pod/access.ts';
-import { type Mover, mergeMover } from '../../jobs/pod/mover.ts';
+import { mergeMover } from '../../jobs/pod/mover.ts';
 import type { PersistentVolumeClaim, Snapshot } from '../../kube/objects.ts';
 import type { Outcome } from '../../pass/conditions.ts';
 import { type Draft, note } from '../../pass/draft.ts';
@@ -29,23 +28,26 @@ export const runNote = note(
     inherited: v.optional(
       v.object({ securityContext: v.optional(SecurityContext), podSecurityContext: v.optional(PodSecurityContext) }),
     ),
-    /** How many Jobs completed without a result that could be read. */
+    /** Repeats that were used up before `repeatsNote` counted them. */
     lostResults: v.optional(v.number()),
   }),
 );
 
 /** All that a launch needs. */
-export interface Clearance extends Recipe {
+export interface Admission extends Recipe {
   /** Absent for an NFS source. */
   claim: PersistentVolumeClaim | undefined;
-  mover: Mover;
-  access: Access;
+  clearance: Clearance;
 }
 
 /** An admitted run passes them again until its Job exists, all but preflight. */
-export async function passGates(draft: Draft<Snapshot>, recipe: Recipe): Promise<Clearance | Outcome> {
+export async function passGates(
+  draft: Draft<Snapshot>,
+  recipe: Recipe,
+  slot: 'wait' | 'count',
+): Promise<Admission | Outcome> {
   const { repository, policy, claimName } = recipe;
-  const admitted = draft.recall(runNote) !== undefined;
+  const admitted = draft.recall(runNote);
   const hold =
     requireUnchanged(draft, recipe) ??
     requireWritable(recipe) ??
@@ -55,22 +57,21 @@ export async function passGates(draft: Draft<Snapshot>, recipe: Recipe): Promise
   if (hold) return hold;
   const claim = claimName === undefined ? undefined : await awaitSourceClaim(draft, claimName);
   if (isOutcome(claim)) return claim;
-  const mover = await chooseMover(draft, recipe);
-  if (isOutcome(mover)) return mover;
-  const { object, namespace } = draft;
-  const projection = policy.spec.credentialProjection?.enabled
-    ? { owner: object, prefix: object.metadata.name }
-    : undefined;
-  const access = await openRepository(draft, { repository, namespace, mover, projection });
-  return isOutcome(access) ? access : { ...recipe, claim, mover, access };
+  const layers = { sourceClaim: claimName, recipes: [policy.spec.mover, draft.object.spec.mover] };
+  const inherited = admitted?.inherited && ({ ...admitted.inherited, source: 'inherited' } as const);
+  const mover = admitted ? mergeMover({ ...layers, repository }, inherited) : layers;
+  const projection = { ...policy.spec.credentialProjection, suffix: '' };
+  const clearance = await clear(draft, { where: 'own', repository, mover, projection, slot });
+  return isOutcome(clearance) ? clearance : { ...recipe, claim, clearance };
 }
 
 /** Records what the run is committed to, before its first side effect. */
-export async function admit(draft: Draft<Snapshot>, clearance: Clearance): Promise<void> {
-  const { policy, mover } = clearance;
+export async function admit(draft: Draft<Snapshot>, admission: Admission): Promise<void> {
+  const { policy } = admission;
+  const { mover } = admission.clearance;
   draft.status.resolved = {
     ...draft.status.resolved,
-    ...targetOf(draft, clearance),
+    ...targetOf(draft, admission),
     credentialProjection: policy.spec.credentialProjection,
   };
   if (draft.recall(runNote)) return;
@@ -80,7 +81,7 @@ export async function admit(draft: Draft<Snapshot>, clearance: Clearance): Promi
   // From here on a fault ends a frozen run, so an old one must not be mistaken for it.
   draft.removeCondition(FAULT);
   reportSkippedSources(draft, policy);
-  await reportCompatibility(draft, clearance);
+  await reportCompatibility(draft, admission);
 }
 
 function targetOf(
@@ -116,18 +117,4 @@ function requireStagingAllowed({ round }: Draft<Snapshot>, recipe: Recipe): Outc
     `copyMethod: ${recipe.policy.spec.copyMethod} reads storage classes, which a namespaced install may not. ` +
       'Set copyMethod: Direct, or installScope: cluster.',
   );
-}
-
-async function chooseMover(
-  draft: Draft<Snapshot>,
-  { policy, repository, claimName }: Recipe,
-): Promise<Mover | Outcome> {
-  const { object, namespace } = draft;
-  const request = { repository, namespace, sourceClaim: claimName, recipes: [policy.spec.mover, object.spec.mover] };
-  const run = draft.recall(runNote);
-  if (!run) return prepareMover(draft, request);
-  const mover = mergeMover(request, run.inherited && { ...run.inherited, source: 'inherited' });
-  const refusal = await requirePermitted(draft, mover, namespace);
-  if (!refusal) draft.clear('MoverPermitted', 'Permitted', 'The mover may run.');
-  return refusal ?? mover;
 }

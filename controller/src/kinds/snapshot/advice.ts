@@ -2,7 +2,7 @@
 import { workloads } from '../../jobs/gate/workloads.ts';
 import type { Pod, Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import type { Draft } from '../../pass/draft.ts';
-import type { Clearance } from './admission.ts';
+import type { Admission } from './admission.ts';
 
 const COMPATIBLE = 'SecurityContextCompatible';
 
@@ -18,7 +18,10 @@ export function reportSkippedSources(
 }
 
 /** `True` only where it can be proved. That the mover inherited its identity proves nothing. */
-export async function reportCompatibility(draft: Draft<Snapshot>, { claimName, mover }: Clearance): Promise<void> {
+export async function reportCompatibility(
+  draft: Draft<Snapshot>,
+  { claimName, clearance: { mover } }: Admission,
+): Promise<void> {
   const uid = mover.security.container.runAsUser;
   if (uid === undefined || claimName === undefined) return;
   const writers =

@@ -3,19 +3,18 @@
 import { cap } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import { persistentCache } from '../../jobs/gate/cache.ts';
-import { poolLabel } from '../../jobs/gate/slots.ts';
 import type { Mount } from '../../jobs/pod/access.ts';
 import { claimMount } from '../../jobs/pod/build.ts';
 import { recordedIdentity } from '../../jobs/pod/mover.ts';
 import type { Placement } from '../../jobs/pod/placement.ts';
-import { launchJob } from '../../jobs/run/launch.ts';
+import { launch } from '../../jobs/run/launch.ts';
 import type { Job, Snapshot } from '../../kube/objects.ts';
 import { keepsData } from '../../model/history/pins.ts';
 import { installationOf } from '../../model/history/writers.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { isOwnedBy } from '../../pass/plan.ts';
 import type { View } from '../../pass/view.ts';
-import type { Clearance } from './admission.ts';
+import type { Admission } from './admission.ts';
 
 export function backupJobName({ metadata }: Snapshot): string {
   return cap(metadata.name);
@@ -29,29 +28,23 @@ export function backupJobOf(view: View, snapshot: Snapshot): Job | undefined {
 /** `mountedClaim` is the source claim or its staged copy; an NFS source has neither. */
 export async function launchBackup(
   draft: Draft<Snapshot>,
-  clearance: Clearance,
+  admission: Admission,
   mountedClaim: string | undefined,
   placement: Placement,
 ): Promise<void> {
-  const { policy, repository, identity, mover, access } = clearance;
-  const { object, namespace, status } = draft;
+  const { policy, repository, identity, clearance } = admission;
+  const { mover } = clearance;
+  const { object, status } = draft;
   const { tags, description, pin, failurePolicy } = object.spec;
-  const name = backupJobName(object);
-  const mount = sourceMount(clearance, mountedClaim);
+  const mount = sourceMount(admission, mountedClaim);
   const recorded = recordedIdentity(mover.security);
   const cacheClaim = await persistentCache(draft, mover.cache, policy, repository);
-  launchJob(draft, {
-    name,
-    namespace,
-    owner: object,
-    labels: {
-      [labels.origin]: status.origin ?? 'manual',
-      [labels.config]: policy.metadata.name,
-      ...poolLabel(repository),
-    },
+  await launch(draft, backupJobName(object), {
+    clearance,
+    labels: { [labels.origin]: status.origin ?? 'manual', [labels.config]: policy.metadata.name },
     order: {
       op: 'backup',
-      repository: access.connection,
+      repository: clearance.first.connection,
       snapshotUid: object.metadata.uid,
       identity,
       mountPath: mount.path,
@@ -64,8 +57,6 @@ export async function launchBackup(
       keep: keepsData(object) || undefined,
       writer: await installationOf(draft.round),
     },
-    mover,
-    access: [access],
     mounts: [mount],
     cacheClaim,
     placement,
@@ -76,7 +67,7 @@ export async function launchBackup(
 }
 
 /** Not at the kopia path, which is the user's to choose and could hide the mover's own files or the repository. */
-function sourceMount({ source, claimName }: Clearance, mountedClaim: string | undefined): Mount {
+function sourceMount({ source, claimName }: Admission, mountedClaim: string | undefined): Mount {
   if (mountedClaim) return claimMount(mountedClaim, `/pvc/${claimName}`, source.readOnly);
   return { path: '/nfs', readOnly: true, volume: { nfs: source.nfs && { ...source.nfs, readOnly: true } } };
 }

@@ -7,7 +7,7 @@ import { abandonBeforeHooks, HOOKS_SUCCEEDED, hasHooksLeft, runHooks } from '../
 import { requestReverify } from '../../flows/requests/reverify.ts';
 import { type Ending, isEnding, type Verdict, verdictNote } from '../../flows/undo/ending.ts';
 import { leaveQueue } from '../../jobs/gate/slots.ts';
-import { retireJob, survivingPod } from '../../jobs/run/observe.ts';
+import { repeatsNote, retireJob, survivingPod } from '../../jobs/run/follow.ts';
 import { hasFinished } from '../../kube/jobs.ts';
 import type { Snapshot } from '../../kube/objects.ts';
 import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
@@ -48,6 +48,7 @@ export async function closeRun(draft: Draft<Snapshot>): Promise<void> {
   if (!verdict) concludeForeignRun(draft);
   await removeStage(draft);
   draft.remember(runNote, undefined);
+  draft.remember(repeatsNote, undefined);
   draft.remember(verdictNote, undefined);
 }
 

@@ -69,6 +69,23 @@ it('tries a failed pin again later, and the backup stays a success', async () =>
   expect(world.has('Pinned')).toBe('Unknown/PinJobRunning');
 });
 
+it('repeats a Job whose result is lost only twice, and then pauses as after a failure', async () => {
+  const world = await pinning();
+  const states = [];
+  for (let round = 0; round < 3; round++) {
+    await world.finishJob('first-pin', undefined, { complete: true });
+    await world.pass();
+    states.push(world.has('Pinned'));
+  }
+  expect(states).toEqual(['Unknown/PinJobRunning', 'Unknown/PinJobRunning', 'False/PinResultLost']);
+  // kopia may hold the pin, so asking for none needs a Job too.
+  await setPin(world, false);
+  await world.after(899);
+  expect(world.has('Pinned')).toBe('False/PinResultLost');
+  await world.after(2);
+  expect([world.has('Pinned'), world.order('first-pin').pin]).toEqual(['Unknown/PinJobRunning', false]);
+});
+
 it('hands a deleted Snapshot to the finalizer only with its new id', async () => {
   const world = await pinning();
   world.remove('Snapshot', 'first');

@@ -1,18 +1,18 @@
 // Keeps kopia's pins in step with `spec.pin` and `spec.deletionPolicy`. Each change gives the kopia snapshot a new id.
 
-import { believable } from '@kopiur/shared/future';
 import { cap } from '@kopiur/shared/hash';
+import type { OrderOf } from '@kopiur/shared/mover/protocol';
 import { annotations, labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
 import { isTerminating } from '../../flows/erase/pending.ts';
 import { prunedBy } from '../../flows/erase/prune.ts';
-import { openRepository } from '../../jobs/gate/access.ts';
-import { prepareMover } from '../../jobs/gate/mover.ts';
+import { type Clearance, clear } from '../../jobs/gate/clear.ts';
 import { requireReady } from '../../jobs/gate/ready.ts';
-import { requireAdmitted } from '../../jobs/gate/tenancy.ts';
-import { launchJob } from '../../jobs/run/launch.ts';
-import { type EndedJob, observeJob, retireJob } from '../../jobs/run/observe.ts';
+import { takeTurn } from '../../jobs/gate/turns.ts';
+import { type EndedJob, ownJob } from '../../jobs/run/follow.ts';
+import { type Launch, run } from '../../jobs/run/launch.ts';
+import { pausesAfter } from '../../jobs/run/retry.ts';
 import { hasFinished, isRetired } from '../../kube/jobs.ts';
 import type { Job, Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { addressKey } from '../../model/catalog/holdings.ts';
@@ -24,7 +24,6 @@ import { perRound, type Round } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
 
 const PINNED = 'Pinned';
-const RETRY_AFTER_MS = 15 * 60_000;
 const DEADLINE_SECONDS = 1800;
 /** An upgrade, or a change of a policy's default, can make a whole history need a pin at once. */
 const MAX_JOBS = 4;
@@ -37,46 +36,35 @@ export function needsPinWork(snapshot: Snapshot, round: Round): boolean {
 
 /** Whether the id may be about to change. */
 export async function keepPin(draft: Draft<Snapshot>): Promise<boolean> {
-  const { object, namespace } = draft;
+  const { object, round } = draft;
   const ordered = draft.recall(pinningNote) ?? false;
-  const old = pinJobOf(draft.round, object);
-  if (!ordered && old && !isRetired(old)) {
-    retireJob(draft, old);
-    return false;
-  }
-  const changes = changesFor(draft.round, object);
-  const deleted = object.metadata.deletionTimestamp !== undefined;
+  const changes = changesFor(round, object);
+  const progress = await run(draft, {
+    ...ownJob(draft, 'pin', pinJobName(object)),
+    ifLost: ordered ? { again: 2 } : 'trust',
+    due: async () => ((await isDue(draft, ordered, changes)) ? clearPin(draft) : undefined),
+    job: (cleared) => pinJob(draft, cleared, changes ?? { pin: object.spec.pin ?? false }),
+    record: (ended) => ordered && recordPin(draft, ended),
+  });
+  if (progress.stage !== 'held') return progress.stage !== 'idle' && progress.stage !== 'busy';
+  const { reason, message } = progress.hold;
+  draft.setCondition(PINNED, 'Unknown', reason, message);
+  if (reason === 'WaitingForPinJobs') return true;
+  if (object.metadata.deletionTimestamp)
+    draft.event(
+      'Warning',
+      'SnapshotNotPinned',
+      `Its data is kept, but a policy that adopts it may prune it. ${message}`,
+    );
+  return false;
+}
+
+/** If a Job that was ordered is gone unread, only another can tell what kopia holds. */
+async function isDue(draft: Draft<Snapshot>, ordered: boolean, changes: Changes | undefined): Promise<boolean> {
   if (!ordered && (!changes || failedLately(draft))) return false;
-  if (!ordered && old) {
-    draft.delete(old);
-    draft.lingerFor(old.metadata.deletionTimestamp);
-    return true;
-  }
-  const seen = await observeJob(draft, { op: 'pin', name: pinJobName(object), namespace, owner: object });
-  switch (seen.stage) {
-    case 'busy':
-      return false;
-    case 'running':
-      return true;
-    case 'ended':
-      recordPin(draft, seen);
-      return true;
-    case 'absent': {
-      // The finalizer finds a snapshot with a stale id by its start time.
-      if (deleted && (!changes || (await isTerminating(draft.round, namespace)))) return false;
-      const hold = await launchPin(draft, changes ?? { pin: object.spec.pin ?? false });
-      if (!hold) return true;
-      draft.setCondition(PINNED, 'Unknown', hold.reason, hold.message);
-      if (hold.reason === 'WaitingForPinJobs') return true;
-      if (deleted)
-        draft.event(
-          'Warning',
-          'SnapshotNotPinned',
-          `Its data is kept, but a policy that adopts it may prune it. ${hold.message}`,
-        );
-      return false;
-    }
-  }
+  if (!draft.object.metadata.deletionTimestamp) return true;
+  // The finalizer finds a snapshot with a stale id by its start time.
+  return changes !== undefined && !(await isTerminating(draft.round, draft.namespace));
 }
 
 interface Changes {
@@ -120,9 +108,9 @@ function policyOf(round: Round, { metadata }: Snapshot): SnapshotPolicy | undefi
   return policies(round).get(addressKey({ ...metadata, name: metadata.labels?.[labels.config] ?? '' }));
 }
 
-const pinJobs = perRound(({ view }) => ({
-  running: view.jobs().filter((job) => job.metadata.labels?.[labels.op] === 'pin' && !hasFinished(job)).length,
-}));
+const runningPinJobs = perRound(
+  ({ view }) => view.jobs().filter((job) => job.metadata.labels?.[labels.op] === 'pin' && !hasFinished(job)).length,
+);
 
 /** A Job's result was lost, so only another can tell what kopia holds. */
 function isUnsettled({ status }: Snapshot): boolean {
@@ -131,8 +119,8 @@ function isUnsettled({ status }: Snapshot): boolean {
 
 function failedLately(draft: Draft<Snapshot>): boolean {
   const shown = draft.condition(PINNED);
-  const failedAt = shown?.reason === 'PinJobFailed' ? believable(shown.lastTransitionTime, draft.round.now) : undefined;
-  return draft.round.now < Date.parse(failedAt ?? '') + RETRY_AFTER_MS;
+  const failed = shown?.status === 'False' && (shown.reason === 'PinJobFailed' || shown.reason === 'PinResultLost');
+  return failed && pausesAfter('pin', draft.round.now, shown.lastTransitionTime);
 }
 
 function pinJobName({ metadata }: Snapshot): string {
@@ -145,13 +133,14 @@ function pinJobOf({ view }: Round, snapshot: Snapshot): Job | undefined {
 }
 
 /** It records what the Job did, and not what the spec says by now. */
-function recordPin(draft: Draft<Snapshot>, { order, result, failure }: EndedJob<'pin'>): void {
+function recordPin(draft: Draft<Snapshot>, { order, result, failure, cause }: EndedJob<'pin'>): void {
   const { status } = draft;
-  if (result?.ok) takeOnPins(draft, draft.object, result.snapshot.pins, order);
+  if (result) takeOnPins(draft, draft.object, result.snapshot.pins, order);
   draft.remember(pinningNote, undefined);
   if (failure) {
-    draft.setCondition(PINNED, false, 'PinJobFailed', `${failure.message} It is tried again after 15m.`, 'Warning');
-  } else if (result?.ok && status.snapshot) {
+    const reason = cause === 'MoverResultLost' ? 'PinResultLost' : 'PinJobFailed';
+    draft.setCondition(PINNED, false, reason, `${failure.message} It is tried again after 15m.`, 'Warning');
+  } else if (result && status.snapshot) {
     const { id, pinned, pins } = result.snapshot;
     status.snapshot.pins = pins;
     status.snapshot.kopiaSnapshotID = id;
@@ -163,47 +152,40 @@ function recordPin(draft: Draft<Snapshot>, { order, result, failure }: EndedJob<
       pinned ? 'Pinned' : 'Unpinned',
       `The kopia snapshot carries ${pinned ? 'the pin' : other}.`,
     );
-  } else {
-    draft.setCondition(PINNED, 'Unknown', 'PinResultLost', "The pin Job's result is gone, so it runs again.");
   }
 }
 
-async function launchPin(draft: Draft<Snapshot>, changes: Changes): Promise<Outcome | undefined> {
-  const { object, namespace, round } = draft;
+interface Cleared {
+  clearance: Clearance;
+  snapshot: OrderOf<'pin'>['snapshot'];
+}
+
+async function clearPin(draft: Draft<Snapshot>): Promise<Cleared | Outcome> {
   const { snapshot, resolved, timing } = draft.status;
-  const repository = resolved?.repository && round.view.repository(resolved.repository, namespace);
+  const repository = resolved?.repository && draft.round.view.repository(resolved.repository, draft.namespace);
   if (!repository || !snapshot)
     return waiting('MissingDependency', 'The repository in status.resolved does not exist.');
   if (repository.spec.mode === 'ReadOnly')
     return waiting('RepositoryReadOnly', 'A ReadOnly repository takes no change of pins.');
-  const hold = requireReady(repository) ?? (await requireAdmitted(round, repository, namespace));
-  const mover = hold ?? (await prepareMover(draft, { repository, namespace }));
-  if (isOutcome(mover)) return mover;
-  const projection = resolved.credentialProjection?.enabled
-    ? { owner: object, prefix: `${object.metadata.name}-pin` }
-    : undefined;
-  const access = await openRepository(draft, { repository, namespace, mover, projection });
-  if (isOutcome(access)) return access;
-  if (changes.pin === undefined && pinJobs(round).running >= MAX_JOBS)
+  const projection = { ...resolved.credentialProjection, suffix: '-pin' };
+  const clearance = requireReady(repository) ?? (await clear(draft, { where: 'own', repository, projection }));
+  if (isOutcome(clearance)) return clearance;
+  return {
+    clearance,
+    snapshot: { id: snapshot.kopiaSnapshotID, identity: snapshot.identity, startTime: timing?.startTime },
+  };
+}
+
+function pinJob(draft: Draft<Snapshot>, { clearance, snapshot }: Cleared, changes: Changes): Launch | Outcome {
+  const max = changes.pin === undefined ? MAX_JOBS : Infinity;
+  if (!takeTurn(draft.round, { key: 'pin', held: runningPinJobs(draft.round), max }))
     return waiting('WaitingForPinJobs', 'Its deletionPolicy is stored as a kopia pin once other pin Jobs have ended.');
-  pinJobs(round).running += 1;
-  const name = pinJobName(object);
   draft.remember(pinningNote, true);
-  draft.setCondition(PINNED, 'Unknown', 'PinJobRunning', `Job ${name} is changing the pin.`);
-  launchJob(draft, {
-    name,
-    namespace,
-    owner: object,
+  draft.setCondition(PINNED, 'Unknown', 'PinJobRunning', `Job ${pinJobName(draft.object)} is changing the pin.`);
+  return {
+    clearance,
     labels: { [labels.op]: 'pin' },
-    order: {
-      op: 'pin',
-      repository: access.connection,
-      snapshot: { id: snapshot.kopiaSnapshotID, identity: snapshot.identity, startTime: timing?.startTime },
-      ...changes,
-    },
-    mover,
-    access: [access],
+    order: { op: 'pin', repository: clearance.first.connection, snapshot, ...changes },
     failurePolicy: { activeDeadlineSeconds: DEADLINE_SECONDS },
-  });
-  return undefined;
+  };
 }

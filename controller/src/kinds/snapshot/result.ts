@@ -5,7 +5,7 @@ import { failedAtConnect } from '@kopiur/shared/mover/failure';
 import type { StoredSnapshot, Warning } from '@kopiur/shared/mover/stored';
 import { firstBytes } from '@kopiur/shared/text';
 import { type Ending, failed, succeeded } from '../../flows/undo/ending.ts';
-import type { EndedJob } from '../../jobs/run/observe.ts';
+import type { EndedJob } from '../../jobs/run/follow.ts';
 import type { Snapshot } from '../../kube/objects.ts';
 import { takeOnPins } from '../../model/history/pins.ts';
 import type { Draft } from '../../pass/draft.ts';
@@ -15,25 +15,24 @@ import { compareWithRecords } from './drift.ts';
 
 const MAX_LOG_TAIL_BYTES = 4096;
 
-/** Nothing if the Job completed but its result is lost: that success was not observed. */
-export function readResult(draft: Draft<Snapshot>, ended: EndedJob<'backup'>): Ending | undefined {
-  const { job, order, result, failure, limit, attempts } = ended;
+export function readResult(draft: Draft<Snapshot>, ended: EndedJob<'backup'>): Ending {
+  const { job, order, result, failure, cause, attempts } = ended;
   const { status } = draft;
-  if (order && !result && !failure) return undefined;
+  if (failure && cause === 'MoverResultLost') return failed(cause, failure.message);
   // A repeated order finds the manifest of its first run, which may have been pinned since.
-  if (result?.ok) takeOnPins(draft, draft.object, result.snapshot?.pins, order);
+  if (result) takeOnPins(draft, draft.object, result.snapshot?.pins, order);
   status.job = { ...status.job, attempts };
   status.timing ??= timing(
     job.status?.startTime ?? job.metadata.creationTimestamp ?? '',
     ended.endedAt || timestamp(draft.round.now),
   );
-  if (failure) {
+  if (failure && cause) {
     status.failure ??= failure;
     status.logTail ??= firstBytes([failure.message, failure.stderrTail].filter(Boolean).join('\n'), MAX_LOG_TAIL_BYTES);
-    const ending = failed(limit ?? (result ? 'SnapshotFailed' : 'MoverJobFailed'), failure.message);
-    return { ...ending, doubtsRepository: !result || blamesRepository(failure) };
+    const ending = failed(cause === 'Reported' ? 'SnapshotFailed' : cause, failure.message);
+    return { ...ending, doubtsRepository: cause !== 'Reported' || blamesRepository(failure) };
   }
-  if (!order || !result?.ok) {
+  if (!order || !result) {
     const message = `Job ${job.metadata.name} of the previous operator completed. If no kopia snapshot is recorded here, a catalog scan finds it.`;
     return succeeded('Succeeded', 'SnapshotCreated', message);
   }

@@ -4,17 +4,17 @@ import { liesAhead } from '@kopiur/shared/future';
 import { awaitEarlierThaw, owesThaw, recordHooks, runHooks } from '../../flows/hooks/lists.ts';
 import { type Ending, failed, isEnding } from '../../flows/undo/ending.ts';
 import { colocate } from '../../jobs/gate/colocation.ts';
-import { awaitSlot, leaveQueue } from '../../jobs/gate/slots.ts';
+import { leaveQueue } from '../../jobs/gate/slots.ts';
 import { startupMs } from '../../jobs/pod/build.ts';
-import { resultLost } from '../../jobs/run/diagnose.ts';
-import { type EndedJob, type JobStage, observeJob } from '../../jobs/run/observe.ts';
+import { follow, type JobRef, type JobStage, orderOf, ownJob } from '../../jobs/run/follow.ts';
 import { hasFinished } from '../../kube/jobs.ts';
 import type { Snapshot } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
+import { isOwnedBy } from '../../pass/plan.ts';
 import { FAULT } from '../../pass/planner.ts';
 import { isOutcome } from '../../pass/steps.ts';
-import { admit, type Clearance, passGates, runNote } from './admission.ts';
+import { type Admission, admit, passGates, runNote } from './admission.ts';
 import { backupJobName, backupJobOf, launchBackup } from './backup-job.ts';
 import { isStaged, ownPolicyName, resolveRecipe } from './recipe.ts';
 import { readResult } from './result.ts';
@@ -31,18 +31,23 @@ export async function advanceRun(draft: Draft<Snapshot>): Promise<Outcome> {
   if (fault) return fault;
   const binding = await followStagedClaim(draft);
   if (binding && isEnding(binding)) return binding;
-  const job = await observeBackup(draft, binding !== undefined || wasJustBound(draft));
+  const job = await followBackup(draft, {
+    awaitingVolume: binding !== undefined || wasJustBound(draft),
+    // A repeated order finds the snapshot that the first wrote, so nothing is backed up twice.
+    ifLost: { again: MAX_LOST_RESULTS - (draft.recall(runNote)?.lostResults ?? 0) },
+  });
   switch (job.stage) {
     case 'absent':
       return start(draft);
     case 'busy':
+      if (job.repeating) return waiting('MoverResultLost', job.why);
       return boundedWhileFrozen(draft, waiting('WaitingForEarlierJob', job.why));
     case 'running':
       noteLaunch(draft, job);
       return binding ?? waiting('MoverJobRunning', `Job ${job.job.metadata.name} is backing up the source.`);
     case 'ended':
       noteLaunch(draft, job);
-      return readResult(draft, job) ?? repeat(draft, job);
+      return readResult(draft, job);
   }
 }
 
@@ -52,51 +57,56 @@ export async function cancelRun(draft: Draft<Snapshot>): Promise<Ending> {
   const cancelled = failed('Cancelled', 'The Snapshot was deleted before its backup ended.');
   // Whatever failed last time must not keep the after-hooks from running.
   if (draft.condition(FAULT) && owesThaw(draft)) return cancelled;
-  const job = await observeBackup(draft, false);
+  const job = await followBackup(draft);
   if (job.stage === 'running') draft.delete(job.job);
   if (job.stage !== 'ended') return cancelled;
   noteLaunch(draft, job);
-  return readResult(draft, job) ?? cancelled;
+  return job.cause === 'MoverResultLost' ? cancelled : readResult(draft, job);
 }
 
 async function start(draft: Draft<Snapshot>): Promise<Outcome> {
   const frozen = owesThaw(draft);
   const queues = !frozen && draft.status.phase === 'Pending';
   const recipe = await resolveRecipe(draft);
-  const clearance = isOutcome(recipe) ? recipe : await passGates(draft, recipe);
-  if (isOutcome(clearance)) {
-    if (queues) leaveQueue(draft);
+  const admission = isOutcome(recipe) ? recipe : await passGates(draft, recipe, queues ? 'wait' : 'count');
+  if (isOutcome(admission)) {
+    if (queues) leaveQueue(draft, admission);
     // Such a hold can last for days, and an application must not wait it out frozen.
-    if (frozen) return giveUp(clearance);
-    if (isEnding(clearance) && !isOutcome(recipe) && !draft.recall(runNote))
+    if (frozen) return giveUp(admission);
+    if (isEnding(admission) && !isOutcome(recipe) && !draft.recall(runNote))
       recordHooks(draft, recipe.policy, ['afterSnapshot']);
-    return clearance;
+    return admission;
   }
-  const queued = queues ? (awaitSlot(draft, clearance.repository) ?? awaitEarlierThaw(draft)) : undefined;
-  if (queued) return queued;
-  await admit(draft, clearance);
-  return (await runHooks(draft, 'beforeSnapshot')) ?? launch(draft, clearance);
+  const thawing = queues && awaitEarlierThaw(draft);
+  if (thawing) return thawing;
+  await admit(draft, admission);
+  return (await runHooks(draft, 'beforeSnapshot')) ?? capture(draft, admission);
 }
 
-async function launch(draft: Draft<Snapshot>, clearance: Clearance): Promise<Outcome> {
-  const { claim: source, mover } = clearance;
-  const claim = source && isStaged(clearance) ? await stage(draft, clearance, source) : source;
+async function capture(draft: Draft<Snapshot>, admission: Admission): Promise<Outcome> {
+  const { claim: source, clearance } = admission;
+  const claim = source && isStaged(admission) ? await stage(draft, admission, source) : source;
   if (isOutcome(claim)) return claim;
   // No pod has used a staged claim, and its volume's own affinity is all that the scheduler needs.
-  const placement = source && claim === source ? await colocate(draft.round, mover, source) : {};
+  const placement = source && claim === source ? await colocate(draft.round, clearance.mover, source) : {};
   if (isOutcome(placement)) return boundedWhileFrozen(draft, placement);
-  await launchBackup(draft, clearance, claim?.metadata.name, placement);
+  await launchBackup(draft, admission, claim?.metadata.name, placement);
   draft.status.phase = 'Running';
   draft.status.job = { name: backupJobName(draft.object) };
   return waiting('MoverJobRunning', `Job ${backupJobName(draft.object)} is backing up the source.`);
 }
 
-async function observeBackup(draft: Draft<Snapshot>, awaitingVolume: boolean): Promise<JobStage<'backup'>> {
-  const { object: owner, namespace, round } = draft;
-  const name = backupJobName(owner);
+async function followBackup(
+  draft: Draft<Snapshot>,
+  options?: Pick<JobRef<'backup'>, 'awaitingVolume' | 'ifLost'>,
+): Promise<JobStage<'backup'>> {
+  const ref = { ...ownJob(draft, 'backup', backupJobName(draft.object)), ...options };
+  const job = draft.round.view.job(ref.name, ref.namespace);
   // A run that is held at a gate has no pod to look for.
-  if (!draft.recall(runNote) && !round.view.job(name, namespace)) return { stage: 'absent' };
-  return observeJob(draft, { op: 'backup', name, namespace, owner, awaitingVolume });
+  if (!job && !draft.recall(runNote)) return { stage: 'absent' };
+  // The Rust operator's mover leaves its result in status.
+  const isForeign = job && isOwnedBy(job, draft.object) && !orderOf(job, 'backup');
+  return follow(draft, isForeign ? { ...ref, ifLost: 'trust' } : ref);
 }
 
 /** Takes what the Job says of itself, since the pass that made it may have died before it could. */
@@ -122,22 +132,6 @@ async function followStagedClaim(draft: Draft<Snapshot>): Promise<Outcome | unde
 function wasJustBound(draft: Draft<Snapshot>): boolean {
   const boundAt = Date.parse(draft.condition(STAGED)?.lastTransitionTime ?? '');
   return draft.round.now <= boundAt + startupMs(draft.object.spec.failurePolicy);
-}
-
-/** A repeated order finds the snapshot that the first wrote, so nothing is backed up twice. */
-function repeat(draft: Draft<Snapshot>, { job }: EndedJob<'backup'>): Outcome {
-  const run = draft.recall(runNote);
-  const lostResults = run?.lostResults ?? 0;
-  if (lostResults >= MAX_LOST_RESULTS) {
-    const { reason, message } = resultLost(job);
-    return failed(reason, message);
-  }
-  draft.lingerFor(job.metadata.creationTimestamp);
-  if (!job.metadata.deletionTimestamp) {
-    draft.delete(job);
-    draft.remember(runNote, { ...run, lostResults: lostResults + 1 });
-  }
-  return waiting('MoverResultLost', `The result of Job ${job.metadata.name} is gone, so it runs again.`);
 }
 
 /** A run that the Rust operator began is past its gates, and may have frozen its application. */

@@ -1,15 +1,13 @@
 import type { MoverDefaults, SnapshotPolicySpec } from '@kopiur/shared/api';
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
-import type { Launch } from '../../../flows/recur/series.ts';
-import { openRepository } from '../../../jobs/gate/access.ts';
-import { prepareMover } from '../../../jobs/gate/mover.ts';
+import { clear } from '../../../jobs/gate/clear.ts';
 import { throwawayVolume } from '../../../jobs/pod/cache.ts';
 import { overlay } from '../../../jobs/pod/security.ts';
+import type { Launch } from '../../../jobs/run/launch.ts';
 import type { AnyRepository, SnapshotPolicy } from '../../../kube/objects.ts';
 import { requireOwnIdentity } from '../../../model/collision.ts';
 import { type Outcome, waiting } from '../../../pass/conditions.ts';
 import type { Draft } from '../../../pass/draft.ts';
-import { Plan } from '../../../pass/plan.ts';
 import { isOutcome } from '../../../pass/steps.ts';
 import { sourcesOf, type Target } from './targets.ts';
 
@@ -28,7 +26,7 @@ export async function prepareVerification(
   target: Target,
   tier: Tier,
 ): Promise<Launch | Outcome> {
-  const { round, object: policy, namespace } = draft;
+  const { round, object: policy } = draft;
   const { verification = {}, credentialProjection } = policy.spec;
   const { repository, identity } = target;
   if (!repository || !identity) return waiting('NothingToVerify', 'The identity to verify is not known.');
@@ -43,24 +41,25 @@ export async function prepareVerification(
   }
   if (collision && sources.length === 0) return collision;
   // No workload's files are read, so nothing is inherited. A backup's conditions do not belong on the policy.
-  const recipes = [{ ...policy.spec.mover, inheritSecurityContextFrom: undefined }];
-  const mover = await prepareMover(new Plan(round), { repository, namespace, recipes });
-  if (isOutcome(mover)) return mover;
-  const prefix = `${policy.metadata.name}-vfy-${target.tag}`;
-  const projection = credentialProjection?.enabled ? { owner: policy, prefix } : undefined;
-  const access = await openRepository(new Plan(round), { repository, namespace, mover, projection, readOnly: true });
-  if (isOutcome(access)) return access;
+  const clearance = await clear(draft, {
+    where: 'own',
+    repository,
+    readOnly: true,
+    mover: { recipes: [{ ...policy.spec.mover, inheritSecurityContextFrom: undefined }] },
+    projection: { ...credentialProjection, suffix: `-vfy-${target.tag}` },
+    quiet: true,
+  });
+  if (isOutcome(clearance)) return clearance;
   return {
     order: {
       op: 'verify',
-      repository: access.connection,
+      repository: clearance.first.connection,
       username: identity.username,
       hostname: identity.hostname,
       sources,
       check: checkOf(verification, tier),
     },
-    mover,
-    access: [access],
+    clearance,
     mounts:
       tier === 'deep'
         ? [{ path: SCRATCH_PATH, volume: throwawayVolume(scratchOf(repository, verification.deep)) }]

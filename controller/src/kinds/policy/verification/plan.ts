@@ -9,7 +9,7 @@ import { recur } from '../../../flows/recur/recur.ts';
 import type { Standing } from '../../../flows/recur/series.ts';
 import { requireReady } from '../../../jobs/gate/ready.ts';
 import { requireAdmitted } from '../../../jobs/gate/tenancy.ts';
-import { retireJob } from '../../../jobs/run/observe.ts';
+import { retireJob } from '../../../jobs/run/follow.ts';
 import type { SnapshotPolicy } from '../../../kube/objects.ts';
 import { type Outcome, waiting } from '../../../pass/conditions.ts';
 import type { Draft } from '../../../pass/draft.ts';

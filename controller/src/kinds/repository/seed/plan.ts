@@ -1,17 +1,16 @@
 // Fills a new repository from spec.seed, ahead of its first connect. One Job looks at the storage. If that is empty,
 // status.seed.startedAt says so for good, and a second Job copies, as often as it takes.
 
-import type { Failure, Seed } from '@kopiur/shared/api';
+import type { Seed } from '@kopiur/shared/api';
 import { readReason, StoredReason } from '@kopiur/shared/api/reason';
-import { liesAhead } from '@kopiur/shared/future';
+import { needsPerson } from '@kopiur/shared/mover/failure';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import { labels } from '@kopiur/shared/names';
 import { GROUP } from '@kopiur/shared/resources';
 import * as v from 'valibot';
-import { resultLost } from '../../../jobs/run/diagnose.ts';
-import { launchJob } from '../../../jobs/run/launch.ts';
-import { type EndedJob, observeJob, retireJob } from '../../../jobs/run/observe.ts';
-import { isRetired } from '../../../kube/jobs.ts';
+import type { EndedJob } from '../../../jobs/run/follow.ts';
+import { type Launch, run } from '../../../jobs/run/launch.ts';
+import { pausesAfter } from '../../../jobs/run/retry.ts';
 import type { RepositoryDraft } from '../../../model/connect.ts';
 import { type Outcome, stalled, waiting } from '../../../pass/conditions.ts';
 import { note } from '../../../pass/draft.ts';
@@ -19,14 +18,12 @@ import { timestamp } from '../../../pass/round.ts';
 import { isOutcome } from '../../../pass/steps.ts';
 import { takeCreateTurn } from '../create-turn.ts';
 import { discoveryJob } from '../launch.ts';
-import { describeSeed, prepareSeed } from './prepare.ts';
+import { describeSeed, type PreparedSeed, prepareSeed } from './prepare.ts';
 
 const SEEDED = 'Seeded';
 /** On the Job: the generation, and the versions of the Secrets, that it runs on. */
 const GENERATION = `${GROUP}/bootstrap-generation`;
 const INPUTS = `${GROUP}/seed-inputs`;
-const RETRY_MS = { Degraded: 120_000, Failed: 3_600_000 };
-const NEEDS_A_PERSON = ['AuthFailure', 'AccessDenied', 'PermissionDenied', 'RepositoryMismatch', 'InvalidSpec'];
 
 const Setback = v.object({
   phase: v.picklist(['Degraded', 'Failed']),
@@ -35,7 +32,6 @@ const Setback = v.object({
   at: v.string(),
   inputs: v.optional(v.string()),
 });
-type Setback = v.InferOutput<typeof Setback>;
 const SETBACK = note('seed', Setback);
 
 /** The repository planner's step. It has an outcome until there is nothing left to seed. */
@@ -51,42 +47,34 @@ export async function seedFirst(draft: RepositoryDraft): Promise<Outcome | undef
   }
   if (status.uniqueId) return void skipSeed(draft);
 
-  const seen = await observeJob(draft, { ...discoveryJob(draft), op: 'seed' });
-  if (seen.stage === 'busy' || seen.stage === 'running') return underWay(draft);
-  if (seen.stage === 'ended' && !isRetired(seen.job)) {
-    // A result from an older spec is dropped. What its Job copied is resumed.
-    const isCurrent = seen.order && seen.job.metadata.annotations?.[GENERATION] === String(object.metadata.generation);
-    if (isCurrent) takeResult(draft, seed, seen);
-    retireJob(draft, seen.job);
-    return underWay(draft);
-  }
+  const progress = await run(draft, {
+    ...discoveryJob(draft),
+    op: 'seed',
+    due: () => dueSeed(draft, seed),
+    job: (prepared) => seedJob(draft, prepared),
+    record: (ended) => takeResult(draft, seed, ended),
+  });
+  return progress.stage === 'held' ? show(draft, 'Pending', progress.hold) : underWay(draft);
+}
 
+async function dueSeed(draft: RepositoryDraft, seed: Seed): Promise<PreparedSeed | Outcome | undefined> {
   const prepared = await prepareSeed(draft, seed);
-  if (isOutcome(prepared)) return show(draft, 'Pending', prepared);
+  if (isOutcome(prepared)) return prepared;
   const setback = draft.recall(SETBACK);
   if (setback?.inputs !== prepared.inputs) draft.remember(SETBACK, undefined);
-  else if (
-    draft.round.now < Date.parse(setback.at) + RETRY_MS[setback.phase] &&
-    !liesAhead(setback.at, draft.round.now)
-  )
-    return underWay(draft);
-  if (seen.stage === 'ended') {
-    draft.delete(seen.job);
-    return underWay(draft);
-  }
+  else if (pausesAfter(setback.phase === 'Failed' ? 'needsPerson' : 'seed', draft.round.now, setback.at))
+    return undefined;
+  return prepared;
+}
 
-  const turn = status.seed?.startedAt ? takeCreateTurn(draft.round, object.spec.backend) : {};
-  if (!turn) {
-    const message = 'Another repository object may be creating a repository on the same storage.';
-    return show(draft, 'Pending', waiting('WaitingToCreate', message));
-  }
-  launchJob(draft, {
-    ...discoveryJob(draft),
-    ...prepared.launch,
-    labels: { ...prepared.launch.labels, [labels.op]: 'seed', ...turn },
-    annotations: { [GENERATION]: String(object.metadata.generation), [INPUTS]: prepared.inputs },
-  });
-  return underWay(draft);
+function seedJob({ round, object, status }: RepositoryDraft, { launch, inputs }: PreparedSeed): Launch | Outcome {
+  const turn = status.seed?.startedAt ? takeCreateTurn(round, object.spec.backend) : {};
+  if (isOutcome(turn)) return turn;
+  return {
+    ...launch,
+    labels: { ...launch.labels, [labels.op]: 'seed', ...turn },
+    annotations: { [GENERATION]: String(object.metadata.generation), [INPUTS]: inputs },
+  };
 }
 
 /** Half a copy can have indexes without their data, and new backups would be deduplicated against that. */
@@ -96,22 +84,22 @@ function abandoned(draft: RepositoryDraft): Outcome {
   return show(draft, 'Failed', stalled('SeedIncomplete', message));
 }
 
-function takeResult(draft: RepositoryDraft, seed: Seed, { job, result, failure, endedAt }: EndedJob<'seed'>): void {
-  if (!result?.ok) {
-    const setback = failure ? judge(failure) : { ...resultLost(job), phase: 'Degraded' as const };
-    draft.remember(SETBACK, { ...setback, at: endedAt, inputs: job.metadata.annotations?.[INPUTS] });
-    return;
-  }
-  draft.remember(SETBACK, undefined);
-  recordSuccess(draft, seed, result);
-}
-
-function judge({ kopiaErrorClass, message }: Failure): Omit<Setback, 'at'> {
-  return {
-    phase: NEEDS_A_PERSON.includes(kopiaErrorClass) ? 'Failed' : 'Degraded',
-    reason: readReason(kopiaErrorClass),
-    message,
-  };
+function takeResult(draft: RepositoryDraft, seed: Seed, ended: EndedJob<'seed'>): void {
+  const { job, order, result, failure, cause, endedAt } = ended;
+  const noted = job.metadata.annotations ?? {};
+  // A result from an older spec is dropped. What its Job copied is resumed.
+  if (!order || noted[GENERATION] !== String(draft.object.metadata.generation)) return;
+  draft.remember(
+    SETBACK,
+    failure && {
+      phase: needsPerson(failure.kopiaErrorClass) ? 'Failed' : 'Degraded',
+      reason: cause === 'MoverResultLost' ? cause : readReason(failure.kopiaErrorClass),
+      message: failure.message,
+      at: endedAt,
+      inputs: noted[INPUTS],
+    },
+  );
+  if (result) recordSuccess(draft, seed, result);
 }
 
 function recordSuccess(draft: RepositoryDraft, seed: Seed, result: SuccessOf<'seed'>): void {

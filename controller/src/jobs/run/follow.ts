@@ -1,4 +1,5 @@
-// The one way to follow a mover Job: see where it stands, read its result, and let it go once that is recorded.
+// The second half of the Job driver: see where a Job stands, read its result, and let it go once that is recorded.
+// It passes no gate, so a Job that has started is followed whatever happens to its object or repository.
 
 import type { Failure } from '@kopiur/shared/api';
 import { liesAhead } from '@kopiur/shared/future';
@@ -9,22 +10,25 @@ import {
   ORDER_ENV,
   type OrderOf,
   type ResultOf,
+  type SuccessOf,
 } from '@kopiur/shared/mover/protocol';
 import { annotations, labels } from '@kopiur/shared/names';
 import { GROUP } from '@kopiur/shared/resources';
+import * as v from 'valibot';
 import { endOf, hasFinished, isRetired } from '../../kube/jobs.ts';
 import type { Job, Pod } from '../../kube/objects.ts';
-import { isOwnedBy, type Owner, Plan } from '../../pass/plan.ts';
-import type { Round } from '../../pass/round.ts';
+import { Draft, note } from '../../pass/draft.ts';
+import { isOwnedBy, type Plan } from '../../pass/plan.ts';
 import type { View } from '../../pass/view.ts';
+import type { Site } from '../gate/clear.ts';
 import { hasEnded } from '../gate/workloads.ts';
 import { explainEnd, startupObstacle } from './diagnose.ts';
 
 export type JobStage<Op extends Operation> =
   /** Nothing of this name is left, so the Job may be launched. */
   | { stage: 'absent' }
-  /** The name is still held by an old Job, its pod, or another object's Job. */
-  | { stage: 'busy'; why: string }
+  /** The name is still held by an old Job, its pod, or another object's Job. `repeating`: by one whose result was lost. */
+  | { stage: 'busy'; why: string; repeating?: true }
   | { stage: 'running'; job: Job; order: OrderOf<Op> | undefined }
   | EndedJob<Op>;
 
@@ -34,28 +38,40 @@ export interface EndedJob<Op extends Operation> {
   job: Job;
   /** Absent on a Job that the Rust operator started, or a user's hook. */
   order: OrderOf<Op> | undefined;
-  /** Absent if the mover left none, or its pod or log has vanished. */
-  result: ResultOf<Op> | undefined;
-  /** Absent if the Job is `Complete`. If `result` is absent too, the success was not observed: repeat the work. */
+  /** Absent if it failed, or if its result is lost and `ifLost` is `trust`. */
+  result: SuccessOf<Op> | undefined;
   failure: Failure | undefined;
-  /** Set if a time limit ended the run, and not the mover itself. */
-  limit: Limit | undefined;
+  /** Set with `failure`. */
+  cause: Cause | undefined;
   attempts: number;
   /** RFC 3339. */
   endedAt: string;
 }
 
-export type Limit = 'MoverPodWedged' | 'DeadlineExceeded';
+type Limit = 'MoverPodWedged' | 'DeadlineExceeded';
+/** The mover said why it failed, it died without a word, it completed unread, or a time limit ended it. */
+export type Cause = 'Reported' | 'MoverJobFailed' | 'MoverResultLost' | Limit;
 
-export interface JobQuery<Op extends Operation> {
+/** A Job of this name with another owner is not the one. */
+export interface JobRef<Op extends Operation> extends Site {
   op: Op;
   name: string;
-  namespace: string;
-  /** A Job of this name with another owner is not the one. */
-  owner?: Owner | undefined;
+  /**
+   * What a Job that completed means if its pod vanished before the result was read: a failure (the default), a
+   * success where no result is needed, or that many repeats before it is a failure.
+   */
+  ifLost?: 'fail' | 'trust' | { again: number };
   /** While a claim that it mounts is still binding, a pod that cannot start is not wedged. */
   awaitingVolume?: boolean | undefined;
 }
+
+/** A Job of the object, in its namespace. */
+export function ownJob<Op extends Operation>({ namespace, object }: Draft, op: Op, name: string): JobRef<Op> {
+  return { op, name, namespace, owner: object };
+}
+
+/** How often the object's Job was repeated for a lost result. */
+export const repeatsNote = note('repeats', v.number());
 
 const STOPPED_BY = `${GROUP}/stopped-by`;
 const STOPPED_BECAUSE = `${GROUP}/stopped-because`;
@@ -63,8 +79,8 @@ const STOPPED_BECAUSE = `${GROUP}/stopped-because`;
 const PODLESS_SINCE = `${GROUP}/podless-since`;
 
 /** It lingers for a Job in flight, and stops one that has passed a time limit. */
-export async function observeJob<Op extends Operation>(plan: Plan, query: JobQuery<Op>): Promise<JobStage<Op>> {
-  const { op, name, namespace, owner } = query;
+export async function follow<Op extends Operation>(plan: Plan, ref: JobRef<Op>): Promise<JobStage<Op>> {
+  const { op, name, namespace, owner, ifLost = 'fail' } = ref;
   const { view } = plan.round;
   const job = view.job(name, namespace);
   if (!job) {
@@ -80,21 +96,29 @@ export async function observeJob<Op extends Operation>(plan: Plan, query: JobQue
     return { stage: 'busy', why: `The name ${name} is still held by another Job.` };
   }
   const order = orderOf(job, op);
-  if (hasFinished(job)) return readEnd(view, job, op, order);
-  await enforceLimits(plan, job, query.awaitingVolume ?? false);
+  if (hasFinished(job)) {
+    const ended = await readEnd(view, job, op, order);
+    if (ended.cause === 'MoverResultLost' && ifLost === 'trust')
+      return { ...ended, failure: undefined, cause: undefined };
+    return typeof ifLost === 'object' && plan instanceof Draft ? repeatIfLost(plan, ended, ifLost.again) : ended;
+  }
+  await enforceLimits(plan, job, ref.awaitingVolume ?? false);
   plan.lingerFor(job.metadata.creationTimestamp);
   return { stage: 'running', job, order };
 }
 
-const peeked = new WeakMap<Job, Promise<JobStage<Operation>>>();
-
-/** Where a batch's Job stands, read once for all of its members. The batch's own planner acts on the Job. */
-export function peekAtJob<Op extends Operation>(round: Round, job: Job, op: Op): Promise<JobStage<Op>> {
-  const { name, namespace } = job.metadata;
-  const stage = peeked.get(job) ?? observeJob<Operation>(new Plan(round), { op, name, namespace });
-  peeked.set(job, stage);
-  // A Job has one operation, so whoever asks names the same.
-  return stage as Promise<JobStage<Op>>;
+function repeatIfLost<Op extends Operation>(draft: Draft, ended: EndedJob<Op>, again: number): JobStage<Op> {
+  const { job, cause } = ended;
+  const repeats = draft.recall(repeatsNote) ?? 0;
+  const isGoing = job.metadata.deletionTimestamp !== undefined;
+  if (cause !== 'MoverResultLost' || (repeats >= again && !isGoing)) {
+    draft.remember(repeatsNote, undefined);
+    return ended;
+  }
+  draft.lingerFor(job.metadata.creationTimestamp);
+  draft.delete(job);
+  if (!isGoing) draft.remember(repeatsNote, repeats + 1);
+  return { stage: 'busy', why: `The result of Job ${job.metadata.name} is gone, so it runs again.`, repeating: true };
 }
 
 /**
@@ -181,38 +205,31 @@ async function readEnd<Op extends Operation>(
   const end = endOf(job);
   const pods = await podsOf(view, job);
   const complete = end?.type === 'Complete';
-  const result =
-    order &&
-    (await readResult(
-      view,
-      op,
-      pods.filter((pod) => (pod.status?.phase === 'Succeeded') === complete),
-    ));
-  const noted = job.metadata.annotations ?? {};
-  const timedOut =
-    noted[STOPPED_BY] === 'DeadlineExceeded' ||
-    pods[0]?.status?.reason === 'DeadlineExceeded' ||
-    end?.reason === 'DeadlineExceeded';
-  const limit = complete
-    ? undefined
-    : noted[STOPPED_BY] === 'MoverPodWedged'
-      ? 'MoverPodWedged'
-      : timedOut
-        ? 'DeadlineExceeded'
-        : undefined;
+  const witnesses = pods.filter((pod) => (pod.status?.phase === 'Succeeded') === complete);
+  const said = order && (await readResult(view, op, witnesses));
+  const result = complete && said?.ok ? said : undefined;
+  const limit = complete ? undefined : limitOf(job, pods[0]);
   // A mover that said "done" and was then killed has not been seen to succeed.
-  const consistent = result?.ok === complete ? result : undefined;
-  const reported = consistent && !consistent.ok && !limit ? consistent.failure : undefined;
+  const reported = !complete && !limit && said && !said.ok ? said.failure : undefined;
+  const unexplained = complete ? 'MoverResultLost' : (limit ?? 'MoverJobFailed');
   return {
     stage: 'ended',
     job,
     order,
-    result: limit ? undefined : consistent,
-    failure: complete ? undefined : (reported ?? explainEnd(job, pods[0], noted[STOPPED_BECAUSE])),
-    limit,
+    result,
+    failure: result ? undefined : (reported ?? explainEnd(job, pods[0], job.metadata.annotations?.[STOPPED_BECAUSE])),
+    cause: result ? undefined : reported ? 'Reported' : unexplained,
     attempts: Math.max(1, (job.status?.failed ?? 0) + (job.status?.succeeded ?? 0)),
     endedAt: end?.lastTransitionTime ?? job.metadata.creationTimestamp ?? '',
   };
+}
+
+function limitOf(job: Job, pod: Pod | undefined): Limit | undefined {
+  const stoppedBy = job.metadata.annotations?.[STOPPED_BY];
+  if (stoppedBy === 'MoverPodWedged') return stoppedBy;
+  return [stoppedBy, pod?.status?.reason, endOf(job)?.reason].includes('DeadlineExceeded')
+    ? 'DeadlineExceeded'
+    : undefined;
 }
 
 async function readResult<Op extends Operation>(
