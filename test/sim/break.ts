@@ -35,7 +35,7 @@ function bundle(outfile, sources) {
     format: 'esm',
     platform: 'node',
     logLevel: 'error',
-    external: ['./break.ts'],
+    external: ['./break.ts', './upgrade.ts'],
     banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
     plugins: [{ name: 'break', setup: replace }],
   });

@@ -3,6 +3,7 @@
 //   npm run sim -- --seeds 5000 with --from 5001 the next ones, and with --bail only until one fails
 //   npm run sim -- --seed 17    that seed alone; 0 is the run without faults. SIM_LOG_LINES shows more of its log
 //   npm run sim -- --only pin   the scenarios with that in their name
+//   npm run sim -- --upgrade    only the upgrades from earlier releases, at each of their writes
 //   npm run sim -- --break      breaks safeguards one at a time, and fails unless the simulation notices each
 //   npm run sim -- --writes DIR stores each scenario's writes, to compare with `diff -r` across a change
 import { mkdirSync, writeFileSync } from 'node:fs';
@@ -20,6 +21,7 @@ const options = {
   only: { type: 'string', default: '' },
   bail: { type: 'boolean' },
   break: { type: 'boolean' },
+  upgrade: { type: 'boolean' },
   quick: { type: 'boolean' },
   writes: { type: 'string' },
 };
@@ -44,7 +46,22 @@ async function runSeeds(name, scenario, seeds) {
   return `${passed.length} of ${seeds.length} runs passed${passed[0] ? `, in ${new Set(passed).size} different worlds` : ''}`;
 }
 
-if (values.break) {
+async function runUpgrades() {
+  const { loadRelease, RELEASES, upgradeAtEachWrite } = await import('./upgrade.ts');
+  for (const commit of RELEASES) {
+    const release = await loadRelease(commit);
+    for (const [name, scenario] of chosen(scenarios)) {
+      const points = await upgradeAtEachWrite(name, scenario, release).catch(reportAndGoOn);
+      console.log(
+        `${name}: ${points ? `upgraded from ${commit} at ${points} points` : `an upgrade from ${commit} failed`}`,
+      );
+    }
+  }
+}
+
+if (values.upgrade) {
+  await runUpgrades();
+} else if (values.break) {
   const { breakEachSafeguard } = await import('./break.ts');
   process.exitCode = (await breakEachSafeguard(values)) ? 0 : 1;
 } else if (values.writes) {
@@ -67,4 +84,5 @@ if (values.break) {
     console.log(`${name}: ${await runSeeds(name, scenario, seeds)}`);
   if (!values.seed && 'a year'.includes(values.only))
     console.log(`a year: ${(await simulate('a year', aYear)).slots.length} slots`);
+  if (!values.seed && !values.only) await runUpgrades();
 }

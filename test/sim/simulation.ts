@@ -1,4 +1,5 @@
 // The real pass and the real planners, over a cluster in memory, a model of the repository and a fake clock.
+
 import { ApiError } from '@kopiur/controller/kube/api';
 import { calendar } from '@kopiur/controller/pass/calendar';
 import { runPass } from '@kopiur/controller/pass/pass';
@@ -7,6 +8,7 @@ import { World } from '@kopiur/controller/testing/world';
 import { createLogger } from '@kopiur/shared/log';
 import { uniformInt } from 'pure-rand/distribution/uniformInt';
 import { mersenne } from 'pure-rand/generator/mersenne';
+import { checkConditions } from './conditions.ts';
 import { checkAfterStep, checkAtRest } from './invariants.ts';
 import { stepKubernetes } from './kubernetes.ts';
 import { Ledger } from './ledger.ts';
@@ -30,6 +32,7 @@ const ODDS = {
   'a user meddles': 25,
   'a user edits a spec': 50,
 };
+const SETTINGS = { mover: { image: 'kopiur:test' }, features: { credentialProjection: true } };
 const STEP_MS = 1000;
 const LOG_LINES = Number(process.env.SIM_LOG_LINES ?? 40);
 
@@ -60,11 +63,16 @@ export class Simulation extends World {
   #passes = 0;
   #random;
   #crash;
+  #release;
   #violation;
 
-  /** `crash` kills the pass `before` or `after` its nth write. `seed` brings every kind of fault. `journal` collects the writes. */
-  constructor({ crash, seed, journal } = {}) {
-    super(planners, { features: { credentialProjection: true } });
+  /**
+   * `crash` kills the pass `before` or `after` its nth write. Until then the passes are those of an earlier `release`,
+   * if one is given. `seed` brings every kind of fault. `journal` collects the writes.
+   */
+  constructor({ crash, release, seed, journal } = {}) {
+    super(planners, SETTINGS);
+    this.#release = release;
     this.#crash = crash;
     this.journal = journal;
     this.#random = seed === undefined ? undefined : mersenne(seed);
@@ -214,6 +222,15 @@ export class Simulation extends World {
     else this.userDeletes(snapshot);
   }
 
+  /** The pass would take an error for a failed write, and go on. */
+  #check(invariant) {
+    try {
+      invariant();
+    } catch (error) {
+      this.#violation ??= error;
+    }
+  }
+
   async #sleep(ms) {
     this.now += ms;
     this.#elapsed += ms;
@@ -242,8 +259,10 @@ export class Simulation extends World {
       level: 'debug',
       write: (line) => stop.signal.aborted || this.logLines.push(line.slice(25)),
     });
+    const release = this.#release;
     const pass = {
       ...this.options(),
+      ...(release && { planners: release.planners, settings: release.parseSettings(JSON.stringify(SETTINGS)) }),
       api: this.#faultyApi(stop),
       clock,
       log,
@@ -251,7 +270,7 @@ export class Simulation extends World {
       signal: stop.signal,
     };
     try {
-      const bug = (await runPass(pass))?.faults.find(
+      const bug = (await (release?.runPass ?? runPass)(pass))?.faults.find(
         ({ reason, message }) => reason === 'InvariantViolated' && message !== 'killed',
       );
       if (bug) this.#violation ??= new Error(`${bug.task}: ${bug.message}`);
@@ -263,8 +282,10 @@ export class Simulation extends World {
   /** Once its pass is killed, nothing more gets through: not even the release of the Lease. */
   #faultyApi(stop) {
     const { api } = this;
+    const isCurrent = !this.#release;
     const kill = () => {
-      this.logLines.push('-- killed');
+      this.logLines.push(this.#release ? '-- killed, and upgraded' : '-- killed');
+      this.#release = undefined;
       stop.abort();
     };
     const alive = () => {
@@ -297,6 +318,7 @@ export class Simulation extends World {
         const written = api[verb](target, ...rest);
         if (this.#crash?.after === nth) kill();
         const answer = await written;
+        if (isCurrent && rest[1] === 'status') this.#check(() => checkConditions(answer));
         if (verb === 'create' && target.metadata.labels?.['kopiur.home-operations.com/schedule'])
           this.slots.push(target.metadata.name);
         alive();
@@ -329,7 +351,7 @@ export async function simulate(name, scenario, { journal, ...faults } = {}) {
     const verify = await scenario(sim);
     await sim.finish();
     if (!sim.chaotic) verify?.();
-    if (!faults.crash) await proveItWorks(sim);
+    if (!faults.crash || faults.release) await proveItWorks(sim);
     return sim;
   } catch (error) {
     const [first, ...rest] = error.message.split('\n');
