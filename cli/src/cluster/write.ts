@@ -2,46 +2,14 @@
 
 import type { KubeObject } from '@kopiur/shared/reader';
 import type { Resource } from '@kopiur/shared/resources';
-import * as v from 'valibot';
-import { groupOf, remember } from '../base/values.ts';
+import { groupOf } from '../base/values.ts';
 import { type Cluster, FIELD_MANAGER } from './connect.ts';
-import { onStatus } from './read.ts';
-
-const ResourceList = v.object({
-  resources: v.array(v.object({ name: v.string(), kind: v.string(), namespaced: v.boolean() })),
-});
-type Served = v.InferOutput<typeof ResourceList>['resources'];
-
-const discovered = new WeakMap<Cluster, Map<string, Promise<Served>>>();
-
-/** `undefined` if the cluster does not serve this kind in this version. */
-export async function findResource(
-  cluster: Cluster,
-  { apiVersion, kind }: KubeObject,
-  { fresh = false } = {},
-): Promise<Resource | undefined> {
-  const known = remember(discovered, cluster, () => new Map());
-  if (fresh) known.delete(apiVersion);
-  const served = await remember(known, apiVersion, () => discover(cluster, apiVersion));
-  const found = served.find((each) => each.kind === kind && !each.name.includes('/'));
-  return found && { apiVersion, plural: found.name, namespaced: found.namespaced };
-}
-
-async function discover({ transport }: Cluster, apiVersion: string): Promise<Served> {
-  if (!/^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9]+$/.test(apiVersion)) return [];
-  const list = await transport.json({ path: rootOf(apiVersion) }).catch(onStatus([404], { resources: [] }));
-  return v.parse(ResourceList, list).resources;
-}
-
-function rootOf(apiVersion: string): string {
-  return `${apiVersion.includes('/') ? '/apis' : '/api'}/${apiVersion}`;
-}
 
 export function objectPath({ apiVersion, plural, namespaced }: Resource, namespace: string, name?: string): string {
   const segments = [...(namespaced ? ['namespaces', namespace] : []), plural, ...(name === undefined ? [] : [name])];
   // A URL would resolve these away, and address something else.
   if (segments.some((segment) => /^\.{0,2}$/.test(segment))) throw new Error('A name cannot be empty, "." or "..".');
-  return [rootOf(apiVersion), ...segments.map(encodeURIComponent)].join('/');
+  return [apiVersion.includes('/') ? '/apis' : '/api', apiVersion, ...segments.map(encodeURIComponent)].join('/');
 }
 
 /** Only the cluster knows for sure whether a kind has a namespace. */
