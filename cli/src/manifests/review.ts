@@ -8,7 +8,7 @@ import type { Cluster } from '../cluster/connect.ts';
 import type { Report } from '../report/formats.ts';
 import { checkAll } from './check/check.ts';
 import { outsideOf } from './check/outside.ts';
-import { isSilenced, type Purpose } from './check/silence.ts';
+import { isSilenced, type Purpose, slipsIn } from './check/silence.ts';
 import { resolveValues } from './check/value-from.ts';
 import { type Setting, World } from './check/world.ts';
 import type { Variables } from './input/envsubst.ts';
@@ -144,6 +144,7 @@ export function summarize(
   return {
     valid: problems.every(({ severity }) => severity === 'warning' && !flags.strict),
     findings: locate(problems, namespace, files),
+    slips: slipsIn(flags.ignore ?? [], problems),
     checked: ours.length,
     others: manifests.length - ours.length,
     unknown: [...new Set(ours.flatMap(({ unknown }) => unknown.flatMap(({ placeholders }) => placeholders)))],

@@ -31,6 +31,8 @@ export interface Located {
 export interface Report {
   valid: boolean;
   findings: Located[];
+  /** Hints at misspelled codes of --ignore. */
+  slips: string[];
   /** How many objects of ours were checked, and how many of other kinds were passed over. */
   checked: number;
   others: number;
@@ -99,7 +101,7 @@ function asAnnotation({ finding, isFile }: Located): string {
   return `::${severity} ${place}title=${title}::${data(`${isFile ? '' : `${file}:${line}:${column}: `}${statement(finding)}`)}`;
 }
 
-function summary({ findings, checked, others, unknown, clusters = [], notFollowed = [] }: Report): string {
+function summary({ findings, slips, checked, others, unknown, clusters = [], notFollowed = [] }: Report): string {
   const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
   const errors = findings.filter(({ finding }) => finding.severity === 'error').length;
   const passedOver = others > 0 ? ` (${others} of other kinds passed over)` : '';
@@ -110,6 +112,6 @@ function summary({ findings, checked, others, unknown, clusters = [], notFollowe
       ? `\nNot checked, for want of a value: ${shown.join(', ')}${more}. Pass --var or --vars-file.`
       : '';
   const where = clusters.length > 1 ? ` in ${clusters.length} clusters` : '';
-  const skipped = notFollowed.map((each) => `\nNot followed: ${inert(each)}.`).join('');
-  return `${count(checked, 'Kopiur object')} checked${where}${passedOver}: ${count(errors, 'error')}, ${count(findings.length - errors, 'warning')}.${unchecked}${skipped}`;
+  const notes = [...notFollowed.map((each) => `Not followed: ${each}.`), ...slips].map((note) => `\n${inert(note)}`);
+  return `${count(checked, 'Kopiur object')} checked${where}${passedOver}: ${count(errors, 'error')}, ${count(findings.length - errors, 'warning')}.${unchecked}${notes.join('')}`;
 }

@@ -25,6 +25,14 @@ it('silences a code by flag, and beside the object', async () => {
   expect(await exitOf('', unscheduled.replace('kind: Repository', '$& # kopiur-ignore: policy-unscheduled'))).toBe(1);
 });
 
+it('points out a slip in an ignored code', async () => {
+  const note = '--ignore policy-unschedueld does not cover policy-unscheduled. Did you mean that code?';
+  expect((await run('validate --ignore policy-unschedueld', unscheduled)).stdout).toContain(note);
+  expect((await run('validate --ignore key-missing', unscheduled)).stdout).not.toContain('--ignore');
+  const unsilenceable = await run('validate --ignore yaml-syntax', 'kind: [');
+  expect(unsilenceable.stdout).not.toContain('--ignore');
+});
+
 it('does not render past an error, silenced or not', async () => {
   const broken = stream(repository(), policy({ retention: 'all' }), schedule());
   expect((await run('validate --ignore schema-type', broken)).exitCode).toBe(0);

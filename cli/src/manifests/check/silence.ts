@@ -1,5 +1,6 @@
 // Findings that the user has seen and accepts.
 
+import { closest } from '@kopiur/shared/api/suggest';
 import type { Finding } from '@kopiur/shared/finding';
 import { GROUP } from '@kopiur/shared/resources';
 import { remember } from '../../base/values.ts';
@@ -21,6 +22,19 @@ function codesBeside(document: Document): string[] {
   return remember(commented, document, () => [...document.text.matchAll(COMMENT)].flatMap(([, list]) => codesIn(list)));
 }
 
+export function isUnreadable({ code }: Pick<Finding, 'code'>): boolean {
+  return /^(yaml|input)-/.test(code);
+}
+
+/** About each ignored code that is spelled much like that of a finding which stands. */
+export function slipsIn(ignored: readonly string[], standing: readonly Finding[]): string[] {
+  const codes = new Set(standing.map(({ code }) => code));
+  return ignored.flatMap((code) => {
+    const meant = closest(code, codes);
+    return meant && meant !== code ? `--ignore ${code} does not cover ${meant}. Did you mean that code?` : [];
+  });
+}
+
 /** An error stands if objects would be lost with it: in text that cannot be read, or on the way to a cluster. */
 export function isSilenced(
   { code, severity }: Finding,
@@ -29,7 +43,7 @@ export function isSilenced(
   ignored: readonly string[] = [],
   purpose: Purpose,
 ): boolean {
-  if (severity === 'error' && (purpose !== 'validate' || /^(yaml|input)-/.test(code))) return false;
+  if (severity === 'error' && (purpose !== 'validate' || isUnreadable({ code }))) return false;
   return (
     ignored.includes(code) ||
     codesBeside(document).includes(code) ||

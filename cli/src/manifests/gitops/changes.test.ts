@@ -147,3 +147,14 @@ it('follows one of several clusters to another folder', async () => {
   renameSync(at('kubernetes/clusters/east'), at('kubernetes/clusters/orient'));
   expect((await validateAt(at, '', '--base', 'HEAD')).found).toEqual([]);
 });
+
+it.each([
+  ['a policy', POLICY],
+  ['an app', KS],
+  ['the repository', NAS],
+])('reports only the broken YAML of %s, not that what the file held is gone', async (_, file) => {
+  const { findings, exitCode } = await change(file, 'spec:', 'spec: [');
+  expect(findings.map(({ code }) => code)).toContain('yaml-syntax');
+  expect(findings.filter(({ code }) => /^(backup|history|claim)-/.test(code))).toEqual([]);
+  expect(exitCode).toBe(1);
+});

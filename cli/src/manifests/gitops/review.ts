@@ -1,10 +1,11 @@
 // `--gitops`: builds what a repository would apply, and checks each of its clusters.
+
 import path from 'node:path';
 import { pathSteps } from '@kopiur/shared/path';
 import type { GlobalFlags } from '../../base/flags.ts';
 import type { Io } from '../../base/io.ts';
 import { checkAll } from '../check/check.ts';
-import { isSilenced } from '../check/silence.ts';
+import { isSilenced, isUnreadable } from '../check/silence.ts';
 import { countLines } from '../input/documents.ts';
 import { offsetAt } from '../input/locate.ts';
 import type { Problem } from '../input/problem.ts';
@@ -75,9 +76,10 @@ export async function reviewRepository(
     }
   };
   for (const view of views) add(view.cluster, await checkCluster(view, scope));
-  if (flags.base !== undefined) {
-    for (const [before, after] of comparisons(built, flags.base, flags, io))
-      add(before.cluster, await checkChanges(before, after));
+  const pairs = flags.base === undefined ? [] : comparisons(built, flags.base, flags, io);
+  // Whatever an unreadable file holds would seem to be gone. Its error cannot be silenced, so the run fails anyway.
+  if (!placed.some((each) => each.severity === 'error' && isUnreadable(each))) {
+    for (const [before, after] of pairs) add(before.cluster, await checkChanges(before, after));
   }
   const manifests = views.flatMap(({ cluster }) => cluster.resources).filter((each) => isInScope(each, scope));
   return { ...built, manifests, problems: mergeByLine(placed, views.length) };
