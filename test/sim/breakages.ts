@@ -36,8 +36,8 @@ export const breakages = [
     'policy deleted',
     pass(
       'kinds/snapshot/close.ts',
-      'await thaw(draft)',
-      'draft.object.metadata.deletionTimestamp ? undefined : await thaw(draft)',
+      'await THAW.pay(draft)',
+      'draft.object.metadata.deletionTimestamp ? undefined : await THAW.pay(draft)',
     ),
   ),
   searched(

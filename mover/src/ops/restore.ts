@@ -5,7 +5,7 @@ import { quote } from '@kopiur/shared/finding';
 import { messageOf } from '@kopiur/shared/log';
 import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
-import { TARGET_EMPTY, TARGET_HOLDS_DATA, TARGET_OWNED_BY } from '@kopiur/shared/mover/restore';
+import { overwrites, TARGET_EMPTY, TARGET_HOLDS_DATA, TARGET_OWNED_BY } from '@kopiur/shared/mover/restore';
 import { isPlainPath } from '@kopiur/shared/text';
 import { HalfDone, MoverError } from '../base/failure.ts';
 import { PROGRESS_FLAGS, type RestoreTotals, restoreProgress, restoreTotals } from '../exec/progress.ts';
@@ -102,7 +102,7 @@ async function write(
     }
     for (const { top } of parts) {
       const totals = await restoreEntry(kopia, order, { id, entry: top.path, done }).catch((error: unknown) => {
-        throw overwrites(order) ? error : new HalfDone(error, HALF_WRITTEN);
+        throw overwrites(order.options) ? error : new HalfDone(error, HALF_WRITTEN);
       });
       done.files += totals.files;
       done.bytes += totals.bytes;
@@ -113,11 +113,6 @@ async function write(
   } finally {
     clearing.close(restored);
   }
-}
-
-/** Only then does a second run mend a file that the first left unfinished. kopia gives a file its full size first. */
-function overwrites({ options }: Order): boolean {
-  return !options?.skipExisting && options?.overwriteFiles !== false;
 }
 
 /** Ids are random, so finding this very one proves the repository. Asking for its status would cost a start of kopia. */

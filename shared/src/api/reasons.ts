@@ -632,6 +632,11 @@ export const REASONS = {
   },
 
   'Restore: filling the volume': {
+    RestoreNotRepeatable: {
+      means:
+        'With `skipExisting` or `overwriteFiles: false` the Job gets one pod, since a second would keep half-written files.',
+      fix: 'Remove `failurePolicy.backoffLimit`, or let the restore overwrite.',
+    },
     TargetInUse: {
       means: 'A running pod has the claim mounted. As `TargetIdle=False`, the restore went on under it.',
       fix: 'Stop the app, and the Restore goes on. For `TargetIdle=False`, restart it afterwards.',

@@ -43,3 +43,8 @@ export const RestoreResult = v.object({
   /** The gravest first. */
   warnings: v.array(Warning),
 });
+
+/** Only then does a second run mend a file that the first left unfinished. kopia gives a file its full size first. */
+export function overwrites(options: v.InferOutput<typeof RestoreOrder>['options']): boolean {
+  return !options?.skipExisting && options?.overwriteFiles !== false;
+}

@@ -1,16 +1,13 @@
-// The two lists of hooks. Both are copied into the Snapshot before the first hook starts, so an edit or the deletion
-// of the policy can neither repeat a before-hook nor lose an after-hook.
-
+// The two lists of hooks, and running them one hook at a time.
 import { Hook, variantOf } from '@kopiur/shared/api';
 import { believable } from '@kopiur/shared/future';
-import { groupBy } from '@kopiur/shared/group';
 import * as v from 'valibot';
-import type { Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
+import type { Snapshot } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import { type Draft, note, recall } from '../../pass/draft.ts';
 import { FAULT } from '../../pass/planner.ts';
-import { perRound, timestamp } from '../../pass/round.ts';
-import { failed, verdictNote } from '../undo/ending.ts';
+import { timestamp } from '../../pass/round.ts';
+import { failed } from '../undo/ending.ts';
 import { followHook, type HookRun, type HookState, hookJobAddress, launchHook, timeoutOf } from './job.ts';
 
 const Progress = v.object({
@@ -22,9 +19,9 @@ const Progress = v.object({
   /** Its Job has existed. */
   launched: v.optional(v.boolean()),
 });
-type Progress = v.InferOutput<typeof Progress>;
+export type Progress = v.InferOutput<typeof Progress>;
 
-const LISTS = {
+export const LISTS = {
   beforeSnapshot: { left: note('beforeHooks', Progress), done: 'preCompletedAt', failure: 'PreHookFailed' },
   afterSnapshot: { left: note('afterHooks', Progress), done: 'postCompletedAt', failure: 'PostHookFailed' },
 } as const;
@@ -34,40 +31,6 @@ const BOTH: readonly HookList[] = ['beforeSnapshot', 'afterSnapshot'];
 export const HOOKS_SUCCEEDED = 'HooksSucceeded';
 /** How long the API server may go on refusing a hook's Job. */
 const REFUSED_FOR_SECONDS = 120;
-
-export function recordHooks(draft: Draft<Snapshot>, { spec }: SnapshotPolicy, lists = BOTH): void {
-  for (const list of lists) {
-    const hooks = spec.hooks?.[list];
-    const { left, done } = LISTS[list];
-    if (hooks?.length && !draft.status.hooks?.[done]) draft.remember(left, { hooks, index: 0 });
-  }
-}
-
-/** Whether the application may be frozen, with after-hooks still to run. */
-export function owesThaw(draft: Draft<Snapshot>): boolean {
-  return draft.recall(LISTS.afterSnapshot.left) !== undefined;
-}
-
-/** Holds a new run while an ended run of its policy has yet to thaw: that would undo the new run's freeze. */
-export function awaitEarlierThaw({ round, object }: Draft<Snapshot>): Outcome | undefined {
-  const [earlier] = thawingByPolicy(round).get(policyKey(object)) ?? [];
-  return (
-    earlier && waiting('WaitingForThaw', `Waiting for the afterSnapshot hooks of Snapshot ${earlier.metadata.name}.`)
-  );
-}
-
-const thawingByPolicy = perRound(({ view }) =>
-  groupBy(view.all('Snapshot'), (snapshot) => {
-    // The notes are not parsed, so that one which cannot be read harms no other Snapshot.
-    const notes = snapshot.status?.pass;
-    const ended = snapshot.metadata.deletionTimestamp || notes?.[verdictNote.key];
-    return ended && notes?.[LISTS.afterSnapshot.left.key] ? policyKey(snapshot) : undefined;
-  }),
-);
-
-function policyKey({ metadata, spec }: Snapshot): string {
-  return `${metadata.namespace}/${spec.policyRef?.name}`;
-}
 
 export function hasHooksLeft(draft: Draft<Snapshot>): boolean {
   return BOTH.some((list) => draft.recall(LISTS[list].left));

@@ -41,6 +41,18 @@ describe('a restore into a claim', () => {
     expect(world.has('Resolved')).toBe('True/SourceResolved');
   });
 
+  it.each([
+    [{}, 3],
+    [{ skipExisting: true }, 0],
+    [{ overwriteFiles: false }, 0],
+  ])('with options %j gives a pod that is killed %i successors', async (options, limit) => {
+    const world = await RestoreWorld.start({ ...fromSnapshot, options, failurePolicy: { backoffLimit: 3 } }, [
+      backup('a'),
+    ]);
+    expect(world.get('Job', 'back').spec.backoffLimit).toBe(limit);
+    expect(world.events().includes('RestoreNotRepeatable')).toBe(limit === 0);
+  });
+
   it('names the claim that it wrote to, even if the spec was edited meanwhile', async () => {
     const world = await RestoreWorld.start(fromSnapshot, [backup('a')]);
     world.edit('Restore', 'back', { spec: { target: { pvc: { name: 'other' } } } });

@@ -1,9 +1,10 @@
 // The Job that writes a pinned snapshot into a claim.
 
+import type { FailurePolicy } from '@kopiur/shared/api';
 import { mounts } from '@kopiur/shared/mover/connection';
 import { failedAtConnect } from '@kopiur/shared/mover/failure';
 import { parseProgress } from '@kopiur/shared/mover/protocol';
-import { DIFFERENCES } from '@kopiur/shared/mover/restore';
+import { DIFFERENCES, overwrites } from '@kopiur/shared/mover/restore';
 import type { Warning } from '@kopiur/shared/mover/stored';
 import { labels } from '@kopiur/shared/names';
 import { requestReverify } from '../../flows/requests/reverify.ts';
@@ -86,7 +87,7 @@ export async function launchRun(fill: Fill, { clearance, target }: Prepared, des
   const { kopiaSnapshotID: id, identity } = record.resolved ?? {};
   if (!id || !identity)
     throw new Error('status.resolved names no snapshot and identity to restore. Create the Restore again.');
-  const { options, selection, failurePolicy } = draft.object.spec;
+  const { options, selection } = draft.object.spec;
   const snapshot = { id, identity, startTime: memoOf(fill)?.startTime };
   await launch(draft, destination.jobName, {
     clearance,
@@ -103,10 +104,22 @@ export async function launchRun(fill: Fill, { clearance, target }: Prepared, des
     },
     mounts: [claimMount(destination.claimName, mounts.restore, false)],
     placement: destination.placement,
-    failurePolicy,
+    failurePolicy: failurePolicyOf(draft),
   });
   draft.status.timing = { startTime: timestamp(draft.round.now) };
   draft.status.progress = undefined;
+}
+
+/** A pod that is killed cannot say that it left a file half-written, and the next would take that file for done. */
+function failurePolicyOf(draft: RestoreDraft): FailurePolicy | undefined {
+  const { options, failurePolicy } = draft.object.spec;
+  if (overwrites(options)) return failurePolicy;
+  if (failurePolicy?.backoffLimit) {
+    const message =
+      'failurePolicy.backoffLimit is not used: with these options, a second pod would keep half-written files.';
+    draft.event('Warning', 'RestoreNotRepeatable', message);
+  }
+  return { ...failurePolicy, backoffLimit: 0 };
 }
 
 /** A mover reports every few seconds, so a young one has nothing to say yet. */

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { PodSecurityContext, SecurityContext, type SnapshotStatus } from '@kopiur/shared/api';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import * as v from 'valibot';
-import { recordHooks } from '../../flows/hooks/lists.ts';
+import { recordHooks } from '../../flows/hooks/thaw.ts';
 import { failed } from '../../flows/undo/ending.ts';
 import { type Clearance, clear } from '../../jobs/gate/clear.ts';
 import { requireReady } from '../../jobs/gate/ready.ts';

@@ -3,9 +3,10 @@
 
 import { hasFinalPhase, isUnfinished } from '@kopiur/shared/phase';
 import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
-import { abandonBeforeHooks, HOOKS_SUCCEEDED, hasHooksLeft, runHooks } from '../../flows/hooks/lists.ts';
+import { hasHooksLeft } from '../../flows/hooks/lists.ts';
+import { THAW } from '../../flows/hooks/thaw.ts';
 import { requestReverify } from '../../flows/requests/reverify.ts';
-import { type Ending, isEnding, type Verdict, verdictNote } from '../../flows/undo/ending.ts';
+import { type Ending, type Verdict, verdictNote } from '../../flows/undo/ending.ts';
 import { leaveQueue } from '../../jobs/gate/slots.ts';
 import { repeatsNote, retireJob, survivingPod } from '../../jobs/run/follow.ts';
 import { hasFinished } from '../../kube/jobs.ts';
@@ -38,7 +39,7 @@ export function endRun(draft: Draft<Snapshot>, ending: Ending): void {
 }
 
 export async function closeRun(draft: Draft<Snapshot>): Promise<void> {
-  const thawing = await thaw(draft);
+  const thawing = await THAW.pay(draft);
   const stopping = await stopMover(draft);
   const verdict = draft.recall(verdictNote);
   const hold = thawing ?? stopping;
@@ -50,20 +51,6 @@ export async function closeRun(draft: Draft<Snapshot>): Promise<void> {
   draft.remember(runNote, undefined);
   draft.remember(repeatsNote, undefined);
   draft.remember(verdictNote, undefined);
-}
-
-async function thaw(draft: Draft<Snapshot>): Promise<Outcome | undefined> {
-  const outcome = (await abandonBeforeHooks(draft)) ?? (await runHooks(draft, 'afterSnapshot'));
-  if (!outcome || !isEnding(outcome)) return outcome;
-  const { reason, message } = outcome;
-  draft.event('Warning', reason, message);
-  // It turns a success into a failure, and never hides an earlier one.
-  const earlier = draft.recall(verdictNote);
-  if (earlier && earlier.phase !== 'Failed') draft.remember(verdictNote, { phase: 'Failed', reason, message });
-  const others = earlier?.reason === 'PreHookFailed' ? `${earlier.message} Then ` : '';
-  draft.setCondition(HOOKS_SUCCEEDED, false, others ? 'PreHookFailed' : reason, others + message);
-  // The next round goes on from the stored outcome, so that the Event above is sent only once.
-  return waiting('RunningHooks', 'The afterSnapshot hooks have ended.');
 }
 
 /** Nothing once no pod of the backup can still read the stage. */

@@ -1,7 +1,8 @@
 // One backup, from its gates to the end of its Job.
 
-import { liesAhead } from '@kopiur/shared/future';
-import { awaitEarlierThaw, owesThaw, recordHooks, runHooks } from '../../flows/hooks/lists.ts';
+import { runHooks } from '../../flows/hooks/lists.ts';
+import { awaitEarlierThaw, oweThaw, THAW } from '../../flows/hooks/thaw.ts';
+import { endOnFault, owes, unlessOwing } from '../../flows/undo/debt.ts';
 import { type Ending, failed, isEnding } from '../../flows/undo/ending.ts';
 import { colocate } from '../../jobs/gate/colocation.ts';
 import { leaveQueue } from '../../jobs/gate/slots.ts';
@@ -12,7 +13,6 @@ import type { Snapshot } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { isOwnedBy } from '../../pass/plan.ts';
-import { FAULT } from '../../pass/planner.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import { type Admission, admit, passGates, runNote } from './admission.ts';
 import { backupJobName, backupJobOf, launchBackup } from './backup-job.ts';
@@ -27,8 +27,8 @@ const MAX_LOST_RESULTS = 2;
 /** Takes the run as far as it can go in this round. */
 export async function advanceRun(draft: Draft<Snapshot>): Promise<Outcome> {
   takeOver(draft);
-  const fault = faultWhileFrozen(draft);
-  if (fault) return fault;
+  const fault = endOnFault(draft, THAW);
+  if (fault && !isMoverAtWork(draft)) return fault;
   const binding = await followStagedClaim(draft);
   if (binding && isEnding(binding)) return binding;
   const job = await followBackup(draft, {
@@ -41,7 +41,7 @@ export async function advanceRun(draft: Draft<Snapshot>): Promise<Outcome> {
       return start(draft);
     case 'busy':
       if (job.repeating) return waiting('MoverResultLost', job.why);
-      return boundedWhileFrozen(draft, waiting('WaitingForEarlierJob', job.why));
+      return holdBriefly(draft, waiting('WaitingForEarlierJob', job.why));
     case 'running':
       noteLaunch(draft, job);
       return binding ?? waiting('MoverJobRunning', `Job ${job.job.metadata.name} is backing up the source.`);
@@ -56,7 +56,7 @@ export async function cancelRun(draft: Draft<Snapshot>): Promise<Ending> {
   takeOver(draft);
   const cancelled = failed('Cancelled', 'The Snapshot was deleted before its backup ended.');
   // Whatever failed last time must not keep the after-hooks from running.
-  if (draft.condition(FAULT) && owesThaw(draft)) return cancelled;
+  if (endOnFault(draft, THAW)) return cancelled;
   const job = await followBackup(draft);
   if (job.stage === 'running') draft.delete(job.job);
   if (job.stage !== 'ended') return cancelled;
@@ -65,17 +65,13 @@ export async function cancelRun(draft: Draft<Snapshot>): Promise<Ending> {
 }
 
 async function start(draft: Draft<Snapshot>): Promise<Outcome> {
-  const frozen = owesThaw(draft);
-  const queues = !frozen && draft.status.phase === 'Pending';
+  const queues = !owes(draft, THAW) && draft.status.phase === 'Pending';
   const recipe = await resolveRecipe(draft);
   const admission = isOutcome(recipe) ? recipe : await passGates(draft, recipe, queues ? 'wait' : 'count');
   if (isOutcome(admission)) {
     if (queues) leaveQueue(draft, admission);
-    // Such a hold can last for days, and an application must not wait it out frozen.
-    if (frozen) return giveUp(admission);
-    if (isEnding(admission) && !isOutcome(recipe) && !draft.recall(runNote))
-      recordHooks(draft, recipe.policy, ['afterSnapshot']);
-    return admission;
+    if (isEnding(admission) && !isOutcome(recipe) && !draft.recall(runNote)) oweThaw(draft, recipe.policy);
+    return unlessOwing(draft, THAW, admission);
   }
   const thawing = queues && awaitEarlierThaw(draft);
   if (thawing) return thawing;
@@ -89,7 +85,7 @@ async function capture(draft: Draft<Snapshot>, admission: Admission): Promise<Ou
   if (isOutcome(claim)) return claim;
   // No pod has used a staged claim, and its volume's own affinity is all that the scheduler needs.
   const placement = source && claim === source ? await colocate(draft.round, clearance.mover, source) : {};
-  if (isOutcome(placement)) return boundedWhileFrozen(draft, placement);
+  if (isOutcome(placement)) return holdBriefly(draft, placement);
   await launchBackup(draft, admission, claim?.metadata.name, placement);
   draft.status.phase = 'Running';
   draft.status.job = { name: backupJobName(draft.object) };
@@ -143,33 +139,16 @@ function takeOver(draft: Draft<Snapshot>): void {
   draft.remember(runNote, {});
   const name = ownPolicyName(object);
   const policy = name && round.view.find('SnapshotPolicy', name, namespace);
-  if (policy) recordHooks(draft, policy, ['afterSnapshot']);
+  if (policy) oweThaw(draft, policy);
 }
 
-/** The last plan failed in a way that will repeat, say on a quota, and no Job is at work. */
-function faultWhileFrozen(draft: Draft<Snapshot>): Ending | undefined {
-  const fault = draft.condition(FAULT);
-  if (!fault || !owesThaw(draft)) return undefined;
-  const job = backupJobOf(draft.round.view, draft.object);
-  return job && !hasFinished(job) ? undefined : giveUp(waiting(fault.reason, fault.message));
+function isMoverAtWork({ round, object }: Draft<Snapshot>): boolean {
+  const job = backupJobOf(round.view, object);
+  return job !== undefined && !hasFinished(job);
 }
 
 /** A before-hook may have just told a pod to let go of the claim, so this gets as long as a pod gets to start. */
-function boundedWhileFrozen(draft: Draft<Snapshot>, hold: Outcome): Outcome {
-  if (!owesThaw(draft)) return hold;
-  const { object, round, status } = draft;
-  const since = status.hooks?.preCompletedAt ?? draft.condition('Ready')?.lastTransitionTime ?? '';
-  if (liesAhead(since, round.now) || round.now > Date.parse(since) + startupMs(object.spec.failurePolicy))
-    return giveUp(hold);
-  draft.lingerFor(since);
-  return waiting(hold.reason, hold.message);
-}
-
-function giveUp(hold: Outcome): Ending {
-  if (isEnding(hold)) return hold;
-  return failed(
-    hold.reason,
-    `${hold.message} The backup was given up so that its afterSnapshot hooks could run.`,
-    hold.blocks,
-  );
+function holdBriefly(draft: Draft<Snapshot>, hold: Outcome): Outcome {
+  const since = draft.status.hooks?.preCompletedAt ?? draft.condition('Ready')?.lastTransitionTime ?? '';
+  return unlessOwing(draft, THAW, hold, { since, ms: startupMs(draft.object.spec.failurePolicy) });
 }

@@ -1,0 +1,69 @@
+// The after-hooks are a backup's debt: they run however it ends.
+
+import { groupBy } from '@kopiur/shared/group';
+import { finalizers } from '@kopiur/shared/names';
+import type { Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
+import { type Outcome, waiting } from '../../pass/conditions.ts';
+import type { Draft } from '../../pass/draft.ts';
+import { perRound } from '../../pass/round.ts';
+import { type Debt, owe } from '../undo/debt.ts';
+import { isEnding, verdictNote } from '../undo/ending.ts';
+import { abandonBeforeHooks, HOOKS_SUCCEEDED, LISTS, type Progress, runHooks } from './lists.ts';
+
+export const THAW: Debt<Snapshot, Progress> = {
+  note: LISTS.afterSnapshot.left,
+  finalizer: finalizers.snapshotCleanup,
+  givenUp: 'The backup was given up so that its afterSnapshot hooks could run.',
+  pay: thaw,
+};
+
+/**
+ * Copies both lists into the Snapshot before the first hook starts, so that an edit or the deletion of the policy can
+ * neither repeat a before-hook nor lose an after-hook.
+ */
+export function recordHooks(draft: Draft<Snapshot>, policy: SnapshotPolicy): void {
+  const hooks = policy.spec.hooks?.beforeSnapshot;
+  if (hooks?.length && !draft.status.hooks?.preCompletedAt)
+    draft.remember(LISTS.beforeSnapshot.left, { hooks, index: 0 });
+  oweThaw(draft, policy);
+}
+
+export function oweThaw(draft: Draft<Snapshot>, { spec }: SnapshotPolicy): void {
+  const hooks = spec.hooks?.afterSnapshot;
+  if (hooks?.length && !draft.status.hooks?.postCompletedAt) owe(draft, THAW, { hooks, index: 0 });
+}
+
+/** Holds a new run while an ended run of its policy has yet to thaw: that would undo the new run's freeze. */
+export function awaitEarlierThaw({ round, object }: Draft<Snapshot>): Outcome | undefined {
+  const [earlier] = thawingByPolicy(round).get(policyKey(object)) ?? [];
+  return (
+    earlier && waiting('WaitingForThaw', `Waiting for the afterSnapshot hooks of Snapshot ${earlier.metadata.name}.`)
+  );
+}
+
+const thawingByPolicy = perRound(({ view }) =>
+  groupBy(view.all('Snapshot'), (snapshot) => {
+    // The notes are not parsed, so that one which cannot be read harms no other Snapshot.
+    const notes = snapshot.status?.pass;
+    const ended = snapshot.metadata.deletionTimestamp || notes?.[verdictNote.key];
+    return ended && notes?.[THAW.note.key] ? policyKey(snapshot) : undefined;
+  }),
+);
+
+function policyKey({ metadata, spec }: Snapshot): string {
+  return `${metadata.namespace}/${spec.policyRef?.name}`;
+}
+
+async function thaw(draft: Draft<Snapshot>): Promise<Outcome | undefined> {
+  const outcome = (await abandonBeforeHooks(draft)) ?? (await runHooks(draft, 'afterSnapshot'));
+  if (!outcome || !isEnding(outcome)) return outcome;
+  const { reason, message } = outcome;
+  draft.event('Warning', reason, message);
+  // It turns a success into a failure, and never hides an earlier one.
+  const earlier = draft.recall(verdictNote);
+  if (earlier && earlier.phase !== 'Failed') draft.remember(verdictNote, { phase: 'Failed', reason, message });
+  const others = earlier?.reason === 'PreHookFailed' ? `${earlier.message} Then ` : '';
+  draft.setCondition(HOOKS_SUCCEEDED, false, others ? 'PreHookFailed' : reason, others + message);
+  // The next round goes on from the stored outcome, so that the Event above is sent only once.
+  return waiting('RunningHooks', 'The afterSnapshot hooks have ended.');
+}
