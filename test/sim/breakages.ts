@@ -106,7 +106,7 @@ export const breakages = [
   breakage(
     'a schedule waits for a time that a wrong clock set',
     "the pass's clock",
-    pass('kinds/schedule/plan.ts', 'reportZone, rewind, keepPin', 'reportZone, keepPin'),
+    pass('kinds/schedule/plan.ts', '  rewind,\n', ''),
   ),
   breakage(
     'empty backups age out the history',

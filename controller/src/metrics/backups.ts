@@ -7,7 +7,7 @@ import { hasFinalPhase, hasSucceeded, isLost } from '@kopiur/shared/phase';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { SLOT_CONDITION } from '../jobs/gate/slots.ts';
 import type { Snapshot, SnapshotPolicy } from '../kube/objects.ts';
-import { historyOf, namedTarget } from '../model/history/policy.ts';
+import { historyOf, namedHistory } from '../model/history/policy.ts';
 import { holdsBackup, newestFirst, successTimeOf } from '../model/history/records.ts';
 import { conditionOf } from '../pass/conditions.ts';
 import type { Round } from '../pass/round.ts';
@@ -53,7 +53,7 @@ function streamGauges(
   const { namespace, name, creationTimestamp } = policy.metadata;
   const runs = countedRuns(history, now);
   const volumes = groupBy(runs, ({ snapshot }) =>
-    snapshot.metadata.deletionTimestamp ? undefined : namedTarget(snapshot),
+    snapshot.metadata.deletionTimestamp ? undefined : namedHistory(snapshot),
   );
   const streaks = currentVolumes([...volumes.values()]).map(failureStreak);
   const success = runs.find(({ snapshot }) => hasSucceeded(snapshot));

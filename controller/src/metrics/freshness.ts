@@ -4,7 +4,7 @@ import { believable } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
 import { hasFinalPhase, hasSucceeded, isLost, LOST } from '@kopiur/shared/phase';
 import type { Snapshot } from '../kube/objects.ts';
-import { namedTarget } from '../model/history/policy.ts';
+import { namedHistory } from '../model/history/policy.ts';
 import { endTimeOf, newestFirst, successTimeOf } from '../model/history/records.ts';
 import { conditionOf } from '../pass/conditions.ts';
 
@@ -22,7 +22,9 @@ export function neverRan(snapshot: Snapshot): boolean {
 /** The finished runs among one policy's Snapshots, the newest first. Those whose data is lost are left out. */
 export function countedRuns(snapshots: readonly Snapshot[], now: number): Run[] {
   const finished = newestFirst(snapshots.filter((each) => hasFinalPhase(each) && !neverRan(each)));
-  const hollow = new Set(finished.some(isLost) ? [...groupBy(finished, namedTarget).values()].flatMap(restOnLoss) : []);
+  const hollow = new Set(
+    finished.some(isLost) ? [...groupBy(finished, namedHistory).values()].flatMap(restOnLoss) : [],
+  );
   return finished
     .flatMap((snapshot) => {
       const time = hollow.has(snapshot) ? undefined : timeOf(snapshot, now);

@@ -8,7 +8,7 @@ import { finalizers, labels } from '@kopiur/shared/names';
 import { FINAL_PHASES } from '@kopiur/shared/phase';
 import { BATCH_OP } from '../flows/erase/progress.ts';
 import { type Address, addressOf, describe } from '../kube/api.ts';
-import type { Action, Target } from '../pass/actions.ts';
+import type { Action, Seen } from '../pass/actions.ts';
 import type { Fault } from '../pass/faults.ts';
 import type { Report } from '../pass/pass.ts';
 import type { CounterName, Labels, Sample } from './families.ts';
@@ -70,7 +70,7 @@ function countAction(action: Action, sameObject: readonly Action[]): Count[] {
   }
 }
 
-function countScheduled({ metadata: { namespace, ownerReferences } }: Target): Count[] {
+function countScheduled({ metadata: { namespace, ownerReferences } }: Seen): Count[] {
   const name = ownerReferences?.find(({ kind }) => kind === 'SnapshotSchedule')?.name;
   if (!name) return [];
   return [one('schedule_snapshots_created_total', { namespace, name }, { kind: 'SnapshotSchedule', namespace, name })];
@@ -118,7 +118,7 @@ function newReason({ target, patch }: StatusWrite, type: string): string | undef
 /** The Events of a deletion that was ready for a batch, and then left the data. */
 const KEPT_AFTER_ALL = ['SnapshotStillOwned', 'PruneHeld', 'SnapshotRetainedForOtherWriter'];
 
-function countRelease({ target, patch }: { target: Target; patch: object }, sameObject: readonly Action[]): Count[] {
+function countRelease({ target, patch }: { target: Seen; patch: object }, sameObject: readonly Action[]): Count[] {
   const left = field(patch, 'metadata.finalizers');
   const isReleased =
     target.metadata.deletionTimestamp && Array.isArray(left) && !left.includes(finalizers.snapshotCleanup);
@@ -141,7 +141,7 @@ function countRelease({ target, patch }: { target: Target; patch: object }, same
 }
 
 /** A Job gets its TTL once its result is recorded. */
-function countBatch({ target, patch }: { target: Target; patch: object }): Count[] {
+function countBatch({ target, patch }: { target: Seen; patch: object }): Count[] {
   const isRetired = field(patch, 'spec.ttlSecondsAfterFinished') !== undefined;
   if (!isRetired || target.metadata.labels?.[labels.op] !== BATCH_OP) return [];
   return [

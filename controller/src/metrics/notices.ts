@@ -7,7 +7,7 @@ import { formatIdentity } from '@kopiur/shared/identity';
 import { labels } from '@kopiur/shared/names';
 import { isLost, LOST } from '@kopiur/shared/phase';
 import type { KopiurObject, Snapshot, SnapshotPolicy } from '../kube/objects.ts';
-import { namedTarget } from '../model/history/policy.ts';
+import { namedHistory } from '../model/history/policy.ts';
 import { holdsBackup, newestFirst } from '../model/history/records.ts';
 import { conditionOf } from '../pass/conditions.ts';
 
@@ -105,7 +105,7 @@ function lossNotices(objects: readonly KopiurObject[], policies: readonly Snapsh
 export function conditionNotices(objects: readonly KopiurObject[]): Notice[] {
   const volumes = groupBy(
     objects.filter((object) => object.kind === 'Snapshot').filter(holdsBackup),
-    (each) => `${each.metadata.namespace}/${policyOf(each)} ${namedTarget(each)}`,
+    (each) => `${each.metadata.namespace}/${policyOf(each)} ${namedHistory(each)}`,
   );
   const newest = [...volumes.values()].flatMap((backups) => newestFirst(backups).slice(0, 1));
   return [...objects.filter(({ kind }) => kind !== 'Snapshot'), ...newest].flatMap((object) =>

@@ -4,11 +4,11 @@ import type { KubeObject } from '@kopiur/shared/reader';
 import { addressOf, describe } from '../kube/api.ts';
 
 /** An object as a planner saw it. Its UID and resourceVersion become the preconditions of the write. */
-export type Target = Pick<KubeObject, 'apiVersion' | 'kind' | 'metadata'>;
+export type Seen = Pick<KubeObject, 'apiVersion' | 'kind' | 'metadata'>;
 
 export interface EventAction {
   type: 'event';
-  target: Target;
+  target: Seen;
   severity: 'Normal' | 'Warning';
   reason: Reason;
   note: string;
@@ -17,9 +17,9 @@ export interface EventAction {
 /** Every write that a pass can make. `patch` holds a JSON merge patch. */
 export type Action =
   | { type: 'create'; target: KubeObject; status?: object | undefined; skipIfRefused?: true }
-  | { type: 'patch'; target: Target; patch: object }
-  | { type: 'status'; target: Target; patch: object }
-  | { type: 'delete'; target: Target }
+  | { type: 'patch'; target: Seen; patch: object }
+  | { type: 'status'; target: Seen; patch: object }
+  | { type: 'delete'; target: Seen }
   | EventAction;
 
 /** One line for a log or a dry run. It never holds a Secret's data or an object's spec. */

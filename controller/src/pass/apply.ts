@@ -2,7 +2,7 @@ import { isRecord } from '@kopiur/shared/api/build';
 import type { Logger } from '@kopiur/shared/log';
 import type { KubeObject, ObjectMeta } from '@kopiur/shared/reader';
 import { type Api, addressOf, describe, hasStatus } from '../kube/api.ts';
-import { type Action, describeAction, type Target } from './actions.ts';
+import { type Action, describeAction, type Seen } from './actions.ts';
 import type { Clock } from './clock.ts';
 import { buildEvent } from './events.ts';
 import type { HeldLease } from './lease.ts';
@@ -57,7 +57,7 @@ export async function applyActions(writer: Writer, actions: readonly Action[]): 
 async function write(
   { api, lease }: Writer,
   action: Exclude<Action, { type: 'event' }>,
-  target: Target,
+  target: Seen,
 ): Promise<KubeObject | undefined> {
   const address = addressOf(target);
   switch (action.type) {
@@ -82,7 +82,7 @@ async function write(
 }
 
 /** A resourceVersion in a merge patch makes the API server refuse it if the object has changed or was replaced. */
-function guarded(patch: object, { metadata: { resourceVersion } }: Target): object {
+function guarded(patch: object, { metadata: { resourceVersion } }: Seen): object {
   const metadata = 'metadata' in patch && isRecord(patch.metadata) ? patch.metadata : {};
   return { ...patch, metadata: { ...metadata, resourceVersion } };
 }

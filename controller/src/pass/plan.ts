@@ -2,7 +2,7 @@ import type { Reason } from '@kopiur/shared/api/reason';
 import { liesAhead } from '@kopiur/shared/future';
 import type { KubeObject, ObjectMeta, OwnerReference } from '@kopiur/shared/reader';
 import { type ResourceKind, resources } from '@kopiur/shared/resources';
-import type { Action, EventAction, Target } from './actions.ts';
+import type { Action, EventAction, Seen } from './actions.ts';
 import { mergePatch } from './merge-patch.ts';
 import type { Round } from './round.ts';
 import { MANAGED_BY } from './view.ts';
@@ -44,40 +44,40 @@ export class Plan {
   }
 
   /** A JSON merge patch, refused if the object has changed since it was read. `null` removes a field. */
-  patch(target: Target, patch: object): void {
+  patch(target: Seen, patch: object): void {
     this.write({ type: 'patch', target, patch });
   }
 
   /** Sets a request that holds whatever else has changed, so it has no precondition and loses no race. */
-  annotate(target: Target, key: string, value: string): void {
+  annotate(target: Seen, key: string, value: string): void {
     const { resourceVersion: _, ...metadata } = target.metadata;
     this.patch({ ...target, metadata }, { metadata: { annotations: { [key]: value } } });
   }
 
   /** Replaces the status of an object other than the planner's own, if it differs. */
-  setStatus(target: Target & { status?: object | undefined }, status: object): void {
+  setStatus(target: Seen & { status?: object | undefined }, status: object): void {
     const patch = mergePatch(target.status ?? {}, status);
     if (patch) this.write({ type: 'status', target, patch });
   }
 
   /** Refused if the object has changed since it was read. One that is gone or going counts as deleted. */
-  delete(target: Target): void {
+  delete(target: Seen): void {
     if (!target.metadata.deletionTimestamp) this.write({ type: 'delete', target });
   }
 
-  addFinalizer(target: Target, finalizer: string): void {
+  addFinalizer(target: Seen, finalizer: string): void {
     const { finalizers = [], deletionTimestamp } = target.metadata;
     if (deletionTimestamp || finalizers.includes(finalizer)) return;
     this.patch(target, { metadata: { finalizers: [...finalizers, finalizer] } });
   }
 
-  removeFinalizer(target: Target, finalizer: string): void {
+  removeFinalizer(target: Seen, finalizer: string): void {
     const { finalizers = [] } = target.metadata;
     if (!finalizers.includes(finalizer)) return;
     this.patch(target, { metadata: { finalizers: finalizers.filter((name) => name !== finalizer) } });
   }
 
-  eventOn(target: Target, severity: EventAction['severity'], reason: Reason, note: string): void {
+  eventOn(target: Seen, severity: EventAction['severity'], reason: Reason, note: string): void {
     this.#events.push({ type: 'event', target, severity, reason, note });
   }
 
@@ -112,7 +112,7 @@ export class Plan {
   }
 }
 
-export type Owner = Target & { metadata: { uid: string } };
+export type Owner = Seen & { metadata: { uid: string } };
 
 /** The envelope of an object that the operator creates: its label, and `owner` as its controller if given. */
 export function managedObject<Meta extends ObjectMeta>(
@@ -135,6 +135,6 @@ export function controllerReference({ apiVersion, kind, metadata }: Owner): Owne
   return { apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true };
 }
 
-export function isOwnedBy(object: Target, owner: Target): boolean {
+export function isOwnedBy(object: Seen, owner: Seen): boolean {
   return object.metadata.ownerReferences?.some(({ uid }) => uid === owner.metadata.uid) ?? false;
 }

@@ -1,8 +1,8 @@
 import type { Logger } from '@kopiur/shared/log';
 import type { Progress } from '@kopiur/shared/mover/protocol';
 import type { Environment } from '../base/environment.ts';
+import type { Endpoint } from '../kopia/repository.ts';
 import type { Kopia } from './client.ts';
-import type { Target } from './repository.ts';
 
 /** All that an operation takes from the process that runs it: the mover, or the CLI. */
 export interface Context {
@@ -13,5 +13,5 @@ export interface Context {
   signal: AbortSignal;
   progress?: (progress: Progress) => void;
   /** Takes the place of the kopia program and its files. The simulation runs the mover over its model in this way. */
-  standIn?: (target: Target) => Kopia;
+  standIn?: (endpoint: Endpoint) => Kopia;
 }

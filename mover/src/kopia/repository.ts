@@ -35,7 +35,7 @@ const Status = v.object({
 });
 export type RepositoryStatus = v.InferOutput<typeof Status>;
 
-export type Target = Connection & { clientIdentity?: string };
+export type Endpoint = Connection & { clientIdentity?: string };
 
 /**
  * Opens the repository, checks that it is the one meant, and hands it to `use`.
@@ -47,27 +47,33 @@ export type Target = Connection & { clientIdentity?: string };
  * await withRepository(order.repository, context, (kopia) => listManifests(kopia));
  */
 export function withRepository<T>(
-  target: Target,
+  endpoint: Endpoint,
   context: Context,
   use: (kopia: Kopia, status: RepositoryStatus) => Promise<T>,
 ): Promise<T> {
-  return withKopia(target, context, async (kopia) => {
+  return withKopia(endpoint, context, async (kopia) => {
     const status = await readStatus(kopia);
-    requireUniqueId(target, status);
+    requireUniqueId(endpoint, status);
     return use(kopia, status);
   });
 }
 
 /** The same, for an operation that may find no repository there: nothing is opened or checked. */
-export async function withKopia<T>(target: Target, context: Context, use: (kopia: Kopia) => Promise<T>): Promise<T> {
-  if (context.standIn) return use(context.standIn(target));
+export async function withKopia<T>(
+  endpoint: Endpoint,
+  context: Context,
+  use: (kopia: Kopia) => Promise<T>,
+): Promise<T> {
+  if (context.standIn) return use(context.standIn(endpoint));
   const folder = await mkdtemp(path.join(context.env.TMPDIR || tmpdir(), 'kopiur-'));
   const useWith = async (cache: Cache): Promise<T> =>
-    use(await Kopia.configure({ connection: target, context, folder, cache, clientIdentity: target.clientIdentity }));
+    use(
+      await Kopia.configure({ connection: endpoint, context, folder, cache, clientIdentity: endpoint.clientIdentity }),
+    );
   try {
     // kopia never checks whose cache it reads, so each repository has its own, and an unknown one gets a new one.
-    const name = target.uniqueId?.replace(/\W/g, '') || path.basename(folder);
-    const cache = await cacheOnVolume(target.cache, name, context.log);
+    const name = endpoint.uniqueId?.replace(/\W/g, '') || path.basename(folder);
+    const cache = await cacheOnVolume(endpoint.cache, name, context.log);
     if (cache) {
       try {
         return await useWith(cache);
@@ -77,7 +83,7 @@ export async function withKopia<T>(target: Target, context: Context, use: (kopia
         if (!blamed || error instanceof HalfDone) throw error;
         context.log.warn('starting over with a temporary cache, since the cache may have caused a failure');
       } finally {
-        if (!target.uniqueId) await discard(cache.folder);
+        if (!endpoint.uniqueId) await discard(cache.folder);
       }
     }
     return await useWith(await temporaryCache(path.join(folder, 'cache')));

@@ -16,11 +16,11 @@ export function deleteSnapshots(order: OrderOf<'delete'>, context: Context): Pro
   return withRepository(order.repository, context, async (kopia) => {
     for (let attempt = 1; ; attempt++) {
       const listing = await listManifests(kopia);
-      const verdicts = judgeOrder(order, listing);
-      const doomed = verdicts.flatMap(({ erase }) => erase);
+      const decisions = decideOrder(order, listing);
+      const doomed = decisions.flatMap(({ erase }) => erase);
       try {
         await deleteManifests(kopia, doomed);
-        return { members: verdicts.map(({ outcome }) => outcome) };
+        return { members: decisions.map(({ outcome }) => outcome) };
       } catch (error) {
         // An id that went away since the listing voids the whole command.
         const raced = error instanceof MoverError && error.message.includes('no snapshots matched');
@@ -30,16 +30,16 @@ export function deleteSnapshots(order: OrderOf<'delete'>, context: Context): Pro
   });
 }
 
-export interface Verdict {
+export interface Decision {
   outcome: DeleteOutcome;
   erase: Manifest[];
 }
 
 /** What the repository, as it is listed in this very session, agrees may go. */
-export function judgeOrder(order: OrderOf<'delete'>, listing: Listing): Verdict[] {
+export function decideOrder(order: OrderOf<'delete'>, listing: Listing): Decision[] {
   const keep = new Set(order.keep);
-  const verdicts = order.members.map((member) => ({ member, ...judge(member, listing, keep) }));
-  const doomed = new Set(verdicts.flatMap(({ erase }) => erase));
+  const decisions = order.members.map((member) => ({ member, ...decide(member, listing, keep) }));
+  const doomed = new Set(decisions.flatMap(({ erase }) => erase));
   const byClient = groupBy(listing.manifests, ({ snapshot }) => snapshot.identity.username);
   const missing = new Map<number, Witness[] | undefined>();
 
@@ -65,7 +65,7 @@ export function judgeOrder(order: OrderOf<'delete'>, listing: Listing): Verdict[
     return history.some(isNews) ? 'another installation has backed up under its identity since' : undefined;
   }
 
-  return verdicts.map(({ member, outcome, erase }): Verdict => {
+  return decisions.map(({ member, outcome, erase }): Decision => {
     const why = erase[0] && objection(member, erase[0]);
     if (!why) return { outcome, erase };
     // No scan could settle it either, so it waits and is tried again.
@@ -74,9 +74,9 @@ export function judgeOrder(order: OrderOf<'delete'>, listing: Listing): Verdict[
   });
 }
 
-export function judge(member: DeleteMember, { manifests, lossy }: Listing, keep: ReadonlySet<string>): Verdict {
+export function decide(member: DeleteMember, { manifests, lossy }: Listing, keep: ReadonlySet<string>): Decision {
   const { key, id, identity } = member;
-  const refuse = (message: string): Verdict => ({ outcome: { key, outcome: 'refused', message }, erase: [] });
+  const refuse = (message: string): Decision => ({ outcome: { key, outcome: 'refused', message }, erase: [] });
   const named = locate(manifests, member);
   if (named.some((manifest) => !belongsTo(manifest, identity))) {
     return refuse(`Snapshot ${id} does not belong to ${formatIdentity(identity)}, so it was not erased.`);

@@ -12,14 +12,14 @@ import { flagsOf } from '../kopia/flags.ts';
 import { findDamage } from '../kopia/packs.ts';
 import { naming, SideError, side } from '../kopia/pair.ts';
 import { readStatus, requireUniqueId, withKopia, withRepository } from '../kopia/repository.ts';
-import { judgeSync } from './sync/mirror-loss.ts';
+import { checkSync } from './sync/mirror-loss.ts';
 
 /** A backup that ends while blobs are listed can leave the mirror an index without its data. Another sweep mends that. */
 const MAX_SWEEPS = 3;
 
 type Order = OrderOf<'sync'>;
 type Result = SuccessOf<'sync'>;
-type Verdict = Awaited<ReturnType<typeof judgeSync>>;
+type Checked = Awaited<ReturnType<typeof checkSync>>;
 
 export function sync(order: Order, context: Context): Promise<Result> {
   const { source, destination, options } = order;
@@ -36,7 +36,7 @@ async function updateMirror(from: Kopia, to: Kopia, order: Order): Promise<Resul
   const { options = {} } = order;
   const adding = { ...options, deleteExtra: false };
   if (!(await holdsData(to))) return sweep(from, to, adding);
-  const before = await judge(from, order);
+  const before = await check(from, order);
   if (before instanceof MoverError) {
     // A new password reaches the mirror only with the format blob. Storage that is no mirror of ours, kopia refuses.
     if (await findDamage(from)) adding.update = false;
@@ -44,7 +44,7 @@ async function updateMirror(from: Kopia, to: Kopia, order: Order): Promise<Resul
   const added = await sweep(from, to, { ...adding, mustExist: true });
   if (!options.deleteExtra || !(before instanceof MoverError || before.hasExtra)) return added;
 
-  const after = await judge(from, order);
+  const after = await check(from, order);
   if (after instanceof MoverError) throw new SideError('destination', after);
   if (after.refusal) return { ...added, refusal: after.refusal };
   const { blobs, bytes } = await sweep(from, to, { ...options, mustExist: true });
@@ -52,7 +52,7 @@ async function updateMirror(from: Kopia, to: Kopia, order: Order): Promise<Resul
 }
 
 /** Returns the error if the mirror answers, but cannot be opened as this repository. */
-function judge(from: Kopia, { source, destination, options = {}, guard = {} }: Order): Promise<Verdict | MoverError> {
+function check(from: Kopia, { source, destination, options = {}, guard = {} }: Order): Promise<Checked | MoverError> {
   const target = { ...side('destination', destination), readOnly: true, uniqueId: source.uniqueId };
   return withKopia(target, from.context, async (mirror) => {
     try {
@@ -61,7 +61,7 @@ function judge(from: Kopia, { source, destination, options = {}, guard = {} }: O
       if (error instanceof MoverError && (error.errorClass === 'Unknown' || !isCurable(error.errorClass))) return error;
       throw error;
     }
-    return judgeSync({ from, mirror, atMirror: await listBlobs(mirror), options, guard });
+    return checkSync({ from, mirror, atMirror: await listBlobs(mirror), options, guard });
   });
 }
 

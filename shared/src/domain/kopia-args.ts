@@ -127,7 +127,7 @@ export function parseExtraArgs({
     }
     const follows = attached === undefined && takesValue(name) && extraArgs[next]?.startsWith('-') === false;
     const value = follows ? extraArgs[next++] : attached;
-    parsed.push({ index, name: `--${name}`, ...judge(name, value, seen.has(name)) });
+    parsed.push({ index, name: `--${name}`, ...classify(name, value, seen.has(name)) });
     seen.add(name);
   }
   return parsed;
@@ -145,7 +145,7 @@ function takesValue(name: string): boolean {
   return !SWITCH.test(name) && (isAccepted(name) || replacementOf(name) !== undefined);
 }
 
-function judge(name: string, text: string | undefined, repeated: boolean): Omit<Argument, 'index' | 'name'> {
+function classify(name: string, text: string | undefined, repeated: boolean): Omit<Argument, 'index' | 'name'> {
   const [kind = name === 'log-level' ? LOG_LEVEL : TEXT, field] =
     (Object.hasOwn(SETTINGS, name) && SETTINGS[name]) || [];
   const adds = name.startsWith('add-');

@@ -100,10 +100,10 @@ export function warnRepositoryRemoved({ object, old }: Review<SnapshotPolicy>): 
 
 export async function repositoryIdentityChange({ object, old, lookups }: Review<AnyRepository>): Promise<Finding[]> {
   if (!old || !lookups || sameJson(object.spec.identityDefaults, old.spec.identityDefaults)) return [];
-  const pinsIdentity = ({ spec: { identity } }: SnapshotPolicy): boolean =>
+  const statesIdentity = ({ spec: { identity } }: SnapshotPolicy): boolean =>
     identity?.username !== undefined && identity.hostname !== undefined;
   const policies = await policiesOf(repositoryKey(refTo(object)), lookups);
-  const affected = policies.filter((policy) => !pinsIdentity(policy) && hasHistory(policy)).map(qualifiedName);
+  const affected = policies.filter((policy) => !statesIdentity(policy) && hasHistory(policy)).map(qualifiedName);
   if (affected.length === 0) return [];
   const problem = `may give a new identity to policies with history: ${someOf(affected.sort().map(quote))}.`;
   if (acknowledges(object)) {

@@ -5,9 +5,9 @@ import {
   type Action,
   decideDeletion,
   historyOf,
+  judgeBackups,
   type KeepReason,
   type Round,
-  retentionVerdicts,
 } from '@kopiur/controller/plan';
 import type { Hold } from '@kopiur/shared/api';
 import { annotations } from '@kopiur/shared/names';
@@ -32,7 +32,7 @@ export async function fatesOf(round: Round, policy: SnapshotPolicy, deleted: Rea
     keptBy,
     deferred: (fate === 'erase' || fate === 'release') && !deleted.has(snapshot.metadata.uid),
   });
-  const judged = (await retentionVerdicts(round, policy)).map(({ snapshot, keptBy }) => {
+  const judged = (await judgeBackups(round, policy)).map(({ snapshot, keptBy }) => {
     if (keptBy.length > 0) return row(snapshot, 'keep', keptBy);
     return row(snapshot, policy.spec.defaultDeletionPolicy === 'Delete' && erasesData(snapshot) ? 'erase' : 'release');
   });

@@ -38,7 +38,7 @@ async function closeBatch(plan: Plan, job: Job): Promise<void> {
   const { uid } = job.metadata;
   const { stage } = await followBatch(plan, job, 'delete');
   const pending = await deletions(plan.round);
-  const reprieved = membersOf(job).some((member) => (pending.get(member)?.verdict?.outcome ?? 'erase') !== 'erase');
+  const reprieved = membersOf(job).some((member) => (pending.get(member)?.decision?.outcome ?? 'erase') !== 'erase');
   if (stage === 'running' && reprieved)
     stopJob(plan, job, 'DeadlineExceeded', 'Its Job was stopped, because another Snapshot in it is to be kept.');
   if (stage !== 'ended') return;
@@ -53,7 +53,7 @@ async function openBatch(plan: Plan, repository: AnyRepository): Promise<void> {
   const { round } = plan;
   const due = await dueErasures(plan, repository);
   if (due.length === 0) return;
-  const gatherMs = due.some(({ verdict }) => verdict?.outcome === 'erase' && verdict.external)
+  const gatherMs = due.some(({ decision }) => decision?.outcome === 'erase' && decision.external)
     ? GATHER_MS.external
     : GATHER_MS.prune;
   const launchAt =
@@ -92,9 +92,9 @@ async function dueErasures(plan: Plan, repository: AnyRepository): Promise<Delet
   const { round } = plan;
   const due: Deletion[] = [];
   for (const deletion of await erasuresOf(round, repository)) {
-    const { snapshot, verdict } = deletion;
+    const { snapshot, decision } = deletion;
     const progress = recall(snapshot, erasure);
-    if (!verdict || !progress || batchWith(round, snapshot.metadata.uid, repository)) continue;
+    if (!decision || !progress || batchWith(round, snapshot.metadata.uid, repository)) continue;
     if (pausesUntil('erase', round.now, progress.failed?.retryAt)) continue;
     if (await obstacleTo(round, deletion, repository)) continue;
     due.push(deletion);

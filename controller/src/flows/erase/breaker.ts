@@ -29,12 +29,12 @@ export function thresholdOf({ spec }: AnyRepository): number {
   return spec.deletionProtection?.threshold ?? DEFAULT_THRESHOLD;
 }
 
-export function judge(repository: AnyRepository, erasures: readonly Deletion[], now: number): Breaker {
+export function breakerOver(repository: AnyRepository, erasures: readonly Deletion[], now: number): Breaker {
   const until = acknowledgedUntil(repository, now) ?? Number.NEGATIVE_INFINITY;
   const requestedAt = ({ snapshot }: Deletion): string => snapshot.metadata.deletionTimestamp ?? '';
   const pending = erasures.filter(
     (deletion) =>
-      (deletion.verdict?.outcome !== 'erase' || deletion.verdict.external) &&
+      (deletion.decision?.outcome !== 'erase' || deletion.decision.external) &&
       !(Date.parse(requestedAt(deletion)) <= until),
   );
   const threshold = thresholdOf(repository);
@@ -56,7 +56,8 @@ const breakers = perRound(() => new Map<AnyRepository, Promise<Breaker>>());
 export function breakerOf(round: Round, repository: AnyRepository): Promise<Breaker> {
   const known = breakers(round);
   const breaker =
-    known.get(repository) ?? erasuresOf(round, repository).then((erasures) => judge(repository, erasures, round.now));
+    known.get(repository) ??
+    erasuresOf(round, repository).then((erasures) => breakerOver(repository, erasures, round.now));
   known.set(repository, breaker);
   return breaker;
 }

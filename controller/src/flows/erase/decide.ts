@@ -20,7 +20,7 @@ export interface Surroundings {
   scheduleGone: boolean;
 }
 
-export type Verdict =
+export type Decision =
   /** Only an external deletion is subject to the breaker. */
   | { outcome: 'erase'; external: boolean }
   | {
@@ -37,7 +37,7 @@ export type Verdict =
   | { outcome: 'orphan'; because: 'skipAnnotation' | 'namespaceDeleted' | 'deletionPolicy' };
 
 /** The first row that matches wins. */
-export function decideDeletion(snapshot: Snapshot, around: Surroundings): Verdict {
+export function decideDeletion(snapshot: Snapshot, around: Surroundings): Decision {
   const noted = snapshot.metadata.annotations ?? {};
   const prunedBy = noted[annotations.prunedBy] ?? '';
   if (annotations.skipSnapshotCleanup in noted) return { outcome: 'orphan', because: 'skipAnnotation' };

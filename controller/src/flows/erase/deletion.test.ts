@@ -65,8 +65,8 @@ it.each([
   ['erase', { spec: { onScheduleDelete: 'Delete' } }, { scheduleGone: true }],
   ['erase', marked('someone-else'), {}],
 ])('the deletion table says %s for %j in %j', (expected, snapshot, around) => {
-  const verdict = decideDeletion(backup('a', undefined, snapshot), around);
-  expect(verdict.external === false ? 'prune' : verdict.outcome).toBe(expected);
+  const decision = decideDeletion(backup('a', undefined, snapshot), around);
+  expect(decision.external === false ? 'prune' : decision.outcome).toBe(expected);
 });
 
 describe('deleting a Snapshot', () => {

@@ -1,4 +1,4 @@
-// The last part of deleting a Snapshot: carry out the verdict, then let the object go.
+// The last part of deleting a Snapshot: carry out the decision, then let the object go.
 
 import { believable } from '@kopiur/shared/future';
 import type { DeleteOutcome } from '@kopiur/shared/mover/delete';
@@ -17,7 +17,7 @@ import type { Round } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import { requestScan } from '../requests/scan.ts';
 import { thresholdOf } from './breaker.ts';
-import type { Verdict } from './decide.ts';
+import type { Decision } from './decide.ts';
 import { ESCAPE, obstacleTo } from './obstacles.ts';
 import { markCopies } from './originals.ts';
 import { type Deletion, deletions, isTerminating, owners } from './pending.ts';
@@ -29,8 +29,8 @@ type SnapshotDraft = Draft<Snapshot>;
 export async function finalizeSnapshot(draft: SnapshotDraft): Promise<void> {
   const deletion = (await deletions(draft.round)).get(draft.object.metadata.uid);
   if (!deletion) return;
-  if (!deletion.verdict) throw deletion.error;
-  const hold = await carryOut(draft, deletion, deletion.verdict);
+  if (!deletion.decision) throw deletion.error;
+  const hold = await carryOut(draft, deletion, deletion.decision);
   if (!hold) {
     draft.removeFinalizer(draft.object, finalizers.snapshotCleanup);
     return;
@@ -40,44 +40,44 @@ export async function finalizeSnapshot(draft: SnapshotDraft): Promise<void> {
 }
 
 /** Returns what the object still waits for, or nothing once it may go. */
-async function carryOut(draft: SnapshotDraft, deletion: Deletion, verdict: Verdict): Promise<Outcome | undefined> {
+async function carryOut(draft: SnapshotDraft, deletion: Deletion, decision: Decision): Promise<Outcome | undefined> {
   const id = draft.status.snapshot?.kopiaSnapshotID;
   if (id === undefined) return undefined;
   // The run's result was recorded in this very plan. The breaker must count it before anything is erased.
   if (!draft.object.status?.snapshot) return waiting('Deleting', 'The backup finished just before it was deleted.');
   const batch = deletion.repository && batchWith(draft.round, draft.object.metadata.uid, deletion.repository);
-  if (batch && verdict.outcome === 'erase') return awaitBatch(draft, deletion, batch, id);
+  if (batch && decision.outcome === 'erase') return awaitBatch(draft, deletion, batch, id);
   if (batch) {
     const stage = await peekAtBatch(draft.round, batch, 'delete');
     if (stage.stage !== 'ended')
       return waiting('Deleting', `Job ${batch.metadata.name} is being stopped, to keep the data.`);
     if (reportTooLate(draft, stage, id)) return undefined;
   }
-  switch (verdict.outcome) {
+  switch (decision.outcome) {
     case 'erase':
       return erase(draft, deletion, id);
     case 'orphan':
-      return orphan(draft, id, ORPHANED[verdict.because]);
+      return orphan(draft, id, ORPHANED[decision.because]);
     case 'retain':
-      if (verdict.because === 'policyDeleted') {
+      if (decision.because === 'policyDeleted') {
         draft.event(
           'Warning',
           'SnapshotRetainedOnPolicyDelete',
           `kopia snapshot ${id} is kept, as deletion.onPolicyDelete is Retain.`,
         );
-      } else if (verdict.because === 'scheduleDeleted') {
+      } else if (decision.because === 'scheduleDeleted') {
         draft.event(
           'Warning',
           'SnapshotRetainedOnScheduleDelete',
           `kopia snapshot ${id} is kept, as onScheduleDelete is Retain.`,
         );
-      } else if (verdict.because === 'otherWriter') {
+      } else if (decision.because === 'otherWriter') {
         draft.event(
           'Warning',
           'SnapshotRetainedForOtherWriter',
           `kopia snapshot ${id} is kept, as another installation made it.`,
         );
-      } else if (verdict.because === 'reprieved' && !releasesOnly(draft)) {
+      } else if (decision.because === 'reprieved' && !releasesOnly(draft)) {
         return giveBack(draft, deletion, `kopia snapshot ${id} stays. The retention that pruned it no longer would.`);
       }
       return undefined;

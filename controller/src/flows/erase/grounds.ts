@@ -11,7 +11,7 @@ import { REPLICATION_LABEL } from '../../model/catalog/copies.ts';
 import { collapsesIn } from '../../model/history/collapse.ts';
 import { type Judged, judgeHistory } from '../../model/history/judge.ts';
 import { isPinned } from '../../model/history/pins.ts';
-import { historyOf, isLeaving, retentionVerdicts } from '../../model/history/policy.ts';
+import { historyOf, isLeaving, judgeBackups } from '../../model/history/policy.ts';
 import {
   historyKeyOf,
   holdsBackup,
@@ -37,7 +37,7 @@ export async function witnessesFor(round: Round, snapshot: Snapshot): Promise<Wi
   const key = `${isCopy} ${namespace}/${name}`;
   const found =
     judged(round).get(key) ??
-    (isCopy ? judgeCopies : judgeBackups)(round, namespace, name).then((verdicts) => justified(round, verdicts));
+    (isCopy ? judgeCopies : judgePolicy)(round, namespace, name).then((judgements) => justified(round, judgements));
   judged(round).set(key, found);
   return (await found).get(snapshot);
 }
@@ -58,10 +58,10 @@ function counts(snapshot: Snapshot): boolean {
   return isPruned && snapshot.status?.snapshot !== undefined && !isLost(snapshot);
 }
 
-async function judgeBackups(round: Round, namespace: string, name: string): Promise<Judged[]> {
+async function judgePolicy(round: Round, namespace: string, name: string): Promise<Judged[]> {
   const policy = round.view.find('SnapshotPolicy', name, namespace);
   if (policy?.spec.defaultDeletionPolicy !== 'Delete') return [];
-  return retentionVerdicts(round, policy, historyOf(round, policy).filter(counts));
+  return judgeBackups(round, policy, historyOf(round, policy).filter(counts));
 }
 
 async function judgeCopies(round: Round, namespace: string, name: string): Promise<Judged[]> {
@@ -78,9 +78,9 @@ async function judgeCopies(round: Round, namespace: string, name: string): Promi
   );
 }
 
-function justified(round: Round, verdicts: readonly Judged[]): Map<Snapshot, Witnesses> {
+function justified(round: Round, judgements: readonly Judged[]): Map<Snapshot, Witnesses> {
   const found = new Map<Snapshot, Witnesses>();
-  for (const history of groupBy(verdicts, ({ snapshot }) => historyKeyOf(round, snapshot)).values()) {
+  for (const history of groupBy(judgements, ({ snapshot }) => historyKeyOf(round, snapshot)).values()) {
     const leaving = history.filter(({ snapshot }) => isLeaving(snapshot));
     const ranked = history.filter(({ keptBy }) => keptBy.some(isByRank)).map(({ snapshot }) => snapshot);
     // One that is itself on its way out justifies nothing.

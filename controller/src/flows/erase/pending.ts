@@ -8,7 +8,7 @@ import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import type { AnyRepository, Snapshot } from '../../kube/objects.ts';
 import { repositoryOfSnapshot } from '../../model/history/records.ts';
 import { perRound, type Round } from '../../pass/round.ts';
-import { decideDeletion, type Verdict } from './decide.ts';
+import { type Decision, decideDeletion } from './decide.ts';
 import { type Witnesses, witnessesFor } from './grounds.ts';
 
 export interface Deletion {
@@ -16,7 +16,7 @@ export interface Deletion {
   repository: AnyRepository | undefined;
   namespaceTerminating: boolean;
   /** Absent if something that it depends on could not be read: it is counted, and nothing is done. */
-  verdict: Verdict | undefined;
+  decision: Decision | undefined;
   /** For a prune that is to erase. */
   witnesses?: Witnesses;
   error?: unknown;
@@ -48,15 +48,15 @@ async function decide(round: Round, snapshot: Snapshot): Promise<Deletion> {
       onNamespaceDelete: repository?.spec.onNamespaceDelete,
       scheduleGone: isScheduleGone(round, snapshot),
     };
-    const deletion = { snapshot, repository, namespaceTerminating, verdict: decideDeletion(snapshot, around) };
-    if (deletion.verdict.outcome !== 'erase' || deletion.verdict.external || !snapshot.status?.snapshot)
+    const deletion = { snapshot, repository, namespaceTerminating, decision: decideDeletion(snapshot, around) };
+    if (deletion.decision.outcome !== 'erase' || deletion.decision.external || !snapshot.status?.snapshot)
       return deletion;
     const witnesses = await witnessesFor(round, snapshot);
     return witnesses
       ? { ...deletion, witnesses }
-      : { ...deletion, verdict: { outcome: 'retain', because: 'reprieved' } };
+      : { ...deletion, decision: { outcome: 'retain', because: 'reprieved' } };
   } catch (error) {
-    return { snapshot, repository, namespaceTerminating: false, verdict: undefined, error };
+    return { snapshot, repository, namespaceTerminating: false, decision: undefined, error };
   }
 }
 
@@ -68,8 +68,8 @@ function isScheduleGone({ view }: Round, { metadata }: Snapshot): boolean {
 }
 
 const erasuresByRepository = perRound(async (round) =>
-  groupBy((await deletions(round)).values(), ({ snapshot, repository, verdict }) =>
-    repository && snapshot.status?.snapshot && (verdict?.outcome ?? 'erase') === 'erase'
+  groupBy((await deletions(round)).values(), ({ snapshot, repository, decision }) =>
+    repository && snapshot.status?.snapshot && (decision?.outcome ?? 'erase') === 'erase'
       ? repositoryKey(refTo(repository))
       : undefined,
   ),

@@ -1,4 +1,5 @@
 // The two lists of hooks, and running them one hook at a time.
+
 import { Hook, variantOf } from '@kopiur/shared/api';
 import { believable } from '@kopiur/shared/future';
 import * as v from 'valibot';

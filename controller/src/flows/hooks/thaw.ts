@@ -7,7 +7,7 @@ import { type Outcome, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { perRound } from '../../pass/round.ts';
 import { type Debt, owe } from '../undo/debt.ts';
-import { isEnding, verdictNote } from '../undo/ending.ts';
+import { conclusionNote, isEnding } from '../undo/ending.ts';
 import { abandonBeforeHooks, HOOKS_SUCCEEDED, LISTS, type Progress, runHooks } from './lists.ts';
 
 export const THAW: Debt<Snapshot, Progress> = {
@@ -45,7 +45,7 @@ const thawingByPolicy = perRound(({ view }) =>
   groupBy(view.all('Snapshot'), (snapshot) => {
     // The notes are not parsed, so that one which cannot be read harms no other Snapshot.
     const notes = snapshot.status?.pass;
-    const ended = snapshot.metadata.deletionTimestamp || notes?.[verdictNote.key];
+    const ended = snapshot.metadata.deletionTimestamp || notes?.[conclusionNote.key];
     return ended && notes?.[THAW.note.key] ? policyKey(snapshot) : undefined;
   }),
 );
@@ -60,8 +60,8 @@ async function thaw(draft: Draft<Snapshot>): Promise<Outcome | undefined> {
   const { reason, message } = outcome;
   draft.event('Warning', reason, message);
   // It turns a success into a failure, and never hides an earlier one.
-  const earlier = draft.recall(verdictNote);
-  if (earlier && earlier.phase !== 'Failed') draft.remember(verdictNote, { phase: 'Failed', reason, message });
+  const earlier = draft.recall(conclusionNote);
+  if (earlier && earlier.phase !== 'Failed') draft.remember(conclusionNote, { phase: 'Failed', reason, message });
   const others = earlier?.reason === 'PreHookFailed' ? `${earlier.message} Then ` : '';
   draft.setCondition(HOOKS_SUCCEEDED, false, others ? 'PreHookFailed' : reason, others + message);
   // The next round goes on from the stored outcome, so that the Event above is sent only once.

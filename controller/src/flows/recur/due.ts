@@ -7,7 +7,7 @@ import type { Operation } from '@kopiur/shared/mover/protocol';
 import { pausesAfter } from '../../jobs/run/retry.ts';
 import { calendar } from '../../pass/calendar.ts';
 import { timestamp } from '../../pass/round.ts';
-import type { Ledger, Pin, Run, Setback } from './ledger.ts';
+import type { Booking, Ledger, Run, Setback } from './ledger.ts';
 import type { Series, Tier } from './series.ts';
 
 /** With no anchor, the first slot of the past year is due, so a new object runs at once. */
@@ -16,20 +16,24 @@ const MAX_JOB_NAME = 52;
 
 type Timed = Pick<Series<Operation>, 'draft' | 'tiers' | 'defaults'>;
 
-/** Each tier's first slot after its anchor. A pin that still holds is kept, since working one out is costly. */
-export async function pinSlots(series: Timed, earlier: Ledger['pins']): Promise<Ledger['pins']> {
-  const pins = series.tiers.map(async (tier) => [tier.name, await pinSlot(series, tier, earlier[tier.name])]);
-  return Object.fromEntries(await Promise.all(pins));
+/** Each tier's first slot after its anchor. A booking that still holds is kept, since working one out is costly. */
+export async function bookSlots(series: Timed, earlier: Ledger['pins']): Promise<Ledger['pins']> {
+  const booked = series.tiers.map(async (tier) => [tier.name, await bookSlot(series, tier, earlier[tier.name])]);
+  return Object.fromEntries(await Promise.all(booked));
 }
 
-async function pinSlot({ draft, defaults }: Timed, tier: Tier<string>, earlier: Pin | undefined): Promise<Pin> {
+async function bookSlot(
+  { draft, defaults }: Timed,
+  tier: Tier<string>,
+  earlier: Booking | undefined,
+): Promise<Booking> {
   const { cron, timezone = defaults?.timezone ?? 'UTC', jitter = defaults?.jitter ?? '0' } = tier.schedule;
   // A stored jitter may be junk, which reads as none.
   const jitterSeconds = parseDuration(jitter) ?? 0;
   const { now } = draft.round;
   const anchor = believable(tier.anchor(), now);
   const from = [cron, timezone, jitterSeconds, anchor ?? 'never'].join('|');
-  // Without an anchor, the pin came from the clock of the pass that made it.
+  // Without an anchor, the booking came from the clock of the pass that made it.
   if (earlier?.from === from && (anchor || !liesAhead(earlier.at, now))) return earlier;
   const { nextSlot } = await calendar();
   const after = Date.parse(anchor ?? '') || now - LOOK_BACK_MS;

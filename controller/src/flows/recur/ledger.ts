@@ -26,13 +26,14 @@ const Setback = v.object({
 export type Setback = v.InferOutput<typeof Setback>;
 
 /** A tier's next slot, and what it was worked out from. It has no time if the cron never fires. */
-const Pin = v.object({ from: v.string(), at: v.optional(v.string()) });
-export type Pin = v.InferOutput<typeof Pin>;
+const Booking = v.object({ from: v.string(), at: v.optional(v.string()) });
+export type Booking = v.InferOutput<typeof Booking>;
 
 const Ledger = v.object({
   /** Written before its Job is created, and forgotten once the result is recorded. */
   run: v.optional(Run),
-  pins: v.optional(v.record(v.string(), Pin), {}),
+  /** The slot that each tier has booked. The key is what earlier releases stored. */
+  pins: v.optional(v.record(v.string(), Booking), {}),
   /** By tier. */
   setbacks: v.optional(v.record(v.string(), Setback), {}),
   /** A manual run is not retried, and holds no slot back. */

@@ -8,7 +8,7 @@ import { ownJob } from '../../jobs/run/follow.ts';
 import { start } from '../../jobs/run/launch.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { isOutcome } from '../../pass/steps.ts';
-import { dueSlot, pinSlots } from './due.ts';
+import { bookSlots, dueSlot } from './due.ts';
 import { followRun, jobRunning } from './follow.ts';
 import { type Ledger, ledgerNote, type Run } from './ledger.ts';
 import { answerRequest, openRequest, showPending } from './manual.ts';
@@ -26,7 +26,7 @@ export async function recur<Op extends Operation, Name extends string>(series: S
   const ledger = draft.recall(ledgerNote(series.key)) ?? { pins: {}, setbacks: {} };
   const running = await followRun(series, ledger);
   // A hold may be a spec that does not pass, whose cron cannot be read.
-  if (!hold) ledger.pins = await pinSlots(series, ledger.pins);
+  if (!hold) ledger.pins = await bookSlots(series, ledger.pins);
 
   const asked = openRequest(series);
   const [refusal, request] = isOutcome(asked) ? [asked, undefined] : [undefined, asked];

@@ -1,4 +1,4 @@
-// How a run ends. The verdict is stored first and becomes the phase only after the after-hooks have run.
+// How a run ends. The conclusion is stored first and becomes the phase only after the after-hooks have run.
 
 import { type Reason, StoredReason } from '@kopiur/shared/api/reason';
 import { FINAL_PHASES, hasFinalPhase } from '@kopiur/shared/phase';
@@ -7,14 +7,14 @@ import type { Snapshot } from '../../kube/objects.ts';
 import { type Outcome, ready, stalled } from '../../pass/conditions.ts';
 import { note, recall } from '../../pass/draft.ts';
 
-const Verdict = v.object({ phase: v.picklist(FINAL_PHASES), reason: StoredReason, message: v.string() });
-export type Verdict = v.InferOutput<typeof Verdict>;
+const Conclusion = v.object({ phase: v.picklist(FINAL_PHASES), reason: StoredReason, message: v.string() });
+export type Conclusion = v.InferOutput<typeof Conclusion>;
 
 /** There from the end of the work until everything that the run made is removed. */
-export const verdictNote = note('verdict', Verdict);
+export const conclusionNote = note('verdict', Conclusion);
 
 /** An outcome that ends the run. Any other only holds it. */
-export interface Ending extends Outcome, Verdict {
+export interface Ending extends Outcome, Conclusion {
   /** The failure may be the repository's, so it should be probed. */
   doubtsRepository?: boolean;
 }
@@ -34,5 +34,5 @@ export function isEnding(outcome: Outcome): outcome is Ending {
 
 /** Whether the run will never again read its source. */
 export function isOver(snapshot: Snapshot): boolean {
-  return hasFinalPhase(snapshot) || !!snapshot.metadata.deletionTimestamp || !!recall(snapshot, verdictNote);
+  return hasFinalPhase(snapshot) || !!snapshot.metadata.deletionTimestamp || !!recall(snapshot, conclusionNote);
 }

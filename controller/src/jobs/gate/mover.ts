@@ -77,7 +77,7 @@ function reportInheritance(draft: Draft, inheritance: Inheritance, { container, 
   }
 }
 
-/** It judges the merged contexts, since an inherited or recorded identity can be root too. */
+/** It checks the merged contexts, since an inherited or recorded identity can be root too. */
 export async function requirePermitted({ round }: Plan, mover: Mover, namespace: string): Promise<Outcome | undefined> {
   const privileges = [...(mover.privilegedMode ? ['privilegedMode: true'] : []), ...privilegesOf(mover.security)];
   // A namespaced install cannot read Namespaces, and its owner has only the one.

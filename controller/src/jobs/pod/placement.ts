@@ -9,7 +9,7 @@ export interface Placement {
 export const HOSTNAME = 'kubernetes.io/hostname';
 
 /** Requires `node` on top of whatever the affinity requires already. */
-export function pinToNode(affinity: Affinity | undefined, node: string | undefined): Affinity | undefined {
+export function requireNode(affinity: Affinity | undefined, node: string | undefined): Affinity | undefined {
   if (!node) return affinity;
   const configured = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
   // Terms are alternatives, so each gets the match. A node's name and its hostname label can differ: either will do.

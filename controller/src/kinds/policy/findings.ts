@@ -12,7 +12,7 @@ import { awaitListing, scanCommand } from '../../flows/requests/scan.ts';
 import type { Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { sizeOf } from '../../model/history/collapse.ts';
 import { collapsesOf } from '../../model/history/judge.ts';
-import { type Destination, destinationsOf, retentionVerdicts } from '../../model/history/policy.ts';
+import { type Destination, destinationsOf, judgeBackups } from '../../model/history/policy.ts';
 import { endTimeOf, historyKeyOf, newestFirst, repositoryOfSnapshot } from '../../model/history/records.ts';
 import {
   awaitsWriter,
@@ -116,7 +116,7 @@ export async function collapses(draft: PolicyDraft, { backups, deleted }: Histor
   if (draft.object.spec.collapseGuard === false) return [];
   // Deleting the backup that was kept answers the question. The one before it must not take its place.
   const pending = deleted.length > 0 ? await deletions(draft.round) : undefined;
-  const erases = ({ metadata }: Snapshot): boolean => pending?.get(metadata.uid)?.verdict?.outcome === 'erase';
+  const erases = ({ metadata }: Snapshot): boolean => pending?.get(metadata.uid)?.decision?.outcome === 'erase';
   const answered = (deleted.length > 0 ? collapsesOf([...backups, ...deleted]) : [])
     .filter(({ before, after }) => deleted.includes(before) && erases(before) && !deleted.includes(after))
     .map(({ after }) => after);
@@ -151,7 +151,7 @@ export function misdated({ round, namespace }: PolicyDraft, { backups }: History
 export async function unlisted({ round, object: policy }: PolicyDraft): Promise<Finding[]> {
   const destinations = [...(await destinationsOf(round, policy)).values()];
   if (!destinations.some(({ repository }) => awaitListing(repository))) return [];
-  const expired = (await retentionVerdicts(round, policy)).filter(({ keptBy }) => keptBy.length === 0);
+  const expired = (await judgeBackups(round, policy)).filter(({ keptBy }) => keptBy.length === 0);
   const byRepository = groupBy(
     expired.map(({ snapshot }) => snapshot),
     (each) => historyKeyOf(round, each),

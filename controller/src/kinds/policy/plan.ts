@@ -31,7 +31,7 @@ const steps: Step<PolicyDraft>[] = [
   resolveIdentities,
   reviewHistories,
   stopIfSuspended,
-  pinRepositories,
+  recordRepositories,
   enforceRetention,
   requireTenancy,
   requireOwnIdentities,
@@ -99,7 +99,7 @@ function stopIfSuspended({ object }: PolicyDraft): Outcome | undefined {
 }
 
 /** Once a policy has several repositories, each older Snapshot must say which one it is in. */
-function pinRepositories(draft: PolicyDraft): undefined {
+function recordRepositories(draft: PolicyDraft): undefined {
   if (!isMultiRepository(draft.object)) return;
   for (const snapshot of historyOf(draft.round, draft.object)) {
     const repository = snapshot.status?.resolved?.repository;

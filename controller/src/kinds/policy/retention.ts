@@ -6,7 +6,7 @@ import { requireReady } from '../../jobs/gate/ready.ts';
 import type { Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { requireOwnIdentity } from '../../model/collision.ts';
 import { keepsData } from '../../model/history/pins.ts';
-import { backupsOf, historyOf, isLeaving, namedTarget, retentionVerdicts } from '../../model/history/policy.ts';
+import { backupsOf, historyOf, isLeaving, judgeBackups, namedHistory } from '../../model/history/policy.ts';
 import { holdsBackup, newestFirst, repositoryOfSnapshot } from '../../model/history/records.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { type Round, timestamp } from '../../pass/round.ts';
@@ -19,13 +19,15 @@ export const WRITES_PER_ROUND = 200;
 export async function enforceRetention(draft: Draft<SnapshotPolicy>): Promise<undefined> {
   const { round, object: policy } = draft;
   if (hasUnreadableHistory(round, policy)) return;
-  const verdicts = await retentionVerdicts(round, policy);
+  const judged = await judgeBackups(round, policy);
   const expired: Snapshot[] = [];
-  for (const { snapshot, keptBy } of verdicts)
+  for (const { snapshot, keptBy } of judged)
     if (keptBy.length === 0 && (await canErase(round, policy, snapshot))) expired.push(snapshot);
   const runs = historyOf(round, policy).filter((each) => each.status?.phase === 'Unchanged' && !isLeaving(each));
-  const unchanged = [...groupBy(runs, namedTarget).values()].flatMap((each) => newestFirst(each).slice(UNCHANGED_KEPT));
-  for (const { snapshot, keptBy } of verdicts) if (keptBy.length > 0) reprieve(draft, snapshot, 'retention');
+  const unchanged = [...groupBy(runs, namedHistory).values()].flatMap((each) =>
+    newestFirst(each).slice(UNCHANGED_KEPT),
+  );
+  for (const { snapshot, keptBy } of judged) if (keptBy.length > 0) reprieve(draft, snapshot, 'retention');
 
   const due = [...expired, ...unchanged];
   const pruned = due.length > 0 && draft.requireFreshHistory() ? due.slice(0, WRITES_PER_ROUND) : [];

@@ -1,4 +1,4 @@
-// A mirror is left alone while a sync would pass a loss on to it. The mover judges that; a person can overrule it.
+// A mirror is left alone while a sync would pass a loss on to it. The mover decides that; a person can overrule it.
 
 import { bytesInOrder } from '@kopiur/shared/mover/protocol';
 import type { MirrorGuard, Refusal } from '@kopiur/shared/mover/sync';
@@ -38,7 +38,7 @@ export function guardOf(draft: MirrorDraft, source: AnyRepository): MirrorGuard 
   return { lost, index: draft.recall(missingIndex), accepted };
 }
 
-/** Takes in the verdict of a run, and returns its failure if it was refused. */
+/** Takes in what a run decided, and returns its failure if it was refused. */
 export function reportRefusal(draft: MirrorDraft, refusal: Refusal | undefined): Outcome | undefined {
   draft.remember(missingIndex, refusal?.index);
   if (!refusal) return undefined;

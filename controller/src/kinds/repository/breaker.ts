@@ -14,17 +14,17 @@ export interface Strike {
   failures: number;
 }
 
-export interface Verdict {
+export interface Consequence {
   phase: 'Ready' | 'Degraded' | 'Failed';
   /** Below the threshold only the counter moves. */
   reported: boolean;
 }
 
-export function judge({ repository, purpose, setback, everReady, failures }: Strike): Verdict {
+export function consequenceOf({ repository, purpose, setback, everReady, failures }: Strike): Consequence {
   const needsPerson = setback.cause === 'absent' || setback.cause === 'refused';
   const { failureThreshold, onFailure } = probeOf(repository);
-  const tripped: Verdict = { phase: onFailure === 'Degrade' ? 'Degraded' : 'Ready', reported: true };
-  const counted: Verdict = failures < failureThreshold ? { phase: 'Ready', reported: false } : tripped;
+  const tripped: Consequence = { phase: onFailure === 'Degrade' ? 'Degraded' : 'Ready', reported: true };
+  const counted: Consequence = failures < failureThreshold ? { phase: 'Ready', reported: false } : tripped;
   switch (purpose) {
     case 'bootstrap':
     case 'retry':

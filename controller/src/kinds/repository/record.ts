@@ -10,7 +10,7 @@ import {
   type Setback,
 } from '../../model/connect.ts';
 import { timestamp } from '../../pass/round.ts';
-import { judge, unreachableReason } from './breaker.ts';
+import { consequenceOf, unreachableReason } from './breaker.ts';
 
 const DEFAULT_INDEX_BLOB_THRESHOLD = 1000;
 const WARNING_CONDITIONS = [
@@ -84,7 +84,7 @@ export function recordSetback(
   const last = answered(draft, attempt, job);
   const { everReady } = last;
   const failures = (status.health?.consecutiveProbeFailures ?? 0) + 1;
-  const { phase, reported } = judge({ repository, purpose: attempt.purpose, setback, everReady, failures });
+  const { phase, reported } = consequenceOf({ repository, purpose: attempt.purpose, setback, everReady, failures });
   draft.remember(LAST_CONNECT, {
     ...last,
     setback,

@@ -47,7 +47,7 @@ export async function ask(
   const state = { attempt: 0, notBefore: round.now, ...earlier, repository: repositoryKey(refTo(repository)) };
   if (!pausesUntil('resolve', round.now, state.notBefore)) state.notBefore = Math.min(state.notBefore, round.now);
   let asking = posed(fill, state, wanted);
-  // Someone has corrected the request, so the pause and the verdict of the old one no longer apply.
+  // Someone has corrected the request, so the pause and the failure of the old one no longer apply.
   if (earlier && earlier.question.key !== asking.question.key)
     asking = posed(fill, { ...state, notBefore: round.now, last: undefined }, wanted);
   const job = jobAsked(round, repository, asking.question.key);

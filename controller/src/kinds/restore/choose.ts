@@ -1,4 +1,4 @@
-// Pins the snapshot of a fill, once and before a byte is written. Only a look that succeeded can find "no snapshot",
+// Chooses the snapshot of a fill, once and before a byte is written. Only a look that succeeded can find "no snapshot",
 // and only where it missed no history does that give an empty volume.
 
 import { type Recorded, type ResolvedRestore, variantOf } from '@kopiur/shared/api';
@@ -23,7 +23,7 @@ import { type Missed, missedByListing, missedByName } from './missed.ts';
 import { awaitRecordedIdentity, inheritsRecorded, requireRecorded, usesRecorded } from './ownership.ts';
 import { derivePath, isAssumed } from './source-path.ts';
 
-/** A pin with an id and no resolution is an older release's. */
+/** A choice with an id and no resolution is an older release's. */
 export function resolutionOf(resolved: ResolvedRestore | undefined): string | undefined {
   return resolved?.resolution ?? (resolved?.kopiaSnapshotID ? 'Snapshot' : undefined);
 }
@@ -34,7 +34,7 @@ export async function choose(fill: Fill, origin: Origin): Promise<Standing | und
   if (resolutionOf(record.resolved)) return undefined;
   const { source, policy } = draft.object.spec;
   if (startsEmpty(fill.claim ?? draft.object))
-    return pinEmpty(fill, origin.repository, 'An annotation asks to start empty.');
+    return recordEmpty(fill, origin.repository, 'An annotation asks to start empty.');
   if (liesAhead(record.waitStartedAt, draft.round.now)) record.waitStartedAt = undefined;
   if (policy?.waitTimeout !== undefined) record.waitStartedAt ??= timestamp(draft.round.now);
   const { type, value } = variantOf(source);
@@ -48,7 +48,7 @@ export async function choose(fill: Fill, origin: Origin): Promise<Standing | und
       const plain =
         id && policy?.waitTimeout === undefined && policy?.onMissingSnapshot !== 'Continue' && !usesRecorded(fill);
       return plain
-        ? pin(fill, origin.repository, { kopiaSnapshotID: id, identity })
+        ? recordChoice(fill, origin.repository, { kopiaSnapshotID: id, identity })
         : chooseListed(fill, origin, { identity, id, asOf, offset, passOverEmpty: true });
     }
     case 'fromPolicy': {
@@ -95,13 +95,13 @@ function chooseObject(fill: Fill, { snapshot, repository }: Origin, name: string
       blocks: 'Resolved',
     });
   }
-  // A scan may fill the record in later, and a pinned Snapshot is not read again.
+  // A scan may fill the record in later, and a chosen Snapshot is not read again.
   const hold = requireRecorded(fill, snapshot.status.recorded, `Snapshot ${name}`);
   if (hold) return hold;
   const { kopiaSnapshotID, identity } = snapshot.status.snapshot;
   reportCaveats(fill, { endTime: snapshot.status.timing?.endTime });
   const snapshotRef = { name, namespace: snapshot.metadata.namespace };
-  return pin(
+  return recordChoice(
     fill,
     repository,
     { kopiaSnapshotID, identity, snapshotRef },
@@ -130,7 +130,7 @@ async function chooseListed(
     const { id, identity, startTime, endTime, recorded, files } = reply.found.snapshot;
     const unexpectedlyEmpty = files === 0 && question.passOverEmpty && !question.id;
     reportCaveats(fill, { endTime, passedOver: reply.found.passedOver, unexpectedlyEmpty });
-    return pin(fill, repository, { kopiaSnapshotID: id, identity }, startTime, recorded);
+    return recordChoice(fill, repository, { kopiaSnapshotID: id, identity }, startTime, recorded);
   }
   const hint =
     'fromPolicy' in fill.draft.object.spec.source ? ' If the path is wrong, set source.fromPolicy.sourcePath.' : '';
@@ -180,14 +180,14 @@ function giveUp(
 ): Standing | undefined {
   const { draft, record } = fill;
   const message = missed ? `${missing} ${missed.message}` : missing;
-  if (continues(fill)) return pinEmpty(fill, repository, message);
+  if (continues(fill)) return recordEmpty(fill, repository, message);
   setMemo(fill, {});
   record.failure = { kopiaErrorClass: 'NotFound', message, retryRecommended: false };
   draft.setCondition('Resolved', false, 'SnapshotNotFound', message);
   return { ...stalled(reason, message), phase: 'Failed' };
 }
 
-function pinEmpty(fill: Fill, repository: AnyRepository | undefined, why: string): undefined {
+function recordEmpty(fill: Fill, repository: AnyRepository | undefined, why: string): undefined {
   const { draft, record } = fill;
   setMemo(fill, {});
   record.resolved = {
@@ -199,7 +199,7 @@ function pinEmpty(fill: Fill, repository: AnyRepository | undefined, why: string
   draft.setCondition('Resolved', true, 'NoSnapshotContinue', message, 'Warning');
 }
 
-function pin(
+function recordChoice(
   fill: Fill,
   repository: AnyRepository | undefined,
   choice: ResolvedRestore,

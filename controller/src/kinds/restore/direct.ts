@@ -47,7 +47,7 @@ async function advance(fill: Fill): Promise<Standing> {
   const name = cap(draft.object.metadata.name);
   const started =
     draft.status.timing?.startTime !== undefined || draft.condition('Ready')?.reason.startsWith('MoverJob');
-  // Until a snapshot is pinned there is no Job of ours to look for, though there may be the Rust operator's.
+  // Until a snapshot is chosen there is no Job of ours to look for, though there may be the Rust operator's.
   const mayHaveJob = started || resolutionOf(fill.record.resolved) || draft.round.view.job(name, draft.namespace);
   const run = mayHaveJob ? await follow(draft, restoreJob(draft, name)) : undefined;
   switch (run?.stage) {
@@ -77,7 +77,7 @@ function outcomeLost({ record, claimName }: Fill, jobName: string): Standing {
   return { ...stalled('MoverJobFailed', message), phase: 'Failed' };
 }
 
-/** `jobName` is given once the pin is stored and the name is known to be free. */
+/** `jobName` is given once the choice is stored and the name is known to be free. */
 async function start(fill: Fill, jobName: string | undefined): Promise<Standing> {
   const { draft, claimName, record } = fill;
   const invalid = (await requireValidSpec(draft)) ?? requireOwnNamespace(draft);

@@ -41,7 +41,7 @@ const Memo = v.object({
       last: v.optional(v.object({ reason: StoredReason, message: v.string() })),
     }),
   ),
-  /** Of the pinned snapshot. The start time finds it again if kopia has given it a new id. */
+  /** Of the chosen snapshot. The start time finds it again if kopia has given it a new id. */
   startTime: v.optional(v.string()),
   recorded: v.optional(Recorded),
   /** The last Job could not reach the repository. */

@@ -27,9 +27,9 @@ export interface Origin {
 type Referents = Omit<Origin, 'repository'> & { ref: RepositoryRef | undefined };
 
 export async function passGate({ draft, record }: Fill): Promise<Origin | Outcome> {
-  const pinned = record.resolved?.repository;
-  // A pinned choice no longer depends on the Snapshot or the policy.
-  const referents = pinned ? { ref: pinned } : referentsOf(draft);
+  const chosen = record.resolved?.repository;
+  // A recorded choice no longer depends on the Snapshot or the policy.
+  const referents = chosen ? { ref: chosen } : referentsOf(draft);
   if (isOutcome(referents)) return referents;
   const { ref, ...found } = referents;
   const repository = ref && draft.round.view.repository(ref, draft.namespace);

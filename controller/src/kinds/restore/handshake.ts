@@ -148,7 +148,7 @@ function boundElsewhere(fill: ClaimFill, kept: string): Move {
   return { phase: 'Failed', standing: stalled(HIJACKED_REASON, message), afterwards: () => job && draft.delete(job) };
 }
 
-/** Most often the Restore was applied again under a running app. The volume is not touched, and nothing is pinned. */
+/** Most often the Restore was applied again under a running app. The volume is not touched, and nothing is chosen. */
 function alreadyBound(fill: ClaimFill): Move {
   const { draft, record, prime, claimName } = fill;
   const afterwards = (): Promise<void> => cleanUp(fill);

@@ -1,4 +1,4 @@
-// The Job that writes a pinned snapshot into a claim.
+// The Job that writes the chosen snapshot into a claim.
 
 import type { FailurePolicy } from '@kopiur/shared/api';
 import { mounts } from '@kopiur/shared/mover/connection';

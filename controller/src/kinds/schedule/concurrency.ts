@@ -12,7 +12,7 @@ import { conditionOf, type Outcome, stalled, waiting } from '../../pass/conditio
 import type { Draft } from '../../pass/draft.ts';
 import { isOwnedBy } from '../../pass/plan.ts';
 import { childrenOf } from './children.ts';
-import type { Targets } from './targets.ts';
+import type { Selection } from './selection.ts';
 
 const FINISHED = [...HISTORY_PHASES, 'Deleting'];
 const REPOSITORY_HOLDS: (Reason | undefined)[] = ['RepositoryNotReady', 'RepositorySuspended'];
@@ -20,7 +20,7 @@ const REPOSITORY_HOLDS: (Reason | undefined)[] = ['RepositoryNotReady', 'Reposit
 /** The children of the slot that may be created now, or what the slot waits for. */
 export function admitSlot<Run extends Child>(
   draft: Draft<SnapshotSchedule>,
-  targets: Targets,
+  selection: Selection,
   runs: Run[],
 ): Run[] | Outcome {
   const { round, object: schedule } = draft;
@@ -31,7 +31,7 @@ export function admitSlot<Run extends Child>(
   const active = childrenOf(round, schedule).filter(
     ({ metadata, status }) => !FINISHED.includes(status?.phase ?? '') && !ofThisSlot.has(metadata.name),
   );
-  const hold = requireReadableRuns(draft, active) ?? awaitOtherRuns(draft, targets);
+  const hold = requireReadableRuns(draft, active) ?? awaitOtherRuns(draft, selection);
   if (hold) return hold;
   switch (policy) {
     case 'Forbid': {
@@ -56,7 +56,7 @@ function requireReadableRuns(draft: Draft<SnapshotSchedule>, active: readonly Sn
   return stalled('BlockedOnUnreadableRun', message, { blocks: 'ScheduleRunnable' });
 }
 
-function awaitOtherRuns(draft: Draft<SnapshotSchedule>, { policies }: Targets): Outcome | undefined {
+function awaitOtherRuns(draft: Draft<SnapshotSchedule>, { policies }: Selection): Outcome | undefined {
   const other = policies
     .flatMap((policy) => historyOf(draft.round, policy))
     .find(

@@ -12,7 +12,7 @@ import { isOutcome } from '../../pass/steps.ts';
 import { onScheduleDelete } from './children.ts';
 import { admitSlot } from './concurrency.ts';
 import { slotName } from './rewind.ts';
-import type { Targets } from './targets.ts';
+import type { Selection } from './selection.ts';
 
 interface Refusal {
   reason: Reason;
@@ -26,12 +26,12 @@ interface Run extends Child {
 /** Creates the slot's Snapshots, unless it has to wait. Their names follow from the slot, so it never fires twice. */
 export async function fire(
   draft: Draft<SnapshotSchedule>,
-  targets: Targets,
+  selection: Selection,
   slot: number,
 ): Promise<Outcome | undefined> {
   const { round, object: schedule, namespace } = draft;
-  const { runs, refusals } = await expand(draft, targets, slot);
-  const admitted = admitSlot(draft, targets, runs);
+  const { runs, refusals } = await expand(draft, selection, slot);
+  const admitted = admitSlot(draft, selection, runs);
   if (isOutcome(admitted)) return admitted;
   for (const run of admitted)
     if (!round.view.find('Snapshot', run.name, namespace)) draft.create(buildChild(schedule, run));
@@ -53,7 +53,7 @@ export async function fire(
 
 async function expand(
   draft: Draft<SnapshotSchedule>,
-  { policies }: Targets,
+  { policies }: Selection,
   slot: number,
 ): Promise<{ runs: Run[]; refusals: Refusal[] }> {
   const { round, object: schedule, namespace } = draft;

@@ -1,4 +1,4 @@
-// A SnapshotSchedule pins its next slot and fires it once it is due. After firing it pins again from now, so that
+// A SnapshotSchedule books its next slot and fires it once it is due. After firing it books again from now, so that
 // downtime, a suspension or a long run gives exactly one catch-up backup.
 
 import { believable } from '@kopiur/shared/future';
@@ -11,20 +11,28 @@ import { requireValidSpec, runSteps, type Step } from '../../pass/steps.ts';
 import { passOnDeletionSetting, tallyRuns, trimFailures } from './children.ts';
 import { reportWait } from './concurrency.ts';
 import { fire } from './fire.ts';
-import { isOutdated, pinAfter, timeOf } from './pin.ts';
-import { PINNED_AT, rewind } from './rewind.ts';
-import { type Targets, type Timing, targetsOf, timingOf } from './targets.ts';
+import { isOutdated, slotAfter, timeOf } from './next-slot.ts';
+import { BOOKED_AT, rewind } from './rewind.ts';
+import { type Selection, selectionOf, type Timing, timingOf } from './selection.ts';
 
 type ScheduleDraft = Draft<SnapshotSchedule>;
 
 interface Tick {
   draft: ScheduleDraft;
-  targets: Targets;
+  selection: Selection;
   timing: Timing;
 }
 
 const upkeep: Step<ScheduleDraft>[] = [requireValidSpec, tallyRuns, passOnDeletionSetting, trimFailures];
-const firing: Step<Tick>[] = [reportZone, rewind, keepPin, stopIfSuspended, skipMissedSlot, awaitPolicy, fireDueSlot];
+const firing: Step<Tick>[] = [
+  reportZone,
+  rewind,
+  keepBooking,
+  stopIfSuspended,
+  skipMissedSlot,
+  awaitPolicy,
+  fireDueSlot,
+];
 
 export const planSchedules: Planner = forEach(
   'SnapshotSchedule',
@@ -37,8 +45,8 @@ export const planSchedules: Planner = forEach(
 );
 
 function startTick(draft: ScheduleDraft): Tick {
-  const targets = targetsOf(draft.round, draft.object);
-  return { draft, targets, timing: timingOf(draft.round, draft.object, targets) };
+  const selection = selectionOf(draft.round, draft.object);
+  return { draft, selection, timing: timingOf(draft.round, draft.object, selection) };
 }
 
 function reportZone({ draft, timing }: Tick): undefined {
@@ -49,13 +57,13 @@ function reportZone({ draft, timing }: Tick): undefined {
     draft.setCondition(type, false, 'TimezoneResolved', `The zone is ${timing.timezone}.`);
 }
 
-async function keepPin(tick: Tick): Promise<undefined> {
+async function keepBooking(tick: Tick): Promise<undefined> {
   const { object, status } = tick.draft;
   const { runOnCreate, suspend, cron } = object.spec.schedule;
-  const pin = status.nextSchedule;
-  if (!pin && runOnCreate && !suspend && !status.lastSchedule)
+  const booked = status.nextSchedule;
+  if (!booked && runOnCreate && !suspend && !status.lastSchedule)
     status.nextSchedule = { at: object.metadata.creationTimestamp };
-  else if (!pin || (!timeOf(pin) && !pin.cron) || isOutdated(pin, cron, tick.timing)) await pinNext(tick);
+  else if (!booked || (!timeOf(booked) && !booked.cron) || isOutdated(booked, cron, tick.timing)) await bookNext(tick);
 }
 
 function stopIfSuspended({ draft }: Tick): Outcome | undefined {
@@ -70,7 +78,7 @@ async function skipMissedSlot(tick: Tick): Promise<undefined> {
   // No pass runs between two ticks, so a deadline shorter than that would drop slots at random.
   const { periodSeconds } = round.settings;
   if (round.now - slot <= (Math.max(0, deadline) + (deadline < periodSeconds ? periodSeconds : 0)) * 1000) return;
-  await pinNext(tick);
+  await bookNext(tick);
   tick.draft.event(
     'Warning',
     'MissedSchedule',
@@ -78,24 +86,24 @@ async function skipMissedSlot(tick: Tick): Promise<undefined> {
   );
 }
 
-function awaitPolicy({ targets }: Tick): Outcome | undefined {
-  return targets.hold;
+function awaitPolicy({ selection }: Tick): Outcome | undefined {
+  return selection.hold;
 }
 
 async function fireDueSlot(tick: Tick): Promise<Outcome | undefined> {
-  const { draft, targets } = tick;
+  const { draft, selection } = tick;
   const slot = timeOf(draft.status.nextSchedule);
   if (slot === undefined || draft.round.now < slot) return undefined;
-  const wait = await fire(draft, targets, slot);
-  if (!wait) await pinNext(tick);
+  const wait = await fire(draft, selection, slot);
+  if (!wait) await bookNext(tick);
   return wait;
 }
 
 /** Never from before the last slot, which a clock that was set back would fire again. */
-async function pinNext({ draft, timing }: Tick): Promise<void> {
+async function bookNext({ draft, timing }: Tick): Promise<void> {
   const { round, object, status } = draft;
-  draft.remember(PINNED_AT, timestamp(round.now));
-  status.nextSchedule = await pinAfter(
+  draft.remember(BOOKED_AT, timestamp(round.now));
+  status.nextSchedule = await slotAfter(
     object,
     timing,
     Math.max(round.now, believable(timeOf(status.lastSchedule), round.now) ?? 0),

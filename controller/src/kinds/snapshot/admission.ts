@@ -94,10 +94,11 @@ function targetOf(
 
 /** The stage would otherwise be filed as the backup of another volume. */
 function requireUnchanged(draft: Draft<Snapshot>, recipe: Recipe): Outcome | undefined {
-  const pinned = draft.status.resolved;
-  if (!draft.recall(runNote) || !pinned?.repository) return undefined;
-  const sameRepository = repositoryKey(pinned.repository, draft.namespace) === repositoryKey(refTo(recipe.repository));
-  if (sameRepository && isDeepStrictEqual(pinned.sources, targetOf(draft, recipe).sources)) return undefined;
+  const recorded = draft.status.resolved;
+  if (!draft.recall(runNote) || !recorded?.repository) return undefined;
+  const sameRepository =
+    repositoryKey(recorded.repository, draft.namespace) === repositoryKey(refTo(recipe.repository));
+  if (sameRepository && isDeepStrictEqual(recorded.sources, targetOf(draft, recipe).sources)) return undefined;
   return failed(
     'PolicyChanged',
     "The policy's source or repository changed while this backup was under way. Start a new one.",

@@ -6,7 +6,7 @@ import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { hasHooksLeft } from '../../flows/hooks/lists.ts';
 import { THAW } from '../../flows/hooks/thaw.ts';
 import { requestReverify } from '../../flows/requests/reverify.ts';
-import { type Ending, type Verdict, verdictNote } from '../../flows/undo/ending.ts';
+import { type Conclusion, conclusionNote, type Ending } from '../../flows/undo/ending.ts';
 import { leaveQueue } from '../../jobs/gate/slots.ts';
 import { repeatsNote, retireJob, survivingPod } from '../../jobs/run/follow.ts';
 import { hasFinished } from '../../kube/jobs.ts';
@@ -17,11 +17,12 @@ import { runNote } from './admission.ts';
 import { backupJobName, backupJobOf } from './backup-job.ts';
 import { removeStage } from './staging/remove.ts';
 
-/** A mover of the Rust operator sets the final phase itself, which leaves a run to close without a verdict. */
+/** A mover of the Rust operator sets the final phase itself, which leaves a run to close without a conclusion. */
 export function isClosing(snapshot: Snapshot): boolean {
   if (!snapshot.status?.pass) return false;
   return (
-    recall(snapshot, verdictNote) !== undefined || (hasFinalPhase(snapshot) && recall(snapshot, runNote) !== undefined)
+    recall(snapshot, conclusionNote) !== undefined ||
+    (hasFinalPhase(snapshot) && recall(snapshot, runNote) !== undefined)
   );
 }
 
@@ -29,7 +30,7 @@ export function isClosing(snapshot: Snapshot): boolean {
 export function endRun(draft: Draft<Snapshot>, ending: Ending): void {
   const { phase, reason, message, blocks, doubtsRepository } = ending;
   const deleted = draft.object.metadata.deletionTimestamp !== undefined;
-  draft.remember(verdictNote, { phase, reason, message });
+  draft.remember(conclusionNote, { phase, reason, message });
   leaveQueue(draft);
   if (blocks) draft.setCondition(blocks, false, reason, message);
   if (phase === 'Failed' && !deleted) draft.event('Warning', reason, message);
@@ -41,16 +42,16 @@ export function endRun(draft: Draft<Snapshot>, ending: Ending): void {
 export async function closeRun(draft: Draft<Snapshot>): Promise<void> {
   const thawing = await THAW.pay(draft);
   const stopping = await stopMover(draft);
-  const verdict = draft.recall(verdictNote);
+  const conclusion = draft.recall(conclusionNote);
   const hold = thawing ?? stopping;
-  if (verdict && isUnfinished(draft.object) && !thawing) finish(draft, verdict);
+  if (conclusion && isUnfinished(draft.object) && !thawing) finish(draft, conclusion);
   else if (hold && !hasFinalPhase(draft.object)) draft.conclude(hold);
   if (hold) return;
-  if (!verdict) concludeForeignRun(draft);
+  if (!conclusion) concludeForeignRun(draft);
   await removeStage(draft);
   draft.remember(runNote, undefined);
   draft.remember(repeatsNote, undefined);
-  draft.remember(verdictNote, undefined);
+  draft.remember(conclusionNote, undefined);
 }
 
 /** Nothing once no pod of the backup can still read the stage. */
@@ -67,7 +68,7 @@ async function stopMover(draft: Draft<Snapshot>): Promise<Outcome | undefined> {
   return waiting('StoppingMover', `Waiting for the pod of Job ${backupJobName(object)} to stop.`);
 }
 
-function finish(draft: Draft<Snapshot>, { phase, reason, message }: Verdict): void {
+function finish(draft: Draft<Snapshot>, { phase, reason, message }: Conclusion): void {
   draft.status.phase = phase;
   draft.conclude(phase === 'Failed' ? stalled(reason, message, { event: undefined }) : ready(reason, message));
 }
@@ -82,7 +83,7 @@ function concludeForeignRun(draft: Draft<Snapshot>): void {
 function doubtRepository(draft: Draft<Snapshot>): void {
   const ref = draft.status.resolved?.repository;
   const key = ref && repositoryKey(ref, draft.namespace);
-  // Not `view.repository`, which throws for one that cannot be read: the verdict must be stored whatever happens.
+  // Not `view.repository`, which throws for one that cannot be read: the conclusion must be stored whatever happens.
   const repository = draft.round.view.repositories().find((each) => repositoryKey(refTo(each)) === key);
   if (repository) requestReverify(draft, repository);
 }

@@ -67,7 +67,7 @@ export function backupsOf(round: Round, policy: SnapshotPolicy): Snapshot[] {
 }
 
 /** Each of `backups` with the reasons that keep it. Without a retention there is nothing to judge. */
-export async function retentionVerdicts(
+export async function judgeBackups(
   round: Round,
   policy: SnapshotPolicy,
   backups: readonly Snapshot[] = backupsOf(round, policy),
@@ -78,7 +78,7 @@ export async function retentionVerdicts(
   return [...groupBy(backups, (each) => historyKeyOf(round, each) ?? '')].flatMap(([key, history]) => {
     if (!written.has(key)) return newestFirst(history).map((snapshot): Judged => ({ snapshot, keptBy: ['dormant'] }));
     // Earlier releases counted by the spec. Until this one has added a backup, it keeps all that they would have.
-    const part = history.some((each) => ranHere(each) && each.status?.snapshot?.writer) ? undefined : namedTarget;
+    const part = history.some((each) => ranHere(each) && each.status?.snapshot?.writer) ? undefined : namedHistory;
     const judged = judgeHistory(history, { retention, collapseGuard, part, now: round.now });
     for (const { snapshot, keptBy } of judged) if (staysAnObject(snapshot, policy)) keptBy.push('deletionPolicy');
     return judged;
@@ -86,7 +86,7 @@ export async function retentionVerdicts(
 }
 
 /** The claim and the repository, as far as the spec names them. */
-export function namedTarget({ metadata, spec }: Snapshot): string {
+export function namedHistory({ metadata, spec }: Snapshot): string {
   const repository = spec.repository && repositoryKey(spec.repository, metadata.namespace);
   return `${spec.source?.target.pvc.name ?? ''} ${repository ?? ''}`;
 }

@@ -64,13 +64,13 @@ function survivors(history: readonly Manifest[], retention: Retention, now: numb
     place: placeOf(manifest.snapshot),
     size: { files: manifest.snapshot.files, bytes: manifest.snapshot.sizeBytes },
   }));
-  const verdicts = applyRetention(rows, retention, now);
+  const judged = applyRetention(rows, retention, now);
   const collapsesAt = (index: number): boolean => {
-    const [after, before] = [verdicts[index], verdicts[index + 1]];
+    const [after, before] = [judged[index], judged[index + 1]];
     return after !== undefined && before !== undefined && isCollapse(before.row.size, after.row.size);
   };
   const kept = new Set(
-    verdicts.flatMap(({ row, keptBy }, at) =>
+    judged.flatMap(({ row, keptBy }, at) =>
       keptBy.length > 0 || collapsesAt(at) || collapsesAt(at - 1) ? row.name : [],
     ),
   );

@@ -32,7 +32,7 @@ const WRITTEN_ONCE = /^([pqn]|x[nsr])/;
 const isPack = (id: string): boolean => /^[pq]/.test(id);
 
 /** `hasExtra` says whether the mirror holds any blob that the source does not. */
-export async function judgeSync(sides: Sides): Promise<{ refusal: Refusal | undefined; hasExtra: boolean }> {
+export async function checkSync(sides: Sides): Promise<{ refusal: Refusal | undefined; hasExtra: boolean }> {
   // After the mirror, so that a sound source is never the older of the two listings.
   const listed = { ...sides, atSource: await listBlobs(sides.from) };
   const isOpen = (loss: Loss | undefined): loss is Loss => loss !== undefined && !isAccepted(sides, loss.token);

@@ -1,6 +1,5 @@
 // A policy takes over the discovered snapshots of its own identity, so that history survives a cluster rebuild.
 
-import type { ResolvedIdentity } from '@kopiur/shared/api';
 import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
 import { groupBy } from '@kopiur/shared/group';
 import { formatIdentity, resolveIdentity } from '@kopiur/shared/identity';
@@ -21,18 +20,13 @@ import {
 } from '../../../model/catalog/holdings.ts';
 import { isForeign } from '../../../model/catalog/placement.ts';
 import { takeOnPins } from '../../../model/history/pins.ts';
-import { backupsOf, historyOf, retentionVerdicts } from '../../../model/history/policy.ts';
+import { backupsOf, type Destination, historyOf, judgeBackups } from '../../../model/history/policy.ts';
 import { awaitsWriter, followedStranger, installationOf, madeElsewhere } from '../../../model/history/writers.ts';
 import { type Draft, recall } from '../../../pass/draft.ts';
 import { perRound, timestamp } from '../../../pass/round.ts';
 import { adoptedSnapshot, type Match } from './adopted.ts';
 
 type PolicyDraft = Draft<SnapshotPolicy>;
-
-interface Target {
-  repository: AnyRepository;
-  identity: ResolvedIdentity;
-}
 
 interface Candidate extends Match {
   future: Unsaved<Snapshot>;
@@ -50,11 +44,11 @@ const heldAnywhere = perRound((round) => {
 /** A step of the policy's planner. It belongs after retention and the tenancy check. */
 export async function adoptDiscovered(draft: PolicyDraft): Promise<undefined> {
   const { object: policy, round } = draft;
-  const targets = await targetsOf(draft);
-  const reachable = targets.filter(
+  const destinations = await adoptingFrom(draft);
+  const reachable = destinations.filter(
     ({ repository }) => repository.status?.phase === 'Ready' && !repository.spec.suspend,
   );
-  const matches = (await Promise.all(reachable.map((target) => matchesIn(draft, target)))).flat();
+  const matches = (await Promise.all(reachable.map((destination) => matchesIn(draft, destination)))).flat();
   const permitted = await keepPermitted(draft, matches);
   const isAnothers = permitted.length > 0 ? await othersAmong(draft) : () => false;
   const candidates = permitted
@@ -69,7 +63,7 @@ export async function adoptDiscovered(draft: PolicyDraft): Promise<undefined> {
   if (survivors.length > 0) countMatches(draft, reachable, matches.length);
   adopt(draft, survivors);
   reportSkipped(draft, candidates.length - survivors.length);
-  if (matches.length === 0 && reachable.length === targets.length) lookForHistory(draft, targets);
+  if (matches.length === 0 && reachable.length === destinations.length) lookForHistory(draft, destinations);
   return undefined;
 }
 
@@ -79,21 +73,24 @@ async function othersAmong({ round, object: policy }: PolicyDraft): Promise<(mat
   return ({ id, row }) => madeElsewhere(row, installation) || strangers.has(id);
 }
 
-async function targetsOf({ object: policy, round, namespace }: PolicyDraft): Promise<Target[]> {
-  const targets: Target[] = [];
+async function adoptingFrom({ object: policy, round, namespace }: PolicyDraft): Promise<Destination[]> {
+  const destinations: Destination[] = [];
   for (const ref of policyRepositories(policy)) {
     const repository = round.view.repository(ref, namespace);
     if (!repository || (policy.spec.adoption ?? repository.spec.catalog?.adoption) === 'Ignore') continue;
     const resolved = await resolveIdentity(policy, repository.spec.identityDefaults);
     if ('identity' in resolved && !isForeign(repository, resolved.identity.hostname)) {
-      targets.push({ repository, identity: resolved.identity });
+      destinations.push({ repository, identity: resolved.identity });
     }
   }
-  return targets;
+  return destinations;
 }
 
-async function matchesIn({ object: policy, round, namespace }: PolicyDraft, target: Target): Promise<Match[]> {
-  const { repository, identity } = target;
+async function matchesIn(
+  { object: policy, round, namespace }: PolicyDraft,
+  destination: Destination,
+): Promise<Match[]> {
+  const { repository, identity } = destination;
   const rows = holdingsOf(round, repository).byClient.get(clientOf(identity)) ?? [];
   if (rows.length === 0) return [];
   const claims = hasSelector(policy) ? await round.view.list('PersistentVolumeClaim', { namespace }) : [];
@@ -143,8 +140,8 @@ async function withoutDoomed({ object: policy, round }: PolicyDraft, candidates:
   // As they would stand once their writer has stopped.
   const backups = [...backupsOf(round, policy), ...candidates.map(({ future }) => future)];
   const unlabelled = backups.map((each) => ({ ...each, metadata: { uid: '', ...each.metadata, labels: {} } }));
-  const verdicts = await retentionVerdicts(round, policy, unlabelled);
-  const doomed = new Set(verdicts.filter(({ keptBy }) => keptBy.length === 0).map(({ snapshot }) => idOf(snapshot)));
+  const judged = await judgeBackups(round, policy, unlabelled);
+  const doomed = new Set(judged.filter(({ keptBy }) => keptBy.length === 0).map(({ snapshot }) => idOf(snapshot)));
   return candidates.filter(({ id }) => !doomed.has(id));
 }
 
@@ -189,8 +186,8 @@ function complete(draft: PolicyDraft, unfinished: Snapshot, future: Unsaved<Snap
   draft.setStatus(unfinished, future.status ?? {});
 }
 
-function countMatches({ round, status }: PolicyDraft, targets: Target[], matched: number): void {
-  const rows = targets.reduce((sum, { repository }) => sum + holdingsOf(round, repository).rows.length, 0);
+function countMatches({ round, status }: PolicyDraft, destinations: Destination[], matched: number): void {
+  const rows = destinations.reduce((sum, { repository }) => sum + holdingsOf(round, repository).rows.length, 0);
   status.adoption = { ...status.adoption, lastScanMatched: matched, lastScanUnmatched: rows - matched };
 }
 
@@ -204,18 +201,19 @@ function reportSkipped(draft: PolicyDraft, skipped: number): void {
 }
 
 /** A policy without a past may have one that the last scan was too early to see. It asks once for each identity. */
-function lookForHistory(draft: PolicyDraft, targets: Target[]): void {
+function lookForHistory(draft: PolicyDraft, destinations: Destination[]): void {
   const { object: policy, round, status } = draft;
-  const wanted = [...new Set(targets.map(({ identity }) => formatIdentity(identity)))].join(' ');
+  const wanted = [...new Set(destinations.map(({ identity }) => formatIdentity(identity)))].join(' ');
   const asked = status.adoption?.scanRequestedIdentity;
-  if (targets.length === 0 || asked === wanted || historyOf(round, policy).length > 0) return;
-  const scannedAt = ({ repository }: Target): number => Date.parse(repository.status?.catalog?.lastRefreshAt ?? '');
+  if (destinations.length === 0 || asked === wanted || historyOf(round, policy).length > 0) return;
+  const scannedAt = ({ repository }: Destination): number =>
+    Date.parse(repository.status?.catalog?.lastRefreshAt ?? '');
   // The first scan is still under way.
-  if (targets.some((target) => Number.isNaN(scannedAt(target)))) return;
+  if (destinations.some((destination) => Number.isNaN(scannedAt(destination)))) return;
   const createdAt = Date.parse(policy.metadata.creationTimestamp ?? '');
-  const outdated = targets.filter((target) => asked !== undefined || scannedAt(target) < createdAt);
+  const outdated = destinations.filter((destination) => asked !== undefined || scannedAt(destination) < createdAt);
   const [token] = outdated.map(({ repository }) => requestScan(draft, repository));
-  countMatches(draft, targets, 0);
+  countMatches(draft, destinations, 0);
   status.adoption = { ...status.adoption, scanRequestedIdentity: wanted, scanRequestedAt: token };
   if (token) draft.event('Normal', 'AdoptionScanRequested', `Looking for earlier snapshots of ${wanted}.`);
 }

@@ -9,7 +9,7 @@ import { requireOwnIdentity } from '../../../model/collision.ts';
 import { type Outcome, waiting } from '../../../pass/conditions.ts';
 import type { Draft } from '../../../pass/draft.ts';
 import { isOutcome } from '../../../pass/steps.ts';
-import { sourcesOf, type Target } from './targets.ts';
+import { type Store, sourcesOf } from './stores.ts';
 
 export type Tier = OrderOf<'verify'>['check']['tier'];
 type Verification = NonNullable<SnapshotPolicySpec['verification']>;
@@ -23,17 +23,17 @@ export function scratchOf(repository: AnyRepository | undefined, deep: Scratch |
 
 export async function prepareVerification(
   draft: Draft<SnapshotPolicy>,
-  target: Target,
+  store: Store,
   tier: Tier,
 ): Promise<Launch | Outcome> {
   const { round, object: policy } = draft;
   const { verification = {}, credentialProjection } = policy.spec;
-  const { repository, identity } = target;
+  const { repository, identity } = store;
   if (!repository || !identity) return waiting('NothingToVerify', 'The identity to verify is not known.');
   // A deep run would read the files of the policy that owns the identity.
   const sources = [];
   let collision: Outcome | undefined;
-  for (const source of await sourcesOf(draft, target)) {
+  for (const source of await sourcesOf(draft, store)) {
     const use = { policy, repository, identity: { ...identity, sourcePath: source.path } };
     const refusal = await requireOwnIdentity(round, use);
     if (refusal) collision = refusal;
@@ -46,7 +46,7 @@ export async function prepareVerification(
     repository,
     readOnly: true,
     mover: { recipes: [{ ...policy.spec.mover, inheritSecurityContextFrom: undefined }] },
-    projection: { ...credentialProjection, suffix: `-vfy-${target.tag}` },
+    projection: { ...credentialProjection, suffix: `-vfy-${store.tag}` },
     quiet: true,
   });
   if (isOutcome(clearance)) return clearance;

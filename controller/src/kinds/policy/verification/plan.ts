@@ -16,8 +16,8 @@ import type { Draft } from '../../../pass/draft.ts';
 import { mergePatch } from '../../../pass/merge-patch.ts';
 import { requireValidSpec } from '../../../pass/steps.ts';
 import { prepareVerification, scratchOf } from './launch.ts';
-import { judge, publishStamps, recallStamps, STAMPS, type Stamps, stamp } from './record.ts';
-import { hasBackups, SERIES_PREFIX, type Target, targetsOf } from './targets.ts';
+import { publishStamps, recallStamps, requireSuccessExpr, STAMPS, type Stamps, stamp } from './record.ts';
+import { hasBackups, SERIES_PREFIX, type Store, storesOf } from './stores.ts';
 
 type PolicyDraft = Draft<SnapshotPolicy>;
 
@@ -27,78 +27,78 @@ const SCRATCH_IGNORED = 'ScratchStorageClassIgnored';
 
 export async function verifyBackups(draft: PolicyDraft): Promise<void> {
   const { quick, deep } = draft.object.spec.verification ?? {};
-  const targets = quick || deep ? targetsOf(draft) : [];
-  forgetOtherSeries(draft, targets);
-  reportScratch(draft, targets);
-  if (targets.length === 0) {
+  const stores = quick || deep ? storesOf(draft) : [];
+  forgetOtherSeries(draft, stores);
+  reportScratch(draft, stores);
+  if (stores.length === 0) {
     draft.removeCondition(VERIFIED);
     return;
   }
-  const stamps = recallStamps(draft, targets);
+  const stamps = recallStamps(draft, stores);
   const before = structuredClone(stamps);
   const standings: Standing[] = [];
-  for (const target of targets) standings.push(await verifyTarget(draft, target, stamps));
-  publishStamps(draft, targets, stamps);
+  for (const store of stores) standings.push(await verifyStore(draft, store, stamps));
+  publishStamps(draft, stores, stamps);
   reportVerified(draft, standings, stamps, mergePatch(before, stamps) !== undefined);
 }
 
-async function verifyTarget(draft: PolicyDraft, target: Target, stamps: Stamps): Promise<Standing> {
+async function verifyStore(draft: PolicyDraft, store: Store, stamps: Stamps): Promise<Standing> {
   const { object: policy } = draft;
   const { verification } = policy.spec;
-  const tag = isMultiRepository(policy) ? `-${target.tag}` : '';
+  const tag = isMultiRepository(policy) ? `-${store.tag}` : '';
   return recur({
     draft,
     op: 'verify',
-    key: target.series,
+    key: store.series,
     component: 'verify',
     ownerLabel: labels.verify,
     tiers: (['deep', 'quick'] as const).flatMap((name) => {
       const schedule = verification?.[name]?.schedule;
-      const anchor = (): string | undefined => stamps[target.key]?.[name];
+      const anchor = (): string | undefined => stamps[store.key]?.[name];
       return schedule ? [{ name, schedule, infix: `vfy-${name.charAt(0)}${tag}`, anchor }] : [];
     }),
-    defaults: target.repository?.spec.scheduleDefaults,
-    hold: await holdOf(draft, target),
+    defaults: store.repository?.spec.scheduleDefaults,
+    hold: await holdOf(draft, store),
     failureReason: FAILED,
-    prepare: (tier) => prepareVerification(draft, target, tier),
+    prepare: (tier) => prepareVerification(draft, store, tier),
     async record(result, run) {
-      const objection = await judge(verification?.successExpr, run.tier, result);
-      if (!objection) stamp(draft, stamps, target, run);
+      const objection = await requireSuccessExpr(verification?.successExpr, run.tier, result);
+      if (!objection) stamp(draft, stamps, store, run);
       return objection;
     },
   });
 }
 
-async function holdOf(draft: PolicyDraft, target: Target): Promise<Outcome | undefined> {
+async function holdOf(draft: PolicyDraft, store: Store): Promise<Outcome | undefined> {
   const { round, object: policy, namespace } = draft;
-  const { repository, ref } = target;
+  const { repository, ref } = store;
   if (policy.spec.suspend) return waiting('Suspended', 'The policy is suspended.');
   if (!repository) return waiting('RepositoryNotReady', `${repositoryKey(ref)} does not exist.`);
   return (
     (await requireValidSpec(draft)) ??
     requireReady(repository) ??
     (await requireAdmitted(round, repository, namespace)) ??
-    (hasBackups(draft, target) ? undefined : waiting('NothingToVerify', 'There is no backup yet.'))
+    (hasBackups(draft, store) ? undefined : waiting('NothingToVerify', 'There is no backup yet.'))
   );
 }
 
 /** A repository that left the policy, or verification that was turned off, leaves no Job and no note behind. */
-function forgetOtherSeries(draft: PolicyDraft, targets: readonly Target[]): void {
+function forgetOtherSeries(draft: PolicyDraft, stores: readonly Store[]): void {
   const isStale = (key: string): key is NoteKey =>
-    key.startsWith(SERIES_PREFIX) && !targets.some(({ series }) => series === key);
+    key.startsWith(SERIES_PREFIX) && !stores.some(({ series }) => series === key);
   for (const job of jobsByOwner(draft.round).get(draft.object.metadata.uid) ?? []) {
     if (isStale(job.metadata.annotations?.[annotations.series] ?? '')) retireJob(draft, job);
   }
   for (const key of Object.keys(draft.status.pass ?? {}).filter(isStale)) draft.remember(ledgerNote(key), undefined);
-  if (targets.length > 0 || !draft.recall(STAMPS)) return;
+  if (stores.length > 0 || !draft.recall(STAMPS)) return;
   // Left without the note, the times would later be taken for the Rust operator's, and count for both tiers.
   publishStamps(draft, [], {});
   draft.remember(STAMPS, undefined);
 }
 
-function reportScratch(draft: PolicyDraft, targets: readonly Target[]): void {
+function reportScratch(draft: PolicyDraft, stores: readonly Store[]): void {
   const { deep } = draft.object.spec.verification ?? {};
-  const ignored = targets
+  const ignored = stores
     .map(({ repository }) => scratchOf(repository, deep))
     .some((each) => each.storageClassName && !each.capacity);
   if (!deep) draft.removeCondition(SCRATCH_IGNORED);

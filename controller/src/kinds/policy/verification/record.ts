@@ -1,4 +1,4 @@
-// Judging a run that kopia passed, and keeping the times of those that count.
+// Checking a run that kopia passed, and keeping the times of those that count.
 
 import { evaluateCel } from '@kopiur/shared/cel';
 import { successScope } from '@kopiur/shared/cel-scopes';
@@ -15,7 +15,7 @@ import { type Outcome, stalled } from '../../../pass/conditions.ts';
 import { type Draft, note } from '../../../pass/draft.ts';
 import { timestamp } from '../../../pass/round.ts';
 import type { Tier } from './launch.ts';
-import { countLost, type Target } from './targets.ts';
+import { countLost, type Store } from './stores.ts';
 
 /** By repository key. Each tier has its own time, or a quick run would use up a deep slot that passes meanwhile. */
 const Stamps = v.record(
@@ -31,16 +31,16 @@ export type Stamps = v.InferOutput<typeof Stamps>;
 export const STAMPS = note('verified', Stamps);
 
 /** Why `successExpr` fails the run. It must hold for every source. */
-export async function judge(
+export async function requireSuccessExpr(
   expression: string | undefined,
   tier: Tier,
   { verified }: SuccessOf<'verify'>,
 ): Promise<Outcome | undefined> {
   if (expression === undefined) return undefined;
   for (const { path, id, files, bytes } of verified) {
-    const verdict = await evaluateCel(expression, successScope(tier, { id, files, bytes }), 'bool');
-    if ('value' in verdict && verdict.value) continue;
-    const outcome = 'problem' in verdict ? `cannot be evaluated (${verdict.problem})` : 'is false';
+    const answer = await evaluateCel(expression, successScope(tier, { id, files, bytes }), 'bool');
+    if ('value' in answer && answer.value) continue;
+    const outcome = 'problem' in answer ? `cannot be evaluated (${answer.problem})` : 'is false';
     return stalled(
       'VerificationFailed',
       `verification.successExpr ${outcome} in a ${tier} run, for snapshot ${id} of ${quote(path)} with ${files} files.`,
@@ -53,14 +53,14 @@ export async function judge(
  * A policy that the Rust operator verified starts from the one time that it kept for both tiers. A time is void if it
  * lies ahead, or if Snapshots were lost since, and its tier is then due at once.
  */
-export function recallStamps(draft: Draft<SnapshotPolicy>, targets: readonly Target[]): Stamps {
+export function recallStamps(draft: Draft<SnapshotPolicy>, stores: readonly Store[]): Stamps {
   const { verificationStamps, lastVerified } = draft.status;
   const known = draft.recall(STAMPS);
-  const entries = targets.map((target) => {
-    const { key } = target;
+  const entries = stores.map((store) => {
+    const { key } = store;
     const time = isMultiRepository(draft.object) ? verificationStamps?.[key] : lastVerified;
     const earlier: Stamps[string] = known ? (known[key] ?? {}) : { quick: time, deep: time };
-    const lost = countLost(draft, target);
+    const lost = countLost(draft, store);
     const { quick, deep }: Stamps[string] = lost > (earlier.lost ?? 0) ? {} : earlier;
     const { now } = draft.round;
     return [key, { quick: believable(quick, now), deep: believable(deep, now), lost: lost || undefined }];
@@ -69,16 +69,16 @@ export function recallStamps(draft: Draft<SnapshotPolicy>, targets: readonly Tar
 }
 
 /** A deep run stands in for a quick one, unless that is failing: only it looks at the older snapshots. */
-export function stamp(draft: Draft, stamps: Stamps, { key, series }: Target, { tier, endedAt }: EndedRun<Tier>): void {
+export function stamp(draft: Draft, stamps: Stamps, { key, series }: Store, { tier, endedAt }: EndedRun<Tier>): void {
   const quickFails = draft.recall(ledgerNote(series))?.setbacks.quick !== undefined;
   const time = believable(endedAt, draft.round.now) ?? timestamp(draft.round.now);
   stamps[key] = { ...stamps[key], ...(!quickFails && { quick: time }), [tier]: time };
   draft.remember(STAMPS, structuredClone(stamps));
 }
 
-export function publishStamps(draft: Draft<SnapshotPolicy>, targets: readonly Target[], stamps: Stamps): void {
+export function publishStamps(draft: Draft<SnapshotPolicy>, stores: readonly Store[], stamps: Stamps): void {
   const { status } = draft;
-  const rows = targets.map(({ ref, key }) => ({ ref, key, time: latest(stamps[key]?.quick, stamps[key]?.deep) }));
+  const rows = stores.map(({ ref, key }) => ({ ref, key, time: latest(stamps[key]?.quick, stamps[key]?.deep) }));
   const verified = rows.flatMap(({ key, time }) => (time ? [[key, time] as const] : []));
   const [oldest] = verified.map(([, time]) => time).sort((a, b) => Date.parse(a) - Date.parse(b));
   const several = isMultiRepository(draft.object);

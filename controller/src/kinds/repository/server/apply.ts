@@ -2,7 +2,7 @@
 import { annotations } from '@kopiur/shared/names';
 import * as v from 'valibot';
 import type { RepositoryDraft } from '../../../model/connect.ts';
-import type { Target } from '../../../pass/actions.ts';
+import type { Seen } from '../../../pass/actions.ts';
 import type { Outcome } from '../../../pass/conditions.ts';
 import { note } from '../../../pass/draft.ts';
 import { mergePatch } from '../../../pass/merge-patch.ts';
@@ -72,7 +72,7 @@ async function objectsOf(
   { round, object: repository }: RepositoryDraft,
   kind: 'Deployment' | 'Service' | 'Secret',
   namespace: string,
-): Promise<Target[]> {
+): Promise<Seen[]> {
   const labelSelector = Object.entries(selectorOf(repository))
     .map((pair) => pair.join('='))
     .join(',');

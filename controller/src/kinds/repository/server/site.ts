@@ -5,7 +5,7 @@ import { labels } from '@kopiur/shared/names';
 import type { KubeObject } from '@kopiur/shared/reader';
 import type { ResourceKind } from '@kopiur/shared/resources';
 import type { AnyRepository } from '../../../kube/objects.ts';
-import type { Target } from '../../../pass/actions.ts';
+import type { Seen } from '../../../pass/actions.ts';
 import { type Outcome, stalled } from '../../../pass/conditions.ts';
 import { isOwnedBy, managedObject } from '../../../pass/plan.ts';
 
@@ -77,13 +77,13 @@ export function envelopeOf(
 }
 
 /** The Rust operator marks a ClusterRepository's objects with a label alone. */
-export function belongsTo(object: Target, repository: AnyRepository): boolean {
+export function belongsTo(object: Seen, repository: AnyRepository): boolean {
   return (
     isOwnedBy(object, repository) || object.metadata.labels?.[labels.clusterRepositoryUid] === repository.metadata.uid
   );
 }
 
-export function nameTaken({ kind, metadata }: Target): Outcome {
+export function nameTaken({ kind, metadata }: Seen): Outcome {
   const name = `${kind} ${metadata.namespace}/${metadata.name}`;
   return stalled('ServerNameTaken', `${name} belongs to something else, so it is left alone. Rename or delete it.`);
 }

@@ -17,7 +17,7 @@ import { perRound } from '../../../pass/round.ts';
 
 export const SERIES_PREFIX = 'verify-';
 
-export interface Target {
+export interface Store {
   ref: RepositoryRef;
   key: string;
   /** Tells this repository's Jobs from the others'. */
@@ -28,7 +28,7 @@ export interface Target {
 }
 
 /** Call it after the policy's identities are resolved. */
-export function targetsOf({ round, object: policy, status, namespace }: Draft<SnapshotPolicy>): Target[] {
+export function storesOf({ round, object: policy, status, namespace }: Draft<SnapshotPolicy>): Store[] {
   const { identity: only, repositories = [] } = status.resolved ?? {};
   const refs = new Map(policyRepositories(policy).map((ref) => [repositoryKey(ref), ref]));
   return [...refs].map(([key, ref]) => {
@@ -60,7 +60,7 @@ const foundBackups = perRound(({ view }) =>
 );
 
 /** The policy's Snapshots in this repository and under its present identity, whatever became of them. */
-function ownSnapshots({ round, object, namespace }: Draft<SnapshotPolicy>, { key, identity }: Target): Snapshot[] {
+function ownSnapshots({ round, object, namespace }: Draft<SnapshotPolicy>, { key, identity }: Store): Snapshot[] {
   return historyOf(round, object).filter((snapshot) => {
     const { resolved, snapshot: stored } = snapshot.status ?? {};
     const repository = resolved?.repository ?? snapshot.spec.repository;
@@ -70,11 +70,11 @@ function ownSnapshots({ round, object, namespace }: Draft<SnapshotPolicy>, { key
   });
 }
 
-function ownBackups(draft: Draft<SnapshotPolicy>, target: Target): Snapshot[] {
-  return ownSnapshots(draft, target).filter(holdsBackup);
+function ownBackups(draft: Draft<SnapshotPolicy>, store: Store): Snapshot[] {
+  return ownSnapshots(draft, store).filter(holdsBackup);
 }
 
-function foundSnapshots({ round, object }: Draft<SnapshotPolicy>, { repository, identity }: Target): Snapshot[] {
+function foundSnapshots({ round, object }: Draft<SnapshotPolicy>, { repository, identity }: Store): Snapshot[] {
   if (!repository || !identity) return [];
   const found = foundBackups(round).get(`${repository.metadata.uid} ${clientOf(identity)}`) ?? [];
   // Which claims a selector matches is not known without a request, which an idle pass does not make.
@@ -83,27 +83,27 @@ function foundSnapshots({ round, object }: Draft<SnapshotPolicy>, { repository, 
   return found.filter(({ status }) => paths.includes(status?.snapshot?.identity.sourcePath));
 }
 
-export function hasBackups(draft: Draft<SnapshotPolicy>, target: Target): boolean {
-  if (!target.repository || !target.identity) return false;
+export function hasBackups(draft: Draft<SnapshotPolicy>, store: Store): boolean {
+  if (!store.repository || !store.identity) return false;
   // Snapshot objects can be deleted while their data stays. With several repositories the time does not say where.
   const hadOne = draft.status.lastSuccessfulSnapshot && !isMultiRepository(draft.object);
-  if (hadOne && countLost(draft, target) === 0) return true;
-  return ownBackups(draft, target).length > 0 || !foundSnapshots(draft, target).every(isLost);
+  if (hadOne && countLost(draft, store) === 0) return true;
+  return ownBackups(draft, store).length > 0 || !foundSnapshots(draft, store).every(isLost);
 }
 
-export function countLost(draft: Draft<SnapshotPolicy>, target: Target): number {
-  return [...ownSnapshots(draft, target), ...foundSnapshots(draft, target)].filter(isLost).length;
+export function countLost(draft: Draft<SnapshotPolicy>, store: Store): number {
+  return [...ownSnapshots(draft, store), ...foundSnapshots(draft, store)].filter(isLost).length;
 }
 
 /** Each volume that the policy backs up now, or still has a backup of. Only those with a backup must be there. */
 export async function sourcesOf(
   draft: Draft<SnapshotPolicy>,
-  target: Target,
+  store: Store,
 ): Promise<{ path: string; required: boolean }[]> {
   const { round, object: policy, namespace } = draft;
   const claims = hasSelector(policy) ? await round.view.list('PersistentVolumeClaim', { namespace }) : [];
   const backedUp = new Set(
-    ownBackups(draft, target).flatMap(({ status }) => status?.snapshot?.identity.sourcePath ?? []),
+    ownBackups(draft, store).flatMap(({ status }) => status?.snapshot?.identity.sourcePath ?? []),
   );
   const paths = new Set([...membersOf(policy, claims).flatMap(({ path }) => path ?? []), ...backedUp]);
   return [...paths].sort().map((path) => ({ path, required: backedUp.has(path) }));

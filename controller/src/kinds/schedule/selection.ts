@@ -8,7 +8,7 @@ import type { SnapshotPolicy, SnapshotSchedule } from '../../kube/objects.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { perRound, type Round } from '../../pass/round.ts';
 
-export interface Targets {
+export interface Selection {
   /** Suspended ones too: they are passed over when a slot fires. */
   policies: SnapshotPolicy[];
   /** Why a slot that is due must wait. */
@@ -19,7 +19,7 @@ const policiesByNamespace = perRound(({ view }) =>
   groupBy(view.all('SnapshotPolicy'), ({ metadata }) => metadata.namespace),
 );
 
-export function targetsOf(round: Round, { metadata: { namespace }, spec }: SnapshotSchedule): Targets {
+export function selectionOf(round: Round, { metadata: { namespace }, spec }: SnapshotSchedule): Selection {
   const { policyRef, policySelector = {} } = spec;
   const unreadable = round.view
     .unreadable('SnapshotPolicy')
@@ -50,7 +50,7 @@ export function targetsOf(round: Round, { metadata: { namespace }, spec }: Snaps
   return { policies: [], hold: waiting('MissingDependency', message, { event: 'Warning' }) };
 }
 
-/** A part is absent while the objects that decide it cannot be read. That never moves a pinned slot. */
+/** A part is absent while the objects that decide it cannot be read. That never moves a booked slot. */
 export interface Timing {
   timezone: string | undefined;
   jitter: string | undefined;
@@ -60,7 +60,7 @@ export interface Timing {
 export function timingOf(
   { view }: Round,
   { spec: { schedule } }: SnapshotSchedule,
-  { policies, hold }: Targets,
+  { policies, hold }: Selection,
 ): Timing {
   const repositories = policies.flatMap(policyRepositories).map((ref) => view.repository(ref, undefined));
   const known = !hold && repositories.every((repository) => repository !== undefined);
