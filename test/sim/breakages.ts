@@ -136,7 +136,7 @@ export const breakages = [
   breakage(
     'an older etcd removes a pin',
     'a pin that etcd forgets',
-    pass('kinds/snapshot/result.ts', 'if (result?.ok) takeOnPins(', 'if (false) takeOnPins('),
+    pass('kinds/snapshot/result.ts', 'if (result) takeOnPins(', 'if (false) takeOnPins('),
   ),
   breakage(
     'a backup trusts lost packs',
