@@ -1,13 +1,12 @@
 // Where a Snapshot's data is, and how a mover would reach it.
 
-import type { Settings, Snapshot } from '@kopiur/controller/kube';
+import { repositoryRefOfSnapshot, type Settings, type Snapshot } from '@kopiur/controller/kube';
 import { homeNamespace, isOutcome, openOnTrust, openRepository, Plan, View } from '@kopiur/controller/plan';
 import { type Access, type Mover, mergeMover } from '@kopiur/controller/pods';
-import type { AnyRepository, RepositoryRef } from '@kopiur/shared/api';
+import type { AnyRepository } from '@kopiur/shared/api';
 import type { SnapshotLocator } from '@kopiur/shared/mover/stored';
-import { normalizeRef } from '@kopiur/shared/repository-key';
 import type { Cluster } from '../cluster/connect.ts';
-import { repositoryRefOfSnapshot, requireObject } from '../cluster/read.ts';
+import { requireObject } from '../cluster/read.ts';
 
 export interface Origin {
   snapshot: Snapshot;
@@ -16,22 +15,10 @@ export interface Origin {
 
 export async function originOf(cluster: Cluster, name: string): Promise<Origin> {
   const snapshot = await requireObject(cluster, 'Snapshot', name, cluster.namespace);
-  const ref = normalizeRef(repositoryRefOf(snapshot), cluster.namespace);
-  return { snapshot, repository: await requireObject(cluster, ref.kind, ref.name, ref.namespace) };
-}
-
-/** By the Snapshot's own record: its policy may be gone, or point elsewhere by now. */
-function repositoryRefOf(snapshot: Snapshot): RepositoryRef {
-  const { metadata } = snapshot;
-  const owners = (metadata.ownerReferences ?? []).flatMap(({ kind, name }): RepositoryRef[] =>
-    kind === 'Repository' || kind === 'ClusterRepository' ? [{ kind, name }] : [],
-  );
-  const ref = repositoryRefOfSnapshot(snapshot) ?? owners[0];
+  const ref = repositoryRefOfSnapshot(snapshot);
   if (!ref)
-    throw new Error(
-      `Snapshot ${metadata.name} has not started, so it has no repository yet. Wait until it has succeeded.`,
-    );
-  return ref;
+    throw new Error(`Snapshot ${name} has not started, so it has no repository yet. Wait until it has succeeded.`);
+  return { snapshot, repository: await requireObject(cluster, ref.kind, ref.name, ref.namespace) };
 }
 
 export function locatorOf({ metadata, status }: Snapshot): SnapshotLocator {

@@ -15,7 +15,7 @@ import { buildJob } from '@kopiur/controller/pods';
 import type { AnyRepository } from '@kopiur/shared/api';
 import { clip, h8 } from '@kopiur/shared/hash';
 import { READ_COMMAND } from '@kopiur/shared/mover/session';
-import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { keyOfRepository } from '@kopiur/shared/repository-key';
 import { GROUP } from '@kopiur/shared/resources';
 import type { Io } from '../base/io.ts';
 import type { Cluster } from '../cluster/connect.ts';
@@ -42,7 +42,7 @@ export interface Session {
 }
 
 export function sessionName(repository: AnyRepository): string {
-  return `kopiur-browse-${clip(repository.metadata.name, 40)}-${h8(repositoryKey(refTo(repository)))}`;
+  return `kopiur-browse-${clip(repository.metadata.name, 40)}-${h8(keyOfRepository(repository))}`;
 }
 
 /** Whether there was one. */

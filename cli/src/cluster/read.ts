@@ -6,12 +6,10 @@ import {
   listAll,
   type ObjectOf,
   type ObjectOfKind,
-  type Snapshot,
   type Unreadable,
 } from '@kopiur/controller/kube';
 import type { KopiurKind, RepositoryRef } from '@kopiur/shared/api';
 import { parseStored } from '@kopiur/shared/api/parse';
-import { labels } from '@kopiur/shared/names';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { normalizeRef } from '@kopiur/shared/repository-key';
 import type { ResourceKind } from '@kopiur/shared/resources';
@@ -119,12 +117,4 @@ export function repositoryRefOf(flags: RepositoryFlags): RepositoryRef | undefin
     throw new UsageError('A ClusterRepository has no namespace. Remove --repository-namespace.');
   }
   return name === undefined ? undefined : normalizeRef({ kind: kind ?? 'Repository', name, namespace });
-}
-
-export function policyNameOf({ spec, metadata }: Snapshot): string | undefined {
-  return spec.policyRef?.name ?? metadata.labels?.[labels.config];
-}
-
-export function repositoryRefOfSnapshot({ spec, status }: Snapshot): RepositoryRef | undefined {
-  return status?.resolved?.repository ?? spec.repository;
 }

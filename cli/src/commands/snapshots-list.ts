@@ -1,11 +1,11 @@
-import { isPinned, type Snapshot } from '@kopiur/controller/kube';
+import { isPinned, policyNameOf, type Snapshot } from '@kopiur/controller/kube';
 import { formatIdentity } from '@kopiur/shared/identity';
 import { statedOrigin } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
 import { formatBytes } from '@kopiur/shared/quantity';
 import { repositoryKey } from '@kopiur/shared/repository-key';
 import { outputOf, type RepositoryFlags } from '../base/flags.ts';
-import { listKind, policyNameOf, repositoryRefOf } from '../cluster/read.ts';
+import { listKind, repositoryRefOf } from '../cluster/read.ts';
 import { remarksOn, selectSnapshots, startOf } from '../insight/snapshots.ts';
 import { type Columns, formatSpan, printTable } from '../report/columns.ts';
 import { isProse, OBJECT_FORMATS, print } from '../report/print.ts';

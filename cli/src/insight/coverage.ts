@@ -1,12 +1,19 @@
 // How well each claim of a cluster is backed up.
 
-import { countedRuns, type Run, type Snapshot, type SnapshotPolicy, timestamp } from '@kopiur/controller/kube';
+import {
+  countedRuns,
+  policyNameOf,
+  type Run,
+  repositoryKeyOfSnapshot,
+  type Snapshot,
+  type SnapshotPolicy,
+  timestamp,
+} from '@kopiur/controller/kube';
 import { isWorkingCopy, type Member, membersOf } from '@kopiur/shared/fan-out';
 import { groupBy } from '@kopiur/shared/group';
 import { hasSucceeded, isLost } from '@kopiur/shared/phase';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
-import { policyNameOf, repositoryRefOfSnapshot } from '../cluster/read.ts';
 
 /** Worst first. */
 export const STATES = ['unprotected', 'lost', 'never', 'stale', 'ok'] as const;
@@ -43,7 +50,7 @@ export function coverageOf(
   const covered = policies.flatMap((policy) => {
     const { name, namespace = '' } = policy.metadata;
     return membersOf(policy, claimsIn.get(namespace) ?? []).map((member): Coverage => {
-      const claim = member.source?.target.pvc.name ?? policy.spec.sources?.[0]?.pvc?.name ?? '';
+      const claim = member.claim ?? '';
       const backups = (histories.get(`${namespace}/${name}`) ?? []).filter((each) => isOf(each, claim, member));
       const last = lastInEveryRepository(policy, countedRuns(backups, now));
       const lost = backups.filter(isLost).length;
@@ -84,8 +91,7 @@ function lastInEveryRepository(policy: SnapshotPolicy, runs: readonly Run[]): nu
   const keys = policyRepositories(policy).map((ref) => repositoryKey(ref));
   const byRepository = groupBy(runs, ({ snapshot: backup }) => {
     if (!hasSucceeded(backup)) return undefined;
-    const ref = repositoryRefOfSnapshot(backup);
-    return ref ? repositoryKey(ref, backup.metadata.namespace) : keys.length === 1 ? keys[0] : undefined;
+    return repositoryKeyOfSnapshot(backup) ?? (keys.length === 1 ? keys[0] : undefined);
   });
   const newest = keys.map((key) => (byRepository.get(key) ?? []).reduce((time, each) => Math.max(time, each.time), 0));
   return keys.length === 0 ? 0 : Math.min(...newest);

@@ -1,10 +1,14 @@
-import { conditionOf, placeInHistory, type Snapshot } from '@kopiur/controller/kube';
+import {
+  conditionOf,
+  placeInHistory,
+  policyNameOf,
+  repositoryKeyOfSnapshot,
+  type Snapshot,
+} from '@kopiur/controller/kube';
 import { liesAhead } from '@kopiur/shared/future';
 import { labels } from '@kopiur/shared/names';
 import { statedOrigin } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
-import { repositoryKey } from '@kopiur/shared/repository-key';
-import { policyNameOf, repositoryRefOfSnapshot } from '../cluster/read.ts';
 
 export interface Wanted {
   policy?: string | undefined;
@@ -23,9 +27,8 @@ export function selectSnapshots(snapshots: readonly Snapshot[], { policy, origin
 }
 
 function liesIn(snapshot: Snapshot, key: string, uid: string | undefined): boolean {
-  const [own, { metadata }] = [repositoryRefOfSnapshot(snapshot), snapshot];
-  if (own && repositoryKey(own, metadata.namespace) === key) return true;
-  return uid !== undefined && metadata.labels?.[labels.repositoryUid] === uid;
+  if (repositoryKeyOfSnapshot(snapshot) === key) return true;
+  return uid !== undefined && snapshot.metadata.labels?.[labels.repositoryUid] === uid;
 }
 
 /** A discovered Snapshot is much younger than its backup. */

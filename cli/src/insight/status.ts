@@ -1,9 +1,16 @@
-import { conditionOf, type KopiurObject, lostSnapshots, type Notice, noticesOf } from '@kopiur/controller/kube';
+import {
+  conditionOf,
+  type KopiurObject,
+  lostSnapshots,
+  type Notice,
+  noticesOf,
+  policyNameOf,
+  repositoryRefOfSnapshot,
+} from '@kopiur/controller/kube';
 import type { RepositoryRef } from '@kopiur/shared/api';
 import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { matchesSelector } from '@kopiur/shared/selector';
 import { ofKind } from '../cluster/inventory.ts';
-import { policyNameOf, repositoryRefOfSnapshot } from '../cluster/read.ts';
 import { isInFlight } from '../cluster/work.ts';
 
 export interface Status {

@@ -19,6 +19,7 @@ export { countedRuns, neverRan, type Run } from '../metrics/freshness.ts';
 export { holdNotices, type Level, lostSnapshots, type Notice, noticesOf } from '../metrics/notices.ts';
 export { isPinned } from '../model/history/pins.ts';
 export { endTimeOf, newestFirst, placeInHistory } from '../model/history/records.ts';
+export { policyNameOf, repositoryKeyOfSnapshot, repositoryRefOfSnapshot } from '../model/references.ts';
 export { conditionOf } from '../pass/conditions.ts';
 export { outdatedCrds } from '../pass/crds.ts';
 export { CLOCK_OFFSET } from '../pass/lease.ts';

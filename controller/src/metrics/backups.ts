@@ -1,6 +1,5 @@
 // The gauges of policies and their Snapshots.
 
-import type { RepositoryRef } from '@kopiur/shared/api';
 import { believable } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
 import { hasFinalPhase, hasSucceeded, isLost } from '@kopiur/shared/phase';
@@ -9,6 +8,7 @@ import { SLOT_CONDITION } from '../jobs/gate/slots.ts';
 import type { Snapshot, SnapshotPolicy } from '../kube/objects.ts';
 import { historyOf, namedHistory } from '../model/history/policy.ts';
 import { holdsBackup, newestFirst, successTimeOf } from '../model/history/records.ts';
+import { expectedRepository, repositoryKeyOfSnapshot } from '../model/references.ts';
 import { conditionOf } from '../pass/conditions.ts';
 import type { Round } from '../pass/round.ts';
 import { epochSeconds, gauges, type Sample } from './families.ts';
@@ -24,10 +24,6 @@ export function policyGauges(round: Round, policy: SnapshotPolicy): Sample[] {
   const history = historyOf(round, policy);
   const lastVerified = believable(policy.status?.lastVerified, round.now);
   const verified = { snapshot_verified_timestamp_seconds: epochSeconds(lastVerified) };
-  const keyOf = ({ spec, status }: Snapshot): string | undefined => {
-    const ref = spec.repository ?? status?.resolved?.repository;
-    return ref && repositoryKey(ref, namespace);
-  };
   const streams = isMultiRepository(policy)
     ? policyRepositories(policy)
         .map((ref) => repositoryKey(ref))
@@ -36,7 +32,7 @@ export function policyGauges(round: Round, policy: SnapshotPolicy): Sample[] {
             round,
             policy,
             key,
-            history.filter((snapshot) => keyOf(snapshot) === key),
+            history.filter((snapshot) => repositoryKeyOfSnapshot(snapshot) === key),
           ),
         )
     : streamGauges(round, policy, undefined, history);
@@ -139,15 +135,7 @@ function ownGauges(round: Round, snapshot: Snapshot): Sample[] {
     return [...phase, ...figures];
   }
   if (status?.phase !== 'Pending' || conditionOf(snapshot, SLOT_CONDITION)?.status !== 'False') return phase;
-  const target = targetOf(round, snapshot);
-  const queued = { repository_kind: target?.kind, repository: target?.name, namespace, name };
+  const ref = expectedRepository(round, snapshot);
+  const queued = { repository_kind: ref?.kind, repository: ref?.name, namespace, name };
   return [...phase, ...gauges(queued, { snapshot_waiting_for_slot: 1 })];
-}
-
-function targetOf({ view }: Round, { metadata, spec, status }: Snapshot): RepositoryRef | undefined {
-  const isItsPolicy = (policy: SnapshotPolicy): boolean =>
-    policy.metadata.namespace === metadata.namespace && policy.metadata.name === spec.policyRef?.name;
-  return (
-    status?.resolved?.repository ?? spec.repository ?? view.all('SnapshotPolicy').find(isItsPolicy)?.spec.repository
-  );
 }

@@ -3,10 +3,11 @@ import { KOPIUR_KINDS } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { statedOrigin } from '@kopiur/shared/origin';
 import type { KopiurObject, SnapshotPolicy } from '../kube/objects.ts';
+import { policyNameOf } from '../model/references.ts';
 import { conditionOf } from '../pass/conditions.ts';
 import type { Round } from '../pass/round.ts';
 import { gauges, type Sample } from './families.ts';
-import { conditionNotices, lostSnapshots, policyOf } from './notices.ts';
+import { conditionNotices, lostSnapshots } from './notices.ts';
 
 export function holdGauges({ view }: Round): Sample[] {
   const objects = KOPIUR_KINDS.flatMap((kind): readonly KopiurObject[] => view.all(kind));
@@ -35,7 +36,7 @@ function policyHolds({ metadata: { namespace, name }, status }: SnapshotPolicy):
 function lossGauges(objects: readonly KopiurObject[]): Sample[] {
   const each = lostSnapshots(objects).map((lost) => ({
     namespace: lost.metadata.namespace,
-    policy: policyOf(lost),
+    policy: policyNameOf(lost),
     origin: statedOrigin(lost),
   }));
   return [...groupBy(each, (labels) => JSON.stringify(labels)).values()].flatMap((alike) =>
@@ -50,6 +51,6 @@ function stall(object: KopiurObject): Sample[] {
 
 function attention(object: KopiurObject, condition: string, reason: string): Sample[] {
   const { kind, metadata } = object;
-  const policy = object.kind === 'Snapshot' ? policyOf(object) : undefined;
+  const policy = object.kind === 'Snapshot' ? policyNameOf(object) : undefined;
   return gauges({ kind, namespace: metadata.namespace, name: metadata.name, policy, condition, reason }, { notice: 1 });
 }

@@ -9,6 +9,7 @@ import { isLost, LOST } from '@kopiur/shared/phase';
 import type { KopiurObject, Snapshot, SnapshotPolicy } from '../kube/objects.ts';
 import { namedHistory } from '../model/history/policy.ts';
 import { holdsBackup, newestFirst } from '../model/history/records.ts';
+import { policyNameOf } from '../model/references.ts';
 import { conditionOf } from '../pass/conditions.ts';
 
 /** `fail`: data is lost or at risk. `warn`: a result is not all that was asked for. `note`: nothing need be done. */
@@ -75,10 +76,6 @@ export function lostSnapshots(objects: readonly KopiurObject[]): Snapshot[] {
     .filter((snapshot) => isLost(snapshot) && !snapshot.metadata.deletionTimestamp);
 }
 
-export function policyOf({ metadata, spec }: Snapshot): string | undefined {
-  return metadata.labels?.[labels.config] ?? spec.policyRef?.name;
-}
-
 /** One for each identity, of the losses that no policy tells of: copies, and Snapshots whose policy is gone. */
 function lossNotices(objects: readonly KopiurObject[], policies: readonly SnapshotPolicy[]): Notice[] {
   const telling = new Set(
@@ -88,7 +85,7 @@ function lossNotices(objects: readonly KopiurObject[], policies: readonly Snapsh
   );
   const groups = groupBy(lostSnapshots(objects), (snapshot) => {
     const { metadata, status } = snapshot;
-    if (metadata.labels?.[labels.setAside] && telling.has(`${metadata.namespace}/${policyOf(snapshot)}`)) return;
+    if (metadata.labels?.[labels.setAside] && telling.has(`${metadata.namespace}/${policyNameOf(snapshot)}`)) return;
     return `${metadata.namespace} ${status?.snapshot && formatIdentity(status.snapshot.identity)}`;
   });
   return [...groups.values()].flatMap((lost) => {
@@ -105,7 +102,7 @@ function lossNotices(objects: readonly KopiurObject[], policies: readonly Snapsh
 export function conditionNotices(objects: readonly KopiurObject[]): Notice[] {
   const volumes = groupBy(
     objects.filter((object) => object.kind === 'Snapshot').filter(holdsBackup),
-    (each) => `${each.metadata.namespace}/${policyOf(each)} ${namedHistory(each)}`,
+    (each) => `${each.metadata.namespace}/${policyNameOf(each)} ${namedHistory(each)}`,
   );
   const newest = [...volumes.values()].flatMap((backups) => newestFirst(backups).slice(0, 1));
   return [...objects.filter(({ kind }) => kind !== 'Snapshot'), ...newest].flatMap((object) =>

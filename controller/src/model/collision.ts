@@ -1,25 +1,24 @@
 // Two policies under one identity would mix their histories, and a restore by identity could get the other's files.
 import type { ResolvedIdentity } from '@kopiur/shared/api';
 import { backendTargetKey } from '@kopiur/shared/backend';
-import { hasSelector } from '@kopiur/shared/fan-out';
 import { groupBy } from '@kopiur/shared/group';
-import { formatIdentity, resolveIdentity } from '@kopiur/shared/identity';
+import { formatIdentity } from '@kopiur/shared/identity';
 import { hasSucceeded } from '@kopiur/shared/phase';
-import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { keyOfRepository, policyRepositories } from '@kopiur/shared/repository-key';
 import { LOCKED_OUT, pathsOf, qualifiedName, userAtHost } from '@kopiur/shared/validate/stored';
 import * as v from 'valibot';
 import { hasPassword, isAdmitted, mayProject } from '../jobs/gate/tenancy.ts';
-import type { AnyRepository, SnapshotPolicy } from '../kube/objects.ts';
+import type { SnapshotPolicy } from '../kube/objects.ts';
 import { type Outcome, stalled } from '../pass/conditions.ts';
 import { type Draft, note } from '../pass/draft.ts';
 import { perRound, type Round } from '../pass/round.ts';
+import { claimsFor, type Destination, destinationsIn } from './destinations.ts';
 import { historyOf } from './history/policy.ts';
+import { repositoryKeyOfSnapshot } from './references.ts';
 
 /** A policy, and the identity under which it uses a repository. */
-interface Use {
+interface Use extends Destination {
   policy: SnapshotPolicy;
-  repository: AnyRepository;
-  identity: ResolvedIdentity;
   /** For a restore. */
   onlyReads?: boolean;
 }
@@ -39,8 +38,8 @@ export async function requireOwnIdentity(round: Round, use: Use): Promise<Outcom
     if ((await canOpen(round, use)) && (await rank(round, use)) < (await rank(round, { ...rival, identity }))) continue;
     return stalled(
       'IdentityCollision',
-      `SnapshotPolicy ${qualifiedName(rival.policy)} already backs up as ${formatIdentity(identity)} into ${keyOf(rival.repository)}. ` +
-        (rival.repository === repository ? '' : `That is the same storage as ${keyOf(repository)}. `) +
+      `SnapshotPolicy ${qualifiedName(rival.policy)} already backs up as ${formatIdentity(identity)} into ${keyOfRepository(rival.repository)}. ` +
+        (rival.repository === repository ? '' : `That is the same storage as ${keyOfRepository(repository)}. `) +
         `Give SnapshotPolicy ${policy.metadata.name} a spec.identity of its own.`,
     );
   }
@@ -54,7 +53,7 @@ export async function requireOwnIdentities(draft: Draft<SnapshotPolicy>): Promis
   const lockedOut = [];
   // Asking costs a request for each namespace, which those that have backed up are spared.
   for (const use of uses.filter((each) => backupsIn(round, each).length === 0)) {
-    if (!(await canOpen(round, use))) lockedOut.push(keyOf(use.repository));
+    if (!(await canOpen(round, use))) lockedOut.push(keyOfRepository(use.repository));
   }
   draft.remember(lockedOutNote, lockedOut.length > 0 ? lockedOut : undefined);
   for (const use of uses) {
@@ -75,7 +74,7 @@ async function namesakesOf(round: Round, use: Use): Promise<Use[]> {
 
 /** A second Repository object on one storage is also how people read another namespace's backups, or take them over. */
 function compete(use: Use, other: Use): boolean {
-  if (keyOf(use.repository) === keyOf(other.repository)) return true;
+  if (keyOfRepository(use.repository) === keyOfRepository(other.repository)) return true;
   const readsOnPurpose = use.onlyReads && use.policy.spec.identity !== undefined;
   return !readsOnPurpose && mayWrite(use) && mayWrite(other);
 }
@@ -84,34 +83,28 @@ function mayWrite({ policy, repository: { spec } }: Use): boolean {
   return !policy.spec.suspend && !policy.metadata.deletionTimestamp && !spec.suspend && spec.mode !== 'ReadOnly';
 }
 
-const repositoriesByKey = perRound(({ view }) => new Map(view.repositories().map((each) => [keyOf(each), each])));
-
 const usesByName = perRound(async (round) => {
   const uses: Use[] = [];
   for (const policy of round.view.all('SnapshotPolicy')) uses.push(...(await usesOf(round, policy)));
   return groupBy(uses, nameOf);
 });
 
-async function usesOf(round: Round, policy: SnapshotPolicy): Promise<Use[]> {
-  const uses: Use[] = [];
-  for (const ref of policyRepositories(policy)) {
-    const repository = repositoriesByKey(round).get(repositoryKey(ref));
-    if (!repository) continue;
-    const resolved = await resolveIdentity(policy, repository.spec.identityDefaults);
-    if ('identity' in resolved) uses.push({ policy, repository, identity: resolved.identity });
-  }
-  return uses;
+async function usesOf({ view }: Round, policy: SnapshotPolicy): Promise<Use[]> {
+  // A repository that cannot be read must not stop the policies of all the others.
+  const repositories = policyRepositories(policy).flatMap(
+    (ref) => view.readable(ref.kind, ref.name, ref.namespace) ?? [],
+  );
+  return (await destinationsIn(policy, repositories)).map((destination) => ({ ...destination, policy }));
 }
 
 /** A mirror has the unique id of its source, so the location counts too. */
 function nameOf({ repository, identity }: Use): string {
   const id = repository.status?.uniqueId;
-  return `${id ? id + backendTargetKey(repository.spec.backend) : keyOf(repository)} ${userAtHost(identity)}`;
+  return `${id ? id + backendTargetKey(repository.spec.backend) : keyOfRepository(repository)} ${userAtHost(identity)}`;
 }
 
-async function pathsInUse({ view }: Round, policy: SnapshotPolicy): Promise<(string | undefined)[]> {
-  const { namespace } = policy.metadata;
-  return pathsOf(policy, hasSelector(policy) ? await view.list('PersistentVolumeClaim', { namespace }) : []);
+async function pathsInUse(round: Round, policy: SnapshotPolicy): Promise<(string | undefined)[]> {
+  return pathsOf(policy, await claimsFor(round, policy));
 }
 
 async function canOpen(round: Round, { policy: { metadata, spec }, repository }: Use): Promise<boolean> {
@@ -132,14 +125,6 @@ async function rank(round: Round, use: Use): Promise<string> {
 /** The identity of each of the policy's backups in the repository. */
 function backupsIn(round: Round, { policy, repository }: Use): ResolvedIdentity[] {
   return historyOf(round, policy)
-    .filter(hasSucceeded)
-    .flatMap(({ metadata, spec, status }) => {
-      const ref = status?.resolved?.repository ?? spec.repository;
-      const isThere = ref && repositoryKey(ref, metadata.namespace) === keyOf(repository);
-      return (isThere && status?.snapshot?.identity) || [];
-    });
-}
-
-function keyOf(repository: AnyRepository): string {
-  return repositoryKey(refTo(repository));
+    .filter((each) => hasSucceeded(each) && repositoryKeyOfSnapshot(each) === keyOfRepository(repository))
+    .flatMap(({ status }) => status?.snapshot?.identity ?? []);
 }

@@ -1,3 +1,4 @@
+import { groupBy } from '@kopiur/shared/group';
 import type { Settings } from '../settings.ts';
 import type { View } from './view.ts';
 
@@ -10,18 +11,37 @@ export interface Round {
 }
 
 /**
- * Makes a decision across objects, or an index, once in a round, however many planners ask for it.
+ * Makes a decision across objects once in a round, however many planners ask for it: with a `key`, once for each key.
+ * In place of the round, it may work from anything that lasts as long.
  *
  * @example
- * const snapshotsByPolicy = perRound(({ view }) => groupBy(view.all('Snapshot'), policyKey));
+ * const breakerOf = perRound((round, repository: AnyRepository) => countDeletions(round, repository));
  */
-export function perRound<T>(decide: (round: Round) => T): (round: Round) => T {
-  const decided = new WeakMap<Round, { value: T }>();
-  return (round) => {
-    const decision = decided.get(round) ?? { value: decide(round) };
-    decided.set(round, decision);
-    return decision.value;
+export function perRound<T, Key = void, From extends object = Round>(
+  decide: (from: From, key: Key) => T,
+): (from: From, key: Key) => T {
+  const decided = new WeakMap<From, Map<Key, T>>();
+  return (from, key) => {
+    const known = decided.get(from) ?? new Map<Key, T>();
+    decided.set(from, known);
+    if (!known.has(key)) known.set(key, decide(from, key));
+    return known.get(key) as T;
   };
+}
+
+/**
+ * A lookup whose index is built once in a round.
+ *
+ * @example
+ * const policiesIn = indexOf(({ view }) => view.all('SnapshotPolicy'), ({ metadata }) => metadata.namespace);
+ * policiesIn(round, 'shop');
+ */
+export function indexOf<Item, From extends object = Round>(
+  items: (from: From) => Iterable<Item>,
+  keysOf: (item: Item) => string | string[] | undefined,
+): (from: From, key: string) => readonly Item[] {
+  const index = perRound((from: From) => groupBy(items(from), keysOf));
+  return (from, key) => index(from).get(key) ?? [];
 }
 
 /** RFC 3339 in whole seconds, as Kubernetes writes its own times. */

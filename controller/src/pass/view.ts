@@ -108,12 +108,18 @@ export class View {
     return entry?.object as ObjectOf<Kind> | undefined;
   }
 
+  /** As `find`, for work that must go on whatever happens: one that cannot be read is `undefined` too. */
+  readable<Kind extends KopiurKind>(kind: Kind, name: string, namespace?: string): ObjectOf<Kind> | undefined {
+    const entry = this.#shelf(kind).get(keyOf({ kind, name, namespace }));
+    return entry?.problem ? undefined : (entry?.object as ObjectOf<Kind> | undefined);
+  }
+
   repositories(): readonly AnyRepository[] {
     return this.#once('repositories', () => [...this.all('Repository'), ...this.all('ClusterRepository')]);
   }
 
   /** The repository that `ref` means when an object in `namespace` holds it. */
-  repository(ref: RepositoryRef, namespace: string | undefined): AnyRepository | undefined {
+  repository(ref: RepositoryRef, namespace?: string): AnyRepository | undefined {
     return this.find(ref.kind, ref.name, ref.namespace || namespace);
   }
 

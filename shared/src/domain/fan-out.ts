@@ -22,6 +22,8 @@ export type FanOut =
 export interface Member {
   /** Absent for a policy's only plain source. */
   source: SnapshotSource | undefined;
+  /** An NFS export has none, or beside other sources a name that stands in. */
+  claim: string | undefined;
   path: string | undefined;
   /** Captured together with the other claims of its selector. */
   grouped: boolean;
@@ -78,7 +80,7 @@ export function membersOf(policy: SnapshotPolicy, claims: readonly KubeObject[])
   const namespace = policy.metadata.namespace ?? '';
   const [only] = sources;
   if (only && sources.length === 1 && !only.pvcSelector)
-    return [{ source: undefined, path: sourcePathOf(only), grouped: false }];
+    return [{ source: undefined, claim: only.pvc?.name, path: sourcePathOf(only), grouped: false }];
   const members = new Map<string, Member>();
   for (const [sourceIndex, source] of sources.entries()) {
     const names = volumeNames(source, claims);
@@ -87,7 +89,7 @@ export function membersOf(policy: SnapshotPolicy, claims: readonly KubeObject[])
       const pvc = { namespace, name };
       const path = sourcePathOf(source, pvc);
       if (!members.has(`${name}:${path}`))
-        members.set(`${name}:${path}`, { source: { sourceIndex, target: { pvc } }, path, grouped });
+        members.set(`${name}:${path}`, { source: { sourceIndex, target: { pvc } }, claim: name, path, grouped });
     }
   }
   return [...members.values()];

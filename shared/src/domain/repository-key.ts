@@ -22,6 +22,10 @@ export function refTo({ kind, metadata }: Pick<AnyRepository, 'kind' | 'metadata
   return normalizeRef({ kind, name: metadata.name }, metadata.namespace);
 }
 
+export function keyOfRepository(repository: Pick<AnyRepository, 'kind' | 'metadata'>): string {
+  return repositoryKey(refTo(repository));
+}
+
 /** True even for a list of one. */
 export function isMultiRepository({ spec }: SnapshotPolicy): boolean {
   return (spec.repositories?.length ?? 0) > 0;

@@ -7,7 +7,7 @@ import { groupBy } from '../base/group.ts';
 import { Path } from '../base/path.ts';
 import { hasSelector, membersOf } from '../domain/fan-out.ts';
 import { formatIdentity, resolveIdentity, sourcePathOf } from '../domain/identity.ts';
-import { policyRepositories, refTo, repositoryKey } from '../domain/repository-key.ts';
+import { keyOfRepository, policyRepositories, repositoryKey } from '../domain/repository-key.ts';
 import type { KubeObject } from '../kube/reader.ts';
 import { type Lookups, readable } from './lookups.ts';
 import { type Review, refuse, warn } from './rule.ts';
@@ -58,7 +58,7 @@ export function qualifiedName({ metadata }: SnapshotPolicy): string {
 }
 
 function defaultsByKey(repositories: readonly AnyRepository[]): Map<string, IdentityDefaults | undefined> {
-  return new Map(repositories.map((each) => [repositoryKey(refTo(each)), each.spec.identityDefaults]));
+  return new Map(repositories.map((each) => [keyOfRepository(each), each.spec.identityDefaults]));
 }
 
 export function userAtHost({ username, hostname }: ResolvedIdentity): string {

@@ -4,7 +4,7 @@ import { type Finding, quote, someOf } from '../base/finding.ts';
 import { Path } from '../base/path.ts';
 import { isBlank } from '../base/text.ts';
 import { resolveIdentity, sourcePathOf } from '../domain/identity.ts';
-import { isMultiRepository, policyRepositories, refTo, repositoryKey } from '../domain/repository-key.ts';
+import { isMultiRepository, keyOfRepository, policyRepositories, repositoryKey } from '../domain/repository-key.ts';
 import { annotations } from '../kube/names.ts';
 import { IDENTITY, policiesOf, qualifiedName, repositoryKeys, userAtHost } from './collisions.ts';
 import { IDENTITY_DEFAULTS } from './repository-settings.ts';
@@ -102,7 +102,7 @@ export async function repositoryIdentityChange({ object, old, lookups }: Review<
   if (!old || !lookups || sameJson(object.spec.identityDefaults, old.spec.identityDefaults)) return [];
   const statesIdentity = ({ spec: { identity } }: SnapshotPolicy): boolean =>
     identity?.username !== undefined && identity.hostname !== undefined;
-  const policies = await policiesOf(repositoryKey(refTo(object)), lookups);
+  const policies = await policiesOf(keyOfRepository(object), lookups);
   const affected = policies.filter((policy) => !statesIdentity(policy) && hasHistory(policy)).map(qualifiedName);
   if (affected.length === 0) return [];
   const problem = `may give a new identity to policies with history: ${someOf(affected.sort().map(quote))}.`;

@@ -3,7 +3,7 @@ import type { AnyRepository, Backend, Seed } from '../api/index.ts';
 import { FORMAT_FIELDS } from '../api/repository.ts';
 import type { Finding } from '../base/finding.ts';
 import { Path } from '../base/path.ts';
-import { refTo, repositoryKey } from '../domain/repository-key.ts';
+import { keyOfRepository, repositoryKey } from '../domain/repository-key.ts';
 import { authPair, BACKEND, backend, distinctStorage, mountCollision, secretNamespace } from './backends.ts';
 import { failurePolicy, migrateTuning, syncTuning } from './movers.ts';
 import { refuseIf } from './rule.ts';
@@ -78,7 +78,7 @@ export function seedSource(repository: AnyRepository): Finding[] {
     return secretNamespace('seed-secret-namespace', from.backend, namespace, FROM_BACKEND);
   }
   return refuseIf(
-    repositoryKey(from.repository, namespace) === repositoryKey(refTo(repository)),
+    repositoryKey(from.repository, namespace) === keyOfRepository(repository),
     'seed-not-self',
     FROM_REPOSITORY,
     'names this very repository, which cannot be filled from itself. Name the one that holds the copy.',

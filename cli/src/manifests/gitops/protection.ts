@@ -36,7 +36,7 @@ export async function protectionsIn(view: View): Promise<Protection[]> {
     const isSuspended =
       object.spec.suspend || (schedules.length > 0 && schedules.every(({ spec }) => spec.schedule.suspend));
     const state = isSuspended ? 'suspended' : schedules.length > 0 ? 'scheduled' : 'unscheduled';
-    for (const { source, path } of membersOf(object, await world.reader.list('PersistentVolumeClaim', namespace))) {
+    for (const { claim, path } of membersOf(object, await world.reader.list('PersistentVolumeClaim', namespace))) {
       const histories: History[] = [];
       for (const ref of policyRepositories(object)) {
         const repository = await world.find(ref.kind, ref.name, ref.namespace);
@@ -48,7 +48,7 @@ export async function protectionsIn(view: View): Promise<Protection[]> {
         const key = `${world.standIns.restore(storage)} ${identity}`;
         histories.push({ identity, repository: `${ref.kind} ${ref.name}`, definition, key });
       }
-      const volume = source?.target.pvc.name ?? object.spec.sources?.[0]?.pvc?.name ?? path ?? '';
+      const volume = claim ?? path ?? '';
       protections.push({ policy, namespace, volume: world.standIns.restore(volume), state, histories });
     }
   }

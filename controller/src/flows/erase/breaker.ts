@@ -5,7 +5,7 @@ import { parseTimestamp } from '@kopiur/shared/timestamp';
 import * as v from 'valibot';
 import type { AnyRepository } from '../../kube/objects.ts';
 import { type Draft, note, recall } from '../../pass/draft.ts';
-import { perRound, type Round } from '../../pass/round.ts';
+import { perRound } from '../../pass/round.ts';
 import { type Deletion, erasuresOf } from './pending.ts';
 import { erasure } from './progress.ts';
 
@@ -51,16 +51,9 @@ export function breakerOver(repository: AnyRepository, erasures: readonly Deleti
   return { pending: new Set(pending), hold };
 }
 
-const breakers = perRound(() => new Map<AnyRepository, Promise<Breaker>>());
-
-export function breakerOf(round: Round, repository: AnyRepository): Promise<Breaker> {
-  const known = breakers(round);
-  const breaker =
-    known.get(repository) ??
-    erasuresOf(round, repository).then((erasures) => breakerOver(repository, erasures, round.now));
-  known.set(repository, breaker);
-  return breaker;
-}
+export const breakerOf = perRound(async (round, repository: AnyRepository) =>
+  breakerOver(repository, await erasuresOf(round, repository), round.now),
+);
 
 const ignoredAck = note('ignoredMassDeletionAck', v.string());
 

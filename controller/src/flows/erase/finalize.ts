@@ -10,7 +10,7 @@ import type { EndedJob } from '../../jobs/run/follow.ts';
 import { retryTime } from '../../jobs/run/retry.ts';
 import type { AnyRepository, Job, Snapshot } from '../../kube/objects.ts';
 import { scanOverlooks } from '../../model/catalog/scan.ts';
-import { repositoryOfSnapshot } from '../../model/history/records.ts';
+import { repositoryOfSnapshot } from '../../model/references.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import type { Round } from '../../pass/round.ts';

@@ -12,14 +12,8 @@ import { collapsesIn } from '../../model/history/collapse.ts';
 import { type Judged, judgeHistory } from '../../model/history/judge.ts';
 import { isPinned } from '../../model/history/pins.ts';
 import { historyOf, isLeaving, judgeBackups } from '../../model/history/policy.ts';
-import {
-  historyKeyOf,
-  holdsBackup,
-  newestFirst,
-  placeInHistory,
-  recordsOf,
-  repositoryOfSnapshot,
-} from '../../model/history/records.ts';
+import { historyKeyOf, holdsBackup, newestFirst, placeInHistory, recordsOf } from '../../model/history/records.ts';
+import { repositoryOfSnapshot } from '../../model/references.ts';
 import { perRound, type Round } from '../../pass/round.ts';
 import { prunedBy } from './prune.ts';
 

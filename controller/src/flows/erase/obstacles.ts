@@ -1,11 +1,10 @@
-import { groupBy } from '@kopiur/shared/group';
 import { annotations } from '@kopiur/shared/names';
 import { couldOpen } from '../../jobs/gate/tenancy.ts';
 import { addressOf, describe } from '../../kube/api.ts';
 import type { AnyRepository, Restore } from '../../kube/objects.ts';
 import { idsInUnreadable } from '../../model/catalog/holdings.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
-import { perRound, type Round } from '../../pass/round.ts';
+import { indexOf, type Round } from '../../pass/round.ts';
 import { awaitListing } from '../requests/scan.ts';
 import { breakerOf } from './breaker.ts';
 import type { Deletion } from './pending.ts';
@@ -13,20 +12,15 @@ import type { Deletion } from './pending.ts';
 export const ESCAPE = `To give up and keep the data, annotate the Snapshot with ${annotations.skipSnapshotCleanup}=true.`;
 
 /** The unfinished Restores, by each kopia id that they have chosen. */
-const restoresById = perRound(({ view }) =>
-  groupBy(
-    view.all('Restore').flatMap((restore) => chosenIds(restore).map((id) => ({ id, restore }))),
-    ({ id }) => id,
-  ),
-);
+const restoresOf = indexOf(({ view }) => view.all('Restore'), chosenIds);
 
-function chosenIds({ status }: Restore): (string | undefined)[] {
+function chosenIds({ status }: Restore): string[] {
   return [
     ...(status?.phase === 'Completed' || status?.phase === 'Failed' ? [] : [status?.resolved?.kopiaSnapshotID]),
     ...Object.values(status?.claims ?? {}).flatMap(({ phase, resolved }) =>
       phase === 'Pending' || phase === 'Populating' ? [resolved?.kopiaSnapshotID] : [],
     ),
-  ];
+  ].filter((id) => id !== undefined);
 }
 
 /** What keeps a kopia snapshot from being erased just now. The finalizer shows it, and no batch takes such a member. */
@@ -61,7 +55,7 @@ function awaitUnreadableOwner(round: Round, id: string): Outcome | undefined {
 
 /** Anyone can name any id in a Restore, so only one that could read the repository holds a deletion. */
 async function awaitRestores(round: Round, repository: AnyRepository, id: string): Promise<Outcome | undefined> {
-  for (const { restore } of restoresById(round).get(id) ?? []) {
+  for (const restore of restoresOf(round, id)) {
     if (!(await couldOpen(round, repository, restore.metadata.namespace))) continue;
     const message = `${describe(addressOf(restore))} has chosen this snapshot. It is erased once that has ended.`;
     return waiting('SnapshotBeingRestored', message);

@@ -4,9 +4,9 @@ import { groupBy } from '@kopiur/shared/group';
 import { finalizers } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
-import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { keyOfRepository } from '@kopiur/shared/repository-key';
 import type { AnyRepository, Snapshot } from '../../kube/objects.ts';
-import { repositoryOfSnapshot } from '../../model/history/records.ts';
+import { repositoryOfSnapshot } from '../../model/references.ts';
 import { perRound, type Round } from '../../pass/round.ts';
 import { type Decision, decideDeletion } from './decide.ts';
 import { type Witnesses, witnessesFor } from './grounds.ts';
@@ -70,14 +70,14 @@ function isScheduleGone({ view }: Round, { metadata }: Snapshot): boolean {
 const erasuresByRepository = perRound(async (round) =>
   groupBy((await deletions(round)).values(), ({ snapshot, repository, decision }) =>
     repository && snapshot.status?.snapshot && (decision?.outcome ?? 'erase') === 'erase'
-      ? repositoryKey(refTo(repository))
+      ? keyOfRepository(repository)
       : undefined,
   ),
 );
 
 /** The deletions that would, or might, remove data from this repository. */
 export async function erasuresOf(round: Round, repository: AnyRepository): Promise<Deletion[]> {
-  return (await erasuresByRepository(round)).get(repositoryKey(refTo(repository))) ?? [];
+  return (await erasuresByRepository(round)).get(keyOfRepository(repository)) ?? [];
 }
 
 /** The Snapshots that stay and own a kopia snapshot, by its id. A discovered row only mirrors one. */

@@ -1,5 +1,3 @@
-// What the finalizer and the batches tell each other.
-import { groupBy } from '@kopiur/shared/group';
 import { annotations, labels } from '@kopiur/shared/names';
 import * as v from 'valibot';
 import { poolOf } from '../../jobs/gate/slots.ts';
@@ -7,7 +5,7 @@ import { homeNamespace } from '../../jobs/gate/tenancy.ts';
 import { isRetired } from '../../kube/jobs.ts';
 import type { AnyRepository, Job } from '../../kube/objects.ts';
 import { note } from '../../pass/draft.ts';
-import { perRound, type Round } from '../../pass/round.ts';
+import { indexOf, perRound, type Round } from '../../pass/round.ts';
 
 export const BATCH_OP = 'snapshot-delete-batch';
 
@@ -39,17 +37,10 @@ export function isBatchOf(round: Round, job: Job, repository: AnyRepository): bo
   );
 }
 
-const batchesByMember = perRound((round) =>
-  groupBy(
-    openBatches(round).flatMap((job) => membersOf(job).map((uid) => ({ uid, job }))),
-    ({ uid }) => uid,
-  ),
-);
+const batchesWith = indexOf(openBatches, membersOf);
 
 /** Only a Job in the home namespace speaks for the repository: a tenant can label one of its own as it likes. */
 export function batchWith(round: Round, uid: string, repository: AnyRepository): Job | undefined {
   const home = homeNamespace(round, repository);
-  return batchesByMember(round)
-    .get(uid)
-    ?.find(({ job }) => job.metadata.namespace === home)?.job;
+  return batchesWith(round, uid).find(({ metadata }) => metadata.namespace === home);
 }

@@ -1,5 +1,5 @@
 import { annotations } from '@kopiur/shared/names';
-import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { keyOfRepository } from '@kopiur/shared/repository-key';
 import { takeTurn } from '../../jobs/gate/turns.ts';
 import type { AnyRepository } from '../../kube/objects.ts';
 import { LAST_CONNECT } from '../../model/connect.ts';
@@ -36,6 +36,6 @@ export function awaitListing(repository: AnyRepository): Outcome | undefined {
   if (!isStale && !pendingScan(repository)) return undefined;
   return waiting(
     'AwaitingScan',
-    `Nothing is erased in ${repositoryKey(refTo(repository))} until it has been listed again, which starts by itself. If this lasts, its conditions Ready and CatalogScanned say why.`,
+    `Nothing is erased in ${keyOfRepository(repository)} until it has been listed again, which starts by itself. If this lasts, its conditions Ready and CatalogScanned say why.`,
   );
 }

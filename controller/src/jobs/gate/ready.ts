@@ -1,13 +1,13 @@
 import type { RepositoryRef } from '@kopiur/shared/api';
 import type { Reason } from '@kopiur/shared/api/reason';
-import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { keyOfRepository, repositoryKey } from '@kopiur/shared/repository-key';
 import type { AnyRepository } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 
 /** The gate ahead of new work on a repository. It holds without limit, and the work resumes unaided. */
 export function requireReady(repository: AnyRepository): Outcome | undefined {
-  const key = repositoryKey(refTo(repository));
+  const key = keyOfRepository(repository);
   if (repository.spec.suspend) {
     return waiting('RepositorySuspended', `${key} is suspended. Set its spec.suspend to false.`);
   }

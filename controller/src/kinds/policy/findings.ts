@@ -6,14 +6,14 @@ import { h8 } from '@kopiur/shared/hash';
 import { formatIdentity } from '@kopiur/shared/identity';
 import { annotations, labels } from '@kopiur/shared/names';
 import { formatBytes } from '@kopiur/shared/quantity';
-import { repositoryKey } from '@kopiur/shared/repository-key';
 import { deletions } from '../../flows/erase/pending.ts';
 import { awaitListing, scanCommand } from '../../flows/requests/scan.ts';
 import type { Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
+import type { Destination } from '../../model/destinations.ts';
 import { sizeOf } from '../../model/history/collapse.ts';
 import { collapsesOf } from '../../model/history/judge.ts';
-import { type Destination, destinationsOf, judgeBackups } from '../../model/history/policy.ts';
-import { endTimeOf, historyKeyOf, newestFirst, repositoryOfSnapshot } from '../../model/history/records.ts';
+import { destinationsOf, judgeBackups } from '../../model/history/policy.ts';
+import { endTimeOf, historyKeyOf, newestFirst } from '../../model/history/records.ts';
 import {
   awaitsWriter,
   BACKUPS_IN_A_ROW,
@@ -23,6 +23,7 @@ import {
   ofOtherWriters,
   ranHere,
 } from '../../model/history/writers.ts';
+import { repositoryKeyOfSnapshot, repositoryOfSnapshot } from '../../model/references.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { WRITES_PER_ROUND } from './retention.ts';
 
@@ -172,8 +173,7 @@ function select({ object, namespace }: PolicyDraft, verb: string, selector: stri
 }
 
 export function nameOf(snapshot: Snapshot | undefined): string {
-  const { snapshot: stored, resolved } = snapshot?.status ?? {};
-  const repository = resolved?.repository && repositoryKey(resolved.repository, snapshot?.metadata.namespace);
+  const [stored, repository] = [snapshot?.status?.snapshot, snapshot && repositoryKeyOfSnapshot(snapshot)];
   return `${stored && formatIdentity(stored.identity)} in ${repository ?? 'an unknown repository'}`;
 }
 

@@ -1,5 +1,5 @@
 // Tells, in the policy's status, which backups are lost or left alone by retention, why, and what goes on from there.
-import type { Hold, HoldReason, RepositoryRef } from '@kopiur/shared/api';
+import type { Hold, HoldReason } from '@kopiur/shared/api';
 import { HOLD_REASONS } from '@kopiur/shared/api/policy';
 import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
@@ -12,6 +12,7 @@ import { clientOf, holdingsOf } from '../../model/catalog/holdings.ts';
 import { destinationsOf, historyOf, isLeaving } from '../../model/history/policy.ts';
 import { historyKeyOf, holdsBackup, newestFirst } from '../../model/history/records.ts';
 import { awaitsWriter, ofOtherWriters } from '../../model/history/writers.ts';
+import { repositoryKeyOfSnapshot } from '../../model/references.ts';
 import {
   bytesOf,
   collapses,
@@ -58,10 +59,8 @@ async function historiesOf({ round, object: policy, namespace }: PolicyDraft): P
   const missing = policyRepositories(policy)
     .filter((ref) => !round.view.repository(ref, namespace))
     .map((ref) => repositoryKey(ref));
-  const isUnknown = (ref: RepositoryRef | undefined): boolean =>
-    !!ref && missing.includes(repositoryKey(ref, namespace));
   const own = historyOf(round, policy).filter(
-    ({ status }) => status?.snapshot && !isUnknown(status.resolved?.repository),
+    (each) => each.status?.snapshot && !missing.includes(repositoryKeyOfSnapshot(each) ?? ''),
   );
   const written = await destinationsOf(round, policy);
   const rows = [...written.values()]

@@ -8,6 +8,7 @@ import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/sh
 import { homeNamespace, requireAdmitted } from '../../jobs/gate/tenancy.ts';
 import type { SnapshotPolicy } from '../../kube/objects.ts';
 import { requireOwnIdentities } from '../../model/collision.ts';
+import { repositoriesOf } from '../../model/destinations.ts';
 import { historyOf } from '../../model/history/policy.ts';
 import { endTimeOf, successTimeOf } from '../../model/history/records.ts';
 import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
@@ -109,16 +110,15 @@ function recordRepositories(draft: PolicyDraft): undefined {
 }
 
 async function requireTenancy({ round, object, namespace }: PolicyDraft): Promise<Outcome | undefined> {
-  for (const ref of policyRepositories(object)) {
-    const repository = round.view.repository(ref, namespace);
-    const refusal = repository && (await requireAdmitted(round, repository, namespace));
+  for (const repository of repositoriesOf(round, object)) {
+    const refusal = await requireAdmitted(round, repository, namespace);
     if (refusal) return refusal;
     if (
-      repository?.kind === 'ClusterRepository' &&
+      repository.kind === 'ClusterRepository' &&
       object.spec.credentialProjection?.enabled &&
       !repository.spec.credentialProjection?.allowed
     ) {
-      const message = `credentialProjection is enabled, but ClusterRepository ${ref.name} does not allow it. Set spec.credentialProjection.allowed there.`;
+      const message = `credentialProjection is enabled, but ClusterRepository ${repository.metadata.name} does not allow it. Set spec.credentialProjection.allowed there.`;
       if (homeNamespace(round, repository) !== namespace) return stalled('MissingCredentialsSecret', message);
     }
   }

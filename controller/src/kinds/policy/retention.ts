@@ -7,7 +7,8 @@ import type { Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { requireOwnIdentity } from '../../model/collision.ts';
 import { keepsData } from '../../model/history/pins.ts';
 import { backupsOf, historyOf, isLeaving, judgeBackups, namedHistory } from '../../model/history/policy.ts';
-import { holdsBackup, newestFirst, repositoryOfSnapshot } from '../../model/history/records.ts';
+import { holdsBackup, newestFirst } from '../../model/history/records.ts';
+import { repositoryOfSnapshot } from '../../model/references.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { type Round, timestamp } from '../../pass/round.ts';
 

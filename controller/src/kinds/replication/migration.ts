@@ -2,7 +2,7 @@
 
 import { someOf } from '@kopiur/shared/finding';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
-import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { keyOfRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { overlappingIdentities } from '@kopiur/shared/validate/overlap';
 import { handOnMarks } from '../../flows/erase/originals.ts';
 import type { EndedRun } from '../../flows/recur/series.ts';
@@ -68,7 +68,7 @@ async function passGates(draft: MigrationDraft): Promise<Pair | Outcome> {
 
 function requireWritable(destination: AnyRepository): Outcome | undefined {
   if (destination.spec.mode !== 'ReadOnly') return undefined;
-  const key = repositoryKey(refTo(destination));
+  const key = keyOfRepository(destination);
   return stalled('DestinationReadOnly', `${key} is ReadOnly, so nothing can be copied there. Change its spec.mode.`);
 }
 
@@ -83,7 +83,7 @@ function requireDistinct({ source, destination }: Pair): Outcome | undefined {
 
 async function checkOverlap(draft: MigrationDraft, destination: AnyRepository): Promise<Outcome | undefined> {
   const { object, round } = draft;
-  const key = repositoryKey(refTo(destination));
+  const key = keyOfRepository(destination);
   const writers = round.view
     .all('SnapshotPolicy')
     .filter((policy) => policyRepositories(policy).some((ref) => repositoryKey(ref) === key));

@@ -2,7 +2,7 @@
 import type { MaintenanceSchedule, MaintenanceSpec } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { managedLease } from '@kopiur/shared/maintenance-lease';
-import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { keyOfRepository, repositoryKey } from '@kopiur/shared/repository-key';
 import * as v from 'valibot';
 import { couldOpen, homeNamespace, mayProject, requireAdmitted } from '../../jobs/gate/tenancy.ts';
 import { addressOf, describe } from '../../kube/api.ts';
@@ -50,7 +50,7 @@ export async function keepMaintenance(draft: RepositoryDraft): Promise<void> {
 
 /** One that could never run must not put an end to the managed one. */
 async function usersMaintenance(round: Round, repository: AnyRepository): Promise<Maintenance | undefined> {
-  for (const each of byRepository(round).get(repositoryKey(refTo(repository))) ?? []) {
+  for (const each of byRepository(round).get(keyOfRepository(repository)) ?? []) {
     if (isOwnedBy(each, repository) || (await specProblem(each))) continue;
     if (await couldOpen(round, repository, each.metadata.namespace)) return each;
   }

@@ -3,7 +3,7 @@
 import { h8 } from '@kopiur/shared/hash';
 import { bytesInOrder } from '@kopiur/shared/mover/protocol';
 import type { Answer, History, Question } from '@kopiur/shared/mover/resolve';
-import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { keyOfRepository } from '@kopiur/shared/repository-key';
 import { clearBatch, openFor } from '../../jobs/gate/clear.ts';
 import { missingCredential } from '../../jobs/gate/credentials.ts';
 import { couldOpen } from '../../jobs/gate/tenancy.ts';
@@ -44,7 +44,7 @@ export async function ask(
     return hold;
   }
   const earlier = memoOf(fill)?.asking;
-  const state = { attempt: 0, notBefore: round.now, ...earlier, repository: repositoryKey(refTo(repository)) };
+  const state = { attempt: 0, notBefore: round.now, ...earlier, repository: keyOfRepository(repository) };
   if (!pausesUntil('resolve', round.now, state.notBefore)) state.notBefore = Math.min(state.notBefore, round.now);
   let asking = posed(fill, state, wanted);
   // Someone has corrected the request, so the pause and the failure of the old one no longer apply.

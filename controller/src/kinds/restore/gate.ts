@@ -1,17 +1,11 @@
 // Which repository a Restore reads, and whether it can be used. Whatever is missing here holds the Restore: it never
 // fails it, and never yields an empty volume.
 import { type RepositoryRef, variantOf } from '@kopiur/shared/api';
-import {
-  isMultiRepository,
-  normalizeRef,
-  policyRepositories,
-  refTo,
-  repositoryKey,
-} from '@kopiur/shared/repository-key';
+import { isMultiRepository, normalizeRef, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { requireReady } from '../../jobs/gate/ready.ts';
 import { requireAdmitted } from '../../jobs/gate/tenancy.ts';
 import type { AnyRepository, Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
-import { repositoryOfSnapshot } from '../../model/history/records.ts';
+import { repositoryRefOfSnapshot } from '../../model/references.ts';
 import { conditionOf, type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { timestamp } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
@@ -65,9 +59,7 @@ function referentsOf({ round, object: { spec }, namespace }: RestoreDraft): Refe
     case 'snapshotRef': {
       const snapshot = round.view.find('Snapshot', source.value.name, source.value.namespace || namespace);
       if (explicit || !snapshot?.status?.snapshot) return { ref: explicit, snapshot };
-      const recorded = snapshot.status.resolved?.repository ?? snapshot.spec.repository;
-      const owner = repositoryOfSnapshot(round, snapshot);
-      const ref = recorded ? normalizeRef(recorded, snapshot.metadata.namespace) : owner && refTo(owner);
+      const ref = repositoryRefOfSnapshot(snapshot);
       return ref
         ? { ref, snapshot }
         : stalled('InvalidSpec', `Snapshot ${source.value.name} does not record its repository. Set spec.repository.`);

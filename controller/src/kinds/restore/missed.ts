@@ -2,16 +2,17 @@
 
 import type { ResolvedIdentity } from '@kopiur/shared/api';
 import type { Reason } from '@kopiur/shared/api/reason';
-import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
 import { someOf } from '@kopiur/shared/finding';
 import { formatIdentity, readHost, resolveIdentity } from '@kopiur/shared/identity';
 import type { History, Question } from '@kopiur/shared/mover/resolve';
 import { isLost } from '@kopiur/shared/phase';
-import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { keyOfRepository, policyRepositories } from '@kopiur/shared/repository-key';
 import { userAtHost } from '@kopiur/shared/validate/stored';
 import { isTerminating } from '../../flows/erase/pending.ts';
 import type { AnyRepository, Snapshot } from '../../kube/objects.ts';
-import { newestFirst, repositoryOfSnapshot } from '../../model/history/records.ts';
+import { volumesOf } from '../../model/destinations.ts';
+import { newestFirst } from '../../model/history/records.ts';
+import { repositoryOfSnapshot } from '../../model/references.ts';
 import { perRound } from '../../pass/round.ts';
 import type { Reply } from './ask.ts';
 import type { Fill } from './fill.ts';
@@ -86,7 +87,7 @@ function missingFromRepository(fill: Fill, wanted: ResolvedIdentity): Missed | u
   );
   if (records.length === 0) return undefined;
   const places = records.flatMap((each) => repositoryOfSnapshot(fill.draft.round, each) ?? []);
-  const where = [...new Set(places.map((each) => repositoryKey(refTo(each))))].join(', ');
+  const where = [...new Set(places.map((each) => keyOfRepository(each)))].join(', ');
   return {
     reason: 'HistoryMissing',
     message: `Yet these Snapshots record backups of it${where && ` in ${where}`}: ${namesOf(records)}. Check that the Restore reads the right repository, and that this points at the right storage.`,
@@ -182,21 +183,17 @@ interface Writer {
 }
 
 /** Every volume that a policy backs up, into whichever repository: two objects may name one storage. */
-const writers = perRound(async ({ view }): Promise<Writer[]> => {
+const writers = perRound(async (round): Promise<Writer[]> => {
+  const { view } = round;
   const all: Writer[] = [];
   for (const policy of view.all('SnapshotPolicy').filter(({ metadata }) => !metadata.deletionTimestamp)) {
     const { namespace } = policy.metadata;
-    const members = membersOf(
-      policy,
-      hasSelector(policy) ? await view.list('PersistentVolumeClaim', { namespace }) : [],
-    );
+    const volumes = await volumesOf(round, policy);
     for (const ref of policyRepositories(policy)) {
       const resolved = await resolveIdentity(policy, view.repository(ref, namespace)?.spec.identityDefaults);
       if ('problem' in resolved) continue;
-      for (const { source, path: sourcePath } of members) {
-        const claim = (source?.target ?? policy.spec.sources?.[0])?.pvc?.name;
+      for (const { claim, path: sourcePath } of volumes)
         all.push({ identity: { ...resolved.identity, sourcePath }, namespace, claim });
-      }
     }
   }
   return all;

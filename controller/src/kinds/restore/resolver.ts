@@ -5,7 +5,7 @@ import { cap, h8 } from '@kopiur/shared/hash';
 import { failedAtConnect } from '@kopiur/shared/mover/failure';
 import type { Question } from '@kopiur/shared/mover/resolve';
 import { labels } from '@kopiur/shared/names';
-import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { keyOfRepository } from '@kopiur/shared/repository-key';
 import * as v from 'valibot';
 import { requestReverify } from '../../flows/requests/reverify.ts';
 import { clearBatch } from '../../jobs/gate/clear.ts';
@@ -63,12 +63,12 @@ export const planResolveJobs: Planner = (round) =>
   round.view
     .repositories()
     .map((repository) =>
-      task(`restores from ${repositoryKey(refTo(repository))}`, round, (plan) => resolveFor(plan, repository)),
+      task(`restores from ${keyOfRepository(repository)}`, round, (plan) => resolveFor(plan, repository)),
     );
 
 async function resolveFor(plan: Plan, repository: AnyRepository): Promise<void> {
   const { round } = plan;
-  const askings = questionsByRepository(round).get(repositoryKey(refTo(repository))) ?? [];
+  const askings = questionsByRepository(round).get(keyOfRepository(repository)) ?? [];
   let running = false;
   for (const job of jobsOf(round, repository)) {
     const run = await followBatch(plan, job, 'resolve');

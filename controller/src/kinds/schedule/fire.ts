@@ -1,9 +1,10 @@
 import type { Reason } from '@kopiur/shared/api/reason';
-import { type Child, fanOut, hasSelector } from '@kopiur/shared/fan-out';
+import { type Child, fanOut } from '@kopiur/shared/fan-out';
 import { cap } from '@kopiur/shared/hash';
 import { finalizers, labels } from '@kopiur/shared/names';
 import type { KubeObject } from '@kopiur/shared/reader';
 import type { SnapshotPolicy, SnapshotSchedule } from '../../kube/objects.ts';
+import { claimsFor } from '../../model/destinations.ts';
 import type { Outcome } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { managedObject } from '../../pass/plan.ts';
@@ -56,7 +57,7 @@ async function expand(
   { policies }: Selection,
   slot: number,
 ): Promise<{ runs: Run[]; refusals: Refusal[] }> {
-  const { round, object: schedule, namespace } = draft;
+  const { round, object: schedule } = draft;
   const runs: Run[] = [];
   const refusals: Refusal[] = [];
   if (policies.length === 0)
@@ -67,8 +68,7 @@ async function expand(
   for (const policy of policies.filter(({ spec }) => !spec.suspend)) {
     const { name } = policy.metadata;
     const base = [schedule.metadata.name, ...(schedule.spec.policyRef ? [] : [name]), slotName(draft, slot)].join('-');
-    const claims = hasSelector(policy) ? await round.view.list('PersistentVolumeClaim', { namespace }) : [];
-    const expansion = fanOut(policy, claims, base);
+    const expansion = fanOut(policy, await claimsFor(round, policy), base);
     if ('refused' in expansion) refusals.push({ reason: expansion.refused, message: expansion.message });
     else if (expansion.children.length > 0) runs.push(...expansion.children.map((child) => ({ ...child, policy })));
     else

@@ -1,12 +1,11 @@
 // Which policies a schedule runs, and the zone and jitter that follow from them.
 
 import { parseDuration } from '@kopiur/shared/duration';
-import { groupBy } from '@kopiur/shared/group';
 import { policyRepositories } from '@kopiur/shared/repository-key';
 import { matchesSelector } from '@kopiur/shared/selector';
 import type { SnapshotPolicy, SnapshotSchedule } from '../../kube/objects.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
-import { perRound, type Round } from '../../pass/round.ts';
+import { indexOf, type Round } from '../../pass/round.ts';
 
 export interface Selection {
   /** Suspended ones too: they are passed over when a slot fires. */
@@ -15,8 +14,9 @@ export interface Selection {
   hold?: Outcome | undefined;
 }
 
-const policiesByNamespace = perRound(({ view }) =>
-  groupBy(view.all('SnapshotPolicy'), ({ metadata }) => metadata.namespace),
+const policiesIn = indexOf(
+  ({ view }) => view.all('SnapshotPolicy'),
+  ({ metadata }) => metadata.namespace,
 );
 
 export function selectionOf(round: Round, { metadata: { namespace }, spec }: SnapshotSchedule): Selection {
@@ -35,7 +35,7 @@ export function selectionOf(round: Round, { metadata: { namespace }, spec }: Sna
       hold: stalled('MissingDependency', `SnapshotPolicy ${unreadable.name} cannot be read. Correct it.`),
     };
   if (!policyRef) {
-    const matching = (policiesByNamespace(round).get(namespace ?? '') ?? []).filter(
+    const matching = policiesIn(round, namespace).filter(
       ({ metadata }) => !metadata.deletionTimestamp && matchesSelector(policySelector, metadata.labels),
     );
     return { policies: matching.toSorted((a, b) => a.metadata.name.localeCompare(b.metadata.name)) };
@@ -62,7 +62,7 @@ export function timingOf(
   { spec: { schedule } }: SnapshotSchedule,
   { policies, hold }: Selection,
 ): Timing {
-  const repositories = policies.flatMap(policyRepositories).map((ref) => view.repository(ref, undefined));
+  const repositories = policies.flatMap(policyRepositories).map((ref) => view.repository(ref));
   const known = !hold && repositories.every((repository) => repository !== undefined);
   const defaults = repositories.map((repository) => repository?.spec.scheduleDefaults);
   const zones = new Set(defaults.map((each) => each?.timezone ?? 'UTC'));

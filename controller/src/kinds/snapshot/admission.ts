@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { PodSecurityContext, SecurityContext, type SnapshotStatus } from '@kopiur/shared/api';
-import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { keyOfRepository, refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import * as v from 'valibot';
 import { recordHooks } from '../../flows/hooks/thaw.ts';
 import { failed } from '../../flows/undo/ending.ts';
@@ -96,8 +96,7 @@ function targetOf(
 function requireUnchanged(draft: Draft<Snapshot>, recipe: Recipe): Outcome | undefined {
   const recorded = draft.status.resolved;
   if (!draft.recall(runNote) || !recorded?.repository) return undefined;
-  const sameRepository =
-    repositoryKey(recorded.repository, draft.namespace) === repositoryKey(refTo(recipe.repository));
+  const sameRepository = repositoryKey(recorded.repository, draft.namespace) === keyOfRepository(recipe.repository);
   if (sameRepository && isDeepStrictEqual(recorded.sources, targetOf(draft, recipe).sources)) return undefined;
   return failed(
     'PolicyChanged',
@@ -107,7 +106,7 @@ function requireUnchanged(draft: Draft<Snapshot>, recipe: Recipe): Outcome | und
 
 function requireWritable({ repository }: Recipe): Outcome | undefined {
   if (repository.spec.mode !== 'ReadOnly') return undefined;
-  const message = `${repositoryKey(refTo(repository))} has mode ReadOnly, so it takes no backups. Set mode: ReadWrite, or use another.`;
+  const message = `${keyOfRepository(repository)} has mode ReadOnly, so it takes no backups. Set mode: ReadWrite, or use another.`;
   return failed('RepositoryReadOnly', message, 'RepositoryWritable');
 }
 

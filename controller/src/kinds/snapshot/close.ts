@@ -2,7 +2,6 @@
 // None of it needs the policy or the repository, or passes any gate.
 
 import { hasFinalPhase, isUnfinished } from '@kopiur/shared/phase';
-import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { hasHooksLeft } from '../../flows/hooks/lists.ts';
 import { THAW } from '../../flows/hooks/thaw.ts';
 import { requestReverify } from '../../flows/requests/reverify.ts';
@@ -82,8 +81,7 @@ function concludeForeignRun(draft: Draft<Snapshot>): void {
 
 function doubtRepository(draft: Draft<Snapshot>): void {
   const ref = draft.status.resolved?.repository;
-  const key = ref && repositoryKey(ref, draft.namespace);
-  // Not `view.repository`, which throws for one that cannot be read: the conclusion must be stored whatever happens.
-  const repository = draft.round.view.repositories().find((each) => repositoryKey(refTo(each)) === key);
+  // The conclusion must be stored whatever happens.
+  const repository = ref && draft.round.view.readable(ref.kind, ref.name, ref.namespace || draft.namespace);
   if (repository) requestReverify(draft, repository);
 }

@@ -2,7 +2,6 @@
 import type { ResolvedIdentity } from '@kopiur/shared/api';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import { isLost } from '@kopiur/shared/phase';
-import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import { requestScan } from '../../flows/requests/scan.ts';
 import type { Snapshot } from '../../kube/objects.ts';
 import { idOf } from '../../model/catalog/holdings.ts';
@@ -18,9 +17,9 @@ export function compareWithRecords(
   { before }: SuccessOf<'backup'>,
 ): void {
   const { round, namespace, status } = draft;
-  const key = status.resolved?.repository && repositoryKey(status.resolved.repository, namespace);
-  // Not a lookup that throws for one that cannot be read: the result must be stored whatever happens.
-  const repository = round.view.repositories().find((each) => repositoryKey(refTo(each)) === key);
+  const ref = status.resolved?.repository;
+  // The result must be stored whatever happens.
+  const repository = ref && round.view.readable(ref.kind, ref.name, ref.namespace || namespace);
   const isReadable =
     round.view.unreadable('Repository').length + round.view.unreadable('ClusterRepository').length === 0;
   if (!before || !repository || !isReadable) return;

@@ -15,7 +15,6 @@ import { type Launch, run } from '../../jobs/run/launch.ts';
 import { pausesAfter } from '../../jobs/run/retry.ts';
 import { hasFinished, isRetired } from '../../kube/jobs.ts';
 import type { Job, Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
-import { addressKey } from '../../model/catalog/holdings.ts';
 import { hasKeepPin, keepsData, lacksKeepPin, pinningNote, takeOnPins } from '../../model/history/pins.ts';
 import { conditionOf, type Outcome, waiting } from '../../pass/conditions.ts';
 import { type Draft, recall } from '../../pass/draft.ts';
@@ -100,12 +99,8 @@ function changesFor(round: Round, snapshot: Snapshot): Changes | undefined {
   return pin === undefined && keep === undefined ? undefined : { pin, keep };
 }
 
-const policies = perRound(
-  ({ view }) => new Map(view.all('SnapshotPolicy').map((each) => [addressKey(each.metadata), each])),
-);
-
-function policyOf(round: Round, { metadata }: Snapshot): SnapshotPolicy | undefined {
-  return policies(round).get(addressKey({ ...metadata, name: metadata.labels?.[labels.config] ?? '' }));
+function policyOf({ view }: Round, { metadata }: Snapshot): SnapshotPolicy | undefined {
+  return view.readable('SnapshotPolicy', metadata.labels?.[labels.config] ?? '', metadata.namespace);
 }
 
 const runningPinJobs = perRound(

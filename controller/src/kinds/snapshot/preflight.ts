@@ -4,7 +4,7 @@ import { type CelVariables, evaluateCel } from '@kopiur/shared/cel';
 import { preflightScope } from '@kopiur/shared/cel-scopes';
 import { parseDuration } from '@kopiur/shared/duration';
 import { believable, liesAhead } from '@kopiur/shared/future';
-import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { keyOfRepository, repositoryKey } from '@kopiur/shared/repository-key';
 import { failed } from '../../flows/undo/ending.ts';
 import type { AnyRepository, Maintenance, Snapshot } from '../../kube/objects.ts';
 import { conditionOf, type Outcome, waiting } from '../../pass/conditions.ts';
@@ -43,7 +43,7 @@ export function preflightVariables(
     const then = Date.parse(time ?? '');
     return Number.isNaN(then) || liesAhead(then, now) ? undefined : Math.max(0, Math.floor((now - then) / 1000));
   };
-  const key = repositoryKey(refTo(repository));
+  const key = keyOfRepository(repository);
   // lastRunAt is set by every real run, manual ones too, and not by one that yielded.
   const maintenanceAges = maintenances
     .filter(({ metadata, spec }) => repositoryKey(spec.repository, metadata.namespace) === key)

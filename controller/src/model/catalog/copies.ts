@@ -1,4 +1,4 @@
-import { refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { keyOfRepository, repositoryKey } from '@kopiur/shared/repository-key';
 import { GROUP } from '@kopiur/shared/resources';
 import * as v from 'valibot';
 import type { AnyRepository, Snapshot } from '../../kube/objects.ts';
@@ -12,7 +12,7 @@ export const SOURCE_ID = note('sourceUniqueId', v.string());
 /** The Rust operator's copies have only the name to go by. */
 export function cameFrom(copy: Snapshot, source: AnyRepository): boolean {
   const from = copy.status?.copiedFrom?.repository;
-  if (!from || repositoryKey(from, copy.metadata.namespace) !== repositoryKey(refTo(source))) return false;
+  if (!from || repositoryKey(from, copy.metadata.namespace) !== keyOfRepository(source)) return false;
   const uniqueId = sourceIdOf(copy);
   return uniqueId === undefined || uniqueId === source.status?.uniqueId;
 }

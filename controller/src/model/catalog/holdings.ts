@@ -3,10 +3,11 @@ import type { ResolvedIdentity } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
 import { statedOrigin } from '@kopiur/shared/origin';
-import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { keyOfRepository, repositoryKey } from '@kopiur/shared/repository-key';
 import { couldOpen } from '../../jobs/gate/tenancy.ts';
 import type { AnyRepository, Snapshot } from '../../kube/objects.ts';
 import { perRound, type Round } from '../../pass/round.ts';
+import { expectedRepository } from '../references.ts';
 
 export interface Holdings {
   /** The catalog's own rows, with or without their status. */
@@ -24,22 +25,18 @@ export function idOf({ status }: Snapshot): string | undefined {
 
 const byRepository = perRound((round): Map<string, Holdings> => {
   const { view } = round;
-  const keysByUid = new Map(view.repositories().map((each) => [each.metadata.uid, repositoryKey(refTo(each))]));
-  const policies = new Map(view.all('SnapshotPolicy').map((each) => [addressKey(each.metadata), each]));
+  const keysByUid = new Map(view.repositories().map((each) => [each.metadata.uid, keyOfRepository(each)]));
   function keyOf(snapshot: Snapshot): string | undefined {
-    const { metadata, spec, status } = snapshot;
-    // Status goes first, because users can edit labels and specs.
-    if (status?.resolved?.repository) return repositoryKey(status.resolved.repository, metadata.namespace);
-    if (isRow(snapshot)) return keysByUid.get(metadata.labels?.[labels.repositoryUid] ?? '');
-    const policy = spec.policyRef && policies.get(addressKey({ ...metadata, name: spec.policyRef.name }));
-    const ref = spec.repository ?? (policy && policyRepositories(policy)[0]);
-    return ref ? repositoryKey(ref, metadata.namespace) : keysByUid.get(metadata.labels?.[labels.repositoryUid] ?? '');
+    const { metadata, status } = snapshot;
+    // A row's spec is the user's to edit, and means nothing.
+    const ref = isRow(snapshot) && !status?.resolved?.repository ? undefined : expectedRepository(round, snapshot);
+    return ref ? repositoryKey(ref) : keysByUid.get(metadata.labels?.[labels.repositoryUid] ?? '');
   }
   return new Map([...groupBy(view.all('Snapshot'), keyOf)].map(([key, snapshots]) => [key, holdings(snapshots)]));
 });
 
 export function holdingsOf(round: Round, repository: AnyRepository): Holdings {
-  return byRepository(round).get(repositoryKey(refTo(repository))) ?? holdings([]);
+  return byRepository(round).get(keyOfRepository(repository)) ?? holdings([]);
 }
 
 /** An id comes from a tenant's pod, so it is believed only of a namespace that could have written that snapshot. */

@@ -1,14 +1,11 @@
-// A policy's Snapshots, sorted into histories, and what its retention makes of them.
-import type { ResolvedIdentity } from '@kopiur/shared/api';
-import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
 import { groupBy } from '@kopiur/shared/group';
-import { resolveIdentity } from '@kopiur/shared/identity';
 import { annotations, labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
-import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
+import { repositoryKey } from '@kopiur/shared/repository-key';
 import { keepsSomething } from '@kopiur/shared/retention';
-import type { AnyRepository, Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
+import type { Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { perRound, type Round } from '../../pass/round.ts';
+import { type Destination, destinationsIn, repositoriesOf, volumesOf } from '../destinations.ts';
 import { type Judged, judgeHistory } from './judge.ts';
 import { hasKeepPin, keepsData, lacksKeepPin } from './pins.ts';
 import { historyKey, historyKeyOf, holdsBackup, newestFirst } from './records.ts';
@@ -28,34 +25,18 @@ export function historyOf(round: Round, { metadata }: SnapshotPolicy): readonly 
   return byPolicy(round).get(`${metadata.namespace}/${metadata.name}`) ?? [];
 }
 
-export interface Destination {
-  repository: AnyRepository;
-  identity: ResolvedIdentity;
-}
-
-const destinations = perRound(() => new Map<SnapshotPolicy, Promise<Map<string, Destination>>>());
-
 /** The histories that the policy's next backups go to, by their key. */
-export function destinationsOf(round: Round, policy: SnapshotPolicy): Promise<Map<string, Destination>> {
-  const found = destinations(round).get(policy) ?? findDestinations(round, policy);
-  destinations(round).set(policy, found);
-  return found;
-}
-
-async function findDestinations({ view }: Round, policy: SnapshotPolicy): Promise<Map<string, Destination>> {
-  const { namespace } = policy.metadata;
-  const members = membersOf(policy, hasSelector(policy) ? await view.list('PersistentVolumeClaim', { namespace }) : []);
+export const destinationsOf = perRound(async (round, policy: SnapshotPolicy) => {
+  const volumes = await volumesOf(round, policy);
   const found = new Map<string, Destination>();
-  for (const repository of policyRepositories(policy).flatMap((ref) => view.repository(ref, namespace) ?? [])) {
-    const resolved = await resolveIdentity(policy, repository.spec.identityDefaults);
-    if ('problem' in resolved) continue;
-    for (const { path: sourcePath } of members) {
-      const identity = { ...resolved.identity, sourcePath };
+  for (const { repository, identity: client } of await destinationsIn(policy, repositoriesOf(round, policy))) {
+    for (const { path: sourcePath } of volumes) {
+      const identity = { ...client, sourcePath };
       found.set(historyKey(repository, identity), { repository, identity });
     }
   }
   return found;
-}
+});
 
 export function isLeaving({ metadata }: Snapshot): boolean {
   return metadata.deletionTimestamp !== undefined;

@@ -10,14 +10,7 @@ import { placeOf } from '@kopiur/shared/place';
 import type { AnyRepository, Snapshot } from '../../kube/objects.ts';
 import { conditionOf } from '../../pass/conditions.ts';
 import { perRound, type Round } from '../../pass/round.ts';
-
-/** Where a Snapshot's data is, by its own record. The policy may be gone, or point elsewhere by now. */
-export function repositoryOfSnapshot({ view }: Round, { metadata, spec, status }: Snapshot): AnyRepository | undefined {
-  const ref = status?.resolved?.repository ?? spec.repository;
-  if (ref) return view.repository(ref, metadata.namespace);
-  const owners = new Set(metadata.ownerReferences?.map(({ uid }) => uid));
-  return view.repositories().find((repository) => owners.has(repository.metadata.uid));
-}
+import { repositoryOfSnapshot } from '../references.ts';
 
 const stores = new WeakMap<AnyRepository, string>();
 

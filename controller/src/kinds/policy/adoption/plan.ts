@@ -1,12 +1,11 @@
 // A policy takes over the discovered snapshots of its own identity, so that history survives a cluster rebuild.
 
-import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
 import { groupBy } from '@kopiur/shared/group';
-import { formatIdentity, resolveIdentity } from '@kopiur/shared/identity';
+import { formatIdentity } from '@kopiur/shared/identity';
 import { labels } from '@kopiur/shared/names';
 import { statedOrigin } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
-import { policyRepositories, refTo, repositoryKey } from '@kopiur/shared/repository-key';
+import { keyOfRepository } from '@kopiur/shared/repository-key';
 import { requestScan } from '../../../flows/requests/scan.ts';
 import { couldOpen } from '../../../jobs/gate/tenancy.ts';
 import type { AnyRepository, Snapshot, SnapshotPolicy, Unsaved } from '../../../kube/objects.ts';
@@ -19,8 +18,9 @@ import {
   snapshotsByAddress,
 } from '../../../model/catalog/holdings.ts';
 import { isForeign } from '../../../model/catalog/placement.ts';
+import { type Destination, destinationsIn, repositoriesOf, volumesOf } from '../../../model/destinations.ts';
 import { takeOnPins } from '../../../model/history/pins.ts';
-import { backupsOf, type Destination, historyOf, judgeBackups } from '../../../model/history/policy.ts';
+import { backupsOf, historyOf, judgeBackups } from '../../../model/history/policy.ts';
 import { awaitsWriter, followedStranger, installationOf, madeElsewhere } from '../../../model/history/writers.ts';
 import { type Draft, recall } from '../../../pass/draft.ts';
 import { perRound, timestamp } from '../../../pass/round.ts';
@@ -73,28 +73,21 @@ async function othersAmong({ round, object: policy }: PolicyDraft): Promise<(mat
   return ({ id, row }) => madeElsewhere(row, installation) || strangers.has(id);
 }
 
-async function adoptingFrom({ object: policy, round, namespace }: PolicyDraft): Promise<Destination[]> {
-  const destinations: Destination[] = [];
-  for (const ref of policyRepositories(policy)) {
-    const repository = round.view.repository(ref, namespace);
-    if (!repository || (policy.spec.adoption ?? repository.spec.catalog?.adoption) === 'Ignore') continue;
-    const resolved = await resolveIdentity(policy, repository.spec.identityDefaults);
-    if ('identity' in resolved && !isForeign(repository, resolved.identity.hostname)) {
-      destinations.push({ repository, identity: resolved.identity });
-    }
-  }
-  return destinations;
+async function adoptingFrom({ object: policy, round }: PolicyDraft): Promise<Destination[]> {
+  const repositories = repositoriesOf(round, policy).filter(
+    ({ spec }) => (policy.spec.adoption ?? spec.catalog?.adoption) !== 'Ignore',
+  );
+  const destinations = await destinationsIn(policy, repositories);
+  return destinations.filter(({ repository, identity }) => !isForeign(repository, identity.hostname));
 }
 
 async function matchesIn(
-  { object: policy, round, namespace }: PolicyDraft,
-  destination: Destination,
+  { object: policy, round }: PolicyDraft,
+  { repository, identity }: Destination,
 ): Promise<Match[]> {
-  const { repository, identity } = destination;
   const rows = holdingsOf(round, repository).byClient.get(clientOf(identity)) ?? [];
   if (rows.length === 0) return [];
-  const claims = hasSelector(policy) ? await round.view.list('PersistentVolumeClaim', { namespace }) : [];
-  const members = groupBy(membersOf(policy, claims), ({ path }) => path);
+  const members = groupBy(await volumesOf(round, policy), ({ path }) => path);
   return rows.flatMap((row) => {
     const id = idOf(row);
     const [member, rival] = members.get(row.status?.snapshot?.identity.sourcePath ?? '') ?? [];
@@ -111,7 +104,7 @@ async function keepPermitted(draft: PolicyDraft, matches: Match[]): Promise<Matc
   const [first] = refused;
   if (first) {
     const message =
-      `Nothing is adopted from ${repositoryKey(refTo(first))}, because namespace ${draft.namespace} could not open it. ` +
+      `Nothing is adopted from ${keyOfRepository(first)}, because namespace ${draft.namespace} could not open it. ` +
       `Put its password into Secret ${first.spec.encryption.passwordSecretRef.name} in this namespace.`;
     draft.setCondition(CONDITION, false, 'MissingCredentialsSecret', message, 'Warning');
   } else {

@@ -10,8 +10,11 @@ import { originOf } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import type { AnyRepository, Snapshot, SnapshotPolicy } from '../../../kube/objects.ts';
+import { clientOf } from '../../../model/catalog/holdings.ts';
+import { volumesOf } from '../../../model/destinations.ts';
 import { historyOf } from '../../../model/history/policy.ts';
 import { holdsBackup } from '../../../model/history/records.ts';
+import { repositoryKeyOfSnapshot } from '../../../model/references.ts';
 import type { Draft } from '../../../pass/draft.ts';
 import { perRound } from '../../../pass/round.ts';
 
@@ -46,11 +49,7 @@ export function storesOf({ round, object: policy, status, namespace }: Draft<Sna
   });
 }
 
-function clientOf({ username, hostname }: ResolvedIdentity): string {
-  return `${username}@${hostname}`;
-}
-
-/** The snapshots that were found in a repository or copied into it, by `<repository uid> <user@host>`. */
+/** The snapshots that were found in a repository or copied into it, by the repository's UID and `clientOf`. */
 const foundBackups = perRound(({ view }) =>
   groupBy(view.all('Snapshot'), (snapshot) => {
     const [origin, identity] = [originOf(snapshot), snapshot.status?.snapshot?.identity];
@@ -60,11 +59,10 @@ const foundBackups = perRound(({ view }) =>
 );
 
 /** The policy's Snapshots in this repository and under its present identity, whatever became of them. */
-function ownSnapshots({ round, object, namespace }: Draft<SnapshotPolicy>, { key, identity }: Store): Snapshot[] {
+function ownSnapshots({ round, object }: Draft<SnapshotPolicy>, { key, identity }: Store): Snapshot[] {
   return historyOf(round, object).filter((snapshot) => {
-    const { resolved, snapshot: stored } = snapshot.status ?? {};
-    const repository = resolved?.repository ?? snapshot.spec.repository;
-    const here = repository ? repositoryKey(repository, namespace) === key : !isMultiRepository(object);
+    const [stored, its] = [snapshot.status?.snapshot, repositoryKeyOfSnapshot(snapshot)];
+    const here = its ? its === key : !isMultiRepository(object);
     const ours = identity && stored && clientOf(stored.identity) === clientOf(identity);
     return here && ours && !snapshot.metadata.deletionTimestamp;
   });
@@ -100,11 +98,10 @@ export async function sourcesOf(
   draft: Draft<SnapshotPolicy>,
   store: Store,
 ): Promise<{ path: string; required: boolean }[]> {
-  const { round, object: policy, namespace } = draft;
-  const claims = hasSelector(policy) ? await round.view.list('PersistentVolumeClaim', { namespace }) : [];
+  const volumes = await volumesOf(draft.round, draft.object);
   const backedUp = new Set(
     ownBackups(draft, store).flatMap(({ status }) => status?.snapshot?.identity.sourcePath ?? []),
   );
-  const paths = new Set([...membersOf(policy, claims).flatMap(({ path }) => path ?? []), ...backedUp]);
+  const paths = new Set([...volumes.flatMap(({ path }) => path ?? []), ...backedUp]);
   return [...paths].sort().map((path) => ({ path, required: backedUp.has(path) }));
 }
