@@ -8,11 +8,7 @@ import { addManifestCommands } from './commands/flags/manifests.ts';
 import { addMigrateCommands } from './commands/flags/migrate.ts';
 import { addPluginCommands } from './commands/flags/plugin.ts';
 
-/**
- * Runs one command line and leaves its exit code in `io.exitCode`. The files that declare commands import their
- * actions lazily, so that a command loads only its own code.
- */
-export async function run(args: readonly string[], io: Io): Promise<void> {
+export function createProgram(io: Io): Command {
   const program = new Command('kopiur')
     .description('Check, apply and operate kopia backups of Kubernetes volumes.')
     .version(metadata.version, '--version')
@@ -24,8 +20,16 @@ export async function run(args: readonly string[], io: Io): Promise<void> {
   addPluginCommands(program, io);
   addBrowseCommands(program, io);
   addMigrateCommands(program, io);
+  return program;
+}
+
+/**
+ * Runs one command line and leaves its exit code in `io.exitCode`. The files that declare commands import their
+ * actions lazily, so that a command loads only its own code.
+ */
+export async function run(args: readonly string[], io: Io): Promise<void> {
   try {
-    await program.parseAsync(args, { from: 'user' });
+    await createProgram(io).parseAsync(args, { from: 'user' });
   } catch (error) {
     if (error instanceof CommanderError) {
       io.exitCode = error.exitCode === 0 ? 0 : 2;

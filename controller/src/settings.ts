@@ -4,7 +4,7 @@ const count = v.pipe(v.number(), v.integer(), v.minValue(0));
 const positive = v.pipe(v.number(), v.integer(), v.minValue(1));
 
 /** What the install decides. The chart passes it as JSON in `KOPIUR_SETTINGS`. */
-const SettingsSchema = v.object({
+export const SettingsSchema = v.object({
   /** The operator's own namespace: home of the Lease, the hook Jobs and the metrics. */
   namespace: v.optional(v.string(), 'kopiur-system'),
   /** A `namespaced` install sees only its own namespace, and no cluster-scoped kind. */

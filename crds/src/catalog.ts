@@ -4,7 +4,7 @@ import { API_VERSION, GROUP } from '@kopiur/shared/resources';
 
 export const VERSION = API_VERSION.slice(GROUP.length + 1);
 
-export interface Column {
+interface Column {
   name: string;
   type: 'string' | 'integer' | 'boolean' | 'date';
   jsonPath: string;

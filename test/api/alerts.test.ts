@@ -2,9 +2,9 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { COUNTERS, GAUGES } from '@kopiur/controller/metrics/families';
 import { execa } from 'execa';
 import { afterAll, expect, it } from 'vitest';
+import { COUNTERS, GAUGES } from '../../controller/src/metrics/families.ts';
 import { prometheusTools } from '../tools/system.ts';
 import { render } from '../webhook/chart.ts';
 

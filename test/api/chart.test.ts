@@ -1,11 +1,11 @@
 // What the chart renders. chart-install.test.ts gives it to a real API server.
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
-import { parseSettings } from '@kopiur/controller/settings';
 import { KOPIUR_KINDS } from '@kopiur/shared/api';
 import { resources } from '@kopiur/shared/resources';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { parseSettings } from '../../controller/src/settings.ts';
 import { projectRoot } from '../tools/tools.ts';
 import { chartPath, helm, passOf, render, template } from '../webhook/chart.ts';
 

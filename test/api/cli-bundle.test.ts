@@ -1,10 +1,10 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are Flux placeholders
 // The bundled CLI as a process, and with the real kustomize and kubectl.
 import path from 'node:path';
-import { folderWith } from '@kopiur/cli/testing/cli';
-import { policy, repository, schedule, stream } from '@kopiur/cli/testing/manifests';
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
+import { folderWith } from '../../cli/src/testing/cli.ts';
+import { policy, repository, schedule, stream } from '../../cli/src/testing/manifests.ts';
 import { loadCases } from '../conformance/cases.ts';
 import { projectRoot, tool } from '../tools/tools.ts';
 

@@ -3,7 +3,8 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { folderWith, kopiur } from '@kopiur/cli/testing/cli';
+import { afterAll, describe, expect, it } from 'vitest';
+import { folderWith, kopiur } from '../../cli/src/testing/cli.ts';
 import {
   claim,
   clusterRepository,
@@ -18,8 +19,7 @@ import {
   secret,
   stream,
   validate,
-} from '@kopiur/cli/testing/manifests';
-import { afterAll, describe, expect, it } from 'vitest';
+} from '../../cli/src/testing/manifests.ts';
 import { startApiServer } from '../cluster/api-server.ts';
 import { freePort } from '../tools/daemon.ts';
 import { startWebhook } from '../webhook/host.ts';

@@ -2,10 +2,10 @@
 import { KOPIUR_KINDS } from '@kopiur/shared/api';
 import { parseInput } from '@kopiur/shared/api/parse';
 import { REVISION_ANNOTATION, SCHEMA_REVISION } from '@kopiur/shared/api/revision';
-import { manifests } from '@kopiur/shared/api/testing/arbitraries';
 import { API_VERSION, GROUP, resourcePath, resources } from '@kopiur/shared/resources';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { manifests } from '../../shared/src/api/testing/arbitraries.ts';
 import { startApiServer } from '../cluster/api-server.ts';
 import { projectRoot } from '../tools/tools.ts';
 

@@ -1,13 +1,13 @@
 // --gitops beside Flux's own build code, and as the manual, the Action and the hook run it.
 import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { readYaml } from '@kopiur/cli/manifests/input/yaml';
-import { folderWith, kopiur } from '@kopiur/cli/testing/cli';
-import { appFolder, fluxRepository } from '@kopiur/cli/testing/flux-repository';
-import { edited, lineOf } from '@kopiur/cli/testing/gitops';
 import { GROUP } from '@kopiur/shared/resources';
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
+import { readYaml } from '../../cli/src/manifests/input/yaml.ts';
+import { folderWith, kopiur } from '../../cli/src/testing/cli.ts';
+import { appFolder, fluxRepository } from '../../cli/src/testing/flux-repository.ts';
+import { edited, lineOf } from '../../cli/src/testing/gitops.ts';
 import { projectRoot, tool } from '../tools/tools.ts';
 
 const ownFile = (name) => readFileSync(path.join(projectRoot, name), 'utf8');

@@ -1,10 +1,10 @@
 // Each kubeconfig is given to the real kubectl too, and the API server says whom it took each of them for.
 import { chmod, readFile } from 'node:fs/promises';
 import path from 'node:path';
-import { folderWith } from '@kopiur/cli/testing/cli';
-import { loadConfig, openTransport } from '@kopiur/controller/kube/transport';
 import { execa } from 'execa';
 import { afterAll, afterEach, expect, it, vi } from 'vitest';
+import { folderWith } from '../../cli/src/testing/cli.ts';
+import { loadConfig, openTransport } from '../../controller/src/kube/transport.ts';
 import { startApiServer } from '../cluster/api-server.ts';
 import { projectRoot, tool } from '../tools/tools.ts';
 

@@ -1,13 +1,14 @@
 // The operating commands against a real API server. No controller runs, so the tests write the statuses.
-import { withCluster } from '@kopiur/cli/cluster/connect';
-import { folderWith, kopiur } from '@kopiur/cli/testing/cli';
-import { systemClock } from '@kopiur/controller/pass/clock';
-import { runPass } from '@kopiur/controller/pass/pass';
-import { parseSettings } from '@kopiur/controller/settings';
+
 import { createLogger } from '@kopiur/shared/log';
 import { annotations, labels } from '@kopiur/shared/names';
 import { API_VERSION, GROUP } from '@kopiur/shared/resources';
 import { afterAll, describe, expect, it } from 'vitest';
+import { withCluster } from '../../cli/src/cluster/connect.ts';
+import { folderWith, kopiur } from '../../cli/src/testing/cli.ts';
+import { systemClock } from '../../controller/src/pass/clock.ts';
+import { runPass } from '../../controller/src/pass/pass.ts';
+import { parseSettings } from '../../controller/src/settings.ts';
 import { startApiServer } from '../cluster/api-server.ts';
 import { waitFor } from '../tools/daemon.ts';
 import { HOME, installChart } from '../webhook/install.ts';

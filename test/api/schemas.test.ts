@@ -1,10 +1,10 @@
 // The editor schemas, as the real kubeconform reads them.
 import { KOPIUR_KINDS } from '@kopiur/shared/api';
-import { manifests } from '@kopiur/shared/api/testing/arbitraries';
 import { API_VERSION } from '@kopiur/shared/resources';
 import { execa } from 'execa';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { manifests } from '../../shared/src/api/testing/arbitraries.ts';
 import { projectRoot, tool } from '../tools/tools.ts';
 
 const kubeconform = await tool('kubeconform');

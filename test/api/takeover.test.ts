@@ -1,10 +1,10 @@
 // The commands of the manual's takeover, as they are written there, against a release that holds its CRDs.
 import { readdir, readFile, symlink } from 'node:fs/promises';
 import path from 'node:path';
-import { folderWith } from '@kopiur/cli/testing/cli';
-import { policy, repository, stream } from '@kopiur/cli/testing/manifests';
 import { execa } from 'execa';
 import { afterAll, expect, it } from 'vitest';
+import { folderWith } from '../../cli/src/testing/cli.ts';
+import { policy, repository, stream } from '../../cli/src/testing/manifests.ts';
 import { startApiServer } from '../cluster/api-server.ts';
 import { waitFor } from '../tools/daemon.ts';
 import { projectRoot, tools } from '../tools/tools.ts';

@@ -6,7 +6,9 @@ import http from 'node:http';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import tls from 'node:tls';
-import { issueServing } from '@kopiur/controller/kinds/certificate/issue';
+import { execa } from 'execa';
+import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
+import { issueServing } from '../../controller/src/kinds/certificate/issue.ts';
 import {
   manifest,
   policy,
@@ -16,9 +18,7 @@ import {
   tenantPolicy,
   twinOf,
   verdictOf,
-} from '@kopiur/webhook/testing/reviews';
-import { execa } from 'execa';
-import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
+} from '../../webhook/src/testing/reviews.ts';
 import { startApiServer } from '../cluster/api-server.ts';
 import { departures, loadCases } from '../conformance/cases.ts';
 import { accepts, freePort, LOOPBACK, waitFor } from '../tools/daemon.ts';

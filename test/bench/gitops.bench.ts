@@ -2,10 +2,10 @@
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { writeYaml } from '@kopiur/cli/base/yaml';
-import { fluxRepository } from '@kopiur/cli/testing/flux-repository';
 import { API_VERSION } from '@kopiur/shared/resources';
 import { execa } from 'execa';
+import { writeYaml } from '../../cli/src/base/yaml.ts';
+import { fluxRepository } from '../../cli/src/testing/flux-repository.ts';
 import { projectRoot, tool } from '../tools/tools.ts';
 import { medians, timed } from './timing.ts';
 

@@ -2,9 +2,9 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { writeYaml } from '@kopiur/cli/base/yaml';
 import { API_VERSION } from '@kopiur/shared/resources';
 import { execa } from 'execa';
+import { writeYaml } from '../../cli/src/base/yaml.ts';
 import { projectRoot, tool } from '../tools/tools.ts';
 import { medians, timed } from './timing.ts';
 import { usageOf } from './usage.ts';

@@ -1,5 +1,5 @@
 // Load on the chart's webhook pod, under a memory limit that the kernel enforces.
-import { review } from '@kopiur/webhook/testing/reviews';
+import { review } from '../../webhook/src/testing/reviews.ts';
 import { openKit } from '../cluster/kit.ts';
 import { SYSTEM_NAMESPACE } from '../cluster/layout.ts';
 import { memoryOf, processes } from '../cluster/processes.ts';

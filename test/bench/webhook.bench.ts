@@ -1,7 +1,7 @@
 // The webhook's cold start, throughput and identity check. Each is measured in turns with its baseline.
 import path from 'node:path';
-import { review, twinOf } from '@kopiur/webhook/testing/reviews';
 import { execa } from 'execa';
+import { review, twinOf } from '../../webhook/src/testing/reviews.ts';
 import { freePort } from '../tools/daemon.ts';
 import { projectRoot } from '../tools/tools.ts';
 import { startServer, startWebhook } from '../webhook/host.ts';

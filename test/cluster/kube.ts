@@ -1,7 +1,8 @@
 // The tests' client: plain objects over one kept-alive connection, since a kubectl for each poll is too slow.
-import { hasStatus } from '@kopiur/controller/kube/api';
-import { loadConfig, openTransport } from '@kopiur/controller/kube/transport';
+
 import { resources } from '@kopiur/shared/resources';
+import { hasStatus } from '../../controller/src/kube/api.ts';
+import { loadConfig, openTransport } from '../../controller/src/kube/transport.ts';
 
 const RBAC = 'rbac.authorization.k8s.io/v1';
 const kinds = {

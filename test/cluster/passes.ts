@@ -1,6 +1,6 @@
 // Real passes, sooner than the CronJob's next tick: Jobs made from its template, one at a time in the whole cluster.
 import { appendFile, readFile } from 'node:fs/promises';
-import { hasStatus } from '@kopiur/controller/kube/api';
+import { hasStatus } from '../../controller/src/kube/api.ts';
 import { waitFor } from '../tools/daemon.ts';
 import { isTrue } from './kube.ts';
 import { clusterPath, SYSTEM_NAMESPACE } from './layout.ts';

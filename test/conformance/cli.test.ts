@@ -1,5 +1,5 @@
-import { validate } from '@kopiur/cli/testing/manifests';
 import { describe, expect, it } from 'vitest';
+import { validate } from '../../cli/src/testing/manifests.ts';
 import { departures, loadCases } from './cases.ts';
 
 describe('conformance, through kopiur validate', () => {

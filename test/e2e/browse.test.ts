@@ -3,8 +3,8 @@ import { randomBytes } from 'node:crypto';
 import { mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { object, stream } from '@kopiur/cli/testing/manifests';
 import { expect } from 'vitest';
+import { object, stream } from '../../cli/src/testing/manifests.ts';
 import { scenario } from '../cluster/scenario.ts';
 import { tool } from '../tools/tools.ts';
 

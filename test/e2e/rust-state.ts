@@ -1,7 +1,7 @@
 // What the Rust operator leaves behind, built from its documented formats. The operator itself is not run.
 import { mkdtemp, writeFile } from 'node:fs/promises';
-import { timestamp } from '@kopiur/controller/pass/round';
 import { API_VERSION, GROUP } from '@kopiur/shared/resources';
+import { timestamp } from '../../controller/src/pass/round.ts';
 import { isTrue } from '../cluster/kube.ts';
 import { clusterPath } from '../cluster/layout.ts';
 

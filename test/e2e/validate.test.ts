@@ -1,6 +1,6 @@
-import { stream } from '@kopiur/cli/testing/manifests';
 import { API_VERSION } from '@kopiur/shared/resources';
 import { expect } from 'vitest';
+import { stream } from '../../cli/src/testing/manifests.ts';
 import { extendedScenario } from '../cluster/scenario.ts';
 
 const repository = (name, spec) => ({ apiVersion: API_VERSION, kind: 'Repository', metadata: { name }, spec });

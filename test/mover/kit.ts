@@ -8,7 +8,7 @@ import { execa } from 'execa';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { projectRoot, tool } from '../tools/tools.ts';
 
-export const PASSWORD = 'correct-horse-battery';
+const PASSWORD = 'correct-horse-battery';
 export const IDENTITY = { username: 'app', hostname: 'media', sourcePath: '/pvc/data' };
 const PREFIX = 'KOPIUR_REPO_';
 

@@ -4,10 +4,10 @@ import { mkdir, symlink } from 'node:fs/promises';
 import path from 'node:path';
 import { PassThrough } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { Tree } from '@kopiur/cli/browse/tree';
 import { encodeOrder, ORDER_ENV } from '@kopiur/shared/mover/protocol';
 import { execa } from 'execa';
 import { expect, it } from 'vitest';
+import { Tree } from '../../cli/src/browse/tree.ts';
 import { projectRoot, tool } from '../tools/tools.ts';
 import { folder, TestRepository, useMover } from './kit.ts';
 

@@ -1,6 +1,6 @@
 // An app that is deployed from git, and the ways in which the world changes under it.
 import assert from 'node:assert/strict';
-import { object, policy, readyRepository } from '@kopiur/controller/testing/objects';
+import { object, policy, readyRepository } from '../../controller/src/testing/objects.ts';
 import { bindClaims, VOLUME, volumeOf } from './kubernetes.ts';
 import { exactly, theLatest } from './oracle.ts';
 import { mendRestores } from './proof.ts';

@@ -1,6 +1,7 @@
 // The kopia program, as far as the mover uses it, over the model of storage. `storage-cases.ts` holds it to the real one.
-import { Kopia } from '@kopiur/mover/kopia/client';
+
 import { h8 } from '@kopiur/shared/hash';
+import { Kopia } from '../../mover/src/kopia/client.ts';
 import { sizeOf } from './storage.ts';
 
 class Refusal extends Error {}

@@ -1,7 +1,8 @@
 // What Kubernetes' own controllers do between two looks of a pass: run Jobs, provision and bind volumes, collect garbage.
-import { claimsOfJob, hasFinished } from '@kopiur/controller/kube/jobs';
-import { object } from '@kopiur/controller/testing/objects';
+
 import { quantityExceeds } from '@kopiur/shared/quantity';
+import { claimsOfJob, hasFinished } from '../../controller/src/kube/jobs.ts';
+import { object } from '../../controller/src/testing/objects.ts';
 import { runMover } from './mover.ts';
 import { checkNoStranger, checkRestored, watchErasures } from './oracle.ts';
 

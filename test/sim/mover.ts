@@ -2,16 +2,16 @@
 import { mkdtempSync, rmdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { MoverError } from '@kopiur/mover/failure';
-import { withRepository } from '@kopiur/mover/kopia/repository';
-import { findSnapshot } from '@kopiur/mover/kopia/snapshots';
-import { carryOut } from '@kopiur/mover/operations';
 import { createLogger } from '@kopiur/shared/log';
 import { TARGET_EMPTY, TARGET_HOLDS_DATA } from '@kopiur/shared/mover/restore';
+import { MoverError } from '../../mover/src/base/failure.ts';
+import { withRepository } from '../../mover/src/kopia/repository.ts';
+import { findSnapshot } from '../../mover/src/kopia/snapshots.ts';
+import { carryOut } from '../../mover/src/operations.ts';
 import { ModelKopia } from './kopia.ts';
 
 // The mover loads these on demand, and real time would then decide the order of the tasks in the first run.
-import '@kopiur/mover/seed';
+import '../../mover/src/ops/seed.ts';
 
 const emptyFolder = mkdtempSync(path.join(tmpdir(), 'kopiur-sim-'));
 process.on('exit', () => rmdirSync(emptyFolder));

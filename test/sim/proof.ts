@@ -1,7 +1,7 @@
 // Doing nothing would keep every promise about data. So once the faults have stopped, the operator must show that it works.
 import assert from 'node:assert/strict';
-import { policy } from '@kopiur/controller/testing/objects';
 import { annotations } from '@kopiur/shared/names';
+import { policy } from '../../controller/src/testing/objects.ts';
 import { checkAtRest } from './invariants.ts';
 import { volumeOf } from './kubernetes.ts';
 import { exactly, unpruned } from './oracle.ts';

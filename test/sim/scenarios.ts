@@ -1,8 +1,8 @@
 // Each scenario acts as a user, and returns what must be true at the end of a run that suffered at most one crash.
 import assert from 'node:assert/strict';
-import { timestamp } from '@kopiur/controller/pass/round';
-import { object, policy, readyClusterRepository, readyRepository } from '@kopiur/controller/testing/objects';
 import { annotations } from '@kopiur/shared/names';
+import { timestamp } from '../../controller/src/pass/round.ts';
+import { object, policy, readyClusterRepository, readyRepository } from '../../controller/src/testing/objects.ts';
 import { volumeOf } from './kubernetes.ts';
 import { exactly } from './oracle.ts';
 import {

@@ -1,8 +1,9 @@
 // The objects and histories that simulated scenarios start from.
-import { IDENTITY } from '@kopiur/controller/testing/history';
-import { object, policy, readyRepository, repositorySecret } from '@kopiur/controller/testing/objects';
+
 import { formatIdentity } from '@kopiur/shared/identity';
 import { GROUP } from '@kopiur/shared/resources';
+import { IDENTITY } from '../../controller/src/testing/history.ts';
+import { object, policy, readyRepository, repositorySecret } from '../../controller/src/testing/objects.ts';
 import { bind, DRIVER, provision } from './kubernetes.ts';
 import { theLatest } from './oracle.ts';
 

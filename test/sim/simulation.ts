@@ -1,13 +1,13 @@
 // The real pass and the real planners, over a cluster in memory, a model of the repository and a fake clock.
 
-import { ApiError } from '@kopiur/controller/kube/api';
-import { calendar } from '@kopiur/controller/pass/calendar';
-import { runPass } from '@kopiur/controller/pass/pass';
-import { planners } from '@kopiur/controller/planners';
-import { World } from '@kopiur/controller/testing/world';
 import { createLogger } from '@kopiur/shared/log';
 import { uniformInt } from 'pure-rand/distribution/uniformInt';
 import { mersenne } from 'pure-rand/generator/mersenne';
+import { ApiError } from '../../controller/src/kube/api.ts';
+import { calendar } from '../../controller/src/pass/calendar.ts';
+import { runPass } from '../../controller/src/pass/pass.ts';
+import { planners } from '../../controller/src/planners.ts';
+import { World } from '../../controller/src/testing/world.ts';
 import { checkConditions } from './conditions.ts';
 import { checkAfterStep, checkAtRest } from './invariants.ts';
 import { stepKubernetes } from './kubernetes.ts';

@@ -5,7 +5,7 @@ import { formatIdentity } from '@kopiur/shared/identity';
 /** A volume's content is one word, or undefined if it is empty. */
 export const sizeOf = (content) => (content === undefined ? { files: 0, size: 0 } : { files: 1000, size: 9e9 });
 
-export class Bucket {
+class Bucket {
   uniqueId;
   /** Each is `{ id, written }` with a manifest, or `{ id, erased }` with a manifest's id. */
   blobs = [];

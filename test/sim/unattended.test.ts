@@ -1,8 +1,9 @@
 // What a whole cluster does over hours, with every planner at work.
-import { backup } from '@kopiur/controller/testing/history';
-import { object, policy, readyClusterRepository, readyRepository } from '@kopiur/controller/testing/objects';
+
 import { labels } from '@kopiur/shared/names';
 import { expect, it } from 'vitest';
+import { backup } from '../../controller/src/testing/history.ts';
+import { object, policy, readyClusterRepository, readyRepository } from '../../controller/src/testing/objects.ts';
 import { volumeOf } from './kubernetes.ts';
 import { addClaimToFill, install, liveApp, oldHistory, phases, populator, quiet, snapshot } from './setting.ts';
 import { Simulation } from './simulation.ts';

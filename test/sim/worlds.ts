@@ -1,6 +1,6 @@
 // Worlds that change under the operator. The oracle and the proof judge them, so most need no checks of their own.
 import assert from 'node:assert/strict';
-import { object, policy, readyRepository, repositorySecret } from '@kopiur/controller/testing/objects';
+import { object, policy, readyRepository, repositorySecret } from '../../controller/src/testing/objects.ts';
 import { change, changes, commit, deploy, hours } from './changes.ts';
 import { bind, provision, volumeOf } from './kubernetes.ts';
 import { addClaimToFill, claim, HOUR, quiet, snapshot } from './setting.ts';

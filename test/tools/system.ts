@@ -20,7 +20,7 @@ const packages = {
 
 export const isRoot = process.platform === 'linux' && process.getuid?.() === 0;
 
-export function isInstalled(name) {
+function isInstalled(name) {
   return packages[name].startsWith('/') ? existsSync(packages[name]) : onPath(packages[name]) !== undefined;
 }
 

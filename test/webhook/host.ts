@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import { accepts, freePort, LOOPBACK } from '../tools/daemon.ts';
 import { projectRoot } from '../tools/tools.ts';
 
-export const webhookBundle = path.join(projectRoot, 'dist/webhook.js');
+const webhookBundle = path.join(projectRoot, 'dist/webhook.js');
 
 /** Starts a server with only this environment, and waits until its port takes connections. */
 export async function startServer(port, program, args, env = {}) {

@@ -6,9 +6,9 @@ import http from 'node:http';
 import https from 'node:https';
 import path from 'node:path';
 import { json } from 'node:stream/consumers';
-import { issueAuthority, issueServing } from '@kopiur/controller/kinds/certificate/issue';
 import { resourcePath } from '@kopiur/shared/resources';
-import { schedule } from '@kopiur/webhook/testing/reviews';
+import { issueAuthority, issueServing } from '../../controller/src/kinds/certificate/issue.ts';
+import { schedule } from '../../webhook/src/testing/reviews.ts';
 import { LOOPBACK, waitFor } from '../tools/daemon.ts';
 import { chartPath, helm } from './chart.ts';
 

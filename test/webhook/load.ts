@@ -1,7 +1,7 @@
 import http from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
-import { policy } from '@kopiur/webhook/testing/reviews';
+import { policy } from '../../webhook/src/testing/reviews.ts';
 
 /** One POST. Lighter than `fetch`, so that the client is not what gets measured. */
 export function send(url, body, agent) {

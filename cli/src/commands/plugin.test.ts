@@ -1,10 +1,10 @@
 import { PassThrough } from 'node:stream';
-import { object, policy } from '@kopiur/controller/testing/objects';
 import { RestoreOptions } from '@kopiur/shared/api';
 import { parseStored } from '@kopiur/shared/api/parse';
 import { shapeOf } from '@kopiur/shared/api/shape';
 import { annotations } from '@kopiur/shared/names';
 import { describe, expect, it } from 'vitest';
+import { object, policy } from '../../../controller/src/testing/objects.ts';
 import { flagOf } from '../base/flags.ts';
 import { isInFlight } from '../cluster/work.ts';
 import { coverageOf } from '../insight/coverage.ts';

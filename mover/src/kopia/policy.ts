@@ -73,7 +73,7 @@ function extensions(patterns: string[]): string[] {
   return [...new Set(patterns.map((pattern) => extensionOf(pattern) ?? pattern))].sort();
 }
 
-export function sourcePolicy(settings: BackupSettings): SourcePolicy {
+function sourcePolicy(settings: BackupSettings): SourcePolicy {
   const { compression, files, errorHandling, upload } = settings;
   const fromFields: Policy = {
     ...KEEP_EVERYTHING,

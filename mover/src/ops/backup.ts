@@ -154,7 +154,7 @@ async function takeSnapshot(
   }
 }
 
-export function createArguments(order: Order, orderTime?: string): string[] {
+function createArguments(order: Order, orderTime?: string): string[] {
   const { errorHandling, upload } = order.settings;
   return [
     'snapshot',

@@ -36,7 +36,7 @@ export interface Decision {
 }
 
 /** What the repository, as it is listed in this very session, agrees may go. */
-export function decideOrder(order: OrderOf<'delete'>, listing: Listing): Decision[] {
+function decideOrder(order: OrderOf<'delete'>, listing: Listing): Decision[] {
   const keep = new Set(order.keep);
   const decisions = order.members.map((member) => ({ member, ...decide(member, listing, keep) }));
   const doomed = new Set(decisions.flatMap(({ erase }) => erase));

@@ -16,7 +16,7 @@ export function pin(order: OrderOf<'pin'>, context: Context): Promise<SuccessOf<
   });
 }
 
-export function pinChanges(order: OrderOf<'pin'>, { pins = [] }: StoredSnapshot): { name: string; add: boolean }[] {
+function pinChanges(order: OrderOf<'pin'>, { pins = [] }: StoredSnapshot): { name: string; add: boolean }[] {
   const wanted = [
     { name: PINS.pin, add: order.pin },
     { name: PINS.deletionPolicy, add: order.keep },

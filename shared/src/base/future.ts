@@ -1,7 +1,7 @@
 // A time that a wrong clock stored must not be waited for, or trusted, until the right clock has caught up with it.
 
 /** Clocks that differ by less are taken to agree, so this is the longest that a wrong one can hold anything up. */
-export const CLOCK_TOLERANCE_MS = 15 * 60_000;
+const CLOCK_TOLERANCE_MS = 15 * 60_000;
 
 /**
  * Whether a time of something that has already happened is so far after `now` that a clock was wrong. False for a time

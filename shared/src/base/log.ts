@@ -1,7 +1,6 @@
-export const logLevels = ['debug', 'info', 'warn', 'error'] as const;
-export type LogLevel = (typeof logLevels)[number];
-export type LogFormat = 'text' | 'json';
-export type LogFields = Record<string, string | number | boolean | undefined>;
+const logLevels = ['debug', 'info', 'warn', 'error'] as const;
+type LogLevel = (typeof logLevels)[number];
+type LogFields = Record<string, string | number | boolean | undefined>;
 export type Logger = Record<LogLevel, (message: string, fields?: LogFields) => void>;
 
 export interface LogOptions {

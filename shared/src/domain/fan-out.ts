@@ -7,7 +7,7 @@ import { matchesSelector } from '../kube/selector.ts';
 import { sourcePathOf } from './identity.ts';
 import { isMultiRepository, policyRepositories, repositoryKey } from './repository-key.ts';
 
-export const MAX_FAN_OUT = 400;
+const MAX_FAN_OUT = 400;
 
 export interface Child {
   name: string;

@@ -2,7 +2,7 @@
 // operator would yield its maintenance for ever.
 import type { AnyRepository } from '../api/index.ts';
 
-export const MAINTENANCE_USER = 'kopiur';
+const MAINTENANCE_USER = 'kopiur';
 
 export interface MaintenanceLease {
   owner: string;
@@ -19,7 +19,7 @@ export function managedLease({ kind, metadata, spec }: AnyRepository): Maintenan
 }
 
 /** The host part of the kopia owner that a lease stands for. */
-export function leaseHostname(lease: string): string {
+function leaseHostname(lease: string): string {
   const segments = lease.split('/');
   const hostname =
     segments.length === 4 && segments[0] === 'kopiur'

@@ -2,7 +2,7 @@
 
 import { byteLength } from '../base/text.ts';
 
-export const MAX_EXPRESSION_BYTES = 1024;
+const MAX_EXPRESSION_BYTES = 1024;
 
 /** Numbers must be whole: they become CEL ints. */
 export type CelVariable = string | boolean | number | bigint | CelVariables;

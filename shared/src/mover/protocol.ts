@@ -64,7 +64,7 @@ export type ResultOf<Op extends Operation> = ({ ok: true } & SuccessOf<Op>) | { 
 
 export const ORDER_ENV = 'KOPIUR_ORDER';
 /** Raised when an older mover would misread an order. */
-export const ORDER_VERSION = 2;
+const ORDER_VERSION = 2;
 /** Linux allows 128 KiB for one variable, its name included. */
 export const MAX_ORDER_BYTES = 128 * 1024 - ORDER_ENV.length - 2;
 const MAX_MESSAGE_BYTES = 4096;

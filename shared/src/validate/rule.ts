@@ -50,7 +50,7 @@ export interface Review<Subject> {
   lookups: Lookups | undefined;
 }
 
-export type Stage<Subject> = (review: Review<Subject>) => Finding[] | Promise<Finding[]>;
+type Stage<Subject> = (review: Review<Subject>) => Finding[] | Promise<Finding[]>;
 
 /** The rules of one kind. */
 export interface KindRules<Subject> {

@@ -6,7 +6,7 @@ import { getRequestListener } from '@hono/node-server';
 import type { Logger } from '@kopiur/shared/log';
 import type { Hono } from 'hono';
 
-export interface TlsFiles {
+interface TlsFiles {
   cert: string;
   key: string;
 }

@@ -6,7 +6,7 @@ const port = v.optional(
   v.pipe(v.string(), v.regex(/^\d+$/, NOT_A_PORT), v.transform(Number), v.maxValue(65_535, NOT_A_PORT)),
 );
 
-const Environment = v.pipe(
+export const Variables = v.pipe(
   v.object({
     ...commonVariables,
     PORT: port,
@@ -27,10 +27,10 @@ const Environment = v.pipe(
   ),
 );
 
-export type Settings = v.InferOutput<typeof Environment>;
+export type Settings = v.InferOutput<typeof Variables>;
 
 export function readSettings(env: NodeJS.ProcessEnv): Settings {
-  return readEnvironment(Environment, env);
+  return readEnvironment(Variables, env);
 }
 
 export const USAGE = `Usage: kopiur-webhook

@@ -135,7 +135,7 @@ export class Contents {
 const LINE =
   /^([-a-zA-Z]+)([-r][-w][-x][-r][-w][-x][-r][-w][-x]) +(\d+) -?\d+-\d\d-\d\d \d\d:\d\d:\d\d \S+ (\w*)(.*)$/s;
 
-export async function* parseListing(text: AsyncIterable<string>, under: string): AsyncIterable<Entry> {
+async function* parseListing(text: AsyncIterable<string>, under: string): AsyncIterable<Entry> {
   let [rest, record] = ['', ''];
   for await (const chunk of text) {
     const lines = (rest + chunk).split('\n');
