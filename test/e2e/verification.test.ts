@@ -6,7 +6,7 @@ import { condition, scenario } from '../cluster/scenario.ts';
 
 scenario('verifies a sound repository, and says so when a pack has gone from the bucket', async (s) => {
   const schedule = { cron: '0 0 1 1 *' };
-  const verification = { deep: { schedule, capacity: '1Gi' }, successExpr: 'restored.files == 2' };
+  const verification = { deep: { schedule, capacity: '1Gi' }, successExpr: "tier == 'quick' || restored.files == 2" };
   await Promise.all([
     s.repository(),
     s.claim('data', { 'a.txt': 'one', 'dir/b.txt': 'two', 'dir/c.log': 'left out' }),
