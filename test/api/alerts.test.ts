@@ -1,10 +1,12 @@
 // The chart's alerts and dashboard, as the real promtool judges them.
+
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { execa } from 'execa';
 import { afterAll, expect, it } from 'vitest';
-import { COUNTERS, GAUGES } from '../../controller/src/metrics/families.ts';
+import { GAUGES } from '../../controller/src/metrics/families.ts';
+import { COUNTERS } from '../../controller/src/pass/counts.ts';
 import { prometheusTools } from '../tools/system.ts';
 import { render } from '../webhook/chart.ts';
 

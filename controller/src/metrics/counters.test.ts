@@ -8,6 +8,8 @@ import { planRepositories } from '../kinds/repository/plan.ts';
 import { planSchedules } from '../kinds/schedule/plan.ts';
 import { planSnapshots } from '../kinds/snapshot/planner.ts';
 import { BackupWorld, failure, snapshot } from '../kinds/snapshot/testing/backup.ts';
+import { ApiError } from '../kube/api.ts';
+import { forEach, task } from '../pass/planner.ts';
 import { backup } from '../testing/history.ts';
 import { object, policy, readyRepository, repositorySecret } from '../testing/objects.ts';
 import { World } from '../testing/world.ts';
@@ -39,6 +41,46 @@ it('counts a run once, however many passes see it, and writes nothing when idle'
   world.remove('SnapshotPolicy', 'app');
   await world.pass();
   expect(series('snapshots_completed_total')).toEqual({});
+});
+
+it.each([
+  ['the write that it counts is refused', 'status'],
+  ['a later write of the plan is refused', 'patch'],
+])('counts once when %s, and the object is planned again', async (_, refusedVerb) => {
+  const markAndCount = forEach('SnapshotPolicy', (draft) => {
+    if (!draft.status.lastVerified) {
+      draft.status.lastVerified = '2026-03-02T10:00:00Z';
+      draft.count('repository_seed_total', {});
+    }
+    if (!draft.object.metadata.annotations) draft.annotate(draft.object, 'seen', 'yes');
+  });
+  const { world, series } = worldOf([markAndCount]);
+  await world.plan();
+  world.api.intercept = (verb, { kind }) => {
+    if (verb !== refusedVerb || kind !== 'SnapshotPolicy') return;
+    world.api.intercept = () => {};
+    throw new ApiError(409, 'the object has been modified');
+  };
+  expect((await world.pass()).rounds).toBe(3);
+  expect(series('repository_seed_total')).toEqual({ '': 1 });
+});
+
+it('counts nothing for an object that the API server refuses, or for a plan that changes nothing', async () => {
+  const idle = forEach('SnapshotPolicy', (draft) => draft.count('repository_seed_total', {}));
+  const refused = (round) => [
+    task('refused', round, (plan) => {
+      if (world.logLines.join().includes('exceeded quota')) return;
+      plan.createIfAccepted(snapshot('over-quota'));
+      plan.count('repository_seed_total', {});
+    }),
+  ];
+  const { world, series } = worldOf([idle, refused]);
+  world.api.intercept = (verb, { kind }) => {
+    if (verb === 'create' && kind === 'Snapshot') throw new ApiError(403, 'exceeded quota');
+  };
+  await world.pass();
+  expect(world.logLines.join()).toContain('exceeded quota');
+  expect(series('repository_seed_total')).toEqual({});
 });
 
 it('counts a refusal', async () => {
@@ -85,14 +127,14 @@ it('counts deletions by what became of the data', async () => {
   expect(series('snapshot_delete_batch_jobs_total')).toEqual({ 'outcome=failed': 1, 'outcome=succeeded': 1 });
 });
 
-it('does not count as erased what the mover held back', async () => {
+it.each(['held', 'kept'])('does not count as erased what the mover %s', async (outcome) => {
   const { world, series } = worldOf([planSnapshots, planDeleteBatches], backup('held'));
   const key = world.get('Snapshot', 'held').metadata.uid;
   world.remove('Snapshot', 'held');
   await world.pass();
   world.advance(120);
   await world.pass();
-  await world.finishJob(openJob(world), { ok: true, members: [{ key, outcome: 'held', message: 'It is pinned.' }] });
+  await world.finishJob(openJob(world), { ok: true, members: [{ key, outcome, message: 'It is pinned.' }] });
   await world.pass();
   expect(series('snapshot_deletions_total')).toEqual({ 'namespace=shop,outcome=retained': 1 });
 });

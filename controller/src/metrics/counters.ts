@@ -1,10 +1,11 @@
 // Counters outlive a pass as JSON, beside the rendered text.
-import { KOPIUR_KINDS } from '@kopiur/shared/api';
+import { isKopiurKind, KOPIUR_KINDS } from '@kopiur/shared/api';
 import * as v from 'valibot';
 import { addressOf, describe } from '../kube/api.ts';
+import { COUNTERS, type Count, type CounterName, countOf } from '../pass/counts.ts';
+import type { Fault } from '../pass/faults.ts';
+import type { Report } from '../pass/pass.ts';
 import type { View } from '../pass/view.ts';
-import { COUNTERS, type CounterName } from './families.ts';
-import type { Count } from './increments.ts';
 import { fit } from './render.ts';
 
 const MAX_BYTES = 200_000;
@@ -31,6 +32,27 @@ export function readCounters(json: string | undefined): Count[] {
   const stored = v.safeParse(Stored, json);
   if (!stored.success) return [];
   return stored.output.flatMap(({ name, ...rest }) => (isCounterName(name) ? [{ name, ...rest }] : []));
+}
+
+/** What the planners counted with the writes that took effect, and what the pass has to say of itself. */
+export function incrementsOf({ applied, faults, seconds }: Report): Count[] {
+  const errors = faults.map((fault) =>
+    countOf('controller_reconcile_errors_total', { kind: fault.kind ?? 'none', class: classOf(fault) }),
+  );
+  if (applied.length === 0) return errors;
+  const written = new Map(applied.map(({ target }) => [describe(addressOf(target)), target.kind]));
+  return [
+    countOf('busy_passes_total', {}),
+    { name: 'busy_pass_seconds_total', labels: {}, value: seconds },
+    ...errors,
+    ...[...written.values()].filter(isKopiurKind).map((kind) => countOf('controller_reconciliations_total', { kind })),
+    ...applied.flatMap((action) => (action.type === 'event' ? [] : (action.counts ?? []))),
+  ];
+}
+
+function classOf({ transient, reason }: Fault): string {
+  if (transient) return 'transient';
+  return reason === 'InvariantViolated' ? 'terminal' : 'structural';
 }
 
 /** The newest to move come first, so those that are cut for size are the ones that have long stood still. */

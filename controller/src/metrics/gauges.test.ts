@@ -86,7 +86,8 @@ it('shows what waits, and why a breaker is open', async () => {
       },
     );
   const conditions = [{ type: 'Ready', status: 'False', reason: 'x', message: '', lastTransitionTime }];
-  const status = { phase: 'Degraded', conditions, pass: { connect: { setback: { cause: 'slow' } } } };
+  const setback = { cause: 'slow', reason: 'BootstrapDeadlineExceeded', message: '' };
+  const status = { phase: 'Degraded', conditions, pass: { connect: { everReady: true, setback } } };
   const { series } = await published(
     policy(),
     readyRepository({}, { status }),

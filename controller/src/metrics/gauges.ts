@@ -2,14 +2,15 @@
 
 import { KOPIUR_KINDS } from '@kopiur/shared/api';
 import { groupBy } from '@kopiur/shared/group';
+import * as v from 'valibot';
 import { breakerOf } from '../flows/erase/breaker.ts';
 import { projectedCopies } from '../jobs/gate/projection.ts';
 import type { AnyRepository } from '../kube/objects.ts';
+import { failureLabel, LAST_CONNECT } from '../model/connect.ts';
 import { conditionOf } from '../pass/conditions.ts';
 import type { Round } from '../pass/round.ts';
 import { policyGauges, snapshotGauges } from './backups.ts';
 import { epochSeconds, gauges, type Sample } from './families.ts';
-import { connectFailure } from './field.ts';
 import { holdGauges } from './holds.ts';
 
 const PHASED = ['Repository', 'ClusterRepository', 'Restore', 'RepositoryReplication', 'SnapshotReplication'] as const;
@@ -86,10 +87,14 @@ function repositoryGauges(repository: AnyRepository): Sample[] {
         repository_breaker_open_since_timestamp_seconds: isOpen ? openSince : undefined,
       },
     ),
-    ...(isOpen
-      ? gauges({ kind, namespace, name, reason: connectFailure(status) }, { repository_breaker_open: 1 })
-      : []),
+    ...(isOpen ? gauges({ kind, namespace, name, reason: whyOpen(repository) }, { repository_breaker_open: 1 }) : []),
   ];
+}
+
+/** The metrics must not fail over one note that cannot be read. */
+function whyOpen({ status }: AnyRepository): string {
+  const last = v.safeParse(LAST_CONNECT.schema, status?.pass?.[LAST_CONNECT.key]);
+  return failureLabel(last.success ? last.output.setback : undefined);
 }
 
 /** These two series have no namespace label, so Repositories of one name are added up. */

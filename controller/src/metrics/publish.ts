@@ -4,10 +4,9 @@ import { mergePatch } from '../pass/merge-patch.ts';
 import type { Report } from '../pass/pass.ts';
 import { managedObject, Plan } from '../pass/plan.ts';
 import type { Settings } from '../settings.ts';
-import { advanceCounters, readCounters } from './counters.ts';
+import { advanceCounters, incrementsOf, readCounters } from './counters.ts';
 import { gauges } from './families.ts';
 import { currentGauges } from './gauges.ts';
-import { incrementsOf } from './increments.ts';
 import { render } from './render.ts';
 
 const PUSH_TIMEOUT_MS = 10_000;

@@ -1,6 +1,7 @@
 import { groupBy } from '@kopiur/shared/group';
 import { Counter, Gauge, Registry } from 'prom-client';
-import { COUNTERS, type CounterName, GAUGES, gauges, type Labels, type Sample } from './families.ts';
+import { COUNTERS, type CounterName, type Labels } from '../pass/counts.ts';
+import { GAUGES, gauges, type Sample } from './families.ts';
 
 /** With the counters, once as text and once as JSON, this stays under a ConfigMap's 1 MiB. */
 const MAX_GAUGE_BYTES = 620_000;

@@ -60,6 +60,12 @@ const Setback = v.object({
 });
 export type Setback = v.InferOutput<typeof Setback>;
 
+/** As the metrics name it. */
+export function failureLabel(setback: Setback | undefined): 'timed_out' | 'vanished' | 'unreachable' {
+  if (setback?.cause === 'slow') return 'timed_out';
+  return setback?.cause === 'absent' ? 'vanished' : 'unreachable';
+}
+
 const LastConnect = v.object({
   /** The UID of the Job, so that a result is recorded once. */
   job: text,

@@ -2,6 +2,7 @@ import { isRecord } from '@kopiur/shared/api/build';
 import type { Reason } from '@kopiur/shared/api/reason';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { addressOf, describe } from '../kube/api.ts';
+import type { Count } from './counts.ts';
 
 /** An object as a planner saw it. Its UID and resourceVersion become the preconditions of the write. */
 export type Seen = Pick<KubeObject, 'apiVersion' | 'kind' | 'metadata'>;
@@ -14,13 +15,18 @@ export interface EventAction {
   note: string;
 }
 
-/** Every write that a pass can make. `patch` holds a JSON merge patch. */
-export type Action =
+/** `patch` holds a JSON merge patch. */
+type Change =
   | { type: 'create'; target: KubeObject; status?: object | undefined; skipIfRefused?: true }
   | { type: 'patch'; target: Seen; patch: object }
   | { type: 'status'; target: Seen; patch: object }
-  | { type: 'delete'; target: Seen }
-  | EventAction;
+  | { type: 'delete'; target: Seen };
+
+/** Its counts are added once it has taken effect, and not otherwise. */
+export type Write = Change & { counts?: Count[] };
+
+/** Everything that a pass can do. */
+export type Action = Write | EventAction;
 
 /** One line for a log or a dry run. It never holds a Secret's data or an object's spec. */
 export function describeAction(action: Action): string {

@@ -2,7 +2,7 @@ import { isRecord } from '@kopiur/shared/api/build';
 import type { Logger } from '@kopiur/shared/log';
 import type { KubeObject, ObjectMeta } from '@kopiur/shared/reader';
 import { type Api, addressOf, describe, hasStatus } from '../kube/api.ts';
-import { type Action, describeAction, type Seen } from './actions.ts';
+import { type Action, describeAction, type EventAction, type Seen, type Write } from './actions.ts';
 import type { Clock } from './clock.ts';
 import { buildEvent } from './events.ts';
 import type { HeldLease } from './lease.ts';
@@ -54,11 +54,7 @@ export async function applyActions(writer: Writer, actions: readonly Action[]): 
   }
 }
 
-async function write(
-  { api, lease }: Writer,
-  action: Exclude<Action, { type: 'event' }>,
-  target: Seen,
-): Promise<KubeObject | undefined> {
+async function write({ api, lease }: Writer, action: Write, target: Seen): Promise<KubeObject | undefined> {
   const address = addressOf(target);
   switch (action.type) {
     case 'create': {
@@ -88,7 +84,7 @@ function guarded(patch: object, { metadata: { resourceVersion } }: Seen): object
 }
 
 /** The condition is the record. An Event that cannot be sent, say in a terminating namespace, fails nothing. */
-async function sendEvent(writer: Writer, action: Extract<Action, { type: 'event' }>): Promise<void> {
+async function sendEvent(writer: Writer, action: EventAction): Promise<void> {
   const { api, clock, instance, log } = writer;
   log[action.severity === 'Warning' ? 'warn' : 'info'](describeAction(action));
   writer.onApplied(action);

@@ -2,7 +2,7 @@ import type { NoteKey } from '@kopiur/shared/api/notes';
 import type { Reason } from '@kopiur/shared/api/reason';
 import * as v from 'valibot';
 import type { KopiurObject } from '../kube/objects.ts';
-import type { Action, EventAction } from './actions.ts';
+import type { EventAction, Write } from './actions.ts';
 import {
   conditionOf,
   type Observation,
@@ -11,6 +11,7 @@ import {
   withCondition,
   withOutcome,
 } from './conditions.ts';
+import type { Count } from './counts.ts';
 import { mergePatch } from './merge-patch.ts';
 import { Plan, type Planned } from './plan.ts';
 import type { Round } from './round.ts';
@@ -46,6 +47,8 @@ export class Draft<T extends KopiurObject = KopiurObject> extends Plan {
   readonly object: T;
   #status: StatusOf<T> | undefined;
   #stored: object;
+  /** Of status changes that are not among the writes yet. */
+  readonly #counts: Count[] = [];
 
   constructor(round: Round, object: T) {
     super(round);
@@ -120,17 +123,26 @@ export class Draft<T extends KopiurObject = KopiurObject> extends Plan {
     return super.finish();
   }
 
-  protected override write(action: Action): void {
+  protected override write(action: Write): void {
     this.#flush();
     super.write(action);
   }
 
+  protected override attach(count: Count): void {
+    if (this.#unwritten) this.#counts.push(count);
+    else super.attach(count);
+  }
+
+  get #unwritten(): object | undefined {
+    return this.#status && mergePatch(this.#stored, this.#status);
+  }
+
   #flush(): void {
-    if (!this.#status) return;
-    const patch = mergePatch(this.#stored, this.#status);
+    const [patch, counts] = [this.#unwritten, this.#counts.splice(0)];
     if (!patch) return;
-    this.#stored = structuredClone(this.#status);
+    this.#stored = structuredClone(this.status);
     super.write({ type: 'status', target: this.object, patch: structuredClone(patch) });
+    for (const count of counts) super.attach(count);
   }
 
   #enters(type: string, reason: Reason): boolean {

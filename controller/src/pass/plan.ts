@@ -2,7 +2,9 @@ import type { Reason } from '@kopiur/shared/api/reason';
 import { liesAhead } from '@kopiur/shared/future';
 import type { KubeObject, ObjectMeta, OwnerReference } from '@kopiur/shared/reader';
 import { type ResourceKind, resources } from '@kopiur/shared/resources';
-import type { Action, EventAction, Seen } from './actions.ts';
+import type { Address } from '../kube/api.ts';
+import type { Action, EventAction, Seen, Write } from './actions.ts';
+import { type Count, type CounterName, countOf, type Labels } from './counts.ts';
 import { mergePatch } from './merge-patch.ts';
 import type { Round } from './round.ts';
 import { MANAGED_BY } from './view.ts';
@@ -24,7 +26,7 @@ const LINGER_FOR_MS = 5 * 60_000;
  */
 export class Plan {
   readonly round: Round;
-  readonly #writes: Action[] = [];
+  readonly #writes: Write[] = [];
   readonly #events: EventAction[] = [];
   #recheckAt: number | undefined;
   #wantsHistory = false;
@@ -81,6 +83,14 @@ export class Plan {
     this.#events.push({ type: 'event', target, severity, reason, note });
   }
 
+  /**
+   * Adds 1 to a counter if the change just before this call takes effect. So a plan that is refused, or only printed,
+   * counts nothing, and one that fails later has still counted. The series goes when its `owner` does.
+   */
+  count(name: CounterName, labels: Labels, owner?: Address): void {
+    this.attach(countOf(name, labels, owner));
+  }
+
   /** Keeps the pass alive for something short that began at `since`, looking less often as it ages. */
   lingerFor(since: string | number | undefined): void {
     const { now } = this.round;
@@ -107,8 +117,13 @@ export class Plan {
     };
   }
 
-  protected write(action: Action): void {
+  protected write(action: Write): void {
     this.#writes.push(action);
+  }
+
+  protected attach(count: Count): void {
+    const last = this.#writes.at(-1);
+    if (last) last.counts = [...(last.counts ?? []), count];
   }
 }
 

@@ -46,7 +46,9 @@ async function closeBatch(plan: Plan, job: Job): Promise<void> {
     const deletion = pending.get(member);
     return deletion?.repository && recall(deletion.snapshot, erasure)?.failed?.jobUid !== uid;
   });
-  if (!unrecorded) retireJob(plan, job);
+  if (unrecorded || job.metadata.deletionTimestamp) return;
+  retireJob(plan, job);
+  plan.count('snapshot_delete_batch_jobs_total', { outcome: job.status?.succeeded ? 'succeeded' : 'failed' });
 }
 
 async function openBatch(plan: Plan, repository: AnyRepository): Promise<void> {

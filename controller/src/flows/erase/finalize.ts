@@ -24,23 +24,38 @@ import { type Deletion, deletions, isTerminating, owners } from './pending.ts';
 import { batchWith, erasure } from './progress.ts';
 
 type SnapshotDraft = Draft<Snapshot>;
+/** What became of the data. */
+type Fate = 'deleted' | 'retained' | 'orphaned' | 'cascade_retained';
 
 /** Call it once the Snapshot's app is thawed, its mover has stopped and its stage is gone. */
 export async function finalizeSnapshot(draft: SnapshotDraft): Promise<void> {
   const deletion = (await deletions(draft.round)).get(draft.object.metadata.uid);
   if (!deletion) return;
   if (!deletion.decision) throw deletion.error;
-  const hold = await carryOut(draft, deletion, deletion.decision);
-  if (!hold) {
-    draft.removeFinalizer(draft.object, finalizers.snapshotCleanup);
+  const next = await carryOut(draft, deletion, deletion.decision);
+  if (isOutcome(next)) {
+    draft.status.phase = 'Deleting';
+    draft.conclude(next);
     return;
   }
-  draft.status.phase = 'Deleting';
-  draft.conclude(hold);
+  draft.removeFinalizer(draft.object, finalizers.snapshotCleanup);
+  if (next) countRelease(draft, next);
 }
 
-/** Returns what the object still waits for, or nothing once it may go. */
-async function carryOut(draft: SnapshotDraft, deletion: Deletion, decision: Decision): Promise<Outcome | undefined> {
+function countRelease(draft: SnapshotDraft, outcome: Fate): void {
+  const { namespace } = draft;
+  draft.count('snapshot_deletions_total', { namespace, outcome });
+  if (outcome === 'deleted') draft.count('snapshot_delete_batch_members_total', { outcome });
+  if (outcome === 'orphaned') draft.count('orphaned_snapshots_total', { namespace });
+  if (outcome === 'cascade_retained') draft.count('snapshots_cascade_retained_total', { namespace });
+}
+
+/** Returns what the object still waits for, or once it may go, the fate of its data if it had any. */
+async function carryOut(
+  draft: SnapshotDraft,
+  deletion: Deletion,
+  decision: Decision,
+): Promise<Outcome | Fate | undefined> {
   const id = draft.status.snapshot?.kopiaSnapshotID;
   if (id === undefined) return undefined;
   // The run's result was recorded in this very plan. The breaker must count it before anything is erased.
@@ -51,7 +66,7 @@ async function carryOut(draft: SnapshotDraft, deletion: Deletion, decision: Deci
     const stage = await peekAtBatch(draft.round, batch, 'delete');
     if (stage.stage !== 'ended')
       return waiting('Deleting', `Job ${batch.metadata.name} is being stopped, to keep the data.`);
-    if (reportTooLate(draft, stage, id)) return undefined;
+    if (reportTooLate(draft, stage, id)) return 'deleted';
   }
   switch (decision.outcome) {
     case 'erase':
@@ -65,13 +80,17 @@ async function carryOut(draft: SnapshotDraft, deletion: Deletion, decision: Deci
           'SnapshotRetainedOnPolicyDelete',
           `kopia snapshot ${id} is kept, as deletion.onPolicyDelete is Retain.`,
         );
-      } else if (decision.because === 'scheduleDeleted') {
+        return 'cascade_retained';
+      }
+      if (decision.because === 'scheduleDeleted') {
         draft.event(
           'Warning',
           'SnapshotRetainedOnScheduleDelete',
           `kopia snapshot ${id} is kept, as onScheduleDelete is Retain.`,
         );
-      } else if (decision.because === 'otherWriter') {
+        return 'cascade_retained';
+      }
+      if (decision.because === 'otherWriter') {
         draft.event(
           'Warning',
           'SnapshotRetainedForOtherWriter',
@@ -80,7 +99,7 @@ async function carryOut(draft: SnapshotDraft, deletion: Deletion, decision: Deci
       } else if (decision.because === 'reprieved' && !releasesOnly(draft)) {
         return giveBack(draft, deletion, `kopia snapshot ${id} stays. The retention that pruned it no longer would.`);
       }
-      return undefined;
+      return 'retained';
   }
 }
 
@@ -91,11 +110,12 @@ function releasesOnly({ round, object, namespace }: SnapshotDraft): boolean {
 }
 
 /** An object cannot be undeleted. The scan brings the backup back as a new one, and corrects the other records. */
-function giveBack(draft: SnapshotDraft, { repository }: Deletion, why: string): undefined {
+function giveBack(draft: SnapshotDraft, { repository }: Deletion, why: string): Fate {
   draft.event('Warning', 'PruneHeld', why);
-  if (!repository) return;
+  if (!repository) return 'retained';
   draft.eventOn(repository, 'Warning', 'PruneHeld', why);
   requestScan(draft, repository);
+  return 'retained';
 }
 
 function outcomeFor({ object }: SnapshotDraft, { result }: EndedJob<'delete'>): DeleteOutcome | undefined {
@@ -126,15 +146,16 @@ const ORPHANED = {
   deletionPolicy: 'its deletionPolicy is Orphan',
 };
 
-function orphan(draft: SnapshotDraft, id: string, because: string): undefined {
+function orphan(draft: SnapshotDraft, id: string, because: string): Fate {
   draft.event(
     'Warning',
     'SnapshotOrphaned',
     `kopia snapshot ${id} stays in the repository without an object, because ${because}.`,
   );
+  return 'orphaned';
 }
 
-async function erase(draft: SnapshotDraft, deletion: Deletion, id: string): Promise<Outcome | undefined> {
+async function erase(draft: SnapshotDraft, deletion: Deletion, id: string): Promise<Outcome | Fate> {
   const { round } = draft;
   const { repository } = deletion;
   if (!repository) {
@@ -151,7 +172,7 @@ async function erase(draft: SnapshotDraft, deletion: Deletion, id: string): Prom
     ?.find((other) => repositoryOfSnapshot(round, other)?.status?.uniqueId === repository.status?.uniqueId);
   if (heir) {
     draft.event('Normal', 'SnapshotStillOwned', `kopia snapshot ${id} is kept, because another Snapshot owns it too.`);
-    return undefined;
+    return 'retained';
   }
   const noted = draft.recall(erasure);
   const progress = { ...noted, since: believable(noted?.since, round.now) ?? round.now };
@@ -177,12 +198,7 @@ function reportHold(draft: SnapshotDraft, hold: string | undefined): void {
   else if (wasHeld) draft.setCondition('DeletionHeld', false, 'Acknowledged', 'The deletion is no longer held.');
 }
 
-async function awaitBatch(
-  draft: SnapshotDraft,
-  deletion: Deletion,
-  job: Job,
-  id: string,
-): Promise<Outcome | undefined> {
+async function awaitBatch(draft: SnapshotDraft, deletion: Deletion, job: Job, id: string): Promise<Outcome | Fate> {
   const { round } = draft;
   const stage = await peekAtBatch(round, job, 'delete');
   reportHold(draft, undefined);
@@ -190,7 +206,8 @@ async function awaitBatch(
   const mine = outcomeFor(draft, stage);
   if (mine?.outcome === 'held') return giveBack(draft, deletion, `kopia snapshot ${id} stays. ${mine.message}`);
   if (mine?.outcome === 'deleted' && deletion.repository) markCopies(draft, draft.object, deletion.repository);
-  if (mine && mine.outcome !== 'refused') return awaitScan(deletion, id);
+  if (mine && mine.outcome !== 'refused')
+    return awaitScan(deletion, id) ?? (mine.outcome === 'kept' ? 'retained' : 'deleted');
 
   const { since, failed } = draft.recall(erasure) ?? { since: round.now };
   const jobUid = job.metadata.uid;
@@ -199,6 +216,8 @@ async function awaitBatch(
   const count = (failed?.count ?? 0) + 1;
   const retryAt = retryTime('erase', round.now, count);
   draft.remember(erasure, { since, failed: { jobUid, count, retryAt, message } });
+  draft.count('snapshot_deletion_failures_total', { namespace: draft.namespace });
+  draft.count('snapshot_delete_batch_members_total', { outcome: 'failed' });
   return failedOutcome(message);
 }
 

@@ -41,7 +41,10 @@ export async function followRun<Op extends Operation>(
   // The Job was never created, or has vanished. A request reads Running only once its Job exists.
   ledger.run = undefined;
   const { phase, requestedAt, mode = '' } = manual?.status.manualRun ?? {};
-  if (phase === 'Running') loseRequest(series, ledger, { job: run?.job ?? '', tier: mode, requestedAt });
+  if (phase === 'Running') {
+    loseRequest(series, ledger, { job: run?.job ?? '', tier: mode, requestedAt });
+    series.count?.({ trigger: 'manual', outcome: 'failed' });
+  }
   return undefined;
 }
 
@@ -66,9 +69,9 @@ async function closeRun<Op extends Operation>(
   const { now } = draft.round;
   // An end that lies ahead would be no anchor, and the run would be due again at once.
   const endedAt = believable(latest(run.slot, jobEnd || undefined), now) ?? timestamp(now);
+  const objection = result && (await series.record(result, { ...run, endedAt }));
+  if (objection?.state === 'reconciling') return objection;
   if (result) {
-    const objection = await series.record(result, { ...run, endedAt });
-    if (objection?.state === 'reconciling') return objection;
     if (objection) noteFailure(series, ledger, run, objection, endedAt);
     else noteSuccess(series, ledger, run, endedAt);
   } else if (failure && cause !== 'MoverResultLost') {
@@ -81,6 +84,8 @@ async function closeRun<Op extends Operation>(
   }
   ledger.run = undefined;
   draft.remember(ledgerNote(series.key), structuredClone(ledger));
+  const trigger = run.requestedAt === undefined ? 'cron' : 'manual';
+  series.count?.({ trigger, outcome: result && !objection ? 'succeeded' : 'failed' });
   retireJob(draft, job);
   if (!result && cause !== 'MoverResultLost')
     for (const repository of series.probe ?? []) requestReverify(draft, repository);

@@ -51,6 +51,8 @@ export interface Series<Op extends Operation, Name extends string = string> {
    * the run into a failure. A pass may die before it is stored, so its writes must be safe to repeat.
    */
   record(result: SuccessOf<Op>, run: EndedRun<Name>): Promise<Outcome | undefined> | Outcome | undefined;
+  /** Called once the status says how a run ended. */
+  count?(run: { trigger: 'cron' | 'manual'; outcome: 'succeeded' | 'failed' }): void;
 }
 
 export interface EndedRun<Name extends string = string> extends Run {

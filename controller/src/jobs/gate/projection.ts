@@ -23,16 +23,17 @@ export function project(plan: Plan, { name, namespace, source, owner, existing }
   if (existing) {
     const data = mergePatch(existing.data ?? {}, source.data ?? {}) ?? {};
     plan.patch(existing, { metadata: { annotations: stamps }, data });
-    return;
+  } else {
+    const metadata = {
+      name,
+      namespace,
+      annotations: stamps,
+      labels: { ...PROJECTED, [labels.appComponent]: 'credentials' },
+    };
+    const copy: Unsaved<Secret> = { ...managedObject('Secret', metadata, owner), type: source.type, data: source.data };
+    plan.create(copy);
   }
-  const metadata = {
-    name,
-    namespace,
-    annotations: stamps,
-    labels: { ...PROJECTED, [labels.appComponent]: 'credentials' },
-  };
-  const copy: Unsaved<Secret> = { ...managedObject('Secret', metadata, owner), type: source.type, data: source.data };
-  plan.create(copy);
+  plan.count('secrets_projected_total', { namespace });
 }
 
 /** Well over `UNCLAIMED_MS`, so that several passes get to look. */
@@ -59,7 +60,9 @@ export const planProjectedSecrets: Planner = once('projected Secrets', async (pl
     const users = view.jobs().filter((job) => loads(job, copy));
     const isOld = now - projectedAt > UNCLAIMED_MS || liesAhead(projectedAt, now);
     const spent = users.length > 0 ? users.every(hasFinished) : isOld;
-    if (spent) plan.delete(copy);
+    if (!spent || copy.metadata.deletionTimestamp) continue;
+    plan.delete(copy);
+    plan.count('creds_secrets_reaped_total', { by: 'terminal' });
   }
 });
 

@@ -34,6 +34,7 @@ export async function replicate<Op extends 'sync' | 'migrate'>(
     manual: { status },
     probe: [source, destination].filter((repository) => repository !== undefined),
     failureReason: FAILED,
+    count: (run) => draft.count('replication_runs_total', { kind: object.kind, ...run }),
   });
   status.phase = phaseOf(draft, standing);
   draft.conclude(outcomeOf(draft, standing));

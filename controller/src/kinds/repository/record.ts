@@ -1,7 +1,10 @@
 // Puts the end of a connect into status.
+
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
+import { addressOf } from '../../kube/api.ts';
 import {
   type Attempt,
+  failureLabel,
   LAST_CONNECT,
   type LastConnect,
   lastConnect,
@@ -100,6 +103,10 @@ export function recordSetback(
     firstFailureAt: status.health?.firstFailureAt ?? now,
     consecutiveProbeFailures: failures,
   };
+  const [address, why] = [addressOf(repository), failureLabel(setback)];
+  draft.count('repository_health_probe_failures_total', { ...address, outcome: why }, address);
+  if (phase === 'Degraded' && repository.status?.phase === 'Ready')
+    draft.count('repository_breaker_trips_total', { ...address, probe_kind: why }, address);
   if (phase === 'Failed') draft.setCondition('Bootstrapped', false, setback.reason, setback.message);
   if (everReady && reported) {
     // A Failed repository warns through its Ready condition.

@@ -3,6 +3,7 @@ import { type Child, fanOut } from '@kopiur/shared/fan-out';
 import { cap } from '@kopiur/shared/hash';
 import { finalizers, labels } from '@kopiur/shared/names';
 import type { KubeObject } from '@kopiur/shared/reader';
+import { addressOf } from '../../kube/api.ts';
 import type { SnapshotPolicy, SnapshotSchedule } from '../../kube/objects.ts';
 import { claimsFor } from '../../model/destinations.ts';
 import type { Outcome } from '../../pass/conditions.ts';
@@ -34,8 +35,10 @@ export async function fire(
   const { runs, refusals } = await expand(draft, selection, slot);
   const admitted = admitSlot(draft, selection, runs);
   if (isOutcome(admitted)) return admitted;
-  for (const run of admitted)
-    if (!round.view.find('Snapshot', run.name, namespace)) draft.create(buildChild(schedule, run));
+  for (const run of admitted.filter(({ name }) => !round.view.find('Snapshot', name, namespace))) {
+    draft.create(buildChild(schedule, run));
+    draft.count('schedule_snapshots_created_total', { namespace, name: schedule.metadata.name }, addressOf(schedule));
+  }
 
   const [refusal] = refusals;
   if (refusal) {

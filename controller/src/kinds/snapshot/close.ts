@@ -14,6 +14,7 @@ import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts'
 import { type Draft, recall } from '../../pass/draft.ts';
 import { runNote } from './admission.ts';
 import { backupJobName, backupJobOf } from './backup-job.ts';
+import { concludeRun } from './conclude.ts';
 import { removeStage } from './staging/remove.ts';
 
 /** A mover of the Rust operator sets the final phase itself, which leaves a run to close without a conclusion. */
@@ -69,7 +70,7 @@ async function stopMover(draft: Draft<Snapshot>): Promise<Outcome | undefined> {
 
 function finish(draft: Draft<Snapshot>, { phase, reason, message }: Conclusion): void {
   draft.status.phase = phase;
-  draft.conclude(phase === 'Failed' ? stalled(reason, message, { event: undefined }) : ready(reason, message));
+  concludeRun(draft, phase === 'Failed' ? stalled(reason, message, { event: undefined }) : ready(reason, message));
 }
 
 /** Its mover wrote the phase and the result, and left the conditions to its controller. */

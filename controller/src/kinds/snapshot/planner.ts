@@ -10,6 +10,7 @@ import type { Draft } from '../../pass/draft.ts';
 import { forEach, type Planner } from '../../pass/planner.ts';
 import type { Round } from '../../pass/round.ts';
 import { closeRun, endRun, isClosing } from './close.ts';
+import { concludeRun } from './conclude.ts';
 import { closeEmptyRecord, isEmptyRecord, refuseEarlierLife } from './earlier-life.ts';
 import { keepPin, needsPinWork } from './pin.ts';
 import { advanceRun, cancelRun } from './run.ts';
@@ -36,7 +37,7 @@ async function planRun(draft: Draft<Snapshot>): Promise<void> {
   draft.status.phase ??= 'Pending';
   const outcome = earlierLife ?? (await advanceRun(draft));
   if (isEnding(outcome)) endRun(draft, outcome);
-  else draft.conclude(outcome);
+  else concludeRun(draft, outcome);
 }
 
 function needsWork(snapshot: Snapshot, round: Round): boolean {

@@ -11,6 +11,7 @@ import * as v from 'valibot';
 import type { EndedJob } from '../../../jobs/run/follow.ts';
 import { type Launch, run } from '../../../jobs/run/launch.ts';
 import { pausesAfter } from '../../../jobs/run/retry.ts';
+import { addressOf } from '../../../kube/api.ts';
 import type { RepositoryDraft } from '../../../model/connect.ts';
 import { type Outcome, stalled, waiting } from '../../../pass/conditions.ts';
 import { note } from '../../../pass/draft.ts';
@@ -100,6 +101,7 @@ function takeResult(draft: RepositoryDraft, seed: Seed, ended: EndedJob<'seed'>)
     },
   );
   if (result) recordSuccess(draft, seed, result);
+  else countSeed(draft, 'failed');
 }
 
 function recordSuccess(draft: RepositoryDraft, seed: Seed, result: SuccessOf<'seed'>): void {
@@ -119,6 +121,7 @@ function recordSuccess(draft: RepositoryDraft, seed: Seed, result: SuccessOf<'se
       const message = `The repository was filled from ${described.source}, which held ${snapshotCount} snapshots.`;
       draft.setCondition(SEEDED, true, 'Seeded', message);
       draft.event('Normal', 'RepositorySeeded', message);
+      countSeed(draft, 'seeded');
       break;
     }
   }
@@ -131,6 +134,12 @@ function skipSeed(draft: RepositoryDraft): void {
     'AlreadyInitialized',
     'The storage held a repository already, so nothing was copied.',
   );
+  countSeed(draft, 'already_initialized');
+}
+
+function countSeed(draft: RepositoryDraft, outcome: 'seeded' | 'failed' | 'already_initialized'): void {
+  const address = addressOf(draft.object);
+  draft.count('repository_seed_total', { ...address, mode: draft.status.seed?.mode, outcome }, address);
 }
 
 /** A failure keeps its reason through the retries. */
