@@ -3,7 +3,7 @@
 //   npm run sim -- --seeds 5000 with --from 5001 the next ones, and with --bail only until one fails
 //   npm run sim -- --seed 17    that seed alone; 0 is the run without faults. SIM_LOG_LINES shows more of its log
 //   npm run sim -- --only pin   the scenarios with that in their name
-//   npm run sim -- --upgrade    only the upgrades from earlier releases, at each of their writes
+//   npm run sim -- --upgrade    only the upgrade at each write of the first release, or of --release COMMIT
 //   npm run sim -- --break      breaks safeguards one at a time, and fails unless the simulation notices each
 //   npm run sim -- --writes DIR stores each scenario's writes, to compare with `diff -r` across a change
 import { mkdirSync, writeFileSync } from 'node:fs';
@@ -22,6 +22,7 @@ const options = {
   bail: { type: 'boolean' },
   break: { type: 'boolean' },
   upgrade: { type: 'boolean' },
+  release: { type: 'string' },
   quick: { type: 'boolean' },
   writes: { type: 'string' },
 };
@@ -47,15 +48,11 @@ async function runSeeds(name, scenario, seeds) {
 }
 
 async function runUpgrades() {
-  const { loadRelease, RELEASES, upgradeAtEachWrite } = await import('./upgrade.ts');
-  for (const commit of RELEASES) {
-    const release = await loadRelease(commit);
-    for (const [name, scenario] of chosen(scenarios)) {
-      const points = await upgradeAtEachWrite(name, scenario, release).catch(reportAndGoOn);
-      console.log(
-        `${name}: ${points ? `upgraded from ${commit} at ${points} points` : `an upgrade from ${commit} failed`}`,
-      );
-    }
+  const { loadRelease, upgradeAtEachWrite } = await import('./upgrade.ts');
+  const release = await loadRelease(values.release);
+  for (const [name, scenario] of chosen(scenarios)) {
+    const points = await upgradeAtEachWrite(name, scenario, release).catch(reportAndGoOn);
+    console.log(`${name}: the upgrade from ${release.commit} ${points ? `passed at ${points} points` : 'failed'}`);
   }
 }
 

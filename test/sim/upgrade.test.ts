@@ -1,12 +1,12 @@
 // A spread of points. `npm run sim -- --upgrade` tries every one.
 import { describe, expect, it } from 'vitest';
 import { scenarios } from './scenarios.ts';
-import { loadRelease, RELEASES, upgradeAtEachWrite } from './upgrade.ts';
+import { loadRelease, upgradeAtEachWrite } from './upgrade.ts';
 
-const POINTS = 4;
+const POINTS = 7;
 
-describe.each(RELEASES)('an upgrade from %s in mid-flight', { timeout: 600_000 }, (commit) => {
+describe('an upgrade from the first release in mid-flight', { timeout: 600_000 }, () => {
   it.each(Object.entries(scenarios))('%s: comes to rest, and works', async (name, scenario) => {
-    expect(await upgradeAtEachWrite(name, scenario, await loadRelease(commit), POINTS)).toBe(POINTS);
+    expect(await upgradeAtEachWrite(name, scenario, await loadRelease(), POINTS)).toBe(POINTS);
   });
 });

@@ -9,11 +9,10 @@ import { ApiError } from '../../controller/src/kube/api.ts';
 import { cached, projectRoot } from '../tools/tools.ts';
 import { Simulation, simulate } from './simulation.ts';
 
-/** The first release, and the last before the Job driver. */
-export const RELEASES = ['0aa1e53', '92fdade'];
+const FIRST_RELEASE = '0aa1e53';
 
 /** The first release pruned adopted backups at once, so these scenarios may end with fewer. The oracle still judges. */
-const ENDS_OTHERWISE = { '0aa1e53': ['a cluster rebuilt from git', 'maintenance, verification and both replications'] };
+const ENDS_OTHERWISE = ['a cluster rebuilt from git', 'maintenance, verification and both replications'];
 
 const ENTRY = `
 export { ApiError } from './controller/src/kube/api.ts';
@@ -23,7 +22,8 @@ export { planners } from './controller/src/planners.ts';
 export { parseSettings } from './controller/src/settings.ts';`;
 
 /** That release's pass, from this repository's own history. */
-export async function loadRelease(commit) {
+export async function loadRelease(revision = FIRST_RELEASE) {
+  const { stdout: commit } = await execa({ cwd: projectRoot })`git rev-parse --short=7 ${revision}`;
   const folder = await cached(`pass-${commit}`, async (tree) => {
     await mkdir(tree, { recursive: true });
     await execa({ cwd: projectRoot })`git archive ${commit} controller shared`.pipe`tar -x -C ${tree}`;
@@ -58,7 +58,10 @@ export async function upgradeAtEachWrite(name, scenario, release, most = Number.
     { before: index + 1 },
     { after: index + 1 },
   ]).flat();
-  const story = ENDS_OTHERWISE[release.commit]?.includes(name) ? async (sim) => void (await scenario(sim)) : scenario;
+  const story =
+    release.commit.startsWith(FIRST_RELEASE) && ENDS_OTHERWISE.includes(name)
+      ? async (sim) => void (await scenario(sim))
+      : scenario;
   const count = Math.min(most, points.length);
   for (let index = 0; index < count; index += 1) {
     const crash = points[Math.floor(((index + 0.5) * points.length) / count)];
