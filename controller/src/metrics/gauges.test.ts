@@ -9,7 +9,14 @@ const APP = 'namespace=shop,policy=app';
 const day = (n) => `2026-02-${String(n).padStart(2, '0')}T00:00:00Z`;
 const seconds = (n) => Date.parse(day(n)) / 1000;
 const run = (name, n, phase, spec = {}) =>
-  backup(name, day(n), { spec, status: { phase, ...(phase !== 'Succeeded' && { snapshot: undefined }) } });
+  backup(name, day(n), {
+    spec,
+    status: {
+      phase,
+      ...(phase !== 'Succeeded' && { snapshot: undefined }),
+      ...(spec?.repository && { resolved: { repository: spec.repository } }),
+    },
+  });
 const ofClaim = (name) => ({ source: { sourceIndex: 0, target: { pvc: { name, namespace: 'shop' } } } });
 
 async function published(...objects) {
