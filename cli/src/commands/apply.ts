@@ -8,10 +8,11 @@ import { startPass } from '../cluster/operator.ts';
 import { describeObject, refusalOf, serverSideApply } from '../cluster/write.ts';
 import { checkOutput, isObject } from '../manifests/check/output.ts';
 import type { Subject } from '../manifests/check/world.ts';
+import type { Loaded } from '../manifests/input/load.ts';
 import { isOurs } from '../manifests/input/manifest.ts';
 import { checkAppliable, inDependencyOrder } from '../manifests/provider/order.ts';
 import { checkWithProvider } from '../manifests/provider/provider.ts';
-import { type Input, type ManifestFlags, readInput, reportOf, review } from '../manifests/review.ts';
+import { type ManifestFlags, readInput, reportOf, review } from '../manifests/review.ts';
 import { printReport, REPORT_FORMATS, type ReportFormat } from '../report/formats.ts';
 import { print } from '../report/print.ts';
 
@@ -24,7 +25,7 @@ export async function apply(flags: ManifestFlags, io: Io): Promise<void> {
   await applyInput(await readInput(flags, io), flags, format, io);
 }
 
-export async function applyInput(input: Input, flags: ManifestFlags, format: ReportFormat, io: Io): Promise<void> {
+export async function applyInput(input: Loaded, flags: ManifestFlags, format: ReportFormat, io: Io): Promise<void> {
   await withCluster(flags, io, async (cluster) => {
     const offline = await review(input, flags, io, cluster);
     const subjects = inDependencyOrder(

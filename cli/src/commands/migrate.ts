@@ -5,8 +5,8 @@ import { outputOf } from '../base/flags.ts';
 import { type Io, UsageError } from '../base/io.ts';
 import { writeDocuments, writeYaml } from '../base/yaml.ts';
 import type { Cluster } from '../cluster/connect.ts';
-import { loadManifests } from '../manifests/input/load.ts';
-import { type Input, reportOf, review } from '../manifests/review.ts';
+import { type Loaded, loadManifests } from '../manifests/input/load.ts';
+import { reportOf, review } from '../manifests/review.ts';
 import { printReport } from '../report/formats.ts';
 import { print } from '../report/print.ts';
 import { REPLACE_ME } from '../volsync/fields.ts';
@@ -90,9 +90,9 @@ async function writeFiles(folder: string, texts: Map<string, string>, force: boo
   }
 }
 
-function asInput(texts: Map<string, string>, substitute: boolean): Input {
+function asInput(texts: Map<string, string>, substitute: boolean): Loaded {
   const sources = [...texts].map(([name, text]) => ({ name: `<${name}.yaml>`, isFile: false, text }));
-  return { ...loadManifests(sources, substitute ? new Map() : undefined), files: sources.map(({ name }) => name) };
+  return loadManifests(sources, substitute ? new Map() : undefined);
 }
 
 async function applyAll(texts: Map<string, string>, flags: VolsyncFlags, io: Io): Promise<void> {

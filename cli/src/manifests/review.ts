@@ -41,28 +41,21 @@ export interface ManifestFlags extends GlobalFlags {
   forceConflicts?: boolean;
 }
 
-export interface Input extends Loaded {
-  files: string[];
-}
-
 /** What `render` prints: a list of objects for each cluster. */
 export interface Rendered {
   report: Report;
   parts: { cluster?: string; items: object[] }[];
 }
 
-export interface Review extends Input {
+export interface Review extends Loaded {
   world: World;
 }
 
-export async function readInput(flags: ManifestFlags, io: Io): Promise<Input> {
+export async function readInput(flags: ManifestFlags, io: Io): Promise<Loaded> {
   checkUsage(flags);
   const variables = await readVariables(flags.varsFile ?? [], flags.var ?? [], io);
   const sources = [...(await readSources(flags.filename ?? [], io)), ...(await readPrinted(flags, io))];
-  return {
-    ...loadManifests(sources, flags.substitute ? variables : undefined),
-    files: sources.map(({ name }) => name),
-  };
+  return loadManifests(sources, flags.substitute ? variables : undefined);
 }
 
 function checkUsage({ filename = [], varsFile = [], existing = [], ...flags }: ManifestFlags): void {
@@ -98,7 +91,7 @@ export async function withClusterIfLive<T>(
 }
 
 /** The schema and rule layers. The manifests of `input` are resolved in place. */
-export async function review(input: Input, flags: ManifestFlags, io: Io, cluster?: Cluster): Promise<Review> {
+export async function review(input: Loaded, flags: ManifestFlags, io: Io, cluster?: Cluster): Promise<Review> {
   const setting = cluster
     ? await (await import('./check/live.ts')).liveSetting(cluster)
     : await offlineSetting(flags, io);
@@ -118,11 +111,8 @@ async function offlineSetting(flags: ManifestFlags, io: Io): Promise<Setting> {
 /** For files that are not the ones being checked. A part would pass for the whole, so a broken one ends the run. */
 export async function readManifestsOrFail(files: string[], io: Io, variables?: Variables): Promise<Manifest[]> {
   const { manifests, problems } = loadManifests(await readSources(files, io), variables);
-  const [broken] = locate(
-    problems.filter(({ severity }) => severity === 'error'),
-    '',
-    [],
-  );
+  const errors = problems.filter(({ severity }) => severity === 'error');
+  const [broken] = locate(errors, '', []);
   if (!broken) return manifests;
   throw new UsageError(`${broken.finding.file}:${broken.finding.line}: ${broken.finding.message}`);
 }
@@ -136,7 +126,7 @@ export function reportOf(reviewed: Review, flags: ManifestFlags, purpose: Purpos
 }
 
 export function summarize(
-  { manifests, problems, files }: Omit<Input, 'strays'>,
+  { manifests, problems, files }: Omit<Loaded, 'strays'>,
   namespace: string,
   flags: ManifestFlags,
 ): Report {
@@ -153,7 +143,7 @@ export function summarize(
 
 /** A check that passes for want of input would pass for ever. */
 export function nothingChecked(
-  { manifests, problems }: Omit<Loaded, 'strays'>,
+  { manifests, problems }: Pick<Loaded, 'manifests' | 'problems'>,
   name: string,
   flags: ManifestFlags,
 ): Problem[] {

@@ -30,7 +30,7 @@ export async function checkAll(world: World, options: CheckOptions): Promise<Pro
     const findings = isOurs(manifest)
       ? await checkOurs(subject, world, options)
       : claims.has(subject)
-        ? await checkClaim(subject, world)
+        ? await checkClaim(subject.object, world)
         : [];
     for (const finding of findings) {
       if (manifest.unknown.some((unknown) => dependsOn(finding, unknown))) continue;
@@ -50,15 +50,15 @@ async function checkOurs(subject: Subject, world: World, { admissionOnly }: Chec
     ...withoutEchoes(admission, subject),
     ...checkMetadata(subject),
     ...checkDuplicate(subject, world),
-    ...(object ? await checkTogether(object, subject, world) : []),
+    ...(object ? await checkTogether(object, world) : []),
   ];
 }
 
 /** What is valid one by one and fails together. */
-async function checkTogether(object: KopiurObject, subject: Subject, world: World): Promise<Finding[]> {
+async function checkTogether(object: KopiurObject, world: World): Promise<Finding[]> {
   const findings = [...(await checkReferences(object, world)), ...(await checkKeys(object, world))];
-  const uses = await repositoriesUsedBy(object, subject, world);
-  for (const use of uses) findings.push(...(await checkAccess(object, use, subject, world)));
+  const uses = await repositoriesUsedBy(object, world);
+  for (const use of uses) findings.push(...(await checkAccess(object, use, world)));
   switch (object.kind) {
     case 'ClusterRepository':
       return [...findings, ...(await checkMaintenanceNamespace(object, world))];
@@ -71,7 +71,7 @@ async function checkTogether(object: KopiurObject, subject: Subject, world: Worl
         ...findings,
         ...(uses[0] ? await checkDerivedTenancy(object, uses[0], world) : []),
         ...(await checkClaimed(object, world)),
-        ...(await checkRestoreOwner(object, uses[0]?.repository, subject, world)),
+        ...(await checkRestoreOwner(object, uses[0]?.repository, world)),
       ];
     case 'Repository':
     case 'Snapshot':

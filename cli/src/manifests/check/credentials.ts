@@ -9,7 +9,7 @@ import { valueAt } from '../input/steps.ts';
 import { isExpected, lookUp } from './references.ts';
 import { policyOf, type Use } from './repositories.ts';
 import { isVague } from './stand-ins.ts';
-import type { Subject, World } from './world.ts';
+import type { World } from './world.ts';
 
 interface Need {
   kind: 'Secret' | 'ConfigMap';
@@ -93,19 +93,14 @@ function missingKeys(found: KubeObject, { kind, keys }: Need, at: Path): Finding
 }
 
 /** Away from the repository's home, its Secrets must be copied: by hand, or by projection that both sides enable. */
-export async function checkAccess(
-  consumer: KopiurObject,
-  { repository, at }: Use,
-  subject: Subject,
-  world: World,
-): Promise<Finding[]> {
+export async function checkAccess(consumer: KopiurObject, { repository, at }: Use, world: World): Promise<Finding[]> {
   if (world.homeOf(repository) === consumer.metadata.namespace || isVague(consumer.metadata.namespace)) return [];
   if ([consumer, repository].some((each) => world.isUnknown(each, 'spec', 'credentialProjection'))) return [];
   if (isVague(world.homeOf(repository)) || (repository.kind === 'Repository' && world.assumesNamespace(repository)))
     return [];
   const enabled = valueAt(consumer.spec, ['credentialProjection', 'enabled']) === true;
   const allowed = repository.kind === 'ClusterRepository' && repository.spec.credentialProjection?.allowed === true;
-  if (allowed && (await projectsLikeItsPolicy(consumer, subject, world))) return [];
+  if (allowed && (await projectsLikeItsPolicy(consumer, world))) return [];
   const name = `${repository.kind} ${quote(repository.metadata.name)}`;
   if (enabled === allowed && (enabled || !isExpected('Secret', world))) return [];
   if (enabled) {
@@ -139,7 +134,7 @@ export async function checkAccess(
   return findings;
 }
 
-export async function projectsLikeItsPolicy(consumer: KopiurObject, subject: Subject, world: World): Promise<boolean> {
+export async function projectsLikeItsPolicy(consumer: KopiurObject, world: World): Promise<boolean> {
   if (consumer.kind !== 'Restore' || consumer.spec.credentialProjection?.enabled !== undefined) return false;
-  return (await policyOf(consumer, subject, world))?.spec.credentialProjection?.enabled === true;
+  return (await policyOf(consumer, world))?.spec.credentialProjection?.enabled === true;
 }

@@ -11,7 +11,7 @@ import { valueAt } from '../input/steps.ts';
 import { type Name, Names } from './names.ts';
 import { lookUp } from './references.ts';
 import { indexByLabels, indexBySelector } from './selectors.ts';
-import type { Subject, World } from './world.ts';
+import type { World } from './world.ts';
 
 const DATA_SOURCE = Path.spec.key('dataSourceRef');
 
@@ -136,14 +136,13 @@ export async function checkClaimed(restore: Restore, world: World): Promise<Find
 }
 
 /** The one check of an object that is not ours. */
-export async function checkClaim(subject: Subject, world: World): Promise<Finding[]> {
-  const claim = subject.object;
+export async function checkClaim(claim: KubeObject, world: World): Promise<Finding[]> {
   const [ref] = namesRestore(claim) ? namedIn(claim, 'dataSourceRef', world) : [];
   if (!ref) return [];
   const at = DATA_SOURCE.key('name');
   const { found, missing } = await lookUp({ at, kind: 'Restore', name: ref.name }, claim, world);
   if (missing) return [{ ...missing, message: `A claim stays Pending without its Restore. ${missing.message}` }];
-  const restore = found && (await world.find('Restore', ref.name, claim.metadata.namespace, subject));
+  const restore = found && (await world.find('Restore', ref.name, claim.metadata.namespace, claim));
   if (!restore || 'populator' in restore.spec.target || world.isUnknown(restore, 'spec', 'target', 'populator'))
     return [];
   const message = `Restore ${quote(ref.name)} has another target, so this claim would stay Pending. Set spec.target.populator: {} there.`;

@@ -14,7 +14,7 @@ import { mayUseRepository } from '@kopiur/shared/tenancy';
 import { valueAt } from '../input/steps.ts';
 import { lacksLabels } from './admission.ts';
 import { isVague } from './stand-ins.ts';
-import type { Subject, World } from './world.ts';
+import type { World } from './world.ts';
 
 export interface Use {
   repository: AnyRepository;
@@ -23,17 +23,17 @@ export interface Use {
 }
 
 /** Those that can be found. */
-export async function repositoriesUsedBy(object: KopiurObject, subject: Subject, world: World): Promise<Use[]> {
+export async function repositoriesUsedBy(object: KopiurObject, world: World): Promise<Use[]> {
   const uses: Use[] = [];
-  for (const [written, at] of await referencesIn(object, subject, world)) {
+  for (const [written, at] of await referencesIn(object, world)) {
     const { kind, name, namespace } = normalizeRef(written, object.metadata.namespace);
-    const repository = await world.find(kind, name, namespace, subject);
+    const repository = await world.find(kind, name, namespace, object);
     if (repository) uses.push({ repository, at });
   }
   return uses;
 }
 
-async function referencesIn(object: KopiurObject, subject: Subject, world: World): Promise<[RepositoryRef, Path][]> {
+async function referencesIn(object: KopiurObject, world: World): Promise<[RepositoryRef, Path][]> {
   const field = (ref: RepositoryRef | undefined, key: string): [RepositoryRef, Path][] =>
     ref ? [[ref, Path.spec.key(key)]] : [];
   switch (object.kind) {
@@ -44,7 +44,7 @@ async function referencesIn(object: KopiurObject, subject: Subject, world: World
       );
     case 'Restore': {
       if (object.spec.repository) return field(object.spec.repository, 'repository');
-      const policy = await policyOf(object, subject, world);
+      const policy = await policyOf(object, world);
       return field(policy && policyRepositories(policy)[0], 'source');
     }
     case 'Maintenance':
@@ -62,23 +62,16 @@ async function referencesIn(object: KopiurObject, subject: Subject, world: World
 }
 
 /** The policy whose backups a Restore reads. */
-export async function policyOf(
-  { metadata, spec: { source } }: Restore,
-  subject: Subject,
-  world: World,
-): Promise<SnapshotPolicy | undefined> {
+export async function policyOf(restore: Restore, world: World): Promise<SnapshotPolicy | undefined> {
+  const { source } = restore.spec;
   if ('identity' in source) return undefined;
-  if ('fromPolicy' in source) {
-    return world.find(
-      'SnapshotPolicy',
-      source.fromPolicy.name,
-      source.fromPolicy.namespace || metadata.namespace,
-      subject,
-    );
-  }
-  const namespace = source.snapshotRef.namespace || metadata.namespace;
-  const name = (await world.find('Snapshot', source.snapshotRef.name, namespace, subject))?.spec.policyRef?.name;
-  return name === undefined ? undefined : world.find('SnapshotPolicy', name, namespace, subject);
+  const ref = 'fromPolicy' in source ? source.fromPolicy : source.snapshotRef;
+  const namespace = ref.namespace || restore.metadata.namespace;
+  const name =
+    'fromPolicy' in source
+      ? ref.name
+      : (await world.find('Snapshot', ref.name, namespace, restore))?.spec.policyRef?.name;
+  return name === undefined ? undefined : world.find('SnapshotPolicy', name, namespace, restore);
 }
 
 async function isRefused(repository: ClusterRepository, namespace: string, world: World): Promise<boolean> {

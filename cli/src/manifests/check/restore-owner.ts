@@ -3,7 +3,7 @@ import type { AnyRepository, MoverSpec, Restore } from '@kopiur/shared/api';
 import { type Finding, quote, warning } from '@kopiur/shared/finding';
 import { Path } from '@kopiur/shared/path';
 import { policyOf } from './repositories.ts';
-import type { Subject, World } from './world.ts';
+import type { World } from './world.ts';
 
 const CONTEXTS = ['securityContext', 'podSecurityContext'];
 
@@ -11,10 +11,9 @@ const CONTEXTS = ['securityContext', 'podSecurityContext'];
 export async function checkRestoreOwner(
   restore: Restore,
   repository: AnyRepository | undefined,
-  subject: Subject,
   world: World,
 ): Promise<Finding[]> {
-  const policy = await policyOf(restore, subject, world);
+  const policy = await policyOf(restore, world);
   if (!policy) return [];
   const unknown = CONTEXTS.some(
     (context) =>

@@ -86,9 +86,10 @@ export class World {
   }
 
   /** Of several inputs with one name, as in a folder of Components, the one that lies beside `near`. */
-  async get(kind: ResourceKind, name: string, namespace?: string, near?: Subject): Promise<KubeObject | undefined> {
+  async get(kind: ResourceKind, name: string, namespace?: string, near?: Identified): Promise<KubeObject | undefined> {
     const inputs = this.inputsNamed(kind, name, namespace);
-    const beside = near && inputs.length > 1 ? inputs.findLast((each) => folderOf(each) === folderOf(near)) : undefined;
+    const from = inputs.length > 1 && this.#subjectOf.get(near?.metadata);
+    const beside = from ? inputs.findLast((each) => folderOf(each) === folderOf(from)) : undefined;
     return (beside ?? inputs.at(-1))?.object ?? this.stored(kind, name, namespace);
   }
 
@@ -103,7 +104,7 @@ export class World {
     kind: Kind,
     name: string,
     namespace?: string,
-    near?: Subject,
+    near?: Identified,
   ): Promise<ObjectOf<Kind> | undefined> {
     const found = await this.get(kind, name, namespace, near).catch(() => undefined);
     return found && this.parse(kind, found);

@@ -1,12 +1,11 @@
 // An app is a Flux Kustomization or an Argo CD Application: an object that has a folder of git applied.
 
 import { closest } from '@kopiur/shared/api/suggest';
-import { error, quote } from '@kopiur/shared/finding';
+import { quote } from '@kopiur/shared/finding';
 import { globMatcher } from '@kopiur/shared/glob';
 import { groupBy } from '@kopiur/shared/group';
-import { Path } from '@kopiur/shared/path';
 import { isNamespaced } from '../input/manifest.ts';
-import type { Build, Remark } from './build.ts';
+import { type Build, type Remark, remarkOn } from './build.ts';
 import { kustomize } from './kustomize/kustomize.ts';
 import type { Field, Resource } from './resource.ts';
 import { join, walk } from './tree.ts';
@@ -28,7 +27,7 @@ export function checkFluxType(resource: Resource): Remark[] {
   if (!looksLikeOne || isFlux(resource)) return [];
   const [key, right] = hasGroup ? ['kind', 'Kustomization'] : ['apiVersion', `${FLUX_GROUP}/v1`];
   const message = `is not that of a Flux Kustomization, so the cluster refuses this and nothing in it was checked. Write ${right}.`;
-  return [{ ...error('gitops-build', Path.root.key(key), message), about: resource }];
+  return [remarkOn(resource.at(key), 'error', 'gitops-build', message)];
 }
 
 /** A later Flux may have more fields, so only a near miss of one that shapes the build is taken for a slip. */
@@ -40,7 +39,7 @@ export function checkFluxFields(resource: Resource): Remark[] {
     const meant = key.startsWith('patches') || SHAPING.includes(key) ? undefined : closest(key, SHAPING);
     if (!meant || Math.abs(meant.length - key.length) > 2) return [];
     const message = `is no field of a Flux Kustomization, so it takes no effect. Did you mean ${meant}?`;
-    return [{ ...error('gitops-build', Path.spec.key(key), message), about: resource }];
+    return [remarkOn(resource.at('spec', key), 'error', 'gitops-build', message)];
   });
 }
 
@@ -54,7 +53,7 @@ export function checkTwins(built: Resource[]): Remark[] {
     const [first, ...copies] = twins.toSorted((a, b) => isAtHome(b) - isAtHome(a));
     return copies.map((copy) => {
       const message = `${copy.kind} ${quote(copy.name)} is also in ${first?.trail[0]}, so both cannot be applied. Rename or remove one.`;
-      return { ...error('duplicate-object', Path.root.key('metadata', 'name'), message), about: copy };
+      return remarkOn(copy.at('metadata', 'name'), 'error', 'duplicate-object', message);
     });
   });
 }

@@ -62,18 +62,8 @@ export function mergeByLine(remarks: readonly Placed[], clusters: number): Probl
       clusters > 1 ? ` In ${someOf(where)}.` : '',
     ];
     const layer = /^(yaml|input|gitops|variable|placeholder)-/.test(code) ? 'schema' : layerOf({ code });
-    return [
-      {
-        severity,
-        code,
-        field,
-        message: message + notes.join(''),
-        layer,
-        document: spot.document,
-        manifest: about,
-        offset: first.offset,
-      },
-    ];
+    const finding = { severity, code, field, message: message + notes.join('') };
+    return [{ ...finding, layer, document: spot.document, manifest: about, offset: first.offset }];
   });
 }
 

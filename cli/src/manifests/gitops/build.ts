@@ -20,6 +20,10 @@ export interface Remark extends Finding {
   offset?: number | undefined;
 }
 
+export function remarkOn(field: Field, severity: Finding['severity'], code: string, message: string): Remark {
+  return { severity, code, field: String(pathOf(field.steps)), message, about: field.resource };
+}
+
 /** Something that is applied, and cannot be seen from here. */
 export interface Gap {
   spot: Spot;

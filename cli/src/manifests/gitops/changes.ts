@@ -1,4 +1,5 @@
 // What a change to git does to data: one cluster before it, and after.
+
 import { isDeepStrictEqual } from 'node:util';
 import { quote, warning } from '@kopiur/shared/finding';
 import { groupBy } from '@kopiur/shared/group';
@@ -6,13 +7,15 @@ import { Path } from '@kopiur/shared/path';
 import { parseQuantity } from '@kopiur/shared/quantity';
 import { pathOf, type Step } from '../input/steps.ts';
 import { FLUX_GROUP, isFlux } from './apps.ts';
-import type { Remark } from './build.ts';
+import { type Remark, remarkOn } from './build.ts';
 import { STORAGE } from './checks/claims.ts';
 import { type History, type Protection, protectionsIn } from './protection.ts';
 import type { Field, Resource } from './resource.ts';
 import type { View } from './view.ts';
 
-const IMMUTABLE = ['dataSourceRef', 'dataSource', 'storageClassName', 'accessModes', 'volumeMode', 'selector'];
+const IMMUTABLE = ['dataSourceRef', 'dataSource', 'storageClassName', 'accessModes', 'volumeMode', 'selector'].map(
+  (key) => ['spec', key],
+);
 
 export async function checkChanges(before: View, after: View): Promise<Remark[]> {
   const [old, now] = [await protectionsIn(before), await protectionsIn(after)];
@@ -78,8 +81,8 @@ function lost({ policy: { resource }, namespace, volume, histories }: Protection
 function stopped({ policy: { resource }, namespace, volume, state }: Protection): Remark {
   const cause =
     state === 'suspended' ? 'its policy or schedule is suspended. Resume it' : 'no schedule runs its policy. Add one';
-  const at = resource.at('spec', 'suspend').value ? Path.spec.key('suspend') : Path.root.key('kind');
-  return { ...warning('backup-lost', at, `${namespace}/${volume} is no longer backed up: ${cause}.`), about: resource };
+  const at = resource.at('spec', 'suspend').value ? resource.at('spec', 'suspend') : resource.at('kind');
+  return remarkOn(at, 'warning', 'backup-lost', `${namespace}/${volume} is no longer backed up: ${cause}.`);
 }
 
 function parted(history: History, was: Protection, next: Protection): Remark {
@@ -127,14 +130,10 @@ function changeAmong(old: Resource | undefined, now: Resource | undefined, field
 function shortened(old: Resource, now: Resource): Remark[] {
   const [before, after] = [old.at('spec', 'retention'), now.at('spec', 'retention')];
   if (!after.value || before.isUnknown || after.isUnknown) return [];
-  const remark = (field: Field, change: string): Remark => ({
-    ...warning(
-      'retention-shortened',
-      pathOf(field.steps),
-      `${change}, so backups that are kept today will be erased. Pin those that you need first; kopiur plan lists them.`,
-    ),
-    about: now,
-  });
+  const effect =
+    'so backups that are kept today will be erased. Pin those that you need first; kopiur plan lists them.';
+  const remark = (field: Field, change: string): Remark =>
+    remarkOn(field, 'warning', 'retention-shortened', `${change}, ${effect}`);
   if (!before.value) return [remark(after, 'is new, and until now nothing was pruned')];
   return before.entries.flatMap(([key, { value }]) => {
     const count = after.at(key).value ?? 0;
@@ -161,7 +160,7 @@ function checkClaim(old: Resource, before: View, after: View): Remark[] {
     return [{ ...warning('claim-removed', Path.root, message), ...whereGone(old, after) }];
   }
   const message = `Claim ${name} ${fate}, and ${heir.namespace}/${heir.name} is made in its place. That starts empty unless its Restore finds a backup. Undo this, or take a backup and keep the history first.`;
-  return [{ ...warning('claim-recreated', pathOf(renamed.steps), message), about: heir, spot: renamed.variable?.spot }];
+  return [{ ...remarkOn(renamed, 'warning', 'claim-recreated', message), spot: renamed.variable?.spot }];
 }
 
 /** Flux prunes what a Kustomization held, unless another has happened to take it over by then. */
@@ -183,19 +182,14 @@ function isSameApp(one: Resource | undefined, other: Resource | undefined): bool
 function checkEditedClaim(old: Resource, now: Resource, name: string): Remark[] {
   if (hasMark(now, 'ssa', 'IfNotPresent')) return [];
   const [was = 0, is = was] = [old, now].map((each) => parseQuantity(String(each.at(...STORAGE).value)));
-  const changed =
-    changeAmong(
-      old,
-      now,
-      IMMUTABLE.map((key) => ['spec', key]),
-    ) ?? (is < was ? now.at(...STORAGE) : undefined);
+  const changed = changeAmong(old, now, IMMUTABLE) ?? (is < was ? now.at(...STORAGE) : undefined);
   if (!changed) return [];
   const isForced = hasMark(now, 'force', 'enabled') || now.app?.at('spec', 'force').value === true;
   const effect = isForced
     ? 'Flux deletes it with its data and makes it again'
     : 'the change fails until the claim is deleted and made again';
   const message = `cannot change like this on claim ${quote(name)}, so ${effect}. Undo it, or stop the app and take a backup first.`;
-  return [{ ...warning('claim-recreated', pathOf(changed.steps), message), about: now }];
+  return [remarkOn(changed, 'warning', 'claim-recreated', message)];
 }
 
 function hasMark(resource: Resource, key: string, value: string): boolean {

@@ -1,13 +1,12 @@
 // What validate and render make of a GitOps repository.
 
-import { warning } from '@kopiur/shared/finding';
 import { type Io, UsageError } from '../../base/io.ts';
 import type { Report } from '../../report/formats.ts';
 import { asRendered } from '../check/output.ts';
 import type { Problem } from '../input/problem.ts';
-import { pathOf } from '../input/steps.ts';
 import { type ManifestFlags, nothingChecked, type Rendered, summarize } from '../review.ts';
 import { mergeByLine } from './blame.ts';
+import { remarkOn } from './build.ts';
 import { isInScope } from './clusters.ts';
 import { type Reviewed, reviewRepository } from './review.ts';
 import { isBackupPart } from './view.ts';
@@ -43,8 +42,7 @@ export async function renderRepository(target: string, flags: ManifestFlags, io:
   const unset = parts.flatMap(({ cluster, resources }) =>
     resources.flatMap((about) =>
       about.unknown.map(({ steps }) => ({
-        ...warning('placeholder-unset', pathOf(steps), message),
-        about,
+        ...remarkOn(about.at(...steps), 'warning', 'placeholder-unset', message),
         spot: about.originOf(steps),
         cluster,
       })),

@@ -7,7 +7,7 @@ import { substitute, type Variables } from '../input/envsubst.ts';
 import { isOurs } from '../input/manifest.ts';
 import { optsOut, substitutePlaceholders } from '../input/placeholders.ts';
 import { pathOf, scalarsOf } from '../input/steps.ts';
-import type { Remark } from './build.ts';
+import { type Remark, remarkOn } from './build.ts';
 import type { Field, Resource, Spot, Variable } from './resource.ts';
 import { type Provided, providedBy, variableOf } from './secrets.ts';
 
@@ -135,24 +135,15 @@ export function unsetRemark(
   if (isVital)
     return { ...error('variable-unset', Path.root, `${name} is not set, so ${use} is not valid. ${fix}.`), ...at };
   const message = `${name} is not set for ${app.name}, so Flux puts nothing in its place. ${fix}, give it a default, or double the $ if it is meant for a shell.`;
-  return {
-    ...warning('variable-unset', pathOf(field.steps), message),
-    about: resource,
-    spot: neighbours.length > 0 ? at.spot : field.origin,
-  };
+  const spot = neighbours.length > 0 ? at.spot : field.origin;
+  return { ...remarkOn(field, 'warning', 'variable-unset', message), spot };
 }
 
 /** Flux's CRD takes only strings. */
 export function checkVariableTypes(app: Resource): Remark[] {
+  const message = 'is not a string, so the cluster refuses this Kustomization. Put it in quotes.';
   return app
     .at(...INLINE)
     .entries.filter(([, field]) => field.value !== undefined && typeof field.value !== 'string' && !field.variable)
-    .map(([, { steps }]) => ({
-      ...error(
-        'variable-type',
-        pathOf(steps),
-        'is not a string, so the cluster refuses this Kustomization. Put it in quotes.',
-      ),
-      about: app,
-    }));
+    .map(([, field]) => remarkOn(field, 'error', 'variable-type', message));
 }

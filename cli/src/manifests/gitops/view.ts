@@ -3,7 +3,7 @@ import { isKopiurKind, type KopiurKind, type ObjectOf } from '@kopiur/shared/api
 import { groupBy } from '@kopiur/shared/group';
 import type { GlobalFlags } from '../../base/flags.ts';
 import { outsideOf } from '../check/outside.ts';
-import { type Subject, World } from '../check/world.ts';
+import { World } from '../check/world.ts';
 import { isOurs } from '../input/manifest.ts';
 import type { Cluster } from './clusters.ts';
 import { Resource } from './resource.ts';
@@ -11,7 +11,6 @@ import { Resource } from './resource.ts';
 export interface Parsed<Kind extends KopiurKind> {
   object: ObjectOf<Kind>;
   resource: Resource;
-  subject: Subject;
 }
 
 export class View {
@@ -49,9 +48,9 @@ export class View {
 
   /** Those that fit their schema. */
   all<Kind extends KopiurKind>(kind: Kind): Parsed<Kind>[] {
-    return this.world.inputsOf(kind).flatMap((subject) => {
-      const object = this.world.parse(kind, subject.object);
-      return object && subject.manifest instanceof Resource ? [{ object, resource: subject.manifest, subject }] : [];
+    return this.world.inputsOf(kind).flatMap(({ object: written, manifest }) => {
+      const object = this.world.parse(kind, written);
+      return object && manifest instanceof Resource ? [{ object, resource: manifest }] : [];
     });
   }
 

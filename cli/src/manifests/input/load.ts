@@ -15,6 +15,7 @@ import type { Step } from './steps.ts';
 import { tryYaml, YamlError } from './yaml.ts';
 
 export interface Loaded {
+  files: string[];
   manifests: Manifest[];
   /** Documents that are not maps, such as a file of JSON patches. */
   strays: Document[];
@@ -25,7 +26,7 @@ const MAX_DUPLICATES = 100;
 
 /** Without `variables`, placeholders stay as they are and count as ordinary text. */
 export function loadManifests(sources: readonly Source[], variables?: Variables): Loaded {
-  const loaded: Loaded = { manifests: [], strays: [], problems: [] };
+  const loaded: Loaded = { files: sources.map(({ name }) => name), manifests: [], strays: [], problems: [] };
   for (const source of sources) {
     if (source.text === undefined) {
       report(loaded, { source, text: '', line: 1 }, error('input-limit', Path.root, TOO_LARGE), 0);

@@ -1,7 +1,6 @@
-import { error, quote } from '@kopiur/shared/finding';
+import { quote } from '@kopiur/shared/finding';
 import { parseQuantity } from '@kopiur/shared/quantity';
-import { pathOf } from '../../input/steps.ts';
-import type { Remark } from '../build.ts';
+import { type Remark, remarkOn } from '../build.ts';
 import type { View } from '../view.ts';
 
 export const STORAGE = ['spec', 'resources', 'requests', 'storage'];
@@ -12,7 +11,7 @@ export function checkClaimSizes(view: View): Remark[] {
     const { value, isUnknown } = claim.at(...STORAGE);
     if (value === undefined || isUnknown || parseQuantity(String(value)) !== undefined) return [];
     const message = `${quote(String(value))} is not a quantity, so the cluster refuses the claim. Write a size such as 5Gi.`;
-    return [{ ...error('claim-size', pathOf(STORAGE), message), about: claim }];
+    return [remarkOn(claim.at(...STORAGE), 'error', 'claim-size', message)];
   });
 }
 

@@ -1,4 +1,5 @@
 // What a mover needs from the rest of git: the operator's settings, its Namespace's consent, and the Secrets.
+
 import { mergeSecurity, privilegesOf } from '@kopiur/controller/pods';
 import type { AnyRepository } from '@kopiur/shared/api';
 import { closest } from '@kopiur/shared/api/suggest';
@@ -10,8 +11,7 @@ import { Path } from '@kopiur/shared/path';
 import { projectsLikeItsPolicy } from '../../check/credentials.ts';
 import { repositoriesUsedBy } from '../../check/repositories.ts';
 import { isVague } from '../../check/stand-ins.ts';
-import { pathOf } from '../../input/steps.ts';
-import type { Remark } from '../build.ts';
+import { type Remark, remarkOn } from '../build.ts';
 import type { Resource } from '../resource.ts';
 import { type Provided, providedBy } from '../secrets.ts';
 import { parentOf } from '../tree.ts';
@@ -25,15 +25,15 @@ export async function checkMovers(view: View): Promise<Remark[]> {
   const { world } = view;
   const remarks: Remark[] = [];
   for (const consumer of [...view.all('SnapshotPolicy'), ...view.all('Restore')]) {
-    const { object, resource, subject } = consumer;
+    const { object, resource } = consumer;
     const namespace = world.knownNamespace(object);
     if (!namespace) continue;
-    const repositories = (await repositoriesUsedBy(object, subject, world)).map(({ repository }) => repository);
+    const repositories = (await repositoriesUsedBy(object, world)).map(({ repository }) => repository);
     remarks.push(...checkPrivileges(consumer, repositories[0], namespace, view));
     for (const repository of repositories.filter((each) => world.homeOf(each) !== namespace)) {
       if (resource.at('spec', 'credentialProjection').isUnknown) continue;
       if (object.spec.credentialProjection?.enabled) remarks.push(...checkFeature(resource, view));
-      else if (!(await projectsLikeItsPolicy(object, subject, world)))
+      else if (!(await projectsLikeItsPolicy(object, world)))
         remarks.push(...checkSecrets(resource, repository, namespace, view));
     }
   }
@@ -75,13 +75,7 @@ function checkPrivileges(
     .find(({ value }) => value === 0);
   if (privileges.length === 0 || (!root && block.isUnknown)) return [];
   const message = `makes the mover privileged (${privileges.join(', ')}), and Namespace ${name} has not opted in, so it would never start. Give that Namespace the annotation ${annotations.privilegedMovers}: "true", or run the mover as the app's user.`;
-  return [
-    {
-      ...warning('mover-not-permitted', pathOf((root ?? block).steps), message),
-      severity: view.severity,
-      about: resource,
-    },
-  ];
+  return [remarkOn(root ?? block, view.severity, 'mover-not-permitted', message)];
 }
 
 /** A Secret that git makes nowhere is taken to be made by hand. */

@@ -1,12 +1,12 @@
 // An app that was copied from its neighbour, and still has the neighbour's name.
-import { quote, warning } from '@kopiur/shared/finding';
+
+import { quote } from '@kopiur/shared/finding';
 import { groupBy } from '@kopiur/shared/group';
-import { Path } from '@kopiur/shared/path';
-import type { Remark } from '../build.ts';
+import { type Remark, remarkOn } from '../build.ts';
 import type { Resource } from '../resource.ts';
 import { isNamedAfterApp, type View } from '../view.ts';
 
-const NAME = Path.root.key('metadata', 'name');
+const NAME = ['metadata', 'name'];
 
 export function checkNames(view: View): Remark[] {
   return [...view.namesakes.flatMap((group) => checkNamesakes(group, view)), ...checkPasted(view)];
@@ -14,11 +14,11 @@ export function checkNames(view: View): Remark[] {
 
 function checkNamesakes([first, ...others]: Resource[], { severity }: View): Remark[] {
   return others.map((resource) => {
-    const { variable } = resource.at('metadata', 'name');
+    const { variable } = resource.at(...NAME);
     const owner = first?.app ? `${first.app.kind} ${first.app.name}` : first?.trail[0];
     const fix = variable ? `Give ${variable.name} a value of its own.` : 'Rename or remove one.';
     const message = `${resource.kind} ${quote(resource.name)} is also applied by ${owner}, so each would overwrite the other. ${fix}`;
-    return { ...warning('duplicate-object', NAME, message), severity, about: resource, spot: variable?.spot };
+    return { ...remarkOn(resource.at(...NAME), severity, 'duplicate-object', message), spot: variable?.spot };
   });
 }
 
@@ -27,11 +27,11 @@ function checkPasted(view: View): Remark[] {
   const policies = view.all('SnapshotPolicy').map(({ resource }) => resource);
   const byName = groupBy(policies, ({ name }) => name);
   return policies.flatMap((policy) => {
-    const { variable } = policy.at('metadata', 'name');
+    const { variable } = policy.at(...NAME);
     if (!variable || isNamedAfterApp(policy)) return [];
     const original = byName.get(policy.name)?.find(({ app }) => app?.name === variable.value);
     if (!original) return [];
     const message = `${variable.name} is ${quote(variable.value ?? '')}, the name of an app in namespace ${original.namespace}, but this is ${policy.app?.name}. If it was pasted, correct it.`;
-    return [{ ...warning('variable-pasted', NAME, message), about: policy, spot: variable.spot }];
+    return [{ ...remarkOn(policy.at(...NAME), 'warning', 'variable-pasted', message), spot: variable.spot }];
   });
 }
