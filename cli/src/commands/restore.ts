@@ -11,9 +11,9 @@ import { unlessEmpty } from '../base/values.ts';
 import { repositoryRefOf } from '../cluster/read.ts';
 import { explain } from '../cluster/work.ts';
 import type { Invocation } from './flags/on-cluster.ts';
-import { failurePolicyOf, type JobFlags, type WaitFlags } from './flags/options.ts';
+import type { WaitFlags } from './flags/options.ts';
 import { RESTORE_SWITCHES } from './flags/runs.ts';
-import { submit } from './submit.ts';
+import { failurePolicyOf, type JobFlags, submit } from './submit.ts';
 
 interface RestoreFlags extends RepositoryFlags, WaitFlags, JobFlags {
   fromSnapshot?: string;

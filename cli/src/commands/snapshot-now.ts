@@ -11,8 +11,8 @@ import { UsageError } from '../base/io.ts';
 import { repositoryRefOf, requireObject } from '../cluster/read.ts';
 import { print } from '../report/print.ts';
 import type { Invocation } from './flags/on-cluster.ts';
-import { failurePolicyOf, type JobFlags, type WaitFlags } from './flags/options.ts';
-import { submit } from './submit.ts';
+import type { WaitFlags } from './flags/options.ts';
+import { failurePolicyOf, type JobFlags, submit } from './submit.ts';
 
 interface SnapshotFlags extends RepositoryFlags, WaitFlags, JobFlags {
   policy: string;

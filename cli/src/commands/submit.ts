@@ -5,6 +5,7 @@ import type { KubeObject } from '@kopiur/shared/reader';
 import { admit } from '@kopiur/shared/validate/admit';
 import { outputOf } from '../base/flags.ts';
 import { UsageError } from '../base/io.ts';
+import { unlessEmpty } from '../base/values.ts';
 import { startPass } from '../cluster/operator.ts';
 import { moverPods } from '../cluster/pods.ts';
 import { asStored, findObject } from '../cluster/read.ts';
@@ -19,6 +20,17 @@ type WorkKind = 'Snapshot' | 'Restore';
 
 /** Says what a run that ended well has done, after `snapshot <name> `. */
 type Success<Kind extends WorkKind> = (work: ObjectOf<Kind>) => string;
+
+export interface JobFlags {
+  backoffLimit?: number;
+  activeDeadlineSeconds?: number;
+  podStartupDeadlineSeconds?: number;
+}
+
+export function failurePolicyOf(flags: JobFlags): JobFlags | undefined {
+  const { backoffLimit, activeDeadlineSeconds, podStartupDeadlineSeconds } = flags;
+  return unlessEmpty({ backoffLimit, activeDeadlineSeconds, podStartupDeadlineSeconds });
+}
 
 export async function submit<Kind extends WorkKind>(
   invocation: Invocation<WaitFlags>,

@@ -7,7 +7,7 @@ export { requirePermitted } from '../jobs/gate/mover.ts';
 export { secretValue } from '../jobs/gate/secrets.ts';
 export { homeNamespace } from '../jobs/gate/tenancy.ts';
 export { startupObstacle } from '../jobs/run/diagnose.ts';
-export { type EndedJob, follow, podsOf } from '../jobs/run/follow.ts';
+export { type EndedJob, follow } from '../jobs/run/follow.ts';
 export { ALLOW_OVERWRITE } from '../kinds/restore/target.ts';
 export type { KeepReason } from '../model/history/judge.ts';
 export { historyOf, judgeBackups } from '../model/history/policy.ts';

@@ -1,4 +1,4 @@
-// The pure builders of a mover's pod, for the CLI. `validate` loads this without a cluster, so it must stay light.
+// The pure builders of a mover's pod, for the CLI. `validate` may load this without a cluster, so it must stay light.
 export type { Access } from '../jobs/pod/access.ts';
 export { buildJob } from '../jobs/pod/build.ts';
 export { type Mover, mergeMover } from '../jobs/pod/mover.ts';

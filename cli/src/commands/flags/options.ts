@@ -3,19 +3,12 @@
 import { parseDuration } from '@kopiur/shared/duration';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { GlobalFlags } from '../../base/flags.ts';
-import { unlessEmpty } from '../../base/values.ts';
 
 export interface WaitFlags extends GlobalFlags {
   wait?: boolean;
   logs?: boolean;
   /** In seconds. */
   timeout?: number;
-}
-
-export interface JobFlags {
-  backoffLimit?: number;
-  activeDeadlineSeconds?: number;
-  podStartupDeadlineSeconds?: number;
 }
 
 export function seconds(text: string): number {
@@ -66,14 +59,6 @@ export function withJobLimits(command: Command): Command {
     .option('--backoff-limit <n>', 'how often to retry', wholeNumber)
     .option('--active-deadline-seconds <n>', 'the limit for the whole run', wholeNumber)
     .option('--pod-startup-deadline-seconds <n>', 'the limit for a pod to start', wholeNumber);
-}
-
-export function failurePolicyOf({
-  backoffLimit,
-  activeDeadlineSeconds,
-  podStartupDeadlineSeconds,
-}: JobFlags): JobFlags | undefined {
-  return unlessEmpty({ backoffLimit, activeDeadlineSeconds, podStartupDeadlineSeconds });
 }
 
 export function withExamples(command: Command, ...examples: string[]): Command {

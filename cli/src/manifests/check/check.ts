@@ -13,7 +13,6 @@ import { checkDuplicate, checkMetadata } from './metadata.ts';
 import { checkClaim, checkClaimed, checkScheduled, checkSelects } from './pairs.ts';
 import { checkReferences, PROVIDER_CODES, UNCHECKED } from './references.ts';
 import { checkDerivedTenancy, checkMaintenanceNamespace, repositoriesUsedBy } from './repositories.ts';
-import { checkRestoreOwner } from './restore-owner.ts';
 import type { Subject, World } from './world.ts';
 
 export interface CheckOptions {
@@ -71,7 +70,10 @@ async function checkTogether(object: KopiurObject, world: World): Promise<Findin
         ...findings,
         ...(uses[0] ? await checkDerivedTenancy(object, uses[0], world) : []),
         ...(await checkClaimed(object, world)),
-        ...(await checkRestoreOwner(object, uses[0]?.repository, world)),
+        // Only a Restore with a `mover` sets a uid, and that check loads the builders of pods.
+        ...(object.spec.mover
+          ? await (await import('./restore-owner.ts')).checkRestoreOwner(object, uses[0]?.repository, world)
+          : []),
       ];
     case 'Repository':
     case 'Snapshot':

@@ -1,4 +1,5 @@
 // Connects to a backend, read-only, from a Job that is built like the operator's own.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { addressOf, type Job, type Settings, type Unsaved } from '@kopiur/controller/kube';
 import {
@@ -7,7 +8,6 @@ import {
   isOutcome,
   openRepository,
   Plan,
-  podsOf,
   requirePermitted,
   startupObstacle,
   View,
@@ -20,6 +20,7 @@ import type { Io } from '../../base/io.ts';
 import type { Cluster } from '../../cluster/connect.ts';
 import { findController, settingsOf } from '../../cluster/operator.ts';
 import { asOwnJob } from '../../cluster/own-job.ts';
+import { podsOf } from '../../cluster/pods.ts';
 import { inert } from '../../report/print.ts';
 import { UNCHECKED } from '../check/references.ts';
 import type { Subject, World } from '../check/world.ts';
@@ -120,7 +121,7 @@ async function awaitEnd(
     const seen = await follow(new Plan({ view, now: Date.now(), settings }), { op: 'bootstrap', name, namespace });
     const waited = (Date.now() - start) / 1000;
     if (seen.stage !== 'ended' && waited < seconds) continue;
-    const [pod] = await podsOf(view, view.current);
+    const pod = (await podsOf(cluster, view.current)).at(-1);
     const mover = pod?.status?.containerStatuses?.[0]?.state;
     const started = Boolean(mover?.running ?? mover?.terminated?.startedAt);
     if (seen.stage === 'ended' && (started || seen.result || seen.cause === 'Reported')) return seen;
