@@ -1,6 +1,6 @@
-import { isRecord } from '@kopiur/shared/api/build';
 import { listItems } from '@kopiur/shared/json-scan';
 import type { KubeObject } from '@kopiur/shared/reader';
+import { isRecord } from '@kopiur/shared/record';
 import { type ResourceKind, resourcePath, resources } from '@kopiur/shared/resources';
 import type { OpenReader } from './deadline.ts';
 

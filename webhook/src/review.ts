@@ -1,7 +1,7 @@
 import { isKopiurKind, type KopiurKind } from '@kopiur/shared/api';
-import { isRecord } from '@kopiur/shared/api/build';
 import type { Finding } from '@kopiur/shared/finding';
 import { measureJson } from '@kopiur/shared/json-scan';
+import { isRecord } from '@kopiur/shared/record';
 import { GROUP } from '@kopiur/shared/resources';
 import { HTTPException } from 'hono/http-exception';
 import * as v from 'valibot';

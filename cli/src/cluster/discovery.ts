@@ -1,9 +1,9 @@
 // Which kinds the cluster serves.
 
 import type { KubeObject } from '@kopiur/shared/reader';
+import { remember } from '@kopiur/shared/remember';
 import type { Resource } from '@kopiur/shared/resources';
 import * as v from 'valibot';
-import { remember } from '../base/values.ts';
 import type { Cluster } from './connect.ts';
 
 const DISCOVERY = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList';

@@ -2,7 +2,7 @@
 
 import type { KubeObject } from '@kopiur/shared/reader';
 import type { Resource } from '@kopiur/shared/resources';
-import { groupOf } from '../base/values.ts';
+import { groupOf } from '@kopiur/shared/resources';
 import { type Cluster, FIELD_MANAGER } from './connect.ts';
 
 export function objectPath({ apiVersion, plural, namespaced }: Resource, namespace: string, name?: string): string {

@@ -1,7 +1,7 @@
 // A Component that many apps share: its claim fills itself from a populator Restore, and all use one repository.
 
 import type { RepositoryRef } from '@kopiur/shared/api';
-import { isRecord } from '@kopiur/shared/api/build';
+import { isRecord } from '@kopiur/shared/record';
 import { GROUP } from '@kopiur/shared/resources';
 import { recordOf } from '../base/values.ts';
 import { valueAt } from '../manifests/input/steps.ts';

@@ -1,6 +1,6 @@
 // Keeps account of each field of a VolSync object, so that none is dropped in silence.
 
-import { isRecord } from '@kopiur/shared/api/build';
+import { isRecord } from '@kopiur/shared/record';
 import { recordOf } from '../base/values.ts';
 import { valueAt } from '../manifests/input/steps.ts';
 

@@ -2,7 +2,7 @@
 
 import type { RepositoryRef } from '@kopiur/shared/api';
 import { messageOf } from '@kopiur/shared/log';
-import { remember } from '../base/values.ts';
+import { remember } from '@kopiur/shared/remember';
 import { repositoryRefOf } from '../cluster/read.ts';
 import { claimsOf, isTemplate, swapOrder, translatePopulator, withProjection } from './component.ts';
 import { Fields, type Note } from './fields.ts';

@@ -1,7 +1,7 @@
 // One ClusterRepository for all the apps of a Component, from the template of their Secrets.
 import type { Backend } from '@kopiur/shared/api';
-import { isRecord } from '@kopiur/shared/api/build';
 import { PASSWORD_KEY } from '@kopiur/shared/mover/connection';
+import { isRecord } from '@kopiur/shared/record';
 import { valueAt } from '../manifests/input/steps.ts';
 import { kopiaBackend, resticBackend } from './backends.ts';
 import type { Fields } from './fields.ts';

@@ -1,6 +1,6 @@
-import { isRecord } from '@kopiur/shared/api/build';
 import type { Reason } from '@kopiur/shared/api/reason';
 import type { KubeObject } from '@kopiur/shared/reader';
+import { isRecord } from '@kopiur/shared/record';
 import { addressOf, describe } from '../kube/api.ts';
 import type { Count } from './counts.ts';
 

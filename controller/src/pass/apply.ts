@@ -1,6 +1,6 @@
-import { isRecord } from '@kopiur/shared/api/build';
 import type { Logger } from '@kopiur/shared/log';
 import type { KubeObject, ObjectMeta } from '@kopiur/shared/reader';
+import { isRecord } from '@kopiur/shared/record';
 import { type Api, addressOf, describe, hasStatus } from '../kube/api.ts';
 import { type Action, describeAction, type EventAction, type Seen, type Write } from './actions.ts';
 import type { Clock } from './clock.ts';

@@ -1,6 +1,6 @@
 import { type Condition, KOPIUR_KINDS } from '@kopiur/shared/api';
-import { isRecord } from '@kopiur/shared/api/build';
 import type { KubeObject } from '@kopiur/shared/reader';
+import { isRecord } from '@kopiur/shared/record';
 import { ApiError, addressOf, describe } from '../kube/api.ts';
 import type { Action } from './actions.ts';
 import { stalled, waiting, withCondition, withOutcome } from './conditions.ts';

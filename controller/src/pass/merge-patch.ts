@@ -1,4 +1,4 @@
-import { isRecord } from '@kopiur/shared/api/build';
+import { isRecord } from '@kopiur/shared/record';
 
 /**
  * The JSON merge patch that turns `before` into `after`, or `undefined` if they are the same. Fields that neither

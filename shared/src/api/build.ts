@@ -1,5 +1,7 @@
 // The vocabulary in which the API is described. Everything here builds a plain valibot schema.
+
 import * as v from 'valibot';
+import { isRecord } from '../base/record.ts';
 import type { ResourceKind } from '../kube/resources.ts';
 
 export type Schema<Output> = v.GenericSchema<unknown, Output>;
@@ -86,10 +88,6 @@ export function openEnum<const Values extends string[]>(...known: Values): Schem
 export function list<Item>(item: Schema<Item>, { min, max }: { min?: number; max?: number } = {}): Schema<Item[]> {
   const atLeast = min === undefined ? v.array(item) : v.pipe(v.array(item), v.minLength(min));
   return max === undefined ? atLeast : v.pipe(atLeast, v.maxLength(max));
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /** valibot's record drops the keys `constructor` and `prototype`, which are fine labels, so it runs as a Map. */

@@ -1,9 +1,11 @@
 import * as v from 'valibot';
 import { error, type Finding, quote } from '../base/finding.ts';
 import { Path } from '../base/path.ts';
+import { isRecord } from '../base/record.ts';
+import { remember } from '../base/remember.ts';
 import type { KubeObject } from '../kube/reader.ts';
 import { API_VERSION, GROUP } from '../kube/resources.ts';
-import { freeForm, int, isRecord, list, map, object, optional, optionals, type Schema, string } from './build.ts';
+import { freeForm, int, list, map, object, optional, optionals, type Schema, string } from './build.ts';
 import { toFinding } from './issues.ts';
 import { isKopiurKind, KOPIUR_KINDS, type KopiurKind, type KopiurObject, kinds, type ObjectOf } from './kinds.ts';
 import { type Shape, shapeOf } from './shape.ts';
@@ -35,9 +37,7 @@ export function manifestSchema(kind: KopiurKind): Schema<{ metadata: { name?: st
     spec: kinds[kind].spec,
     status: v.optional(v.unknown()),
   };
-  const schema = manifests.get(kind) ?? object(fields);
-  manifests.set(kind, schema);
-  return schema;
+  return remember(manifests, kind, () => object(fields));
 }
 
 export function manifestShape(kind: KopiurKind): Shape {

@@ -1,6 +1,6 @@
 import { Path } from '../base/path.ts';
+import { isRecord } from '../base/record.ts';
 import { type ResourceKind, resources } from '../kube/resources.ts';
-import { isRecord } from './build.ts';
 import { type KopiurObject, kinds } from './kinds.ts';
 import { type Shape, shapeOf } from './shape.ts';
 

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { derivedFrom } from '../base/derived.ts';
+import { derivedFrom } from '../base/remember.ts';
 import type { Traits } from './build.ts';
 
 /** A schema seen from outside: its structure and what it says about itself. */

@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import { derivedFrom } from '../base/derived.ts';
+import { derivedFrom } from '../base/remember.ts';
 import type { Shape } from './shape.ts';
 
 /** The candidate that `word` is most likely a slip for. */

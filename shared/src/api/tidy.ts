@@ -1,6 +1,6 @@
 import { error, type Finding, quote } from '../base/finding.ts';
 import type { Path } from '../base/path.ts';
-import { isRecord } from './build.ts';
+import { isRecord } from '../base/record.ts';
 import type { Shape } from './shape.ts';
 import { closest, hintForKey } from './suggest.ts';
 

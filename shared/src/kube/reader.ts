@@ -1,5 +1,5 @@
 import { groupBy } from '../base/group.ts';
-import { isResourceKind, type ResourceKind, resources } from './resources.ts';
+import { groupOf, isResourceKind, type ResourceKind, resources } from './resources.ts';
 
 export interface OwnerReference {
   apiVersion: string;
@@ -65,8 +65,4 @@ export function memoryReader(objects: Iterable<KubeObject>): ClusterReader {
     get: async (kind, name, namespace) => byKey.get(key(kind, name, namespace)),
     list: async (kind, namespace) => lists.get(namespace === undefined ? kind : `${kind}/${namespace}`) ?? [],
   };
-}
-
-function groupOf(apiVersion: string): string {
-  return apiVersion.includes('/') ? apiVersion.slice(0, apiVersion.indexOf('/')) : '';
 }

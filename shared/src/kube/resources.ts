@@ -53,6 +53,11 @@ export const resources = {
 
 export type ResourceKind = keyof typeof resources;
 
+/** Empty for the core group. */
+export function groupOf(apiVersion: string): string {
+  return apiVersion.slice(0, Math.max(apiVersion.indexOf('/'), 0));
+}
+
 export function isResourceKind(kind: string): kind is ResourceKind {
   return Object.hasOwn(resources, kind);
 }

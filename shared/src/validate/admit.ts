@@ -1,7 +1,7 @@
-import { isRecord } from '../api/build.ts';
 import type { KopiurObject } from '../api/index.ts';
 import { inOurGroup, parseInput } from '../api/parse.ts';
 import { type Finding, hasErrors } from '../base/finding.ts';
+import { isRecord } from '../base/record.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { rulesOf } from './kinds.ts';
 import { Lookups } from './lookups.ts';

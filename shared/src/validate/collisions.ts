@@ -1,10 +1,10 @@
 // Two policies with one identity in one repository would mix their histories, and prune each other's snapshots.
 
 import type { AnyRepository, IdentityDefaults, RepositoryRef, ResolvedIdentity, SnapshotPolicy } from '../api/index.ts';
-import { derivedFrom } from '../base/derived.ts';
 import { type Finding, quote } from '../base/finding.ts';
 import { groupBy } from '../base/group.ts';
 import { Path } from '../base/path.ts';
+import { derivedFrom } from '../base/remember.ts';
 import { hasSelector, membersOf } from '../domain/fan-out.ts';
 import { formatIdentity, resolveIdentity, sourcePathOf } from '../domain/identity.ts';
 import { keyOfRepository, policyRepositories, repositoryKey } from '../domain/repository-key.ts';

@@ -1,6 +1,8 @@
 // How rules read other objects.
+
 import type { AnyRepository, KopiurKind, ObjectOf, RepositoryRef } from '../api/index.ts';
 import { parseStored } from '../api/parse.ts';
+import { remember } from '../base/remember.ts';
 import { normalizeRef } from '../domain/repository-key.ts';
 import type { ClusterReader, KubeObject } from '../kube/reader.ts';
 import type { ResourceKind } from '../kube/resources.ts';
@@ -49,11 +51,7 @@ const NOTHING: readonly KubeObject[] = [];
 
 function once<Result>(): (key: unknown[], read: () => Promise<Result>) => Promise<Result> {
   const answers = new Map<string, Promise<Result>>();
-  return async (key, read) => {
-    const answer = answers.get(JSON.stringify(key)) ?? read();
-    answers.set(JSON.stringify(key), answer);
-    return answer;
-  };
+  return async (key, read) => remember(answers, JSON.stringify(key), read);
 }
 
 type Read<Kind extends KopiurKind> = ReturnType<typeof parseStored<Kind>>;
@@ -63,12 +61,10 @@ const alreadyRead = new WeakMap<KubeObject, unknown>();
 /** An object whose status cannot be read still has a spec, which is what most rules ask about. Each is read once. */
 export function readStored<Kind extends KopiurKind>(kind: Kind, stored: KubeObject): Read<Kind> {
   // An object is only ever read as its own kind.
-  const known = alreadyRead.get(stored) as Read<Kind> | undefined;
-  if (known) return known;
-  const whole = parseStored(kind, stored);
-  const parsed = 'problem' in whole && stored.status ? parseStored(kind, { ...stored, status: undefined }) : whole;
-  alreadyRead.set(stored, parsed);
-  return parsed;
+  return remember(alreadyRead, stored, () => {
+    const whole = parseStored(kind, stored);
+    return 'problem' in whole && stored.status ? parseStored(kind, { ...stored, status: undefined }) : whole;
+  }) as Read<Kind>;
 }
 
 /** The objects of a list that can be understood. */

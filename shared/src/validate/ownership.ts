@@ -2,10 +2,10 @@
 
 import * as v from 'valibot';
 import type { MoverSpec, Restore, SnapshotPolicy } from '../api/index.ts';
-import { derivedFrom } from '../base/derived.ts';
 import { type Finding, quote } from '../base/finding.ts';
 import { groupBy } from '../base/group.ts';
 import { Path } from '../base/path.ts';
+import { derivedFrom } from '../base/remember.ts';
 import { labels } from '../kube/names.ts';
 import type { KubeObject } from '../kube/reader.ts';
 import { MOVER } from './movers.ts';

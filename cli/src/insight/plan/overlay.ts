@@ -4,9 +4,10 @@ import { type Api, addressOf, describe, listAll, timestamp } from '@kopiur/contr
 import { isKopiurKind } from '@kopiur/shared/api';
 import { parseStored } from '@kopiur/shared/api/parse';
 import type { KubeObject } from '@kopiur/shared/reader';
+import { remember } from '@kopiur/shared/remember';
 import { isResourceKind, resources } from '@kopiur/shared/resources';
 import { sameJson } from '@kopiur/shared/validate/same-json';
-import { recordOf, remember } from '../../base/values.ts';
+import { recordOf } from '../../base/values.ts';
 import { nameOf } from '../../cluster/read.ts';
 
 /** Each list is read once, so that whoever asks again sees the same cluster. */

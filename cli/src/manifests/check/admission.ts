@@ -1,16 +1,17 @@
 // The webhook's own `admit`, with the allowances that a check of files needs: unknown values and a partial view.
 
 import { type ClusterRepository, isKopiurKind } from '@kopiur/shared/api';
-import { isRecord } from '@kopiur/shared/api/build';
 import { inOurGroup, parseInput } from '@kopiur/shared/api/parse';
 import { closest } from '@kopiur/shared/api/suggest';
 import { type Finding, quote, warning } from '@kopiur/shared/finding';
 import { messageOf } from '@kopiur/shared/log';
 import { Path, pathSteps } from '@kopiur/shared/path';
 import type { ClusterReader, KubeObject } from '@kopiur/shared/reader';
+import { isRecord } from '@kopiur/shared/record';
+import { remember } from '@kopiur/shared/remember';
 import { API_VERSION } from '@kopiur/shared/resources';
 import { admit } from '@kopiur/shared/validate/admit';
-import { recordOf, remember } from '../../base/values.ts';
+import { recordOf } from '../../base/values.ts';
 import { setAt, valueAt } from '../input/steps.ts';
 import { asObject } from './outside.ts';
 import { UNCHECKED } from './references.ts';

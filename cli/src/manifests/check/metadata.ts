@@ -1,8 +1,8 @@
 // What the API server demands of any object's metadata, before a webhook is asked.
 
-import { isRecord } from '@kopiur/shared/api/build';
 import { error, type Finding, quote, warning } from '@kopiur/shared/finding';
 import { Path } from '@kopiur/shared/path';
+import { isRecord } from '@kopiur/shared/record';
 import { isResourceKind } from '@kopiur/shared/resources';
 import { NAMESPACE_NAME } from '../../base/flags.ts';
 import { recordOf } from '../../base/values.ts';

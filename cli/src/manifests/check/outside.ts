@@ -1,7 +1,6 @@
-import { isRecord } from '@kopiur/shared/api/build';
 import { type ClusterReader, type KubeObject, memoryReader } from '@kopiur/shared/reader';
-import { isResourceKind, resources } from '@kopiur/shared/resources';
-import { groupOf } from '../../base/values.ts';
+import { isRecord } from '@kopiur/shared/record';
+import { groupOf, isResourceKind, resources } from '@kopiur/shared/resources';
 import { type Manifest, namespaceOf, textAt } from '../input/manifest.ts';
 
 /** What there is beside the inputs: the objects of `--existing`, a live cluster, or nothing. */

@@ -1,5 +1,5 @@
 // Objects from which another controller makes a Secret.
-import { isRecord } from '@kopiur/shared/api/build';
+import { isRecord } from '@kopiur/shared/record';
 import { type Step, valueAt } from '../input/steps.ts';
 
 const OWN_NAME = ['metadata', 'name'];

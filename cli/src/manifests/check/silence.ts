@@ -2,8 +2,8 @@
 
 import { closest } from '@kopiur/shared/api/suggest';
 import type { Finding } from '@kopiur/shared/finding';
+import { remember } from '@kopiur/shared/remember';
 import { GROUP } from '@kopiur/shared/resources';
-import { remember } from '../../base/values.ts';
 import type { Document } from '../input/documents.ts';
 import { type Manifest, textAt } from '../input/manifest.ts';
 

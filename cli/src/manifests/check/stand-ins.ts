@@ -1,7 +1,7 @@
 // A field whose placeholder has no value is checked with stand-ins, so that the rest of its object can be.
 
 import type { Shape } from '@kopiur/shared/api/shape';
-import { remember } from '../../base/values.ts';
+import { remember } from '@kopiur/shared/remember';
 import { type Manifest, shapeOfManifest, type UnknownField } from '../input/manifest.ts';
 import { setAt, shapeAt, valueAt } from '../input/steps.ts';
 

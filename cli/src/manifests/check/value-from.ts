@@ -1,10 +1,11 @@
 // Resolves `{value: …}` and `{valueFrom: …}` in string fields to the plain strings that the CRDs take.
 
-import { isRecord, type Reference } from '@kopiur/shared/api/build';
+import type { Reference } from '@kopiur/shared/api/build';
 import type { Shape } from '@kopiur/shared/api/shape';
 import { error, quote } from '@kopiur/shared/finding';
 import { messageOf } from '@kopiur/shared/log';
 import { pathSteps } from '@kopiur/shared/path';
+import { isRecord } from '@kopiur/shared/record';
 import * as v from 'valibot';
 import { LIMITS } from '../input/limits.ts';
 import { type Manifest, namespaceOf, shapeOfManifest } from '../input/manifest.ts';

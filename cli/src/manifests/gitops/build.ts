@@ -2,7 +2,7 @@
 
 import { error, type Finding, quote, warning } from '@kopiur/shared/finding';
 import { Path } from '@kopiur/shared/path';
-import { remember } from '../../base/values.ts';
+import { remember } from '@kopiur/shared/remember';
 import { type Loaded, loadManifests } from '../input/load.ts';
 import { isOurs } from '../input/manifest.ts';
 import type { Source } from '../input/sources.ts';

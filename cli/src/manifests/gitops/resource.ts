@@ -1,7 +1,8 @@
 // An object on its way through a build, which remembers where each of its fields was written.
 
-import { isRecord } from '@kopiur/shared/api/build';
-import { groupOf, remember } from '../../base/values.ts';
+import { isRecord } from '@kopiur/shared/record';
+import { remember } from '@kopiur/shared/remember';
+import { groupOf } from '@kopiur/shared/resources';
 import { countLines, type Document, splitDocuments } from '../input/documents.ts';
 import type { Manifest, UnknownField } from '../input/manifest.ts';
 import { outlineOf } from '../input/outline.ts';

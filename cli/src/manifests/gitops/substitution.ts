@@ -2,7 +2,7 @@
 
 import { error, someOf, warning } from '@kopiur/shared/finding';
 import { Path } from '@kopiur/shared/path';
-import { remember } from '../../base/values.ts';
+import { remember } from '@kopiur/shared/remember';
 import { substitute, type Variables } from '../input/envsubst.ts';
 import { isOurs } from '../input/manifest.ts';
 import { optsOut, substitutePlaceholders } from '../input/placeholders.ts';

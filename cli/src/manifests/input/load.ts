@@ -1,8 +1,8 @@
 // From text to manifests.
 
-import { isRecord } from '@kopiur/shared/api/build';
 import { error, type Finding, warning } from '@kopiur/shared/finding';
 import { Path } from '@kopiur/shared/path';
+import { isRecord } from '@kopiur/shared/record';
 import { API_VERSION, GROUP } from '@kopiur/shared/resources';
 import { type Document, splitDocuments } from './documents.ts';
 import type { Variables } from './envsubst.ts';

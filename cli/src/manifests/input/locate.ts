@@ -1,5 +1,5 @@
 import { pathSteps } from '@kopiur/shared/path';
-import { remember } from '../../base/values.ts';
+import { remember } from '@kopiur/shared/remember';
 import type { Located, Reported } from '../../report/formats.ts';
 import { countLines, type Document, mayHoldSecret } from './documents.ts';
 import { namespaceOf, textAt } from './manifest.ts';

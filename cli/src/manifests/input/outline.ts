@@ -1,7 +1,7 @@
 // Where things stand in a document's text. It parses the text again, so it is used only where there is something to say.
 
 import { Path } from '@kopiur/shared/path';
-import { remember } from '../../base/values.ts';
+import { remember } from '@kopiur/shared/remember';
 import { isMergeKey } from '../../base/yaml.ts';
 import { isCollection, type Step } from './steps.ts';
 import { loadRaw } from './yaml.ts';

@@ -1,8 +1,8 @@
 // Flux writes each object out again, without comments or needless quotes, replaces placeholders in that text and parses
 // the result. Doing the same to each string gives the same object and keeps the file's own positions.
 
-import { isRecord } from '@kopiur/shared/api/build';
 import { error, type Finding, quote, warning } from '@kopiur/shared/finding';
+import { isRecord } from '@kopiur/shared/record';
 import { substitute, type Variables } from './envsubst.ts';
 import { isQuoted, type Manifest, shapeOfManifest } from './manifest.ts';
 import { pathOf, type Step, shapeAt, takesText, valueAt } from './steps.ts';

@@ -1,4 +1,4 @@
-import { isRecord } from '@kopiur/shared/api/build';
+import { isRecord } from '@kopiur/shared/record';
 import { type EventType, loadAll, type State, YAMLException } from 'js-yaml';
 import { isMergeKey, kubectlSchema } from '../../base/yaml.ts';
 import { LIMITS, mebibytes } from './limits.ts';

@@ -5,7 +5,7 @@ import { error, type Finding, warning } from '@kopiur/shared/finding';
 import { messageOf } from '@kopiur/shared/log';
 import { Path } from '@kopiur/shared/path';
 import type { Resource } from '@kopiur/shared/resources';
-import { groupOf } from '../../base/values.ts';
+import { groupOf } from '@kopiur/shared/resources';
 import type { Cluster } from '../../cluster/connect.ts';
 import { findResource } from '../../cluster/discovery.ts';
 import { dryRunCreate, refusalOf, serverSideApply } from '../../cluster/write.ts';

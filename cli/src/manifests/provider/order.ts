@@ -5,7 +5,7 @@ import { referencesOf } from '@kopiur/shared/api/references';
 import { error } from '@kopiur/shared/finding';
 import { groupBy } from '@kopiur/shared/group';
 import { Path } from '@kopiur/shared/path';
-import { groupOf } from '../../base/values.ts';
+import { groupOf } from '@kopiur/shared/resources';
 import type { Subject, World } from '../check/world.ts';
 import { isOurs, textAt } from '../input/manifest.ts';
 import { type Problem, problemsIn } from '../input/problem.ts';

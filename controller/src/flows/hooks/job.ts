@@ -1,12 +1,12 @@
 // Each hook is one Job. `runJob` is the user's own; the other two are movers in the operator's namespace.
 
 import { type Hook, variantOf } from '@kopiur/shared/api';
-import { isRecord } from '@kopiur/shared/api/build';
 import { parseDuration } from '@kopiur/shared/duration';
 import { cap, h8 } from '@kopiur/shared/hash';
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
 import { annotations, labels } from '@kopiur/shared/names';
 import type { KubeObject, ObjectMeta } from '@kopiur/shared/reader';
+import { isRecord } from '@kopiur/shared/record';
 import { isEmptySelector, matchesSelector } from '@kopiur/shared/selector';
 import { clearOperator } from '../../jobs/gate/clear.ts';
 import { workloads } from '../../jobs/gate/workloads.ts';

@@ -1,8 +1,8 @@
 // JSON patches and strategic merge patches. Lists are replaced whole, as kustomize does in any custom resource.
 
 import { isDeepStrictEqual } from 'node:util';
-import { isRecord } from '@kopiur/shared/api/build';
 import { quote } from '@kopiur/shared/finding';
+import { isRecord } from '@kopiur/shared/record';
 import { isCollection, type Step } from '../../input/steps.ts';
 import { YamlError } from '../../input/yaml.ts';
 import type { Build } from '../build.ts';

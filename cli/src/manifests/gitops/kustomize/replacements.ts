@@ -1,6 +1,7 @@
 // `replacements`: a field of one resource is copied into others.
-import { isRecord } from '@kopiur/shared/api/build';
+
 import { quote } from '@kopiur/shared/finding';
+import { isRecord } from '@kopiur/shared/record';
 import type { Build } from '../build.ts';
 import type { Field, Resource } from '../resource.ts';
 import { selects } from './select.ts';

@@ -1,5 +1,5 @@
 // Which resources a patch or a replacement is meant for.
-import { isRecord } from '@kopiur/shared/api/build';
+import { isRecord } from '@kopiur/shared/record';
 import type { Field, Resource } from '../resource.ts';
 
 /** The fields of a patch's target are regular expressions. Those of a replacement's are plain text. */
