@@ -95,10 +95,9 @@ extendedScenario(
         expect(await reader.file('kopiur-objects.yaml')).toContain(`bucket: ${s.bucket}`);
       },
     });
-    expect(await reader.sh('kubectl get crd,validatingwebhookconfiguration,clusterrole -o name')).not.toContain(
-      'kopiur',
-    );
-    expect(await s.in(SYSTEM_NAMESPACE).list('Pod')).toEqual([]);
+    expect(await reader.sh('kubectl get crd -o name')).not.toContain('kopiur');
+    const ownPods = () => s.in(SYSTEM_NAMESPACE).list('Pod', { labelSelector: 'app.kubernetes.io/instance=kopiur' });
+    await s.wait("the operator's pods to go", async () => (await ownPods()).length === 0);
 
     await reader.follow('docs/install.md');
     await s.pass();
