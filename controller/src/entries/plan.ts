@@ -10,7 +10,7 @@ export { startupObstacle } from '../jobs/run/diagnose.ts';
 export { type EndedJob, follow } from '../jobs/run/follow.ts';
 export { ALLOW_OVERWRITE } from '../kinds/restore/target.ts';
 export type { KeepReason } from '../model/history/judge.ts';
-export { historyOf, judgeBackups } from '../model/history/policy.ts';
+export { judgeBackups, snapshotsOf } from '../model/history/policy.ts';
 export { type Action, describeAction } from '../pass/actions.ts';
 export { systemClock } from '../pass/clock.ts';
 export { dryRun } from '../pass/pass.ts';

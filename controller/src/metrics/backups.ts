@@ -6,7 +6,7 @@ import { hasFinalPhase, hasSucceeded, isLost } from '@kopiur/shared/phase';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { SLOT_CONDITION } from '../jobs/gate/slots.ts';
 import type { Snapshot, SnapshotPolicy } from '../kube/objects.ts';
-import { historyOf, namedHistory } from '../model/history/policy.ts';
+import { namedHistory, snapshotsOf } from '../model/history/policy.ts';
 import { holdsBackup, newestFirst, successTimeOf } from '../model/history/records.ts';
 import { expectedRepository, repositoryKeyOfSnapshot } from '../model/references.ts';
 import { conditionOf } from '../pass/conditions.ts';
@@ -21,7 +21,7 @@ const hasFailed = (snapshot: Snapshot): boolean => snapshot.status?.phase === 'F
 
 export function policyGauges(round: Round, policy: SnapshotPolicy): Sample[] {
   const { namespace, name } = policy.metadata;
-  const history = historyOf(round, policy);
+  const history = snapshotsOf(round, policy);
   const lastVerified = believable(policy.status?.lastVerified, round.now);
   const verified = { snapshot_verified_timestamp_seconds: epochSeconds(lastVerified) };
   const streams = isMultiRepository(policy)
@@ -91,7 +91,7 @@ function failureStreak(runs: readonly Run[]): number {
 }
 
 export function snapshotGauges(round: Round): Sample[] {
-  const byPolicy = groupBy(round.view.all('Snapshot'), ({ metadata, spec, status }) =>
+  const byPolicy = groupBy(round.view.records('everywhere').all, ({ metadata, spec, status }) =>
     status?.phase === 'Discovered' ? undefined : `${metadata.namespace}/${spec.policyRef?.name ?? ''}`,
   );
   return [...byPolicy.values()].flatMap((snapshots) => {

@@ -64,7 +64,7 @@ export function advanceCounters(before: readonly Count[], increments: readonly C
   }
   const owners = new Set(
     KOPIUR_KINDS.flatMap((kind) =>
-      [...view.all(kind), ...view.unreadable(kind).map(({ object }) => object)].map((object) =>
+      [...view.lastSeen(kind), ...view.unreadable(kind).map(({ object }) => object)].map((object) =>
         describe(addressOf(object)),
       ),
     ),

@@ -10,7 +10,7 @@ import { gauges, type Sample } from './families.ts';
 import { conditionNotices, lostSnapshots } from './notices.ts';
 
 export function holdGauges({ view }: Round): Sample[] {
-  const objects = KOPIUR_KINDS.flatMap((kind): readonly KopiurObject[] => view.all(kind));
+  const objects = KOPIUR_KINDS.flatMap((kind): readonly KopiurObject[] => view.lastSeen(kind));
   return [
     ...view.all('SnapshotPolicy').flatMap(policyHolds),
     ...lossGauges(objects),

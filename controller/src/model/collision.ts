@@ -13,7 +13,7 @@ import { type Outcome, stalled } from '../pass/conditions.ts';
 import { type Draft, note } from '../pass/draft.ts';
 import { perRound, type Round } from '../pass/round.ts';
 import { claimsFor, type Destination, destinationsIn } from './destinations.ts';
-import { historyOf } from './history/policy.ts';
+import { snapshotsOf } from './history/policy.ts';
 import { repositoryKeyOfSnapshot } from './references.ts';
 
 /** A policy, and the identity under which it uses a repository. */
@@ -52,7 +52,7 @@ export async function requireOwnIdentities(draft: Draft<SnapshotPolicy>): Promis
   const uses = await usesOf(round, policy);
   const lockedOut = [];
   // Asking costs a request for each namespace, which those that have backed up are spared.
-  for (const use of uses.filter((each) => backupsIn(round, each).length === 0)) {
+  for (const use of uses.filter((each) => backedUpAs(round, each).length === 0)) {
     if (!(await canOpen(round, use))) lockedOut.push(keyOfRepository(use.repository));
   }
   draft.remember(lockedOutNote, lockedOut.length > 0 ? lockedOut : undefined);
@@ -117,14 +117,14 @@ async function canOpen(round: Round, { policy: { metadata, spec }, repository }:
 /** The lowest wins. A Restore or a Snapshot can name a path that its policy does not back up. */
 async function rank(round: Round, use: Use): Promise<string> {
   const text = formatIdentity(use.identity);
-  const isNew = !backupsIn(round, use).some((identity) => formatIdentity(identity) === text);
+  const isNew = !backedUpAs(round, use).some((identity) => formatIdentity(identity) === text);
   const isOutside = !(await pathsInUse(round, use.policy)).includes(use.identity.sourcePath);
   return `${Number(isNew)}${Number(isOutside)}/${use.policy.metadata.creationTimestamp}/${qualifiedName(use.policy)}`;
 }
 
 /** The identity of each of the policy's backups in the repository. */
-function backupsIn(round: Round, { policy, repository }: Use): ResolvedIdentity[] {
-  return historyOf(round, policy)
+function backedUpAs(round: Round, { policy, repository }: Use): ResolvedIdentity[] {
+  return snapshotsOf(round, policy)
     .filter((each) => hasSucceeded(each) && repositoryKeyOfSnapshot(each) === keyOfRepository(repository))
     .flatMap(({ status }) => status?.snapshot?.identity ?? []);
 }

@@ -104,9 +104,10 @@ describe('a pass', () => {
   it('reads finished Snapshots once, unless a planner asks for them again', async () => {
     const seen = [];
     const watcher = once('watcher', (plan) => {
-      seen.push([plan.round.view.historyIsFresh, plan.round.view.all('Snapshot').length]);
+      const records = plan.round.view.records('everywhere');
+      seen.push([records.isCurrent, records.all.length]);
       if (seen.length === 1) world.add(object('Snapshot', 'late', {}, { status: { phase: 'Succeeded' } }));
-      if (seen.length === 2) plan.requireFreshHistory();
+      if (seen.length === 2) plan.requireHistory(records);
     });
     const world = worldWith(
       [makeReady, watcher],

@@ -6,6 +6,7 @@ import type { Address } from '../kube/api.ts';
 import type { Action, EventAction, Seen, Write } from './actions.ts';
 import { type Count, type CounterName, countOf, type Labels } from './counts.ts';
 import { mergePatch } from './merge-patch.ts';
+import type { History, Records, Scope } from './records.ts';
 import type { Round } from './round.ts';
 import { MANAGED_BY } from './view.ts';
 
@@ -103,10 +104,10 @@ export class Plan {
     this.#recheckAt = Math.min(time, this.#recheckAt ?? time);
   }
 
-  /** Whether this round read all of the history. If not, the next one does. */
-  requireFreshHistory(): boolean {
-    this.#wantsHistory ||= !this.round.view.historyIsFresh;
-    return this.round.view.historyIsFresh;
+  /** Whether this round read all of these records. If not, the next one does. */
+  requireHistory<S extends Scope>(records: Records<S>): records is History<S> {
+    this.#wantsHistory ||= !records.isCurrent;
+    return records.isCurrent;
   }
 
   finish(): Planned {

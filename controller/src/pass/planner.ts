@@ -24,7 +24,7 @@ export function forEach<Kind extends KopiurKind>(
 ): Planner {
   return (round) =>
     round.view
-      .all(kind)
+      .lastSeen(kind)
       .filter((object) => wanted(object, () => wants(object, round)))
       .map((object) => ({
         name: describe(addressOf(object)),

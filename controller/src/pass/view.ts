@@ -1,5 +1,6 @@
 import type { KopiurKind, RepositoryRef } from '@kopiur/shared/api';
 import { parseStored } from '@kopiur/shared/api/parse';
+import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
 import { HISTORY_PHASES } from '@kopiur/shared/phase';
 import type { KubeObject } from '@kopiur/shared/reader';
@@ -15,8 +16,9 @@ import {
   listAll,
   READS_AT_ONCE,
 } from '../kube/api.ts';
-import type { AnyRepository, Job, KopiurObject, ObjectOf, ObjectOfKind } from '../kube/objects.ts';
+import type { AnyRepository, Job, KopiurObject, ObjectOf, ObjectOfKind, Snapshot } from '../kube/objects.ts';
 import type { Settings } from '../settings.ts';
+import { Records, type Scope } from './records.ts';
 
 /** A stored object that does not fit its schema. It is never deleted, and never counted as absent. */
 export interface Unreadable {
@@ -38,6 +40,9 @@ const OWNER_KINDS = [
   'SnapshotReplication',
 ] as const satisfies KopiurKind[];
 
+/** The kinds that every round lists whole. */
+type ListedKind = (typeof OWNER_KINDS)[number];
+
 /** After the first round, history is read again only on request. */
 const UNFINISHED = HISTORY_PHASES.map((phase) => `status.phase!=${phase}`).join(',');
 
@@ -49,14 +54,15 @@ export const MANAGED_SELECTOR = `${labels.managedBy}=kopiur`;
  * a planner asks, once a round. Objects are shared between planners and must not be changed.
  */
 export class View {
-  /** Whether this round listed the finished Snapshots and Jobs too, and did not carry them over from an earlier one. */
-  historyIsFresh = false;
-
   readonly #api: Api;
   readonly #settings: Settings;
   readonly #shelves = new Map<KopiurKind, Shelf>();
   #jobs = new Map<string, Job>();
   #memo = new Map<string, unknown>();
+  /** Whether this round listed the finished Snapshots and Jobs too, and did not carry them over from an earlier one. */
+  #listedAll = false;
+  /** By scope. A write makes them anew, and with them every index of them. */
+  #scopes: { entries: Map<string, Entry[]>; records: Map<string, Records> } | undefined;
 
   constructor(api: Api, settings: Settings) {
     this.#api = api;
@@ -66,10 +72,11 @@ export class View {
   /** Starts a round. It rejects if any list fails, so nothing is ever planned from half a list. */
   async read(extent: 'everything' | 'unfinished'): Promise<void> {
     this.#memo = new Map();
-    this.historyIsFresh = extent === 'everything';
+    this.#scopes = undefined;
+    this.#listedAll = extent === 'everything';
     // Snapshots go first. Garbage collection deletes them after their owner, so the owner must not be the older read.
-    const snapshots = await this.#listShelf('Snapshot', this.historyIsFresh ? undefined : UNFINISHED);
-    if (!this.historyIsFresh) {
+    const snapshots = await this.#listShelf('Snapshot', this.#listedAll ? undefined : UNFINISHED);
+    if (!this.#listedAll) {
       for (const [key, entry] of this.#shelf('Snapshot')) {
         if (!snapshots.has(key) && isHistory(entry)) snapshots.set(key, entry);
       }
@@ -79,37 +86,67 @@ export class View {
       this.#shelves.set(kind, await this.#listShelf(kind));
     await pMap(OWNER_KINDS, listOwners, { concurrency: READS_AT_ONCE });
     const jobs = await this.list('Job', {
-      labelSelector: this.historyIsFresh ? MANAGED_SELECTOR : `${MANAGED_SELECTOR},!${labels.retired}`,
+      labelSelector: this.#listedAll ? MANAGED_SELECTOR : `${MANAGED_SELECTOR},!${labels.retired}`,
     });
-    const retired = this.historyIsFresh
+    const retired = this.#listedAll
       ? []
       : [...this.#jobs.values()].filter(({ metadata }) => metadata.labels?.[labels.retired]);
     this.#jobs = new Map([...retired, ...jobs].map((job) => [keyOf(addressOf(job)), job]));
   }
 
-  /** Every readable object of a kind. */
-  all<Kind extends KopiurKind>(kind: Kind): readonly ObjectOf<Kind>[] {
-    return this.#once(`all ${kind}`, () =>
-      // A shelf holds only what parsed as its kind.
-      [...this.#shelf(kind).values()].flatMap((entry) => (entry.problem ? [] : [entry.object as ObjectOf<Kind>])),
-    );
+  /** Every readable object of a kind. For Snapshots, ask `live` or `records`. */
+  all<Kind extends ListedKind>(kind: Kind): readonly ObjectOf<Kind>[] {
+    return this.lastSeen(kind);
+  }
+
+  /** For what goes through all kinds alike. The finished Snapshots may be of an earlier round. */
+  lastSeen<Kind extends KopiurKind>(kind: Kind): readonly ObjectOf<Kind>[] {
+    return this.#once(`all ${kind}`, () => readableIn<Kind>([...this.#shelf(kind).values()]));
+  }
+
+  /** The Snapshots that have not finished, which every round lists. */
+  live(): readonly Snapshot[] {
+    return this.lastSeen('Snapshot').filter((object) => !isHistory({ object }));
+  }
+
+  /** The Snapshots of a scope. Everyone who asks for it in one round gets the same object. */
+  records<S extends Scope>(scope: S): Records<S> {
+    this.#scopes ??= { entries: groupBy(this.#shelf('Snapshot').values(), scopesOf), records: new Map() };
+    const { entries, records } = this.#scopes;
+    const key = scopeKey(scope);
+    if (!records.has(key)) {
+      const own = entries.get(key) ?? [];
+      const read = {
+        all: readableIn<'Snapshot'>(own),
+        unreadable: own.filter(isUnreadable),
+        isCurrent: this.#listedAll,
+      };
+      records.set(key, new Records(this, scope, read));
+    }
+    // It was made for this scope.
+    return records.get(key) as Records<S>;
+  }
+
+  /** As `find`. A Snapshot that a partial list lacks may have finished meanwhile, so the API server is asked. */
+  async snapshot(name: string, namespace: string): Promise<Snapshot | undefined> {
+    const known = this.#shelf('Snapshot').get(keyOf({ kind: 'Snapshot', name, namespace }));
+    const isManaged = (this.#namespace ?? namespace) === namespace;
+    if (known || this.#listedAll || !isManaged) return open<'Snapshot'>(known);
+    const fetched = await this.get('Snapshot', name, namespace);
+    return open<'Snapshot'>(fetched && toEntry('Snapshot', fetched));
   }
 
   unreadable(kind: KopiurKind): readonly Unreadable[] {
-    return this.#once(`unreadable ${kind}`, () =>
-      [...this.#shelf(kind).values()].filter((entry): entry is Unreadable => entry.problem !== undefined),
-    );
+    return this.#once(`unreadable ${kind}`, () => [...this.#shelf(kind).values()].filter(isUnreadable));
   }
 
   /** `undefined` only if the object is known not to exist. It throws for one that cannot be read. */
-  find<Kind extends KopiurKind>(kind: Kind, name: string, namespace?: string): ObjectOf<Kind> | undefined {
-    const entry = this.#shelf(kind).get(keyOf({ kind, name, namespace }));
-    if (entry?.problem) throw new Error(`${describe(addressOf(entry.object))} cannot be read: ${entry.problem}`);
-    return entry?.object as ObjectOf<Kind> | undefined;
+  find<Kind extends ListedKind>(kind: Kind, name: string, namespace?: string): ObjectOf<Kind> | undefined {
+    return open<Kind>(this.#shelf(kind).get(keyOf({ kind, name, namespace })));
   }
 
   /** As `find`, for work that must go on whatever happens: one that cannot be read is `undefined` too. */
-  readable<Kind extends KopiurKind>(kind: Kind, name: string, namespace?: string): ObjectOf<Kind> | undefined {
+  readable<Kind extends ListedKind>(kind: Kind, name: string, namespace?: string): ObjectOf<Kind> | undefined {
     const entry = this.#shelf(kind).get(keyOf({ kind, name, namespace }));
     return entry?.problem ? undefined : (entry?.object as ObjectOf<Kind> | undefined);
   }
@@ -174,6 +211,7 @@ export class View {
     if (gone) this.#shelf('Snapshot').delete(keyOf(address));
     else this.#shelf('Snapshot').set(keyOf(address), toEntry('Snapshot', object));
     this.#memo.delete('all Snapshot');
+    this.#scopes = undefined;
   }
 
   get #namespace(): string | undefined {
@@ -212,6 +250,31 @@ function toEntry(kind: KopiurKind, object: KubeObject): Entry {
   const parsed = parseStored(kind, object);
   // The API server has given it a UID and a namespace.
   return 'problem' in parsed ? { object, problem: parsed.problem } : (parsed as Entry);
+}
+
+function isUnreadable(entry: Entry): entry is Unreadable {
+  return entry.problem !== undefined;
+}
+
+/** A shelf holds only what parsed as its kind, hence the casts here and in `open`. */
+function readableIn<Kind extends KopiurKind>(entries: readonly Entry[]): ObjectOf<Kind>[] {
+  return entries.filter((entry) => !isUnreadable(entry)).map(({ object }) => object as ObjectOf<Kind>);
+}
+
+function open<Kind extends KopiurKind>(entry: Entry | undefined): ObjectOf<Kind> | undefined {
+  if (entry?.problem) throw new Error(`${describe(addressOf(entry.object))} cannot be read: ${entry.problem}`);
+  return entry?.object as ObjectOf<Kind> | undefined;
+}
+
+function scopeKey(scope: Scope): string {
+  if (scope === 'everywhere') return '*';
+  return scope.policy === undefined ? scope.namespace : `${scope.namespace}/${scope.policy}`;
+}
+
+function scopesOf({ object: { metadata } }: Entry): string[] {
+  const { namespace = '', labels: own } = metadata;
+  const scopes: Scope[] = ['everywhere', { namespace }, { namespace, policy: own?.[labels.config] }];
+  return scopes.map(scopeKey);
 }
 
 function isHistory({ object: { status } }: Entry): boolean {

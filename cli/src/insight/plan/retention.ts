@@ -4,10 +4,10 @@ import { endTimeOf, newestFirst, type Snapshot, type SnapshotPolicy, timestamp }
 import {
   type Action,
   decideDeletion,
-  historyOf,
   judgeBackups,
   type KeepReason,
   type Round,
+  snapshotsOf,
 } from '@kopiur/controller/plan';
 import type { Hold } from '@kopiur/shared/api';
 import { annotations } from '@kopiur/shared/names';
@@ -36,7 +36,7 @@ export async function fatesOf(round: Round, policy: SnapshotPolicy, deleted: Rea
     if (keptBy.length > 0) return row(snapshot, 'keep', keptBy);
     return row(snapshot, policy.spec.defaultDeletionPolicy === 'Delete' && erasesData(snapshot) ? 'erase' : 'release');
   });
-  return [...judged, ...newestFirst(historyOf(round, policy).filter(isLost)).map((each) => row(each, 'lost'))];
+  return [...judged, ...newestFirst(snapshotsOf(round, policy).filter(isLost)).map((each) => row(each, 'lost'))];
 }
 
 const HoldsPatch = v.object({ holds: v.nullable(v.array(v.custom<Hold>(() => true))) });

@@ -65,10 +65,11 @@ async function openBatch(plan: Plan, repository: AnyRepository): Promise<void> {
   const running = openBatches(round).filter((job) => isBatchOf(round, job, repository));
   if (running.length >= (repository.spec.concurrency?.maxConcurrentDeleteJobs ?? 1)) return;
   const clearance = await clearBatch(round, repository, 'write');
+  const history = round.view.records('everywhere');
   // The breaker and the list of owners are only as good as the history behind them.
-  if (isOutcome(clearance) || !plan.requireFreshHistory()) return;
+  if (isOutcome(clearance) || !plan.requireHistory(history)) return;
 
-  const order = await deleteOrder(round, repository, due, clearance.first);
+  const order = await deleteOrder(round, history, repository, due, clearance.first);
   const attempts = due.reduce((sum, { snapshot }) => sum + (recall(snapshot, erasure)?.failed?.count ?? 0), 0);
   const uids = order.members
     .map(({ key }) => key)

@@ -20,7 +20,7 @@ import { thresholdOf } from './breaker.ts';
 import type { Decision } from './decide.ts';
 import { ESCAPE, obstacleTo } from './obstacles.ts';
 import { markCopies } from './originals.ts';
-import { type Deletion, deletions, isTerminating, owners } from './pending.ts';
+import { type Deletion, deletions, isTerminating, ownersOf } from './pending.ts';
 import { batchWith, erasure } from './progress.ts';
 
 type SnapshotDraft = Draft<Snapshot>;
@@ -167,9 +167,9 @@ async function erase(draft: SnapshotDraft, deletion: Deletion, id: string): Prom
   if (deletion.namespaceTerminating && !(await outlivesNamespace(round, repository, draft.namespace))) {
     return orphan(draft, id, 'the credentials to erase it went with the namespace');
   }
-  const heir = owners(round)
-    .get(id)
-    ?.find((other) => repositoryOfSnapshot(round, other)?.status?.uniqueId === repository.status?.uniqueId);
+  const heir = ownersOf(round.view.records('everywhere'), id).find(
+    (other) => repositoryOfSnapshot(round, other)?.status?.uniqueId === repository.status?.uniqueId,
+  );
   if (heir) {
     draft.event('Normal', 'SnapshotStillOwned', `kopia snapshot ${id} is kept, because another Snapshot owns it too.`);
     return 'retained';

@@ -48,7 +48,7 @@ export async function obstacleTo(
 }
 
 function awaitUnreadableOwner(round: Round, id: string): Outcome | undefined {
-  if (!idsInUnreadable(round).includes(id)) return undefined;
+  if (!idsInUnreadable(round.view.records('everywhere')).includes(id)) return undefined;
   const message = `A Snapshot that cannot be read names the same kopia snapshot. Correct or delete that one: kopiur doctor shows it. ${ESCAPE}`;
   return stalled('MissingDependency', message);
 }

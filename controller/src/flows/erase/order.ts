@@ -1,6 +1,5 @@
 // The order of a batch: what goes, what must be spared, and what the mover is to check first.
 
-import { groupBy } from '@kopiur/shared/group';
 import type { DeleteMember, Witness } from '@kopiur/shared/mover/delete';
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
 import { originOf } from '@kopiur/shared/origin';
@@ -9,9 +8,10 @@ import { cutToFit } from '../../jobs/run/batch.ts';
 import type { AnyRepository, Snapshot } from '../../kube/objects.ts';
 import { placeInHistory, recordsOf } from '../../model/history/records.ts';
 import { installationOf, madeElsewhere } from '../../model/history/writers.ts';
-import { perRound, type Round } from '../../pass/round.ts';
+import { type History, snapshotIndex } from '../../pass/records.ts';
+import type { Round } from '../../pass/round.ts';
 import type { Witnesses } from './grounds.ts';
-import { type Deletion, owners } from './pending.ts';
+import { type Deletion, ownedId, ownersOf } from './pending.ts';
 
 /** Of more, the newest and the oldest are named, so that a history of any length leaves room for members. */
 const MAX_WITNESSES = 500;
@@ -26,6 +26,7 @@ interface Entry {
 /** It takes as many of `due` as fit. */
 export async function deleteOrder(
   round: Round,
+  history: History<'everywhere'>,
   repository: AnyRepository,
   due: readonly Deletion[],
   access: Access,
@@ -33,7 +34,7 @@ export async function deleteOrder(
   const installation = await installationOf(round);
   const histories = new Map<Witnesses, number>();
   const entries = due.flatMap(({ snapshot, witnesses }): Entry[] => {
-    const entry = toEntry(round, snapshot);
+    const entry = toEntry(history, snapshot);
     if (!entry || !witnesses) return entry ? [entry] : [];
     const isFirst = !histories.has(witnesses);
     if (isFirst) histories.set(witnesses, histories.size);
@@ -42,7 +43,7 @@ export async function deleteOrder(
       ...entry.member,
       unlessPinned: true,
       witnesses: histories.get(witnesses),
-      othersUpTo: isAdopted ? newestOfOthers(round, repository, snapshot, installation) : undefined,
+      othersUpTo: isAdopted ? newestOfOthers(history, repository, snapshot, installation) : undefined,
     };
     return [{ ...entry, member, witnesses: isFirst ? named(witnesses) : undefined }];
   });
@@ -65,32 +66,31 @@ function named(witnesses: Witnesses): Witness[] {
 }
 
 function newestOfOthers(
-  round: Round,
+  history: History,
   repository: AnyRepository,
   { metadata, status }: Snapshot,
   installation: string | undefined,
 ): number {
-  const records = status?.snapshot ? recordsOf(round, metadata.namespace, repository, status.snapshot.identity) : [];
+  const records = status?.snapshot ? recordsOf(history, metadata.namespace, repository, status.snapshot.identity) : [];
   return records
     .filter((each) => each.status?.snapshot?.writer !== installation)
     .reduce((newest, each) => Math.max(newest, placeInHistory(each)), 0);
 }
 
 /** A stale id is looked up by its start time, which must not lead to a snapshot that another object owns. */
-const ownedByStart = perRound((round) =>
-  groupBy([...owners(round).values()].flat(), ({ status }) => status?.timing?.startTime?.slice(0, 19)),
-);
+const ownersByStart = snapshotIndex<'everywhere'>((each) => (ownedId(each) === undefined ? undefined : secondOf(each)));
+
+function secondOf({ status }: Snapshot): string | undefined {
+  return status?.timing?.startTime?.slice(0, 19);
+}
 
 /** A member of the order, with the ids that erasing it must spare. */
-function toEntry(round: Round, snapshot: Snapshot): Entry | undefined {
+function toEntry(history: History<'everywhere'>, snapshot: Snapshot): Entry | undefined {
   const { metadata, status } = snapshot;
   if (!status?.snapshot) return undefined;
   const { kopiaSnapshotID: id, identity, pins } = status.snapshot;
   const startTime = status.timing?.startTime;
-  const neighbours = [
-    ...(owners(round).get(id) ?? []),
-    ...(ownedByStart(round).get(startTime?.slice(0, 19) ?? '') ?? []),
-  ];
+  const neighbours = [...ownersOf(history, id), ...ownersByStart(history, secondOf(snapshot) ?? '')];
   const keep = neighbours.flatMap(({ status: other }) =>
     other?.snapshot && other.snapshot.identity.username === identity.username ? other.snapshot.kopiaSnapshotID : [],
   );

@@ -1,5 +1,3 @@
-// What a copy knows of its original's end. A listing cannot tell a deletion from a loss, so whoever erases says so.
-import { groupBy } from '@kopiur/shared/group';
 import { h8 } from '@kopiur/shared/hash';
 import { formatIdentity } from '@kopiur/shared/identity';
 import { statedOrigin } from '@kopiur/shared/origin';
@@ -10,6 +8,7 @@ import type { AnyRepository, Job, Snapshot } from '../../kube/objects.ts';
 import { cameFrom, REPLICATION_LABEL, sourceIdOf } from '../../model/catalog/copies.ts';
 import { idOf } from '../../model/catalog/holdings.ts';
 import type { Plan } from '../../pass/plan.ts';
+import { snapshotIndex } from '../../pass/records.ts';
 import { perRound, timestamp } from '../../pass/round.ts';
 
 /** On a copy: when the operator erased its original. */
@@ -17,9 +16,7 @@ const ORIGINAL_DELETED = `${GROUP}/original-deleted`;
 /** An object's annotations may take 256 KiB together. */
 const MAX_MARKS_ON_JOB = 2000;
 
-const copiesByStart = perRound(({ view }) =>
-  groupBy(view.all('Snapshot'), (each) => (statedOrigin(each) === 'replicated' ? startKey(each) : undefined)),
-);
+const copiesByStart = snapshotIndex((each) => (statedOrigin(each) === 'replicated' ? startKey(each) : undefined));
 
 const openMigrations = perRound(({ view }) =>
   view.jobs().filter((job) => job.metadata.labels?.[REPLICATION_LABEL] !== undefined && !isRetired(job)),
@@ -30,7 +27,7 @@ export function markCopies(plan: Plan, original: Snapshot, repository: AnyReposi
   const { round } = plan;
   const [key, uniqueId] = [startKey(original), repository.status?.uniqueId];
   if (key === undefined || uniqueId === undefined) return;
-  for (const copy of copiesByStart(round).get(key) ?? []) {
+  for (const copy of copiesByStart(round.view.records('everywhere'), key)) {
     const isFromThere = sourceIdOf(copy) === uniqueId || cameFrom(copy, repository);
     if (isFromThere && isCopyOf(copy, original)) markCopy(plan, copy);
   }

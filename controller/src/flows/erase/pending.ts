@@ -6,7 +6,10 @@ import { originOf } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
 import { keyOfRepository } from '@kopiur/shared/repository-key';
 import type { AnyRepository, Snapshot } from '../../kube/objects.ts';
+import { idOf } from '../../model/catalog/holdings.ts';
+import { isLeaving } from '../../model/history/policy.ts';
 import { repositoryOfSnapshot } from '../../model/references.ts';
+import { snapshotIndex } from '../../pass/records.ts';
 import { perRound, type Round } from '../../pass/round.ts';
 import { type Decision, decideDeletion } from './decide.ts';
 import { type Witnesses, witnessesFor } from './grounds.ts';
@@ -32,8 +35,10 @@ export async function isTerminating({ view, settings }: Round, namespace: string
 /** By the Snapshot's UID. */
 export const deletions = perRound(async (round): Promise<Map<string, Deletion>> => {
   const terminating = round.view
-    .all('Snapshot')
-    .filter(({ metadata }) => metadata.deletionTimestamp && metadata.finalizers?.includes(finalizers.snapshotCleanup));
+    .records('everywhere')
+    .all.filter(
+      ({ metadata }) => metadata.deletionTimestamp && metadata.finalizers?.includes(finalizers.snapshotCleanup),
+    );
   const decided = await Promise.all(terminating.map((snapshot) => decide(round, snapshot)));
   return new Map(decided.map((deletion) => [deletion.snapshot.metadata.uid, deletion]));
 });
@@ -80,11 +85,9 @@ export async function erasuresOf(round: Round, repository: AnyRepository): Promi
   return (await erasuresByRepository(round)).get(keyOfRepository(repository)) ?? [];
 }
 
-/** The Snapshots that stay and own a kopia snapshot, by its id. A discovered row only mirrors one. */
-export const owners = perRound(({ view }) =>
-  groupBy(view.all('Snapshot'), (snapshot) =>
-    snapshot.metadata.deletionTimestamp || originOf(snapshot) === 'discovered' || isLost(snapshot)
-      ? undefined
-      : snapshot.status?.snapshot?.kopiaSnapshotID,
-  ),
-);
+/** The id of the kopia snapshot that it owns, if it stays. A discovered row only mirrors one. */
+export function ownedId(snapshot: Snapshot): string | undefined {
+  return isLeaving(snapshot) || originOf(snapshot) === 'discovered' || isLost(snapshot) ? undefined : idOf(snapshot);
+}
+
+export const ownersOf = snapshotIndex<'everywhere'>(ownedId);

@@ -3,7 +3,7 @@ import { retireJob } from '../../jobs/run/follow.ts';
 import { addressOf, describe } from '../../kube/api.ts';
 import { isRetired } from '../../kube/jobs.ts';
 import { type Planner, task } from '../../pass/planner.ts';
-import { perRound } from '../../pass/round.ts';
+import { snapshotIndex } from '../../pass/records.ts';
 import { HOOK_OP } from './job.ts';
 import { awaitedHookJobs } from './lists.ts';
 
@@ -13,11 +13,13 @@ export const planHookJobs: Planner = (round) =>
     const { [labels.op]: op, [labels.snapshotUid]: uid } = job.metadata.labels ?? {};
     if (op !== HOOK_OP || !uid || isRetired(job)) return [];
     return task(describe(addressOf(job)), round, (plan) => {
-      if (round.view.unreadable('Snapshot').some(({ object }) => object.metadata.uid === uid)) return;
-      const snapshot = snapshotsByUid(round).get(uid);
+      const records = round.view.records('everywhere');
+      if (records.unreadable.some(({ object }) => object.metadata.uid === uid)) return;
+      const [snapshot] = byUid(records, uid);
+      if (!snapshot && !plan.requireHistory(records)) return;
       if (!snapshot || !awaitedHookJobs(snapshot, round.settings.namespace).includes(job.metadata.name))
         retireJob(plan, job);
     });
   });
 
-const snapshotsByUid = perRound(({ view }) => new Map(view.all('Snapshot').map((each) => [each.metadata.uid, each])));
+const byUid = snapshotIndex(({ metadata }) => metadata.uid);

@@ -1,11 +1,10 @@
 // The after-hooks are a backup's debt: they run however it ends.
 
-import { groupBy } from '@kopiur/shared/group';
 import { finalizers } from '@kopiur/shared/names';
 import type { Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
-import { perRound } from '../../pass/round.ts';
+import { snapshotIndex } from '../../pass/records.ts';
 import { type Debt, owe } from '../undo/debt.ts';
 import { conclusionNote, isEnding } from '../undo/ending.ts';
 import { abandonBeforeHooks, HOOKS_SUCCEEDED, LISTS, type Progress, runHooks } from './lists.ts';
@@ -35,23 +34,21 @@ export function oweThaw(draft: Draft<Snapshot>, { spec }: SnapshotPolicy): void 
 
 /** Holds a new run while an ended run of its policy has yet to thaw: that would undo the new run's freeze. */
 export function awaitEarlierThaw({ round, object }: Draft<Snapshot>): Outcome | undefined {
-  const [earlier] = thawingByPolicy(round).get(policyKey(object)) ?? [];
+  const [earlier] = thawingOf(round.view.records({ namespace: object.metadata.namespace }), policyKey(object));
   return (
     earlier && waiting('WaitingForThaw', `Waiting for the afterSnapshot hooks of Snapshot ${earlier.metadata.name}.`)
   );
 }
 
-const thawingByPolicy = perRound(({ view }) =>
-  groupBy(view.all('Snapshot'), (snapshot) => {
-    // The notes are not parsed, so that one which cannot be read harms no other Snapshot.
-    const notes = snapshot.status?.pass;
-    const ended = snapshot.metadata.deletionTimestamp || notes?.[conclusionNote.key];
-    return ended && notes?.[THAW.note.key] ? policyKey(snapshot) : undefined;
-  }),
-);
+const thawingOf = snapshotIndex((snapshot) => {
+  // The notes are not parsed, so that one which cannot be read harms no other Snapshot.
+  const notes = snapshot.status?.pass;
+  const ended = snapshot.metadata.deletionTimestamp || notes?.[conclusionNote.key];
+  return ended && notes?.[THAW.note.key] ? policyKey(snapshot) : undefined;
+});
 
-function policyKey({ metadata, spec }: Snapshot): string {
-  return `${metadata.namespace}/${spec.policyRef?.name}`;
+function policyKey({ spec }: Snapshot): string {
+  return spec.policyRef?.name ?? '';
 }
 
 async function thaw(draft: Draft<Snapshot>): Promise<Outcome | undefined> {

@@ -59,9 +59,7 @@ const admittedRuns = perRound(({ view, settings }): Set<string> => {
       : [];
   });
   const hasJob = new Set(running.map(({ uid }) => uid));
-  const snapshots = view
-    .all('Snapshot')
-    .filter(({ status }) => status?.phase === 'Pending' || status?.phase === 'Running');
+  const snapshots = view.live().filter(({ status }) => status?.phase === 'Pending' || status?.phase === 'Running');
   const tickets = [...snapshots, ...view.all('RepositoryReplication'), ...view.all('SnapshotReplication')]
     .flatMap((object) => {
       const stored = object.status?.pass?.[ticket.key];

@@ -11,7 +11,7 @@ import { awaitListing, scanCommand } from '../../flows/requests/scan.ts';
 import type { Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import type { Destination } from '../../model/destinations.ts';
 import { sizeOf } from '../../model/history/collapse.ts';
-import { collapsesOf } from '../../model/history/judge.ts';
+import { collapsesOf, expiredIn } from '../../model/history/judge.ts';
 import { destinationsOf, judgeBackups } from '../../model/history/policy.ts';
 import { endTimeOf, historyKeyOf, newestFirst } from '../../model/history/records.ts';
 import {
@@ -29,7 +29,7 @@ import { WRITES_PER_ROUND } from './retention.ts';
 
 export type PolicyDraft = Draft<SnapshotPolicy>;
 
-export interface History {
+export interface SortedHistory {
   /** Absent if the policy no longer writes to it. */
   destination: Destination | undefined;
   /** The newest first, as are the next two. */
@@ -57,7 +57,10 @@ export function losses(draft: PolicyDraft, lost: Snapshot[]): Finding[] {
   return [{ reason: 'BackupsLost', about: lost, message }];
 }
 
-export async function otherWriters(draft: PolicyDraft, { destination, backups, rows }: History): Promise<Finding[]> {
+export async function otherWriters(
+  draft: PolicyDraft,
+  { destination, backups, rows }: SortedHistory,
+): Promise<Finding[]> {
   if (!destination) return [];
   const held = ofOtherWriters(backups);
   const installation = rows.length + held.length > 0 ? await installationOf(draft.round) : undefined;
@@ -94,7 +97,7 @@ export async function otherWriters(draft: PolicyDraft, { destination, backups, r
 }
 
 /** What another installation may still be writing is not dormant, and no command here may erase it. */
-export function dormancy(draft: PolicyDraft, history: History): Finding[] {
+export function dormancy(draft: PolicyDraft, history: SortedHistory): Finding[] {
   const theirs = new Set(ofOtherWriters(history.backups));
   const about = history.backups.length > 0 ? history.backups.filter((each) => !theirs.has(each)) : history.rows;
   const [first] = about;
@@ -103,7 +106,7 @@ export function dormancy(draft: PolicyDraft, history: History): Finding[] {
   return [{ reason: 'HistoryDormant', about, message }];
 }
 
-function removal(draft: PolicyDraft, history: History, first: Snapshot): string {
+function removal(draft: PolicyDraft, history: SortedHistory, first: Snapshot): string {
   const identity = first.status?.snapshot?.identity;
   if (history.backups.length === 0 && identity)
     return `If nothing else writes to it, this erases them: kopia snapshot delete --all-snapshots-for-source ${shellWord(formatIdentity(identity))} --delete`;
@@ -113,7 +116,7 @@ function removal(draft: PolicyDraft, history: History, first: Snapshot): string 
   return `Their repository object is gone, and erasing needs it back. To drop only the Snapshots: kubectl ${select(draft, 'annotate', selector)} ${annotations.skipSnapshotCleanup}=true && ${deletion}`;
 }
 
-export async function collapses(draft: PolicyDraft, { backups, deleted }: History): Promise<Finding[]> {
+export async function collapses(draft: PolicyDraft, { backups, deleted }: SortedHistory): Promise<Finding[]> {
   if (draft.object.spec.collapseGuard === false) return [];
   // Deleting the backup that was kept answers the question. The one before it must not take its place.
   const pending = deleted.length > 0 ? await deletions(draft.round) : undefined;
@@ -135,7 +138,7 @@ export async function collapses(draft: PolicyDraft, { backups, deleted }: Histor
 }
 
 /** Backups dated in the future, or a newest one that is dated before the backup that it follows. */
-export function misdated({ round, namespace }: PolicyDraft, { backups }: History): Finding[] {
+export function misdated({ round, namespace }: PolicyDraft, { backups }: SortedHistory): Finding[] {
   const [newest, previous] = backups;
   const future = backups.filter((each) => liesAhead(endTimeOf(each), round.now));
   const wentBack = newest && previous && ranHere(newest) && liesAhead(endTimeOf(previous), endTimeOf(newest));
@@ -152,11 +155,8 @@ export function misdated({ round, namespace }: PolicyDraft, { backups }: History
 export async function unlisted({ round, object: policy }: PolicyDraft): Promise<Finding[]> {
   const destinations = [...(await destinationsOf(round, policy)).values()];
   if (!destinations.some(({ repository }) => awaitListing(repository))) return [];
-  const expired = (await judgeBackups(round, policy)).filter(({ keptBy }) => keptBy.length === 0);
-  const byRepository = groupBy(
-    expired.map(({ snapshot }) => snapshot),
-    (each) => historyKeyOf(round, each),
-  );
+  const expired = expiredIn(await judgeBackups(round, policy));
+  const byRepository = groupBy(expired, (each) => historyKeyOf(round, each));
   return [...byRepository.values()].flatMap((about): Finding[] => {
     const repository = about[0] && repositoryOfSnapshot(round, about[0]);
     const hold = repository && awaitListing(repository);
@@ -164,7 +164,7 @@ export async function unlisted({ round, object: policy }: PolicyDraft): Promise<
   });
 }
 
-export function dormantLabel({ backups }: History): string {
+export function dormantLabel({ backups }: SortedHistory): string {
   return `dormant-${h8(nameOf(backups[0]))}`;
 }
 

@@ -9,7 +9,7 @@ import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key
 import { prunedBy } from '../../flows/erase/prune.ts';
 import type { Snapshot } from '../../kube/objects.ts';
 import { clientOf, holdingsOf } from '../../model/catalog/holdings.ts';
-import { destinationsOf, historyOf, isLeaving } from '../../model/history/policy.ts';
+import { destinationsOf, isLeaving, snapshotsOf } from '../../model/history/policy.ts';
 import { historyKeyOf, holdsBackup, newestFirst } from '../../model/history/records.ts';
 import { awaitsWriter, ofOtherWriters } from '../../model/history/writers.ts';
 import { repositoryKeyOfSnapshot } from '../../model/references.ts';
@@ -19,12 +19,12 @@ import {
   dormancy,
   dormantLabel,
   type Finding,
-  type History,
   losses,
   misdated,
   nameOf,
   otherWriters,
   type PolicyDraft,
+  type SortedHistory,
   unlisted,
 } from './findings.ts';
 import { WRITES_PER_ROUND } from './retention.ts';
@@ -54,17 +54,18 @@ export async function reviewHistories(draft: PolicyDraft): Promise<undefined> {
   return undefined;
 }
 
-async function historiesOf({ round, object: policy, namespace }: PolicyDraft): Promise<History[]> {
+async function historiesOf({ round, object: policy, namespace }: PolicyDraft): Promise<SortedHistory[]> {
   // While a repository object of the policy is missing, nothing can be said of the backups in it.
   const missing = policyRepositories(policy)
     .filter((ref) => !round.view.repository(ref, namespace))
     .map((ref) => repositoryKey(ref));
-  const own = historyOf(round, policy).filter(
+  const own = snapshotsOf(round, policy).filter(
     (each) => each.status?.snapshot && !missing.includes(repositoryKeyOfSnapshot(each) ?? ''),
   );
   const written = await destinationsOf(round, policy);
+  const everywhere = round.view.records('everywhere');
   const rows = [...written.values()]
-    .flatMap(({ repository, identity }) => holdingsOf(round, repository).byClient.get(clientOf(identity)) ?? [])
+    .flatMap(({ repository, identity }) => holdingsOf(everywhere, repository).byClient.get(clientOf(identity)) ?? [])
     .filter(({ metadata }) => metadata.namespace === namespace);
   // Another policy may have the same user and host, and write to another path.
   const keyOf = (row: Snapshot): string => historyKeyOf(round, row) ?? '';

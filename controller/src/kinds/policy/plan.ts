@@ -9,7 +9,7 @@ import { homeNamespace, requireAdmitted } from '../../jobs/gate/tenancy.ts';
 import type { SnapshotPolicy } from '../../kube/objects.ts';
 import { requireOwnIdentities } from '../../model/collision.ts';
 import { repositoriesOf } from '../../model/destinations.ts';
-import { historyOf } from '../../model/history/policy.ts';
+import { snapshotsOf } from '../../model/history/policy.ts';
 import { endTimeOf, successTimeOf } from '../../model/history/records.ts';
 import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
@@ -50,7 +50,7 @@ export const planPolicies: Planner = forEach('SnapshotPolicy', async (draft) => 
 /** Deleting the Snapshot that set it does not move it back. Losing that backup does, and so does a wrong clock. */
 function recordLastSuccess({ round, object, status }: PolicyDraft): undefined {
   const recorded = Date.parse(status.lastSuccessfulSnapshot ?? '') || 0;
-  const runs = historyOf(round, object).filter(hasSucceeded);
+  const runs = snapshotsOf(round, object).filter(hasSucceeded);
   const latest = runs.reduce((newest, snapshot) => Math.max(newest, successTimeOf(snapshot, round.now) ?? 0), 0);
   const isVoid = liesAhead(recorded, round.now) || runs.some((each) => isLost(each) && endTimeOf(each) >= recorded);
   if (isVoid || latest >= recorded + 1000) status.lastSuccessfulSnapshot = latest > 0 ? timestamp(latest) : undefined;
@@ -102,7 +102,7 @@ function stopIfSuspended({ object }: PolicyDraft): Outcome | undefined {
 /** Once a policy has several repositories, each older Snapshot must say which one it is in. */
 function recordRepositories(draft: PolicyDraft): undefined {
   if (!isMultiRepository(draft.object)) return;
-  for (const snapshot of historyOf(draft.round, draft.object)) {
+  for (const snapshot of snapshotsOf(draft.round, draft.object)) {
     const repository = snapshot.status?.resolved?.repository;
     if (repository && !snapshot.spec.repository && !snapshot.metadata.deletionTimestamp)
       draft.patch(snapshot, { spec: { repository } });

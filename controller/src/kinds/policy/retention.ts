@@ -1,12 +1,19 @@
 import { groupBy } from '@kopiur/shared/group';
-import { labels } from '@kopiur/shared/names';
 import { prune, reprieve } from '../../flows/erase/prune.ts';
 import { awaitListing } from '../../flows/requests/scan.ts';
 import { requireReady } from '../../jobs/gate/ready.ts';
 import type { Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { requireOwnIdentity } from '../../model/collision.ts';
+import { expiredIn } from '../../model/history/judge.ts';
 import { keepsData } from '../../model/history/pins.ts';
-import { backupsOf, historyOf, isLeaving, judgeBackups, namedHistory } from '../../model/history/policy.ts';
+import {
+  backupsIn,
+  governedIn,
+  isLeaving,
+  judgeBackups,
+  namedHistory,
+  recordsOfPolicy,
+} from '../../model/history/policy.ts';
 import { holdsBackup, newestFirst } from '../../model/history/records.ts';
 import { repositoryOfSnapshot } from '../../model/references.ts';
 import type { Draft } from '../../pass/draft.ts';
@@ -19,35 +26,27 @@ export const WRITES_PER_ROUND = 200;
 
 export async function enforceRetention(draft: Draft<SnapshotPolicy>): Promise<undefined> {
   const { round, object: policy } = draft;
-  if (hasUnreadableHistory(round, policy)) return;
-  const judged = await judgeBackups(round, policy);
+  const records = recordsOfPolicy(round, policy);
+  if (records.unreadable.length > 0) return;
+  const backups = backupsIn(records);
+  const judged = await judgeBackups(round, policy, backups);
   const expired: Snapshot[] = [];
-  for (const { snapshot, keptBy } of judged)
-    if (keptBy.length === 0 && (await canErase(round, policy, snapshot))) expired.push(snapshot);
-  const runs = historyOf(round, policy).filter((each) => each.status?.phase === 'Unchanged' && !isLeaving(each));
+  for (const snapshot of expiredIn(judged)) if (await canErase(round, policy, snapshot)) expired.push(snapshot);
+  const runs = governedIn(records).filter((each) => each.status?.phase === 'Unchanged' && !isLeaving(each));
   const unchanged = [...groupBy(runs, namedHistory).values()].flatMap((each) =>
     newestFirst(each).slice(UNCHANGED_KEPT),
   );
   for (const { snapshot, keptBy } of judged) if (keptBy.length > 0) reprieve(draft, snapshot, 'retention');
 
-  const due = [...expired, ...unchanged];
-  const pruned = due.length > 0 && draft.requireFreshHistory() ? due.slice(0, WRITES_PER_ROUND) : [];
-  for (const snapshot of pruned) prune(draft, snapshot, 'retention');
-  const erased = pruned.filter(holdsBackup).length;
+  const due = [...expired, ...unchanged].slice(0, WRITES_PER_ROUND);
+  const prunes = due.length > 0 && draft.requireHistory(records);
+  if (prunes) prune(draft, records, due, 'retention');
+  const erased = prunes ? due.filter(holdsBackup).length : 0;
   draft.status.retention = {
     ...draft.status.retention,
-    activeSnapshotCount: backupsOf(round, policy).length - erased,
+    activeSnapshotCount: backups.length - erased,
     ...(erased > 0 && { lastPruneAt: timestamp(round.now), lastPruneDeleted: erased }),
   };
-}
-
-function hasUnreadableHistory({ view }: Round, { metadata }: SnapshotPolicy): boolean {
-  return view
-    .unreadable('Snapshot')
-    .some(
-      ({ object }) =>
-        object.metadata.namespace === metadata.namespace && object.metadata.labels?.[labels.config] === metadata.name,
-    );
 }
 
 /** While a repository is down or suspended its rows stay, and can still be restored from once it is back. */

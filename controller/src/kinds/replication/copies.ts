@@ -9,11 +9,12 @@ import type { KubeObject } from '@kopiur/shared/reader';
 import { refTo } from '@kopiur/shared/repository-key';
 import type { AnyRepository, Snapshot, SnapshotReplication } from '../../kube/objects.ts';
 import { REPLICATION_LABEL, SOURCE_ID } from '../../model/catalog/copies.ts';
-import { addressKey, holdingsOf, idOf, idsInUnreadable, snapshotsByAddress } from '../../model/catalog/holdings.ts';
+import { holdingsOf, idOf, idsInUnreadable } from '../../model/catalog/holdings.ts';
 import { discoveredStatus } from '../../model/catalog/row.ts';
 import { ready, withOutcome } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { managedObject } from '../../pass/plan.ts';
+import type { History, Records } from '../../pass/records.ts';
 
 const MAX_PER_ROUND = 200;
 
@@ -24,10 +25,11 @@ export interface Pair {
 
 /** The copies that this replication made in this destination, with or without their status. */
 export function ownCopies(
-  { object, round, namespace }: Draft<SnapshotReplication>,
+  { object, namespace }: Draft<SnapshotReplication>,
+  records: Records<'everywhere'>,
   destination: AnyRepository,
 ): Snapshot[] {
-  return holdingsOf(round, destination).holders.filter(
+  return holdingsOf(records, destination).holders.filter(
     (snapshot) =>
       snapshot.metadata.namespace === namespace &&
       snapshot.metadata.labels?.[REPLICATION_LABEL] === cap(object.metadata.name) &&
@@ -37,11 +39,16 @@ export function ownCopies(
 }
 
 /** Whether every copy has its object. If not, it writes the next few. */
-export function ensureCopies(draft: Draft<SnapshotReplication>, pair: Pair, copies: readonly Copy[]): boolean {
-  const { round, namespace } = draft;
-  const { heldIds, rows } = holdingsOf(round, pair.destination);
-  const unreadable = new Set(idsInUnreadable(round));
-  const own = ownCopies(draft, pair.destination);
+export function ensureCopies(
+  draft: Draft<SnapshotReplication>,
+  history: History<'everywhere'>,
+  pair: Pair,
+  copies: readonly Copy[],
+): boolean {
+  const { round } = draft;
+  const { heldIds, rows } = holdingsOf(history, pair.destination);
+  const unreadable = new Set(idsInUnreadable(history));
+  const own = ownCopies(draft, history, pair.destination);
   const byStart = new Map(own.map((snapshot) => [startOf(snapshot.status), snapshot]));
   const unfinished = new Map(own.filter((each) => !idOf(each)).map((each) => [each.metadata.name, each]));
   let writes = 0;
@@ -53,8 +60,7 @@ export function ensureCopies(draft: Draft<SnapshotReplication>, pair: Pair, copi
     const [object, status] = [copyObject(draft.object, pair.destination, id), copyStatus(pair, copy, round.now)];
     // A pass may have died between the object and its status, or a pin may have given the copy a new id.
     const existing = unfinished.get(object.metadata.name) ?? byStart.get(startOf(status));
-    const isTaken = snapshotsByAddress(round).has(addressKey({ name: object.metadata.name, namespace }));
-    if (existing ? existing.metadata.deletionTimestamp : isTaken) continue;
+    if (existing ? existing.metadata.deletionTimestamp : history.has(object.metadata)) continue;
     if (existing) draft.setStatus(existing, status);
     else draft.create(object, status);
     writes += 1;

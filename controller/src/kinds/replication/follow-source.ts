@@ -10,6 +10,7 @@ import { cameFrom, REPLICATION_LABEL } from '../../model/catalog/copies.ts';
 import { holdingsOf, idOf } from '../../model/catalog/holdings.ts';
 import { isPinned } from '../../model/history/pins.ts';
 import type { Draft } from '../../pass/draft.ts';
+import type { History } from '../../pass/records.ts';
 import { ownCopies } from './copies.ts';
 
 type MigrationDraft = Draft<SnapshotReplication>;
@@ -20,12 +21,13 @@ const HELD = 'CopiesHeld';
 /** Returns how many it deletes. */
 export function followSource(
   draft: MigrationDraft,
+  history: History<'everywhere'>,
   source: AnyRepository,
   copies: readonly Snapshot[],
   { notAtSource }: SuccessOf<'migrate'>,
 ): number {
   const gone = new Set<string | undefined>(notAtSource);
-  const going = holdingsOf(draft.round, source).holders.filter(({ metadata }) => metadata.deletionTimestamp);
+  const going = holdingsOf(history, source).holders.filter(({ metadata }) => metadata.deletionTimestamp);
   let deleted = 0;
   for (const copy of copies) {
     // What an earlier source brought was never in this one, and may be all that is left of it.
@@ -46,7 +48,7 @@ export function followSource(
 export function reportHeldCopies(draft: MigrationDraft, destination: AnyRepository | undefined): void {
   const { metadata, spec } = draft.object;
   const follows = spec.pruning !== undefined && 'mirrorSource' in spec.pruning;
-  const labelled = (destination ? ownCopies(draft, destination) : []).filter(
+  const labelled = (destination ? ownCopies(draft, draft.round.view.records('everywhere'), destination) : []).filter(
     (copy) => isHeld(copy) && !copy.metadata.deletionTimestamp,
   );
   // The command selects by the label, so a copy that was pinned since must lose it.

@@ -145,16 +145,17 @@ async function record(
     return stalled(FAILED, 'This namespace may not open the destination any more, so the result was set aside.');
   }
   const job = draft.round.view.job(run.job, draft.namespace);
+  const history = draft.round.view.records('everywhere');
   const isRecorded =
-    draft.requireFreshHistory() &&
-    ensureCopies(draft, pair, result.copies) &&
-    (!job || handOnMarks(draft, job, ownCopies(draft, pair.destination)));
+    draft.requireHistory(history) &&
+    ensureCopies(draft, history, pair, result.copies) &&
+    (!job || handOnMarks(draft, job, ownCopies(draft, history, pair.destination)));
   if (!isRecorded) {
     return waiting('RecordingCopies', 'Each copy is getting its Snapshot object.');
   }
   const { identitiesSelected, snapshotsCopied, alreadyPresent, failed, incompleteSkipped, problem } = result;
   const invalid = await requireValidSpec(draft);
-  const pruned = problem || invalid ? 0 : pruneCopies(draft, pair, result);
+  const pruned = problem || invalid ? 0 : pruneCopies(draft, history, pair, result);
   status.lastRun = { identitiesSelected, snapshotsCopied, alreadyPresent, failed, incompleteSkipped, pruned };
   if (problem) return stalled(FAILED, problem);
   if (identitiesSelected === 0) draft.event('Normal', 'NoIdentitiesMatched', 'The source has nothing to copy.');

@@ -21,7 +21,7 @@ const MAX_LOST_BYTES = 48 * 1024;
 
 export function guardOf(draft: MirrorDraft, source: AnyRepository): MirrorGuard {
   let room = MAX_LOST_BYTES;
-  const lost = holdingsOf(draft.round, source)
+  const lost = holdingsOf(draft.round.view.records('everywhere'), source)
     .holders.filter((snapshot) => isLost(snapshot) && !snapshot.metadata.deletionTimestamp)
     .flatMap(({ status }) => {
       if (!status?.snapshot) return [];

@@ -1,14 +1,13 @@
 // Which of its own copies a SnapshotReplication deletes. The finalizer then erases their data.
 import { type Retention, variantOf } from '@kopiur/shared/api';
-import { groupBy } from '@kopiur/shared/group';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import { parseTimestamp } from '@kopiur/shared/timestamp';
 import { prune, reprieve } from '../../flows/erase/prune.ts';
 import { awaitListing } from '../../flows/requests/scan.ts';
 import type { Snapshot, SnapshotReplication } from '../../kube/objects.ts';
-import { judgeHistory } from '../../model/history/judge.ts';
-import { historyKeyOf } from '../../model/history/records.ts';
+import { expiredIn, judgeCopies } from '../../model/history/judge.ts';
 import type { Draft } from '../../pass/draft.ts';
+import type { History } from '../../pass/records.ts';
 import type { Round } from '../../pass/round.ts';
 import { ownCopies, type Pair } from './copies.ts';
 import { followSource } from './follow-source.ts';
@@ -18,10 +17,11 @@ const BY_RETENTION = 'replication-retention';
 /** Returns how many it deletes. */
 export function pruneCopies(
   draft: Draft<SnapshotReplication>,
+  history: History<'everywhere'>,
   { source, destination }: Pair,
   result: SuccessOf<'migrate'>,
 ): number {
-  const copies = ownCopies(draft, destination).filter(({ metadata }) => !metadata.deletionTimestamp);
+  const copies = ownCopies(draft, history, destination).filter(({ metadata }) => !metadata.deletionTimestamp);
   const pruning = variantOf(draft.object.spec.pruning ?? { none: {} });
   const mayExpire = pruning.type === 'retention' && !awaitListing(destination);
   const expired = new Set(mayExpire ? expiredCopies(draft.round, copies, pruning.value) : []);
@@ -30,17 +30,15 @@ export function pruneCopies(
     case 'none':
       return 0;
     case 'retention':
-      for (const copy of expired) prune(draft, copy, BY_RETENTION);
+      prune(draft, history, expired, BY_RETENTION);
       return expired.size;
     case 'mirrorSource':
-      return followSource(draft, source, copies, result);
+      return followSource(draft, history, source, copies, result);
   }
 }
 
-/** Each history is counted on its own. A copy that has no identity or no time is kept. */
+/** A copy that has no identity or no time is kept. */
 function expiredCopies(round: Round, copies: readonly Snapshot[], retention: Retention): Snapshot[] {
   const dated = copies.filter(({ status }) => parseTimestamp(status?.timing?.endTime ?? '') !== undefined);
-  return [...groupBy(dated, (copy) => historyKeyOf(round, copy)).values()]
-    .flatMap((history) => judgeHistory(history, { retention, now: round.now }))
-    .flatMap(({ snapshot, keptBy }) => (keptBy.length === 0 ? snapshot : []));
+  return expiredIn(judgeCopies(round, dated, retention));
 }

@@ -3,7 +3,7 @@
 import type { ResolvedIdentity } from '@kopiur/shared/api';
 import type { Reason } from '@kopiur/shared/api/reason';
 import { liesAhead } from '@kopiur/shared/future';
-import { erasuresOf, owners } from '../../flows/erase/pending.ts';
+import { erasuresOf, ownersOf } from '../../flows/erase/pending.ts';
 import { couldOpen } from '../../jobs/gate/tenancy.ts';
 import type { AnyRepository } from '../../kube/objects.ts';
 import { newestFirst } from '../../model/history/records.ts';
@@ -28,7 +28,8 @@ export async function leavingIds(
   const ids: string[] = [];
   for (const { metadata, status } of newestFirst(erased)) {
     const id = status?.snapshot?.kopiaSnapshotID ?? '';
-    if (!owners(round).has(id) && (await couldOpen(round, repository, metadata.namespace))) ids.push(id);
+    const isOwned = ownersOf(round.view.records('everywhere'), id).length > 0;
+    if (!isOwned && (await couldOpen(round, repository, metadata.namespace))) ids.push(id);
   }
   return ids.length > 0 ? ids.slice(0, MAX_LEAVING) : undefined;
 }

@@ -23,7 +23,7 @@ type Referents = Omit<Origin, 'repository'> & { ref: RepositoryRef | undefined }
 export async function passGate({ draft, record }: Fill): Promise<Origin | Outcome> {
   const chosen = record.resolved?.repository;
   // A recorded choice no longer depends on the Snapshot or the policy.
-  const referents = chosen ? { ref: chosen } : referentsOf(draft);
+  const referents = chosen ? { ref: chosen } : await referentsOf(draft);
   if (isOutcome(referents)) return referents;
   const { ref, ...found } = referents;
   const repository = ref && draft.round.view.repository(ref, draft.namespace);
@@ -50,14 +50,14 @@ function missingReferent(name: string): Outcome {
   });
 }
 
-function referentsOf({ round, object: { spec }, namespace }: RestoreDraft): Referents | Outcome {
+async function referentsOf({ round, object: { spec }, namespace }: RestoreDraft): Promise<Referents | Outcome> {
   const explicit = spec.repository && normalizeRef(spec.repository, namespace);
   const source = variantOf(spec.source);
   switch (source.type) {
     case 'identity':
       return { ref: explicit };
     case 'snapshotRef': {
-      const snapshot = round.view.find('Snapshot', source.value.name, source.value.namespace || namespace);
+      const snapshot = await round.view.snapshot(source.value.name, source.value.namespace || namespace);
       if (explicit || !snapshot?.status?.snapshot) return { ref: explicit, snapshot };
       const ref = repositoryRefOfSnapshot(snapshot);
       return ref

@@ -94,13 +94,10 @@ function missingFromRepository(fill: Fill, wanted: ResolvedIdentity): Missed | u
   };
 }
 
-function backupsInNamespace({ draft }: Fill): Snapshot[] {
-  return draft.round.view
-    .all('Snapshot')
-    .filter(
-      ({ metadata, status }) =>
-        metadata.namespace === draft.namespace && !metadata.deletionTimestamp && status?.snapshot,
-    );
+function backupsInNamespace({ draft: { round, namespace } }: Fill): Snapshot[] {
+  return round.view
+    .records({ namespace })
+    .all.filter(({ metadata, status }) => !metadata.deletionTimestamp && status?.snapshot);
 }
 
 function namesOf(snapshots: readonly Snapshot[]): string {

@@ -28,24 +28,25 @@ export interface Prepared {
   target: Target;
 }
 
-export function useOf(draft: RestoreDraft, repository: AnyRepository): Use {
+export async function useOf(draft: RestoreDraft, repository: AnyRepository): Promise<Use> {
   const enabled =
-    draft.object.spec.credentialProjection?.enabled ?? (mayProject(draft.round, repository) && sourceProjects(draft));
+    draft.object.spec.credentialProjection?.enabled ??
+    (mayProject(draft.round, repository) && (await sourceProjects(draft)));
   return { repository, readOnly: true, projection: { enabled, suffix: '-restore' } };
 }
 
 /** Whether the policy behind the source has its credentials projected. */
-function sourceProjects({
+async function sourceProjects({
   round: { view },
   object: {
     spec: { source },
   },
   namespace,
-}: RestoreDraft): boolean {
+}: RestoreDraft): Promise<boolean> {
   if ('identity' in source) return false;
   const ref = 'fromPolicy' in source ? source.fromPolicy : source.snapshotRef;
   const where = ref.namespace || namespace;
-  const snapshot = 'snapshotRef' in source ? view.find('Snapshot', ref.name, where) : undefined;
+  const snapshot = 'snapshotRef' in source ? await view.snapshot(ref.name, where) : undefined;
   const policyName = 'fromPolicy' in source ? ref.name : snapshot?.spec.policyRef?.name;
   const policy = policyName === undefined ? undefined : view.find('SnapshotPolicy', policyName, where);
   return (policy?.spec ?? snapshot?.status?.resolved)?.credentialProjection?.enabled ?? false;
@@ -66,7 +67,12 @@ export async function prepareRun(
   const mover = await restoreMover(fill, repository, target);
   if (isOutcome(mover)) return mover;
   // A restore never waits for a slot, but backups wait for it.
-  const clearance = await clear(fill.draft, { ...useOf(fill.draft, repository), where: 'own', mover, slot: 'count' });
+  const clearance = await clear(fill.draft, {
+    ...(await useOf(fill.draft, repository)),
+    where: 'own',
+    mover,
+    slot: 'count',
+  });
   return isOutcome(clearance) ? clearance : { clearance, target };
 }
 

@@ -5,23 +5,22 @@ import { groupBy } from '@kopiur/shared/group';
 import { originOf } from '@kopiur/shared/origin';
 import { hasSucceeded } from '@kopiur/shared/phase';
 import { repositoryKey } from '@kopiur/shared/repository-key';
-import { prune } from '../../flows/erase/prune.ts';
+import { dismiss } from '../../flows/erase/prune.ts';
 import type { Snapshot, SnapshotSchedule } from '../../kube/objects.ts';
 import { newestFirst } from '../../model/history/records.ts';
 import type { Draft } from '../../pass/draft.ts';
-import { perRound, type Round } from '../../pass/round.ts';
+import { snapshotIndex } from '../../pass/records.ts';
+import type { Round } from '../../pass/round.ts';
 
-const byOwner = perRound(({ view }) =>
-  groupBy(view.all('Snapshot'), ({ metadata }) =>
-    metadata.deletionTimestamp
-      ? undefined
-      : metadata.ownerReferences?.find(({ kind }) => kind === 'SnapshotSchedule')?.uid,
-  ),
+const byOwner = snapshotIndex(({ metadata }) =>
+  metadata.deletionTimestamp
+    ? undefined
+    : metadata.ownerReferences?.find(({ kind }) => kind === 'SnapshotSchedule')?.uid,
 );
 
 /** Those that are not being deleted. */
-export function childrenOf(round: Round, { metadata }: SnapshotSchedule): readonly Snapshot[] {
-  return (byOwner(round).get(metadata.uid) ?? []).filter((child) => child.metadata.namespace === metadata.namespace);
+export function childrenOf({ view }: Round, { metadata: { namespace, uid } }: SnapshotSchedule): readonly Snapshot[] {
+  return byOwner(view.records({ namespace }), uid);
 }
 
 export function onScheduleDelete({ spec }: SnapshotSchedule): 'Retain' | 'Delete' {
@@ -46,7 +45,7 @@ export function trimFailures(draft: Draft<SnapshotSchedule>): undefined {
   });
   for (const failed of groups.values()) {
     for (const child of newestFirst(failed).slice(draft.object.spec.failedJobsHistoryLimit))
-      prune(draft, child, 'failed-history');
+      dismiss(draft, child, 'failed-history');
   }
 }
 

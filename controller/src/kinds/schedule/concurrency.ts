@@ -4,10 +4,10 @@ import type { Reason } from '@kopiur/shared/api/reason';
 import type { Child } from '@kopiur/shared/fan-out';
 import { HISTORY_PHASES, isUnfinished } from '@kopiur/shared/phase';
 import { repositoryKey } from '@kopiur/shared/repository-key';
-import { prune } from '../../flows/erase/prune.ts';
+import { dismiss } from '../../flows/erase/prune.ts';
 import { SLOT_CONDITION } from '../../jobs/gate/slots.ts';
 import type { Snapshot, SnapshotSchedule } from '../../kube/objects.ts';
-import { historyOf } from '../../model/history/policy.ts';
+import { snapshotsOf } from '../../model/history/policy.ts';
 import { conditionOf, type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { isOwnedBy } from '../../pass/plan.ts';
@@ -58,7 +58,7 @@ function requireReadableRuns(draft: Draft<SnapshotSchedule>, active: readonly Sn
 
 function awaitOtherRuns(draft: Draft<SnapshotSchedule>, { policies }: Selection): Outcome | undefined {
   const other = policies
-    .flatMap((policy) => historyOf(draft.round, policy))
+    .flatMap((policy) => snapshotsOf(draft.round, policy))
     .find(
       (snapshot) =>
         snapshot.status?.phase === 'Running' &&
@@ -90,7 +90,7 @@ function replace(draft: Draft<SnapshotSchedule>, active: readonly Snapshot[]): O
     );
   }
   // Its finalizer stops the mover, and thaws the app.
-  for (const child of active) prune(draft, child, 'replaced-run');
+  for (const child of active) dismiss(draft, child, 'replaced-run');
   if (active.length > 0)
     draft.event(
       'Normal',

@@ -35,7 +35,9 @@ export async function fire(
   const { runs, refusals } = await expand(draft, selection, slot);
   const admitted = admitSlot(draft, selection, runs);
   if (isOutcome(admitted)) return admitted;
-  for (const run of admitted.filter(({ name }) => !round.view.find('Snapshot', name, namespace))) {
+  // A name that is taken unseen stops the plan, so older records do no harm.
+  const records = round.view.records({ namespace });
+  for (const run of admitted.filter(({ name }) => !records.has({ name, namespace }))) {
     draft.create(buildChild(schedule, run));
     draft.count('schedule_snapshots_created_total', { namespace, name: schedule.metadata.name }, addressOf(schedule));
   }

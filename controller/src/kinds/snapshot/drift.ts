@@ -23,7 +23,9 @@ export function compareWithRecords(
   const isReadable =
     round.view.unreadable('Repository').length + round.view.unreadable('ClusterRepository').length === 0;
   if (!before || !repository || !isReadable) return;
-  const records = recordsOf(round, namespace, repository, identity).filter((each) => !isLost(each));
+  const records = recordsOf(round.view.records({ namespace }), namespace, repository, identity).filter(
+    (each) => !isLost(each),
+  );
   const previous = records.find((each) => idOf(each) === before.newestId);
   const staying = records.filter(({ metadata }) => !metadata.deletionTimestamp);
   const isUnknown = before.newestId !== undefined && !previous && !records.some((each) => recall(each, pinningNote));

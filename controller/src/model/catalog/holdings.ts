@@ -6,6 +6,7 @@ import { statedOrigin } from '@kopiur/shared/origin';
 import { keyOfRepository, repositoryKey } from '@kopiur/shared/repository-key';
 import { couldOpen } from '../../jobs/gate/tenancy.ts';
 import type { AnyRepository, Snapshot } from '../../kube/objects.ts';
+import type { Records } from '../../pass/records.ts';
 import { perRound, type Round } from '../../pass/round.ts';
 import { expectedRepository } from '../references.ts';
 
@@ -23,25 +24,29 @@ export function idOf({ status }: Snapshot): string | undefined {
   return status?.snapshot?.kopiaSnapshotID;
 }
 
-const byRepository = perRound((round): Map<string, Holdings> => {
-  const { view } = round;
+const byRepository = perRound((records: Records<'everywhere'>): Map<string, Holdings> => {
+  const { view, all } = records;
   const keysByUid = new Map(view.repositories().map((each) => [each.metadata.uid, keyOfRepository(each)]));
   function keyOf(snapshot: Snapshot): string | undefined {
     const { metadata, status } = snapshot;
     // A row's spec is the user's to edit, and means nothing.
-    const ref = isRow(snapshot) && !status?.resolved?.repository ? undefined : expectedRepository(round, snapshot);
+    const ref = isRow(snapshot) && !status?.resolved?.repository ? undefined : expectedRepository(records, snapshot);
     return ref ? repositoryKey(ref) : keysByUid.get(metadata.labels?.[labels.repositoryUid] ?? '');
   }
-  return new Map([...groupBy(view.all('Snapshot'), keyOf)].map(([key, snapshots]) => [key, holdings(snapshots)]));
+  return new Map([...groupBy(all, keyOf)].map(([key, snapshots]) => [key, holdings(snapshots)]));
 });
 
-export function holdingsOf(round: Round, repository: AnyRepository): Holdings {
-  return byRepository(round).get(keyOfRepository(repository)) ?? holdings([]);
+export function holdingsOf(records: Records<'everywhere'>, repository: AnyRepository): Holdings {
+  return byRepository(records).get(keyOfRepository(repository)) ?? holdings([]);
 }
 
 /** An id comes from a tenant's pod, so it is believed only of a namespace that could have written that snapshot. */
-export async function credibleHolders(round: Round, repository: AnyRepository): Promise<Snapshot[]> {
-  const byNamespace = groupBy(holdingsOf(round, repository).holders, ({ metadata }) => metadata.namespace);
+export async function credibleHolders(
+  round: Round,
+  records: Records<'everywhere'>,
+  repository: AnyRepository,
+): Promise<Snapshot[]> {
+  const byNamespace = groupBy(holdingsOf(records, repository).holders, ({ metadata }) => metadata.namespace);
   const credible = await Promise.all(
     [...byNamespace].map(async ([namespace, holders]) =>
       (await couldOpen(round, repository, namespace)) ? holders : [],
@@ -68,19 +73,6 @@ function isRow(snapshot: Snapshot): boolean {
 }
 
 /** A Snapshot that cannot be read may hold any id that it mentions. */
-export const idsInUnreadable = perRound(({ view }) =>
-  view.unreadable('Snapshot').flatMap(({ object }) => JSON.stringify(object.status ?? {}).match(/[0-9a-f]{32}/g) ?? []),
-);
-
-export function addressKey({ name, namespace }: { name: string; namespace?: string | undefined }): string {
-  return `${namespace}/${name}`;
-}
-
-/** Every name that a Snapshot has, readable or not. */
-export const snapshotsByAddress = perRound(
-  ({ view }) =>
-    new Map<string, Snapshot | 'unreadable'>([
-      ...view.all('Snapshot').map((each) => [addressKey(each.metadata), each] as const),
-      ...view.unreadable('Snapshot').map(({ object }) => [addressKey(object.metadata), 'unreadable'] as const),
-    ]),
+export const idsInUnreadable = perRound(({ unreadable }: Records<'everywhere'>) =>
+  unreadable.flatMap(({ object }) => JSON.stringify(object.status ?? {}).match(/[0-9a-f]{32}/g) ?? []),
 );

@@ -1,14 +1,14 @@
 // A claim that names a Restore can be bound without it: by a provisioner that ignores dataSourceRef, or to a free volume.
 
 import { variantOf } from '@kopiur/shared/api';
-import { groupBy } from '@kopiur/shared/group';
-import { originOf } from '@kopiur/shared/origin';
 import { hasSucceeded } from '@kopiur/shared/phase';
 import { GROUP } from '@kopiur/shared/resources';
 import type { PersistentVolumeClaim, Restore } from '../../kube/objects.ts';
 import { conditionOf } from '../../pass/conditions.ts';
-import { perRound, type Round } from '../../pass/round.ts';
+import { snapshotIndex } from '../../pass/records.ts';
+import { indexOf, perRound, type Round } from '../../pass/round.ts';
 import { wasPicked } from '../../volumes/binding.ts';
+import { ranHere } from '../history/writers.ts';
 import { startEmptyCommand, startsEmpty } from './start-empty.ts';
 
 /** For a claim that nobody saw waiting. A populator's volume is named after its prime, and Kubernetes does not pick it. */
@@ -28,7 +28,7 @@ export function isInService(round: Round, claim: PersistentVolumeClaim): boolean
   );
   // By when its object was made: a node's clock may be ahead, and an earlier claim's backup must not count.
   const backedUp = (): boolean =>
-    (runsByClaim(round).get(`${namespace}/${name}`) ?? []).some(
+    runsOfClaim(round.view.records({ namespace }), `${namespace}/${name}`).some(
       ({ metadata, status }) =>
         Date.parse(metadata.creationTimestamp ?? '') > Date.parse(creationTimestamp) &&
         isSince(status?.timing?.startTime),
@@ -45,24 +45,21 @@ export function unfilledAdvice(claim: PersistentVolumeClaim): string {
 
 /** The direct Restores into a claim of this name, the oldest first. */
 export function restoresInto(round: Round, { metadata }: PersistentVolumeClaim): Restore[] {
-  return restoresByTarget(round).get(`${metadata.namespace}/${metadata.name}`) ?? [];
+  const created = (restore: Restore): string => restore.metadata.creationTimestamp ?? '';
+  const restores = restoresByTarget(round, `${metadata.namespace}/${metadata.name}`);
+  return restores.toSorted((a, b) => created(a).localeCompare(created(b)));
 }
 
-const restoresByTarget = perRound(({ view }) => {
-  const created = ({ metadata }: Restore): string => metadata.creationTimestamp ?? '';
-  const restores = view.all('Restore').toSorted((a, b) => created(a).localeCompare(created(b)));
-  return groupBy(restores, ({ metadata, spec }) => {
+const restoresByTarget = indexOf(
+  ({ view }) => view.all('Restore'),
+  ({ metadata, spec }) => {
     const target = variantOf(spec.target);
     return target.type === 'pvc' || target.type === 'pvcRef' ? `${metadata.namespace}/${target.value.name}` : undefined;
-  });
-});
+  },
+);
 
-const runsByClaim = perRound(({ view }) =>
-  groupBy(view.all('Snapshot'), (snapshot) => {
-    const origin = originOf(snapshot);
-    const ran = hasSucceeded(snapshot) && (origin === 'scheduled' || origin === 'manual');
-    return ran ? snapshot.status?.resolved?.sources?.[0]?.pvc : undefined;
-  }),
+const runsOfClaim = snapshotIndex((snapshot) =>
+  hasSucceeded(snapshot) && ranHere(snapshot) ? snapshot.status?.resolved?.sources?.[0]?.pvc : undefined,
 );
 
 /** The name of the Restore that the claim asks for its data. */

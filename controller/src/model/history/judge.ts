@@ -4,9 +4,10 @@ import { groupBy } from '@kopiur/shared/group';
 import { isLost } from '@kopiur/shared/phase';
 import { applyRetention, type KeepRule } from '@kopiur/shared/retention';
 import type { Snapshot } from '../../kube/objects.ts';
+import type { Round } from '../../pass/round.ts';
 import { bridges, type Collapse, collapsesIn } from './collapse.ts';
 import { isPinned } from './pins.ts';
-import { endTimeOf, newestFirst, placeInHistory } from './records.ts';
+import { endTimeOf, historyKeyOf, newestFirst, placeInHistory } from './records.ts';
 import { ofOtherWriters } from './writers.ts';
 
 export type KeepReason = KeepRule | 'collapse' | 'otherWriter' | 'deletionPolicy' | 'dormant';
@@ -51,6 +52,17 @@ export function judgeHistory(records: readonly Snapshot[], rules: Rules): Judged
     guard(bridges(backups, (each) => keptBy.get(each)?.length !== 0));
   }
   return backups.map((snapshot) => ({ snapshot, keptBy: keptBy.get(snapshot) ?? [] }));
+}
+
+/** A replication's copies. Each history among them is counted on its own. */
+export function judgeCopies(round: Round, copies: readonly Snapshot[], retention: Retention): Judged[] {
+  const histories = groupBy(copies, (copy) => historyKeyOf(round, copy));
+  return [...histories.values()].flatMap((history) => judgeHistory(history, { retention, now: round.now }));
+}
+
+/** Those that nothing keeps. */
+export function expiredIn(judged: readonly Judged[]): Snapshot[] {
+  return judged.filter(({ keptBy }) => keptBy.length === 0).map(({ snapshot }) => snapshot);
 }
 
 /** Another writer's backups between ours must not hide that our volume collapsed. */

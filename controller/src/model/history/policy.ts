@@ -1,9 +1,10 @@
 import { groupBy } from '@kopiur/shared/group';
-import { annotations, labels } from '@kopiur/shared/names';
+import { annotations } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
 import { repositoryKey } from '@kopiur/shared/repository-key';
 import { keepsSomething } from '@kopiur/shared/retention';
 import type { Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
+import type { Records } from '../../pass/records.ts';
 import { perRound, type Round } from '../../pass/round.ts';
 import { type Destination, destinationsIn, repositoriesOf, volumesOf } from '../destinations.ts';
 import { type Judged, judgeHistory } from './judge.ts';
@@ -11,18 +12,19 @@ import { hasKeepPin, keepsData, lacksKeepPin } from './pins.ts';
 import { historyKey, historyKeyOf, holdsBackup, newestFirst } from './records.ts';
 import { ranHere } from './writers.ts';
 
-const byPolicy = perRound(({ view }) =>
-  groupBy(view.all('Snapshot'), (snapshot) => {
-    const { namespace, labels: own } = snapshot.metadata;
-    const origin = originOf(snapshot);
-    const governed = origin === 'scheduled' || origin === 'manual' || origin === 'adopted';
-    return governed && own?.[labels.config] ? `${namespace}/${own[labels.config]}` : undefined;
-  }),
+/** The Snapshots that carry the policy's label. They may be of many histories. */
+export function recordsOfPolicy({ view }: Round, { metadata }: SnapshotPolicy): Records {
+  return view.records({ namespace: metadata.namespace, policy: metadata.name });
+}
+
+/** Of a policy's records, those that it governs: the scheduled, the manual and the adopted. */
+export const governedIn = perRound(({ all }: Records): readonly Snapshot[] =>
+  all.filter((each) => ranHere(each) || originOf(each) === 'adopted'),
 );
 
-/** The scheduled, manual and adopted Snapshots that carry the policy's label. They may be of many histories. */
-export function historyOf(round: Round, { metadata }: SnapshotPolicy): readonly Snapshot[] {
-  return byPolicy(round).get(`${metadata.namespace}/${metadata.name}`) ?? [];
+/** Both in a row, for a report. */
+export function snapshotsOf(round: Round, policy: SnapshotPolicy): readonly Snapshot[] {
+  return governedIn(recordsOfPolicy(round, policy));
 }
 
 /** The histories that the policy's next backups go to, by their key. */
@@ -42,16 +44,16 @@ export function isLeaving({ metadata }: Snapshot): boolean {
   return metadata.deletionTimestamp !== undefined;
 }
 
-/** The backups of the policy that are there and stay. */
-export function backupsOf(round: Round, policy: SnapshotPolicy): Snapshot[] {
-  return historyOf(round, policy).filter((each) => holdsBackup(each) && !isLeaving(each));
+/** Of a policy's records, the backups that are there and stay. */
+export function backupsIn(records: Records): Snapshot[] {
+  return governedIn(records).filter((each) => holdsBackup(each) && !isLeaving(each));
 }
 
 /** Each of `backups` with the reasons that keep it. Without a retention there is nothing to judge. */
 export async function judgeBackups(
   round: Round,
   policy: SnapshotPolicy,
-  backups: readonly Snapshot[] = backupsOf(round, policy),
+  backups: readonly Snapshot[] = backupsIn(recordsOfPolicy(round, policy)),
 ): Promise<Judged[]> {
   const { retention, collapseGuard } = policy.spec;
   if (!retention || !keepsSomething(retention) || backups.length === 0) return [];

@@ -3,13 +3,13 @@
 import type { ResolvedIdentity } from '@kopiur/shared/api';
 import { backendTargetKey } from '@kopiur/shared/backend';
 import { liesAhead } from '@kopiur/shared/future';
-import { groupBy } from '@kopiur/shared/group';
 import { formatIdentity } from '@kopiur/shared/identity';
 import { isLost } from '@kopiur/shared/phase';
 import { placeOf } from '@kopiur/shared/place';
 import type { AnyRepository, Snapshot } from '../../kube/objects.ts';
 import { conditionOf } from '../../pass/conditions.ts';
-import { perRound, type Round } from '../../pass/round.ts';
+import { type Records, snapshotIndex } from '../../pass/records.ts';
+import type { Round } from '../../pass/round.ts';
 import { repositoryOfSnapshot } from '../references.ts';
 
 const stores = new WeakMap<AnyRepository, string>();
@@ -23,25 +23,23 @@ export function historyKey(repository: AnyRepository, identity: ResolvedIdentity
 }
 
 /** Nothing for a Snapshot that holds no backup, or whose repository object is gone. */
-export function historyKeyOf(round: Round, snapshot: Snapshot): string | undefined {
+export function historyKeyOf(round: Pick<Round, 'view'>, snapshot: Snapshot): string | undefined {
   const identity = snapshot.status?.snapshot?.identity;
   const repository = identity && repositoryOfSnapshot(round, snapshot);
   return repository && historyKey(repository, identity);
 }
 
-const byNamespace = perRound(({ view }) => groupBy(view.all('Snapshot'), ({ metadata }) => metadata.namespace));
+const byUser = snapshotIndex(({ metadata, status }) => `${metadata.namespace} ${status?.snapshot?.identity.username}`);
 
 /** The records of a history in one namespace, whatever their origin, the lost and the leaving included. */
 export function recordsOf(
-  round: Round,
+  records: Records,
   namespace: string,
   repository: AnyRepository,
   identity: ResolvedIdentity,
 ): Snapshot[] {
   const key = historyKey(repository, identity);
-  return (byNamespace(round).get(namespace) ?? []).filter(
-    (each) => each.status?.snapshot?.identity.username === identity.username && historyKeyOf(round, each) === key,
-  );
+  return byUser(records, `${namespace} ${identity.username}`).filter((each) => historyKeyOf(records, each) === key);
 }
 
 export function holdsBackup(snapshot: Snapshot): boolean {

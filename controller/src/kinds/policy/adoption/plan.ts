@@ -9,24 +9,20 @@ import { keyOfRepository } from '@kopiur/shared/repository-key';
 import { requestScan } from '../../../flows/requests/scan.ts';
 import { couldOpen } from '../../../jobs/gate/tenancy.ts';
 import type { AnyRepository, Snapshot, SnapshotPolicy, Unsaved } from '../../../kube/objects.ts';
-import {
-  addressKey,
-  clientOf,
-  holdingsOf,
-  idOf,
-  idsInUnreadable,
-  snapshotsByAddress,
-} from '../../../model/catalog/holdings.ts';
+import { clientOf, holdingsOf, idOf, idsInUnreadable } from '../../../model/catalog/holdings.ts';
 import { isForeign } from '../../../model/catalog/placement.ts';
 import { type Destination, destinationsIn, repositoriesOf, volumesOf } from '../../../model/destinations.ts';
+import { expiredIn } from '../../../model/history/judge.ts';
 import { takeOnPins } from '../../../model/history/pins.ts';
-import { backupsOf, historyOf, judgeBackups } from '../../../model/history/policy.ts';
+import { backupsIn, judgeBackups, recordsOfPolicy, snapshotsOf } from '../../../model/history/policy.ts';
 import { awaitsWriter, followedStranger, installationOf, madeElsewhere } from '../../../model/history/writers.ts';
 import { type Draft, recall } from '../../../pass/draft.ts';
+import type { History, Records } from '../../../pass/records.ts';
 import { perRound, timestamp } from '../../../pass/round.ts';
 import { adoptedSnapshot, type Match } from './adopted.ts';
 
 type PolicyDraft = Draft<SnapshotPolicy>;
+type Everywhere = Records<'everywhere'>;
 
 interface Candidate extends Match {
   future: Unsaved<Snapshot>;
@@ -36,32 +32,34 @@ const BATCH = 50;
 const CONDITION = 'HistoryAdoptable';
 
 /** Across all repository objects, since two of them may name one storage. An adoption adds its id at once. */
-const heldAnywhere = perRound((round) => {
-  const holders = round.view.all('Snapshot').filter((each) => statedOrigin(each) !== 'discovered' && !isLost(each));
-  return new Set([...holders.map(idOf), ...idsInUnreadable(round)]);
+const heldAnywhere = perRound((records: Everywhere) => {
+  const holders = records.all.filter((each) => statedOrigin(each) !== 'discovered' && !isLost(each));
+  return new Set([...holders.map(idOf), ...idsInUnreadable(records)]);
 });
 
 /** A step of the policy's planner. It belongs after retention and the tenancy check. */
 export async function adoptDiscovered(draft: PolicyDraft): Promise<undefined> {
   const { object: policy, round } = draft;
+  const records = round.view.records('everywhere');
   const destinations = await adoptingFrom(draft);
   const reachable = destinations.filter(
     ({ repository }) => repository.status?.phase === 'Ready' && !repository.spec.suspend,
   );
-  const matches = (await Promise.all(reachable.map((destination) => matchesIn(draft, destination)))).flat();
+  const matches = (await Promise.all(reachable.map((destination) => matchesIn(draft, records, destination)))).flat();
   const permitted = await keepPermitted(draft, matches);
   const isAnothers = permitted.length > 0 ? await othersAmong(draft) : () => false;
   const candidates = permitted
-    .filter(({ id }) => !heldAnywhere(round).has(id))
+    .filter(({ id }) => !heldAnywhere(records).has(id))
     .map((match) => ({ ...match, future: adoptedSnapshot(policy, match, round.now, isAnothers(match)) }))
-    .filter(({ future }) => nameIsFree(draft, future));
+    .filter(({ future }) => nameIsFree(records, future));
   const survivors = await withoutDoomed(draft, candidates);
-  const leftovers = permitted.filter((match) => isHeldHere(draft, match));
-  if (survivors.length + leftovers.length > 0 && !draft.requireFreshHistory()) return undefined;
-
-  for (const { row } of leftovers.slice(0, BATCH)) draft.delete(row);
-  if (survivors.length > 0) countMatches(draft, reachable, matches.length);
-  adopt(draft, survivors);
+  const leftovers = permitted.filter((match) => isHeldHere(records, draft.namespace, match));
+  if (survivors.length + leftovers.length > 0) {
+    if (!draft.requireHistory(records)) return undefined;
+    for (const { row } of leftovers.slice(0, BATCH)) draft.delete(row);
+    if (survivors.length > 0) countMatches(draft, reachable, matches.length);
+    adopt(draft, records, survivors);
+  }
   reportSkipped(draft, candidates.length - survivors.length);
   if (matches.length === 0 && reachable.length === destinations.length) lookForHistory(draft, destinations);
   return undefined;
@@ -69,7 +67,7 @@ export async function adoptDiscovered(draft: PolicyDraft): Promise<undefined> {
 
 async function othersAmong({ round, object: policy }: PolicyDraft): Promise<(match: Match) => boolean> {
   const installation = await installationOf(round);
-  const strangers = new Set(historyOf(round, policy).map((each) => recall(each, followedStranger)));
+  const strangers = new Set(snapshotsOf(round, policy).map((each) => recall(each, followedStranger)));
   return ({ id, row }) => madeElsewhere(row, installation) || strangers.has(id);
 }
 
@@ -83,9 +81,10 @@ async function adoptingFrom({ object: policy, round }: PolicyDraft): Promise<Des
 
 async function matchesIn(
   { object: policy, round }: PolicyDraft,
+  records: Everywhere,
   { repository, identity }: Destination,
 ): Promise<Match[]> {
-  const rows = holdingsOf(round, repository).byClient.get(clientOf(identity)) ?? [];
+  const rows = holdingsOf(records, repository).byClient.get(clientOf(identity)) ?? [];
   if (rows.length === 0) return [];
   const members = groupBy(await volumesOf(round, policy), ({ path }) => path);
   return rows.flatMap((row) => {
@@ -114,15 +113,15 @@ async function keepPermitted(draft: PolicyDraft, matches: Match[]): Promise<Matc
 }
 
 /** Its row is then left over, as from a pass that died in the middle of an adoption. */
-function isHeldHere({ round, namespace }: PolicyDraft, { id, repository }: Match): boolean {
-  const { heldIds, holders } = holdingsOf(round, repository);
+function isHeldHere(records: Everywhere, namespace: string, { id, repository }: Match): boolean {
+  const { heldIds, holders } = holdingsOf(records, repository);
   return heldIds.has(id) && holders.some((each) => idOf(each) === id && each.metadata.namespace === namespace);
 }
 
 /** Free, or taken by this very adoption in a pass that died before it wrote the status. */
-function nameIsFree({ round }: PolicyDraft, { metadata }: Unsaved<Snapshot>): boolean {
-  const namesake = snapshotsByAddress(round).get(addressKey(metadata));
-  if (namesake === undefined) return true;
+function nameIsFree(records: Everywhere, { metadata }: Unsaved<Snapshot>): boolean {
+  const namesake = records.get(metadata);
+  if (namesake === 'absent' || namesake === 'unknown') return true;
   if (namesake === 'unreadable' || namesake.metadata.deletionTimestamp || idOf(namesake)) return false;
   return [labels.origin, labels.snapshotId].every((key) => namesake.metadata.labels?.[key] === metadata.labels?.[key]);
 }
@@ -131,14 +130,13 @@ function nameIsFree({ round }: PolicyDraft, { metadata }: Unsaved<Snapshot>): bo
 async function withoutDoomed({ object: policy, round }: PolicyDraft, candidates: Candidate[]): Promise<Candidate[]> {
   if (policy.spec.defaultDeletionPolicy === 'Delete' || candidates.length === 0) return candidates;
   // As they would stand once their writer has stopped.
-  const backups = [...backupsOf(round, policy), ...candidates.map(({ future }) => future)];
+  const backups = [...backupsIn(recordsOfPolicy(round, policy)), ...candidates.map(({ future }) => future)];
   const unlabelled = backups.map((each) => ({ ...each, metadata: { uid: '', ...each.metadata, labels: {} } }));
-  const judged = await judgeBackups(round, policy, unlabelled);
-  const doomed = new Set(judged.filter(({ keptBy }) => keptBy.length === 0).map(({ snapshot }) => idOf(snapshot)));
+  const doomed = new Set(expiredIn(await judgeBackups(round, policy, unlabelled)).map(idOf));
   return candidates.filter(({ id }) => !doomed.has(id));
 }
 
-function adopt(draft: PolicyDraft, candidates: Candidate[]): void {
+function adopt(draft: PolicyDraft, history: History<'everywhere'>, candidates: Candidate[]): void {
   const { round, status } = draft;
   const batch = [...new Map(candidates.map((each) => [each.id, each])).values()]
     .sort((a, b) => a.id.localeCompare(b.id))
@@ -150,9 +148,9 @@ function adopt(draft: PolicyDraft, candidates: Candidate[]): void {
     ? [...new Set(batch.map((each) => each.repository))].map((each) => requestScan(draft, each))
     : [];
   for (const { id, row, future } of batch) {
-    heldAnywhere(round).add(id);
+    heldAnywhere(history).add(id);
     const { status: adoptedStatus = {}, ...object } = future;
-    const unfinished = snapshotsByAddress(round).get(addressKey(future.metadata));
+    const unfinished = history.get(future.metadata);
     if (typeof unfinished === 'object') complete(draft, unfinished, future);
     else draft.create(object, adoptedStatus);
     draft.delete(row);
@@ -180,7 +178,8 @@ function complete(draft: PolicyDraft, unfinished: Snapshot, future: Unsaved<Snap
 }
 
 function countMatches({ round, status }: PolicyDraft, destinations: Destination[], matched: number): void {
-  const rows = destinations.reduce((sum, { repository }) => sum + holdingsOf(round, repository).rows.length, 0);
+  const records = round.view.records('everywhere');
+  const rows = destinations.reduce((sum, { repository }) => sum + holdingsOf(records, repository).rows.length, 0);
   status.adoption = { ...status.adoption, lastScanMatched: matched, lastScanUnmatched: rows - matched };
 }
 
@@ -198,7 +197,7 @@ function lookForHistory(draft: PolicyDraft, destinations: Destination[]): void {
   const { object: policy, round, status } = draft;
   const wanted = [...new Set(destinations.map(({ identity }) => formatIdentity(identity)))].join(' ');
   const asked = status.adoption?.scanRequestedIdentity;
-  if (destinations.length === 0 || asked === wanted || historyOf(round, policy).length > 0) return;
+  if (destinations.length === 0 || asked === wanted || snapshotsOf(round, policy).length > 0) return;
   const scannedAt = ({ repository }: Destination): number =>
     Date.parse(repository.status?.catalog?.lastRefreshAt ?? '');
   // The first scan is still under way.

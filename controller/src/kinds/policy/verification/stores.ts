@@ -3,7 +3,6 @@
 import type { RepositoryRef, ResolvedIdentity } from '@kopiur/shared/api';
 import type { NoteKey } from '@kopiur/shared/api/notes';
 import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
-import { groupBy } from '@kopiur/shared/group';
 import { h8 } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
@@ -12,11 +11,11 @@ import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/sh
 import type { AnyRepository, Snapshot, SnapshotPolicy } from '../../../kube/objects.ts';
 import { clientOf } from '../../../model/catalog/holdings.ts';
 import { volumesOf } from '../../../model/destinations.ts';
-import { historyOf } from '../../../model/history/policy.ts';
+import { snapshotsOf } from '../../../model/history/policy.ts';
 import { holdsBackup } from '../../../model/history/records.ts';
 import { repositoryKeyOfSnapshot } from '../../../model/references.ts';
 import type { Draft } from '../../../pass/draft.ts';
-import { perRound } from '../../../pass/round.ts';
+import { snapshotIndex } from '../../../pass/records.ts';
 
 export const SERIES_PREFIX = 'verify-';
 
@@ -50,17 +49,15 @@ export function storesOf({ round, object: policy, status, namespace }: Draft<Sna
 }
 
 /** The snapshots that were found in a repository or copied into it, by the repository's UID and `clientOf`. */
-const foundBackups = perRound(({ view }) =>
-  groupBy(view.all('Snapshot'), (snapshot) => {
-    const [origin, identity] = [originOf(snapshot), snapshot.status?.snapshot?.identity];
-    const isFound = identity && (origin === 'discovered' || origin === 'replicated');
-    return isFound ? `${snapshot.metadata.labels?.[labels.repositoryUid]} ${clientOf(identity)}` : undefined;
-  }),
-);
+const foundBackups = snapshotIndex((snapshot) => {
+  const [origin, identity] = [originOf(snapshot), snapshot.status?.snapshot?.identity];
+  const isFound = identity && (origin === 'discovered' || origin === 'replicated');
+  return isFound ? `${snapshot.metadata.labels?.[labels.repositoryUid]} ${clientOf(identity)}` : undefined;
+});
 
 /** The policy's Snapshots in this repository and under its present identity, whatever became of them. */
 function ownSnapshots({ round, object }: Draft<SnapshotPolicy>, { key, identity }: Store): Snapshot[] {
-  return historyOf(round, object).filter((snapshot) => {
+  return snapshotsOf(round, object).filter((snapshot) => {
     const [stored, its] = [snapshot.status?.snapshot, repositoryKeyOfSnapshot(snapshot)];
     const here = its ? its === key : !isMultiRepository(object);
     const ours = identity && stored && clientOf(stored.identity) === clientOf(identity);
@@ -72,9 +69,12 @@ function ownBackups(draft: Draft<SnapshotPolicy>, store: Store): Snapshot[] {
   return ownSnapshots(draft, store).filter(holdsBackup);
 }
 
-function foundSnapshots({ round, object }: Draft<SnapshotPolicy>, { repository, identity }: Store): Snapshot[] {
+function foundSnapshots(
+  { round, object }: Draft<SnapshotPolicy>,
+  { repository, identity }: Store,
+): readonly Snapshot[] {
   if (!repository || !identity) return [];
-  const found = foundBackups(round).get(`${repository.metadata.uid} ${clientOf(identity)}`) ?? [];
+  const found = foundBackups(round.view.records('everywhere'), `${repository.metadata.uid} ${clientOf(identity)}`);
   // Which claims a selector matches is not known without a request, which an idle pass does not make.
   if (hasSelector(object)) return found;
   const paths = membersOf(object, []).map(({ path }) => path);

@@ -9,20 +9,13 @@ import { labels } from '@kopiur/shared/names';
 import { formatBytes } from '@kopiur/shared/quantity';
 import { requestScan } from '../../../flows/requests/scan.ts';
 import type { Job, Snapshot } from '../../../kube/objects.ts';
-import {
-  addressKey,
-  credibleHolders,
-  type Holdings,
-  holdingsOf,
-  idOf,
-  idsInUnreadable,
-  snapshotsByAddress,
-} from '../../../model/catalog/holdings.ts';
+import { credibleHolders, holdingsOf, idOf, idsInUnreadable } from '../../../model/catalog/holdings.ts';
 import { ignoresForeign, isForeign, type Place, placer } from '../../../model/catalog/placement.ts';
 import { discoveredRow, discoveredStatus } from '../../../model/catalog/row.ts';
 import { SCAN, short } from '../../../model/catalog/scan.ts';
 import { type Attempt, LAST_CONNECT, lastConnect, type RepositoryDraft } from '../../../model/connect.ts';
 import { isOwnedBy } from '../../../pass/plan.ts';
+import type { History } from '../../../pass/records.ts';
 import { timestamp } from '../../../pass/round.ts';
 import { reconcileRecords, versionOf } from './reconcile.ts';
 import { type Selection, selectRows } from './select.ts';
@@ -33,7 +26,7 @@ const CONDITION = 'CatalogScanned';
 /** Call it before the Job is created. Returns what the mover need not describe. */
 export async function beginScan(draft: RepositoryDraft): Promise<{ cluster: string | undefined; skipIds: string[] }> {
   const { object: repository, round } = draft;
-  const holders = await credibleHolders(round, repository);
+  const holders = await credibleHolders(round, round.view.records('everywhere'), repository);
   const recordsUpTo = holders.reduce((highest, each) => Math.max(highest, versionOf(each) || 0), 0);
   draft.remember(SCAN, { cursor: 0, erased: [], recordsUpTo });
   await watchErasures(draft);
@@ -51,7 +44,8 @@ export async function beginScan(draft: RepositoryDraft): Promise<{ cluster: stri
 export async function watchErasures(draft: RepositoryDraft): Promise<void> {
   const scan = draft.recall(SCAN);
   if (!scan) return;
-  const erasing = (await credibleHolders(draft.round, draft.object))
+  const { round, object: repository } = draft;
+  const erasing = (await credibleHolders(round, round.view.records('everywhere'), repository))
     .filter(({ metadata, spec }) => metadata.deletionTimestamp && (spec.deletionPolicy ?? 'Delete') === 'Delete')
     .flatMap((each) => idOf(each) ?? []);
   draft.remember(SCAN, { ...scan, erased: [...new Set([...scan.erased, ...erasing.map(short)])] });
@@ -89,17 +83,18 @@ export async function applyScan(
   const { object: repository, round } = draft;
   const scan = draft.recall(SCAN);
   if (!scan) return true;
-  if (!draft.requireFreshHistory()) return false;
-  const holdings = holdingsOf(round, repository);
+  const history = round.view.records('everywhere');
+  if (!draft.requireHistory(history)) return false;
+  const holdings = holdingsOf(history, repository);
   const place = placer(repository, repository.kind === 'Repository' ? [] : await round.view.list('Namespace'));
-  const barred = new Set([...scan.erased, ...idsInUnreadable(round).map(short)]);
+  const barred = new Set([...scan.erased, ...idsInUnreadable(history).map(short)]);
   const isBarred = (id: string): boolean => barred.has(short(id));
-  const credible = await credibleHolders(round, repository);
+  const credible = await credibleHolders(round, history, repository);
   const selection = selectRows({ ...holdings, credible, repository, catalog, place, isBarred, now: round.now });
 
   if (scan.cursor < catalog.snapshots.length) {
     const batch = catalog.snapshots.slice(scan.cursor, scan.cursor + BATCH);
-    createRows(draft, batch, holdings, selection);
+    createRows(draft, history, batch, selection);
     fillRecorded(draft, batch, [...holdings.rows, ...credible]);
     // After the rows: a pass that dies among them does this batch again, and completes a row without status.
     draft.remember(SCAN, { ...scan, cursor: scan.cursor + batch.length });
@@ -130,17 +125,22 @@ export async function applyScan(
   return true;
 }
 
-function createRows(draft: RepositoryDraft, batch: StoredSnapshot[], { rows }: Holdings, { wanted }: Selection): void {
+function createRows(
+  draft: RepositoryDraft,
+  history: History<'everywhere'>,
+  batch: StoredSnapshot[],
+  { wanted }: Selection,
+): void {
   const { object: repository, round } = draft;
-  const present = new Set(rows.map((row) => `${row.metadata.namespace}/${idOf(row)}`));
+  const present = new Set(holdingsOf(history, repository).rows.map((row) => `${row.metadata.namespace}/${idOf(row)}`));
   for (const stored of batch) {
     const namespace = wanted.get(stored.id);
     if (namespace === undefined || present.has(`${namespace}/${stored.id}`)) continue;
     const row = discoveredRow(repository, stored.id, namespace);
     const status = discoveredStatus(repository, stored, round.now);
-    const namesake = snapshotsByAddress(round).get(addressKey(row.metadata));
-    if (!namesake) draft.createIfAccepted(row, status);
-    else if (namesake !== 'unreadable' && isUnfinishedRow(draft, namesake, stored.id))
+    const namesake = history.get(row.metadata);
+    if (namesake === 'absent') draft.createIfAccepted(row, status);
+    else if (typeof namesake === 'object' && isUnfinishedRow(draft, namesake, stored.id))
       draft.setStatus(namesake, status);
   }
 }

@@ -1,6 +1,5 @@
 // The members of a fan-out share one VolumeGroupSnapshot. The first that needs it makes it, and the last removes it.
 import type { LabelSelector } from '@kopiur/shared/api';
-import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { isOver } from '../../../flows/undo/ending.ts';
@@ -8,7 +7,8 @@ import { hasFinished } from '../../../kube/jobs.ts';
 import type { PersistentVolumeClaim, Snapshot } from '../../../kube/objects.ts';
 import type { Outcome } from '../../../pass/conditions.ts';
 import type { Draft } from '../../../pass/draft.ts';
-import { perRound } from '../../../pass/round.ts';
+import { snapshotIndex } from '../../../pass/records.ts';
+import type { View } from '../../../pass/view.ts';
 import { backupJobOf } from '../backup-job.ts';
 import { SOURCE_AVAILABLE } from '../source-claim.ts';
 import { captureStatus, chooseClass, sourceHandleOf, stagingFailed } from './csi.ts';
@@ -77,19 +77,16 @@ export async function leaveGroup(draft: Draft<Snapshot>): Promise<void> {
   const { round, namespace, object } = draft;
   const name = groupOf(object);
   if (!name || round.settings.scope === 'namespaced') return;
-  const unreadable = round.view
-    .unreadable('Snapshot')
-    .some(({ object: { metadata } }) => metadata.labels?.[labels.group] === name);
-  if (unreadable || groupsInUse(round).has(`${namespace}/${name}`)) return;
+  const records = round.view.records({ namespace });
+  if (records.unreadable.some(({ object: { metadata } }) => metadata.labels?.[labels.group] === name)) return;
+  if (membersOf(records, name).some((member) => needsGroup(round.view, member))) return;
   const group = await round.view.get('VolumeGroupSnapshot', name, namespace);
   if (group?.metadata.labels?.[labels.group] === name) draft.delete(group);
 }
 
-const groupsInUse = perRound(({ view }) =>
-  groupBy(view.all('Snapshot'), (member) => {
-    const group = groupOf(member);
-    if (!group) return undefined;
-    const job = backupJobOf(view, member);
-    return !isOver(member) || (job && !hasFinished(job)) ? `${member.metadata.namespace}/${group}` : undefined;
-  }),
-);
+const membersOf = snapshotIndex(groupOf);
+
+function needsGroup(view: View, member: Snapshot): boolean {
+  const job = backupJobOf(view, member);
+  return !isOver(member) || (job !== undefined && !hasFinished(job));
+}
