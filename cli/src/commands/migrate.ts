@@ -26,12 +26,12 @@ export async function migrateVolsync(flags: VolsyncFlags, io: Io): Promise<void>
     : (await import('../cluster/connect.ts')).withCluster(flags, io, translate));
 
   for (const { subject, notes: own } of notes)
-    print(io.stderr, subject, ...own.map(({ verdict, text }) => `  ${verdict.padEnd(10)} ${text}`));
+    print(io.stderr, subject, ...own.map(({ mark, text }) => `  ${mark.padEnd(10)} ${text}`));
   if (files.size === 0)
     throw new Error(
       `There is no ReplicationSource${flags.name ? ` ${flags.name}` : ''} with a restic or kopia mover to translate.`,
     );
-  if (flags.strict && notes.some((each) => each.notes.some(({ verdict }) => verdict === 'UNMAPPABLE'))) {
+  if (flags.strict && notes.some((each) => each.notes.some(({ mark }) => mark === 'UNMAPPABLE'))) {
     throw new Error('Some fields cannot be mapped. Deal with them, or leave --strict out.');
   }
   const texts = new Map([...files].map(([name, outputs]) => [name, writeDocuments(outputs)]));

@@ -15,7 +15,7 @@ export interface VolsyncObject {
 }
 
 export interface Note {
-  verdict: 'mapped' | 'UNMAPPABLE' | 'ignored' | 'note';
+  mark: 'mapped' | 'UNMAPPABLE' | 'ignored' | 'note';
   text: string;
 }
 
@@ -62,14 +62,14 @@ export class Fields {
   }
 
   remark(text: string): void {
-    if (!this.#notes.some((note) => note.text === text)) this.#notes.push({ verdict: 'note', text });
+    if (!this.#notes.some((note) => note.text === text)) this.#notes.push({ mark: 'note', text });
   }
 
   /** Whatever was neither taken nor ignored is unmappable. */
   notes(): Note[] {
     const left = this.#unsettled(this.object.spec, '').map((field): Note => {
       const advice = NO_EQUIVALENT.get(field.slice(field.indexOf('.') + 1));
-      return { verdict: 'UNMAPPABLE', text: `spec.${field}: it has no equivalent here.${advice ? ` ${advice}.` : ''}` };
+      return { mark: 'UNMAPPABLE', text: `spec.${field}: it has no equivalent here.${advice ? ` ${advice}.` : ''}` };
     });
     return [...this.#notes, ...left];
   }
@@ -83,10 +83,10 @@ export class Fields {
     });
   }
 
-  #settle(field: string, verdict: Note['verdict'], rest: string): void {
+  #settle(field: string, mark: Note['mark'], rest: string): void {
     const full = this.#full(field);
     if (this.peek(field) !== undefined && !this.#settled.has(full))
-      this.#notes.push({ verdict, text: `spec.${full}${rest}` });
+      this.#notes.push({ mark, text: `spec.${full}${rest}` });
     this.#settled.add(full);
   }
 

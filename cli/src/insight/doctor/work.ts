@@ -12,11 +12,11 @@ import { describeNotice, explain, isFinished, isInFlight } from '../../cluster/w
 import { formatSpan } from '../../report/columns.ts';
 import { fail, notPermitted, type Patient, type Symptom, warn } from './check.ts';
 
-/** Judges each object of some kinds. What could not be listed or understood is a symptom too. */
+/** Examines each object of some kinds. What could not be listed or understood is a symptom too. */
 async function examine<Kind extends KopiurKind>(
   { inventory }: Patient,
   kinds: readonly Kind[],
-  judge: (object: ObjectOf<Kind>) => Symptom[] | Promise<Symptom[]>,
+  symptomsOf: (object: ObjectOf<Kind>) => Symptom[] | Promise<Symptom[]>,
 ): Promise<Symptom[]> {
   const { objects, unreadable, refused } = await inventory();
   const among = (kind: string): boolean => kinds.some((each) => each === kind);
@@ -25,7 +25,7 @@ async function examine<Kind extends KopiurKind>(
     ...unreadable
       .filter(({ object }) => among(object.kind))
       .flatMap((each) => fail(whyUnreadable(each), 'Correct that field, or upgrade this program.')),
-    ...(await Promise.all(ofKind(objects, ...kinds).map(judge))).flat(),
+    ...(await Promise.all(ofKind(objects, ...kinds).map(symptomsOf))).flat(),
   ];
 }
 
@@ -99,7 +99,7 @@ export function nothingStuck(patient: Patient): Promise<Symptom[]> {
   return examine(patient, kinds, (object) => {
     const { deletionTimestamp, creationTimestamp } = object.metadata;
     const isRun = object.kind === 'Snapshot' || object.kind === 'Restore';
-    // A finished run keeps its last conditions, and the next check judges it.
+    // A finished run keeps its last conditions, and the next check looks at it.
     const blocked = blockedBy(object, { DeletionHeld: 'True', ...(isRun && isFinished(object) ? {} : BLOCKING) });
     if (blocked.length > 0 || !(deletionTimestamp || (isRun && isInFlight(object)))) return blocked;
     // A populator lives on, and takes up work again whenever a claim is made anew.

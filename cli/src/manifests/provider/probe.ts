@@ -24,8 +24,8 @@ import { podsOf } from '../../cluster/pods.ts';
 import { inert } from '../../report/print.ts';
 import { UNCHECKED } from '../check/references.ts';
 import type { Subject, World } from '../check/world.ts';
-import { type Target, targetsOf } from './probe-targets.ts';
-import { verdictOf } from './probe-verdict.ts';
+import { backendsOf, type Probed } from './probe-backends.ts';
+import { findingsOf } from './probe-findings.ts';
 
 interface Prober {
   cluster: Cluster;
@@ -51,32 +51,32 @@ export async function prepareProbes(
   const prober = { cluster, settings: settingsOf(await findController(cluster)), seconds, io };
   return async (subject) => {
     const findings: Finding[] = [];
-    for (const target of await targetsOf(subject, world)) {
-      const failed = (failure: unknown): Finding[] => [notRun(target, messageOf(failure))];
-      if (subject.manifest.unknown.length === 0) findings.push(...(await probe(target, prober).catch(failed)));
+    for (const probed of await backendsOf(subject, world)) {
+      const failed = (failure: unknown): Finding[] => [notRun(probed, messageOf(failure))];
+      if (subject.manifest.unknown.length === 0) findings.push(...(await probe(probed, prober).catch(failed)));
       else
         findings.push(
-          warning(UNCHECKED, target.at, 'was not probed: a placeholder has no value. Pass --var or --vars-file.'),
+          warning(UNCHECKED, probed.at, 'was not probed: a placeholder has no value. Pass --var or --vars-file.'),
         );
     }
     return findings;
   };
 }
 
-function notRun({ at }: Target, why: string): Finding {
+function notRun({ at }: Probed, why: string): Finding {
   return error('probe-not-run', at, `could not be probed, so nothing is known of it: ${why}`);
 }
 
-async function probe(target: Target, prober: Prober): Promise<Finding[]> {
+async function probe(probed: Probed, prober: Prober): Promise<Finding[]> {
   const { cluster, settings, seconds, io } = prober;
-  const { repository, namespace, backend } = target;
+  const { repository, namespace, backend } = probed;
   const plan = new Plan({ view: new View(cluster.api, settings), now: Date.now(), settings });
   // An emptyDir for the cache, so that no volume has to be provisioned.
   const mover = { ...mergeMover({ repository }), cache: {} };
   const access =
     (await requirePermitted(plan, mover, namespace)) ??
     (await openRepository(plan, { repository, namespace, mover, backend, readOnly: true }));
-  if (isOutcome(access)) return [notRun(target, access.message)];
+  if (isOutcome(access)) return [notRun(probed, access.message)];
 
   const job = buildJob(settings, {
     name: `kopiur-probe-${crypto.randomUUID().slice(0, 13)}`,
@@ -92,9 +92,10 @@ async function probe(target: Target, prober: Prober): Promise<Finding[]> {
   );
   try {
     const { failure, cause } = await awaitEnd(job, prober);
-    if (cause === 'MoverResultLost') return [notRun(target, 'its Job ended without a result. Try again.')];
-    if (failure) return verdictOf(target, failure, cause === 'DeadlineExceeded' || cause === 'MoverPodWedged', seconds);
-    io.stderr.write(`probe: ${inert(target.label)} opened\n`);
+    if (cause === 'MoverResultLost') return [notRun(probed, 'its Job ended without a result. Try again.')];
+    if (failure)
+      return findingsOf(probed, failure, cause === 'DeadlineExceeded' || cause === 'MoverPodWedged', seconds);
+    io.stderr.write(`probe: ${inert(probed.label)} opened\n`);
     return [];
   } finally {
     await cluster.api.delete(addressOf(job)).catch(() => undefined);

@@ -5,7 +5,7 @@ import { normalizeRef } from '@kopiur/shared/repository-key';
 import type { Subject, World } from '../check/world.ts';
 
 /** One backend to connect to. */
-export interface Target {
+export interface Probed {
   label: string;
   at: Path;
   backend: Backend;
@@ -17,9 +17,9 @@ export interface Target {
 }
 
 /** A repository's own backend and the mirror that seeds it, or the destination of a replication. */
-export async function targetsOf(subject: Subject, world: World): Promise<Target[]> {
+export async function backendsOf(subject: Subject, world: World): Promise<Probed[]> {
   const { kind, metadata } = subject.object;
-  const target = (repository: AnyRepository, backend: Backend, at: Path, mayBeEmpty: boolean): Target => {
+  const probed = (repository: AnyRepository, backend: Backend, at: Path, mayBeEmpty: boolean): Probed => {
     const namespace = metadata.namespace ?? world.homeOf(repository);
     return { label: `${kind} ${metadata.name} ${at}`, at, backend, repository, namespace, mayBeEmpty };
   };
@@ -31,7 +31,7 @@ export async function targetsOf(subject: Subject, world: World): Promise<Target[
       throw new Error(
         `RepositoryReplication ${metadata.name} cannot be probed without its source repository. Add that to the inputs.`,
       );
-    return [target({ ...source, status: undefined }, spec.destination, Path.spec.key('destination'), true)];
+    return [probed({ ...source, status: undefined }, spec.destination, Path.spec.key('destination'), true)];
   }
   const written = kind === 'Repository' || kind === 'ClusterRepository' ? world.parse(kind, subject.object) : undefined;
   if (!written) return [];
@@ -44,12 +44,12 @@ export async function targetsOf(subject: Subject, world: World): Promise<Target[
   const repository = { ...written, status: undefined };
   const known = uniqueId && old && backendTargetKey(old.spec.backend) === backendTargetKey(backend);
   const willBeFilled = !uniqueId && mode !== 'ReadOnly' && (create?.enabled !== false || seed !== undefined);
-  const own = target(
+  const own = probed(
     known ? { ...written, status: { uniqueId } } : repository,
     backend,
     Path.spec.key('backend'),
     willBeFilled,
   );
   if (uniqueId || !seed || !('backend' in seed.from)) return [own];
-  return [own, target(repository, seed.from.backend, Path.spec.key('seed', 'from', 'backend'), false)];
+  return [own, probed(repository, seed.from.backend, Path.spec.key('seed', 'from', 'backend'), false)];
 }

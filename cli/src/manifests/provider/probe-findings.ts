@@ -2,9 +2,9 @@ import type { Failure } from '@kopiur/shared/api';
 import { error, type Finding } from '@kopiur/shared/finding';
 import type { ErrorClass } from '@kopiur/shared/mover/failure';
 import { Path } from '@kopiur/shared/path';
-import type { Target } from './probe-targets.ts';
+import type { Probed } from './probe-backends.ts';
 
-const VERDICTS: Partial<Record<ErrorClass, [code: string, message: string]>> = {
+const MEANINGS: Partial<Record<ErrorClass, [code: string, message: string]>> = {
   AccessDenied: [
     'probe-credentials',
     'The storage refuses the credentials. Correct the keys in the Secret, or grant them access.',
@@ -36,20 +36,20 @@ const VERDICTS: Partial<Record<ErrorClass, [code: string, message: string]>> = {
 };
 
 /** What a failed connect means for the manifest. */
-export function verdictOf(target: Target, failure: Failure, timedOut: boolean, seconds: number): Finding[] {
+export function findingsOf(probed: Probed, failure: Failure, timedOut: boolean, seconds: number): Finding[] {
   if (timedOut) {
     return [
       error(
         'probe-unreachable',
-        target.at,
+        probed.at,
         `The storage did not answer within ${seconds} seconds. Check the endpoint and the network, or raise --probe-timeout.`,
       ),
     ];
   }
-  if (failure.kopiaErrorClass === 'RepositoryNotInitialized' && target.mayBeEmpty) return [];
-  const [, verdict] = Object.entries(VERDICTS).find(([errorClass]) => errorClass === failure.kopiaErrorClass) ?? [];
-  const [code, message] = verdict ?? ['probe-failed', 'The repository cannot be opened.'];
-  const aboutPassword = code === 'probe-password' && String(target.at) === 'spec.backend';
-  const at = aboutPassword ? Path.spec.key('encryption', 'passwordSecretRef') : target.at;
+  if (failure.kopiaErrorClass === 'RepositoryNotInitialized' && probed.mayBeEmpty) return [];
+  const [, meaning] = Object.entries(MEANINGS).find(([errorClass]) => errorClass === failure.kopiaErrorClass) ?? [];
+  const [code, message] = meaning ?? ['probe-failed', 'The repository cannot be opened.'];
+  const aboutPassword = code === 'probe-password' && String(probed.at) === 'spec.backend';
+  const at = aboutPassword ? Path.spec.key('encryption', 'passwordSecretRef') : probed.at;
   return [error(code, at, `${message} The mover said: ${failure.message}`)];
 }
