@@ -2,7 +2,7 @@
 import type { Io } from '../base/io.ts';
 import { inert, print, widthOf } from './print.ts';
 
-export type Cell = string | number | boolean | undefined;
+type Cell = string | number | boolean | undefined;
 export type Columns<Row> = Record<string, (row: Row) => Cell>;
 
 const GAP = 2;

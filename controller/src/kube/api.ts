@@ -13,7 +13,7 @@ export interface ListOptions {
   fieldSelector?: string | undefined;
 }
 
-export interface Preconditions {
+interface Preconditions {
   uid?: string | undefined;
   resourceVersion?: string | undefined;
 }

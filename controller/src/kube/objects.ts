@@ -5,7 +5,7 @@ import type { ResourceKind, resources } from '@kopiur/shared/resources';
 import type * as k8s from '@kubernetes/client-node';
 
 /** client-node's types as plain JSON has them: times are strings. */
-export type Wire<T> = T extends Date
+type Wire<T> = T extends Date
   ? string
   : T extends (infer Item)[]
     ? Wire<Item>[]
@@ -25,8 +25,8 @@ export type ObjectOf<Kind extends KopiurKind> = {
 }[Kind];
 export type KopiurObject = ObjectOf<KopiurKind>;
 
-export type Repository = ObjectOf<'Repository'>;
-export type ClusterRepository = ObjectOf<'ClusterRepository'>;
+type Repository = ObjectOf<'Repository'>;
+type ClusterRepository = ObjectOf<'ClusterRepository'>;
 export type AnyRepository = Repository | ClusterRepository;
 export type SnapshotPolicy = ObjectOf<'SnapshotPolicy'>;
 export type Snapshot = ObjectOf<'Snapshot'>;
@@ -36,10 +36,8 @@ export type Maintenance = ObjectOf<'Maintenance'>;
 export type RepositoryReplication = ObjectOf<'RepositoryReplication'>;
 export type SnapshotReplication = ObjectOf<'SnapshotReplication'>;
 
-export type ConfigMap = ObjectOfKind<'ConfigMap'>;
 export type Job = ObjectOfKind<'Job'>;
 export type Lease = ObjectOfKind<'Lease'>;
-export type Namespace = ObjectOfKind<'Namespace'>;
 export type PersistentVolume = ObjectOfKind<'PersistentVolume'>;
 export type PersistentVolumeClaim = ObjectOfKind<'PersistentVolumeClaim'>;
 export type Pod = ObjectOfKind<'Pod'>;
@@ -47,12 +45,10 @@ export type Secret = ObjectOfKind<'Secret'>;
 export type StorageClass = ObjectOfKind<'StorageClass'>;
 
 export type Affinity = Wire<k8s.V1Affinity>;
-export type Container = Wire<k8s.V1Container>;
 export type EnvVar = Wire<k8s.V1EnvVar>;
 export type PodSpec = Wire<k8s.V1PodSpec>;
 export type Toleration = Wire<k8s.V1Toleration>;
 export type Volume = Wire<k8s.V1Volume>;
-export type VolumeMount = Wire<k8s.V1VolumeMount>;
 
 interface BuiltIn {
   ConfigMap: k8s.V1ConfigMap;

@@ -47,7 +47,7 @@ type ListedKind = (typeof OWNER_KINDS)[number];
 const UNFINISHED = HISTORY_PHASES.map((phase) => `status.phase!=${phase}`).join(',');
 
 export const MANAGED_BY = { [labels.managedBy]: 'kopiur' };
-export const MANAGED_SELECTOR = `${labels.managedBy}=kopiur`;
+const MANAGED_SELECTOR = `${labels.managedBy}=kopiur`;
 
 /**
  * The cluster as one round sees it. The Kopiur kinds and our Jobs are read up front; anything else is fetched when

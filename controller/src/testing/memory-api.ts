@@ -9,7 +9,7 @@ const isRecord = (value) => typeof value === 'object' && value !== null && !Arra
 const texts = new WeakMap();
 const copy = (stored) => stored && JSON.parse(texts.get(stored));
 
-export function applyMergePatch(target, patch) {
+function applyMergePatch(target, patch) {
   if (!isRecord(patch)) return patch;
   const result = isRecord(target) ? { ...target } : {};
   for (const [key, value] of Object.entries(patch)) {

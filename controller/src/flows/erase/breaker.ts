@@ -20,7 +20,7 @@ const DEFAULT_THRESHOLD = 10;
 const CLOCK_SKEW_MS = 5 * 60_000;
 
 /** Up to when deletions are acknowledged. A date in the future would approve those yet to come, so it is ignored. */
-export function acknowledgedUntil({ metadata }: AnyRepository, now: number): number | undefined {
+function acknowledgedUntil({ metadata }: AnyRepository, now: number): number | undefined {
   const time = parseTimestamp(metadata.annotations?.[annotations.allowMassDeletion] ?? '');
   return time === undefined || time > now + CLOCK_SKEW_MS ? undefined : Math.min(time, now);
 }
@@ -29,7 +29,7 @@ export function thresholdOf({ spec }: AnyRepository): number {
   return spec.deletionProtection?.threshold ?? DEFAULT_THRESHOLD;
 }
 
-export function breakerOver(repository: AnyRepository, erasures: readonly Deletion[], now: number): Breaker {
+function breakerOver(repository: AnyRepository, erasures: readonly Deletion[], now: number): Breaker {
   const until = acknowledgedUntil(repository, now) ?? Number.NEGATIVE_INFINITY;
   const requestedAt = ({ snapshot }: Deletion): string => snapshot.metadata.deletionTimestamp ?? '';
   const pending = erasures.filter(

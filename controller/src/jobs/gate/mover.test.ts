@@ -6,7 +6,7 @@ import { boundClaim, object, readyRepository, workload } from '../../testing/obj
 import { World } from '../../testing/world.ts';
 import { cacheOrder, mergeCache } from '../pod/cache.ts';
 import { mergeMover, recordedIdentity } from '../pod/mover.ts';
-import { pinToNode } from '../pod/placement.ts';
+import { requireNode } from '../pod/placement.ts';
 import { colocate } from './colocation.ts';
 import { prepareMover } from './mover.ts';
 import { shareSlots } from './slots.ts';
@@ -144,7 +144,7 @@ describe('co-location', () => {
 
   it('adds the node to every term that the affinity has', () => {
     const zone = { key: 'zone', operator: 'Exists' };
-    const { nodeAffinity } = pinToNode(
+    const { nodeAffinity } = requireNode(
       {
         nodeAffinity: {
           requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [{ matchExpressions: [zone] }] },

@@ -50,7 +50,7 @@ export interface EndedJob<Op extends Operation> {
 
 type Limit = 'MoverPodWedged' | 'DeadlineExceeded';
 /** The mover said why it failed, it died without a word, it completed unread, or a time limit ended it. */
-export type Cause = 'Reported' | 'MoverJobFailed' | 'MoverResultLost' | Limit;
+type Cause = 'Reported' | 'MoverJobFailed' | 'MoverResultLost' | Limit;
 
 /** A Job of this name with another owner is not the one. */
 export interface JobRef<Op extends Operation> extends Site {

@@ -75,7 +75,7 @@ function requireShort(question: Omit<Question, 'key'>): Outcome | undefined {
 /** The listing is made in the home namespace, which lends itself only to those who could make it themselves. */
 async function requireAccess({ draft }: Fill, repository: AnyRepository): Promise<Outcome | undefined> {
   const site = { namespace: draft.namespace, owner: draft.object };
-  const access = await openFor(draft, site, useOf(draft, repository), mergeMover({ repository }));
+  const access = await openFor(draft, site, await useOf(draft, repository), mergeMover({ repository }));
   if (isOutcome(access)) return access;
   if (!(await couldOpen(draft.round, repository, draft.namespace))) {
     const { name } = repository.spec.encryption.passwordSecretRef;

@@ -79,7 +79,7 @@ function missing(what: string): Outcome {
 }
 
 /** It never guesses a volume. */
-export function chooseSource(
+function chooseSource(
   { metadata, spec: { source: wanted } }: Snapshot,
   { metadata: { name }, spec: { sources = [] } }: SnapshotPolicy,
 ): Pick<Recipe, 'source' | 'claimName'> | Ending {
@@ -106,7 +106,7 @@ export function chooseSource(
   return { source, claimName: target.name };
 }
 
-export function chooseRepository({ metadata, spec }: Snapshot, policy: SnapshotPolicy): RepositoryRef | Ending {
+function chooseRepository({ metadata, spec }: Snapshot, policy: SnapshotPolicy): RepositoryRef | Ending {
   const refs = policyRepositories(policy);
   const key = spec.repository && repositoryKey(spec.repository, metadata.namespace);
   const ref = key || isMultiRepository(policy) ? refs.find((each) => repositoryKey(each) === key) : refs[0];

@@ -2,7 +2,7 @@
 import { GROUP } from '@kopiur/shared/resources';
 import type { PersistentVolumeClaim, Restore } from '../../kube/objects.ts';
 
-export const START_EMPTY = `${GROUP}/start-empty`;
+const START_EMPTY = `${GROUP}/start-empty`;
 
 /** A populator's claim, or a direct Restore. */
 type Subject = PersistentVolumeClaim | Restore;

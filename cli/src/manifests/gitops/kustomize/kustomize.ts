@@ -16,7 +16,7 @@ const NOT_RUN = {
 };
 
 /** What Flux or Argo CD puts into the kustomization file before it builds: lists are added to, texts replaced. */
-export type Additions = Partial<Record<string, Field>>;
+type Additions = Partial<Record<string, Field>>;
 
 interface Options {
   additions?: Additions;
