@@ -2,6 +2,7 @@ import { planDeleteBatches } from './flows/erase/batches.ts';
 import { planHookJobs } from './flows/hooks/sweep.ts';
 import { planProjectedSecrets } from './jobs/gate/projection.ts';
 import { planClaimRelease } from './jobs/run/release-claims.ts';
+import { planStuckJobs } from './jobs/run/stuck.ts';
 import { planWebhookCertificate } from './kinds/certificate/plan.ts';
 import { planMaintenance } from './kinds/maintenance/plan.ts';
 import { planPolicies } from './kinds/policy/plan.ts';
@@ -30,6 +31,7 @@ export const planners: readonly Planner[] = [
   planDeleteBatches,
   planRestores,
   planResolveJobs,
+  planStuckJobs,
   planClaimRelease,
   planVolumeReturn,
   planMirrors,

@@ -33,6 +33,7 @@ const SettingsSchema = v.object({
   ),
   /** Cluster-wide caps. 0 means none. */
   maxConcurrentJobs: v.optional(count, 0),
+  maxJobsPerNamespace: v.optional(count, 0),
   maxConcurrentDeleteJobs: v.optional(count, 0),
   logging: v.optional(v.object({ level: v.optional(v.string(), 'info'), format: v.optional(v.string(), 'text') }), {}),
   /** Set when the pass issues the webhook's certificate. */

@@ -30,8 +30,8 @@ pass:
   # Stops the ticks, and with them every schedule.
   suspend: false
 
-# Caps on Jobs across the cluster. 0 means no cap.
-maxConcurrentJobs: 0
+# Caps on Jobs across the cluster. 0 means no cap. Without a number, 16 backups run at once, at most 8 in one namespace.
+maxConcurrentJobs: null
 maxConcurrentDeleteJobs: 0
 
 # For the controller, the webhook and the movers.

@@ -1,12 +1,17 @@
+import { GROUP } from '@kopiur/shared/resources';
 import type { Job } from './objects.ts';
+
+/** On a Job that the pass has ended itself, since one of its pods never would. */
+export const ENDED_AS = `${GROUP}/ended-as`;
+export const ENDED_AT = `${GROUP}/ended-at`;
 
 type JobCondition = NonNullable<NonNullable<Job['status']>['conditions']>[number];
 
 /** `Complete` or `Failed`. Kubernetes sets either only once every pod of the Job has stopped. */
-export function endOf(job: Job): JobCondition | undefined {
-  return job.status?.conditions?.find(
-    ({ type, status }) => status === 'True' && (type === 'Complete' || type === 'Failed'),
-  );
+export function endOf({ metadata: { annotations }, status: seen }: Job): JobCondition | undefined {
+  const own = annotations?.[ENDED_AS];
+  if (own) return { type: own, status: 'True', lastTransitionTime: annotations[ENDED_AT] };
+  return seen?.conditions?.find(({ type, status }) => status === 'True' && (type === 'Complete' || type === 'Failed'));
 }
 
 export function hasFinished(job: Job): boolean {

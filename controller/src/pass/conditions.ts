@@ -53,11 +53,15 @@ export interface Observation {
 
 const MAX_MESSAGE_LENGTH = 4096;
 
-/** Keeps every other condition, and moves `lastTransitionTime` only with the status. */
+/**
+ * Keeps every other condition, and moves `lastTransitionTime` only with the status. That of `Reconciling` moves with its
+ * reason too, so it says since when the object has waited for this one thing.
+ */
 export function withCondition(conditions: Condition[] = [], change: ConditionChange, seen: Observation): Condition[] {
   const old = conditions.find(({ type }) => type === change.type);
   const unmoved = [...(seen.stored ?? []), ...conditions].find(
-    ({ type, status }) => type === change.type && status === change.status,
+    ({ type, status, reason }) =>
+      type === change.type && status === change.status && (type !== 'Reconciling' || reason === change.reason),
   );
   const next = {
     ...change,

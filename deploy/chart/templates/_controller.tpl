@@ -35,7 +35,12 @@ hookServiceAccount: {{ $name }}-hook
 features:
   credentialProjection: {{ .Values.features.credentialProjection.enabled }}
   kopiaUi: {{ .Values.features.kopiaUi.enabled }}
+{{- if kindIs "invalid" .Values.maxConcurrentJobs }}
+maxConcurrentJobs: 16
+maxJobsPerNamespace: 8
+{{- else }}
 maxConcurrentJobs: {{ int .Values.maxConcurrentJobs }}
+{{- end }}
 maxConcurrentDeleteJobs: {{ int .Values.maxConcurrentDeleteJobs }}
 logging: {{ toJson .Values.logging }}
 {{- if eq (include "kopiur.tlsMode" .) "self" }}

@@ -36,7 +36,11 @@ export const NOTES = [
   { key: 'afterHooks', on: ['Snapshot'], holds: 'The `afterSnapshot` hooks that it owes, and which of them runs.' },
   { key: 'verdict', on: ['Snapshot'], holds: 'How the run ended, until the app is thawed and the stage is gone.' },
   { key: 'pinning', on: ['Snapshot'], holds: 'A pin Job is ordered, so the id on record may be stale.' },
-  { key: 'repeats', on: ['Snapshot'], holds: 'How often its Job was started again because the result was lost.' },
+  {
+    key: 'repeats',
+    on: ['Snapshot'],
+    holds: 'How often its Job was started again because its result or its pod was lost.',
+  },
   { key: 'inARow', on: ['Snapshot'], holds: "How many backups this installation has made since another's." },
   { key: 'followedStranger', on: ['Snapshot'], holds: 'The id of the backup before it, if that was not on record.' },
   { key: 'sourceUniqueId', on: ['Snapshot'], holds: "kopia's id of the repository that this copy came from." },

@@ -119,6 +119,16 @@ export const REASONS = {
     },
     MoverJobCreated: { means: 'Its Job was just created.' },
     MoverJobRunning: { means: 'Its Job is running.' },
+    MoverPodWaiting: {
+      means:
+        "A Job's pod has not started after a minute, or its node has stopped reporting. The Job is ended at `podStartupDeadlineSeconds`.",
+      fix: 'The message says what it waits for.',
+    },
+    MoverNodeLost: {
+      means:
+        "The node of a mover's pod stopped reporting, so the run was given up. The pod stays `Terminating` until the node is back or deleted.",
+      fix: 'Bring the node back, or delete its Node object.',
+    },
     MoverPodWedged: {
       means: 'The pod did not start within `failurePolicy.podStartupDeadlineSeconds`.',
       fix: 'Mend what the message quotes from the scheduler or the kubelet.',

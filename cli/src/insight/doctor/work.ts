@@ -36,16 +36,21 @@ function describeCommand({ kind, metadata: { name, namespace } }: KopiurObject):
 /** The first of these conditions that has the status given for it. */
 function blockedBy(object: KopiurObject, blocking: Record<string, string>): Symptom[] {
   const type = Object.keys(blocking).find((each) => conditionOf(object, each)?.status === blocking[each]);
-  return type
-    ? fail(`${nameOf(object)}: ${explain(object, type)}`, `Do as that says. For more: ${describeCommand(object)}`)
-    : [];
+  if (!type) return [];
+  const why = `${nameOf(object)}: ${explain(object, type)}${sinceWhen(object, type)}`;
+  return fail(why, `Do as that says. For more: ${describeCommand(object)}`);
+}
+
+function sinceWhen(object: KopiurObject, type: string): string {
+  const time = conditionOf(object, type)?.lastTransitionTime;
+  return time ? ` (since ${time})` : '';
 }
 
 const REPOSITORY_KINDS = ['Repository', 'ClusterRepository'] as const;
 
 export async function repositoriesReady(patient: Patient): Promise<Symptom[]> {
   const symptoms = await examine(patient, REPOSITORY_KINDS, (repository) => {
-    const blocked = blockedBy(repository, { MassDeletionHeld: 'True', Seeded: 'False' });
+    const blocked = blockedBy(repository, { MassDeletionHeld: 'True', MoverRunning: 'False', Seeded: 'False' });
     if (blocked.length > 0) return blocked;
     if (repository.spec.suspend) return warn(`${nameOf(repository)} is suspended.`, 'When it is time, kopiur resume.');
     if (repository.status?.phase === 'Ready') return [];
@@ -84,9 +89,10 @@ export async function nothingLostOrHeld(patient: Patient): Promise<Symptom[]> {
   return [...unseen, ...notices];
 }
 
-/** These wait for a person, so they count however young the work is. */
+/** These wait for a person or tell of trouble, so they count however young the work is. */
 const BLOCKING = {
   MoverPermitted: 'False',
+  MoverRunning: 'False',
   CredentialsAvailable: 'False',
   ScheduleRunnable: 'False',
   Reconciled: 'False',
@@ -112,7 +118,7 @@ export function nothingStuck(patient: Patient): Promise<Symptom[]> {
     const age = patient.now - Date.parse(since ?? '');
     if (age <= patient.stuckMs) return [];
     return fail(
-      `${nameOf(object)} has been ${doing} for ${formatSpan(age)}: ${explain(object)}`,
+      `${nameOf(object)} has been ${doing} for ${formatSpan(age)}: ${explain(object)}${sinceWhen(object, 'Reconciling')}`,
       describeCommand(object),
     );
   });

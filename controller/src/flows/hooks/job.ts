@@ -33,6 +33,7 @@ const DEFAULT_TIMEOUT_SECONDS = 300;
 const MAX_TIMEOUT_SECONDS = 2_000_000;
 /** The time a Job gets to report a timeout itself. */
 const GRACE_SECONDS = 60;
+const NODE_LOST_WITHIN_SECONDS = 240;
 
 /** There is no unlimited wait, which could leave an application frozen: 0 means the default. */
 export function timeoutOf(hook: Hook): number {
@@ -56,19 +57,29 @@ export async function followHook(draft: Draft<Snapshot>, run: HookRun, since: st
   const { name, namespace } = hookJobAddress(object, run, round.settings.namespace);
   const labelled = round.view.job(name, namespace)?.metadata.labels?.[labels.snapshotUid] === object.metadata.uid;
   const op = 'workloadExec' in run.hook ? 'execHook' : 'httpHook';
-  const seen = await follow(draft, { op, name, namespace, owner: labelled ? undefined : object, ifLost: 'trust' });
+  // The app stays frozen until an after-hook has had its chance, however long the cluster takes to give it one.
+  const ifUnheard = run.list === 'afterSnapshot' ? { again: Infinity } : undefined;
+  const seen = await follow(draft, {
+    op,
+    name,
+    namespace,
+    owner: labelled ? undefined : object,
+    ifLost: 'trust',
+    ifUnheard,
+  });
   const timeout = timeoutOf(run.hook);
   const late = { failure: `it did not end within its timeout of ${timeout}s.` };
   const startup = 'runJob' in run.hook ? 0 : DEFAULT_FAILURE_POLICY.podStartupDeadlineSeconds;
-  const overdue = (start = since): boolean =>
-    round.now > Date.parse(start) + (startup + timeout + GRACE_SECONDS) * 1000;
+  const overdue = (start = since, more = 0): boolean =>
+    round.now > Date.parse(start) + (startup + timeout + GRACE_SECONDS + more) * 1000;
   switch (seen.stage) {
     case 'absent':
       return 'absent';
     case 'busy':
-      return overdue() ? { failure: seen.why } : 'running';
+      return !seen.repeating && overdue() ? { failure: seen.why } : 'running';
     case 'running':
-      return overdue(seen.job.metadata.creationTimestamp) ? late : 'running';
+      // The driver ends a Job whose node is lost, and it is then repeated.
+      return overdue(seen.job.metadata.creationTimestamp, ifUnheard ? NODE_LOST_WITHIN_SECONDS : 0) ? late : 'running';
     case 'ended':
       if (seen.cause === 'DeadlineExceeded') return late;
       return seen.failure ? { failure: seen.failure.message } : 'passed';

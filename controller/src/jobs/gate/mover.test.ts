@@ -9,7 +9,6 @@ import { mergeMover, recordedIdentity } from '../pod/mover.ts';
 import { pinToNode } from '../pod/placement.ts';
 import { colocate } from './colocation.ts';
 import { prepareMover } from './mover.ts';
-import { shareSlots } from './slots.ts';
 
 const merged = (moverDefaults, recipe, inherited, access) =>
   mergeMover(
@@ -159,10 +158,4 @@ describe('co-location', () => {
       ]);
     }
   });
-});
-
-it("shares slots out in order, and a full repository does not hold up another's runs", () => {
-  const queue = ['a1', 'a2', 'b1', 'b2', 'b3'].map((uid) => ({ uid, pool: uid[0] }));
-  expect([...shareSlots([], queue, new Map([['a', 1]]), 0)]).toEqual(['a1', 'b1', 'b2', 'b3']);
-  expect([...shareSlots([{ uid: 'x', pool: 'a' }], queue, new Map([['a', 1]]), 3)]).toEqual(['b1', 'b2']);
 });

@@ -1,13 +1,14 @@
-// The concurrency caps. A run first writes that it wants a slot; the next round shares the free ones out, oldest first.
+// The concurrency caps. A run first writes that it wants a slot; the next round shares the free ones out.
 
 import { clip, h8 } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import * as v from 'valibot';
 import { addressOf, describe } from '../../kube/api.ts';
 import { hasFinished } from '../../kube/jobs.ts';
-import type { AnyRepository, KopiurObject } from '../../kube/objects.ts';
-import { type Outcome, waiting } from '../../pass/conditions.ts';
+import type { AnyRepository, Job, KopiurObject } from '../../kube/objects.ts';
+import { conditionOf, type Outcome, waiting } from '../../pass/conditions.ts';
 import { type Draft, note } from '../../pass/draft.ts';
+import { FAULT } from '../../pass/planner.ts';
 import { perRound } from '../../pass/round.ts';
 
 const Ticket = v.object({ pool: v.string(), held: v.boolean() });
@@ -28,53 +29,92 @@ export function poolLabel(repository: AnyRepository): Record<string, string> {
 export interface Run {
   uid: string;
   pool: string;
+  /** Its namespace. */
+  tenant: string;
+  /** Its last plan was refused, say by a quota. */
+  refused?: boolean;
 }
 
-/** The waiting runs that fit beside the active ones, taken in order. A cap of 0 is none. */
+export interface Caps {
+  /** By pool. 0 is no cap, here and below. */
+  pools: Map<string, number>;
+  cluster: number;
+  tenant: number;
+}
+
+/**
+ * The waiting runs that fit beside the active ones. Tenants take turns: first the one with the fewest runs, then the one
+ * whose last start lies furthest back. Each tenant's runs go in the order given, and refused ones after all others.
+ */
 export function shareSlots(
   active: readonly Run[],
   queue: readonly Run[],
-  caps: Map<string, number>,
-  globalCap: number,
+  caps: Caps,
+  lastStarts: ReadonlyMap<string, string> = new Map(),
 ): Set<string> {
-  const used = new Map<string, number>();
-  const take = ({ pool }: Run): unknown => used.set(pool, (used.get(pool) ?? 0) + 1);
+  const used = { pool: new Map<string, number>(), tenant: new Map<string, number>() };
+  const count = (key: keyof typeof used, value: string): number => used[key].get(value) ?? 0;
+  const take = (run: Run): void => {
+    for (const key of ['pool', 'tenant'] as const) used[key].set(run[key], count(key, run[key]) + 1);
+  };
   active.forEach(take);
+  const isFull = (used: number, cap = 0): boolean => cap > 0 && used >= cap;
+  const fits = ({ pool, tenant }: Run): boolean =>
+    !isFull(count('pool', pool), caps.pools.get(pool)) && !isFull(count('tenant', tenant), caps.tenant);
+  const order = (a: Run, b: Run): number =>
+    Number(a.refused ?? false) - Number(b.refused ?? false) ||
+    count('tenant', a.tenant) - count('tenant', b.tenant) ||
+    (lastStarts.get(a.tenant) ?? '').localeCompare(lastStarts.get(b.tenant) ?? '');
   const admitted = new Set<string>();
-  for (const run of queue) {
-    if (globalCap > 0 && active.length + admitted.size >= globalCap) break;
-    const cap = caps.get(run.pool) ?? 0;
-    if (cap > 0 && (used.get(run.pool) ?? 0) >= cap) continue;
-    take(run);
-    admitted.add(run.uid);
+  for (let left = queue.filter(fits); left.length > 0 && !isFull(active.length + admitted.size, caps.cluster); ) {
+    const next = left.reduce((best, run) => (order(run, best) < 0 ? run : best));
+    take(next);
+    admitted.add(next.uid);
+    left = left.filter((run) => run !== next && fits(run));
   }
   return admitted;
 }
 
-const admittedRuns = perRound(({ view, settings }): Set<string> => {
-  const running = view.jobs().flatMap((job) => {
-    const pool = job.metadata.labels?.[labels.repoPool];
-    return pool && !hasFinished(job) && !job.spec?.suspend
-      ? [{ pool, uid: job.metadata.ownerReferences?.[0]?.uid ?? '' }]
-      : [];
+/** A Job that has been refused its pod for this long, as by a quota, keeps nobody waiting. */
+const PODLESS_MS = 30_000;
+
+function isAtWork(job: Job, now: number): boolean {
+  const { active, ready, failed, terminating, startTime = '' } = job.status ?? {};
+  const isPodless = !(active || ready || failed || terminating) && now - Date.parse(startTime) > PODLESS_MS;
+  return !hasFinished(job) && !job.spec?.suspend && !isPodless;
+}
+
+const admittedRuns = perRound(({ view, settings, now }): Set<string> => {
+  const jobs = view.jobs().flatMap((job) => {
+    const { labels: own, namespace: tenant, ownerReferences, creationTimestamp: at = '' } = job.metadata;
+    const pool = own?.[labels.repoPool];
+    return pool ? [{ job, pool, tenant, at, uid: ownerReferences?.[0]?.uid ?? '' }] : [];
   });
-  const hasJob = new Set(running.map(({ uid }) => uid));
+  const hasJob = new Set(jobs.filter(({ job }) => !hasFinished(job)).map(({ uid }) => uid));
   const snapshots = view
     .all('Snapshot')
     .filter(({ status }) => status?.phase === 'Pending' || status?.phase === 'Running');
   const tickets = [...snapshots, ...view.all('RepositoryReplication'), ...view.all('SnapshotReplication')]
     .flatMap((object) => {
       const stored = object.status?.pass?.[ticket.key];
-      const uid = object.metadata.uid;
-      return v.is(Ticket, stored) && !hasJob.has(uid) && !object.metadata.deletionTimestamp
-        ? [{ ...stored, uid, object }]
-        : [];
+      const { uid, namespace: tenant, deletionTimestamp } = object.metadata;
+      if (!v.is(Ticket, stored) || hasJob.has(uid) || deletionTimestamp) return [];
+      const refused = isRefused(object);
+      return [{ uid, tenant, object, refused, pool: stored.pool, held: stored.held && !refused }];
     })
     .sort((a, b) => age(a.object).localeCompare(age(b.object)));
-  const caps = new Map(view.repositories().map((repository) => [poolOf(repository), capOf(repository)]));
-  const [holding, queue] = [tickets.filter(({ held }) => held), tickets.filter(({ held }) => !held)];
-  return shareSlots([...running, ...holding], queue, caps, settings.maxConcurrentJobs);
+  const pools = new Map(view.repositories().map((repository) => [poolOf(repository), capOf(repository)]));
+  return shareSlots(
+    [...jobs.filter(({ job }) => isAtWork(job, now)), ...tickets.filter(({ held }) => held)],
+    tickets.filter(({ held }) => !held),
+    { pools, cluster: settings.maxConcurrentJobs, tenant: settings.maxJobsPerNamespace },
+    new Map(jobs.toSorted((a, b) => a.at.localeCompare(b.at)).map(({ tenant, at }) => [tenant, at])),
+  );
 });
+
+function isRefused(object: KopiurObject): boolean {
+  return conditionOf(object, FAULT) !== undefined;
+}
 
 function age({ metadata }: KopiurObject): string {
   return `${metadata.creationTimestamp}/${metadata.namespace}/${metadata.name}`;
@@ -88,16 +128,19 @@ function capOf({ spec }: AnyRepository): number {
 export function awaitSlot(draft: Draft, repository: AnyRepository): Outcome | undefined {
   const { round, object } = draft;
   const [pool, cap, globalCap] = [poolOf(repository), capOf(repository), round.settings.maxConcurrentJobs];
+  const { maxJobsPerNamespace } = round.settings;
   const mine = draft.recall(ticket);
-  if (cap > 0 || globalCap > 0) {
+  if (cap > 0 || globalCap > 0 || maxJobsPerNamespace > 0) {
     if (mine?.pool !== pool) {
       draft.remember(ticket, { pool, held: false });
       return waiting('RequestingSlot', 'Asking for a slot among the runs of the repository.');
     }
-    if (!mine.held && !admittedRuns(round).has(object.metadata.uid)) {
+    if ((!mine.held || isRefused(object)) && !admittedRuns(round).has(object.metadata.uid)) {
+      draft.remember(ticket, { pool, held: false });
       const limits = [
         cap > 0 && `${cap} for ${describe(addressOf(repository))} (concurrency.maxConcurrentJobs)`,
         globalCap > 0 && `${globalCap} for the cluster (the chart's maxConcurrentJobs)`,
+        maxJobsPerNamespace > 0 && `${maxJobsPerNamespace} for one namespace`,
       ];
       const message = `Waiting for another run to end. The limit is ${limits.filter(Boolean).join(' and ')}.`;
       return waiting('WaitingForSlot', message, { blocks: SLOT_CONDITION, event: 'Normal' });

@@ -6,7 +6,17 @@ it.each([
   [{ reason: 'Error', exitCode: 137 }, /was killed.*resources\.limits\.memory/],
   [{ reason: 'Error', exitCode: 2 }, /code 2.*kubectl -n shop logs job\/first/],
 ])('explains a mover that left no result and ended as %j', (terminated, message) => {
-  const job = { metadata: { name: 'first', namespace: 'shop' } };
-  const pod = { status: { containerStatuses: [{ state: { terminated } }] } };
+  const job = {
+    metadata: { name: 'first', namespace: 'shop' },
+    spec: { template: { spec: { containers: [{ name: 'mover' }] } } },
+  };
+  const pod = {
+    status: {
+      containerStatuses: [
+        { name: 'proxy', state: {} },
+        { name: 'mover', state: { terminated } },
+      ],
+    },
+  };
   expect(explainEnd(job, pod, undefined).message).toMatch(message);
 });

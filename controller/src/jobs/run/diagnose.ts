@@ -3,6 +3,7 @@
 import type { Failure } from '@kopiur/shared/api';
 import { endOf } from '../../kube/jobs.ts';
 import type { Job, Pod } from '../../kube/objects.ts';
+import { ownContainers, stateOf } from './pods.ts';
 
 const KILLED_EXIT_CODE = 137;
 
@@ -12,12 +13,15 @@ export function startupObstacle(pod: Pod | undefined): string {
   const obstacle =
     pod.status?.conditions?.find(({ type, status }) => type === 'PodScheduled' && status === 'False') ?? waiting;
   if (obstacle?.message) return `${obstacle.reason}: ${obstacle.message}`;
+  if (pod.spec?.nodeName && !pod.status?.startTime)
+    return `node ${pod.spec.nodeName} has not taken it up. Check that the node is Ready.`;
   return `${obstacle?.reason ?? 'Pending'}. Most often a volume cannot be mounted; the pod's Events say which.`;
 }
 
 /** Why a Job counts as failed, when its mover left no result. */
 export function explainEnd(job: Job, pod: Pod | undefined, stoppedBecause: string | undefined): Failure {
-  const terminated = pod?.status?.containerStatuses?.[0]?.state?.terminated;
+  const states = pod ? ownContainers(job).map((name) => stateOf(pod, name)?.terminated) : [];
+  const terminated = states.find((each) => each?.exitCode) ?? states[0];
   return {
     kopiaErrorClass: 'Unknown',
     message: endOf(job)?.type === 'Complete' ? resultLost(job) : (stoppedBecause ?? causeOf(job, pod, terminated)),

@@ -251,7 +251,9 @@ describe('a Job', () => {
       containerStatuses: [{ state: { waiting: { reason: 'ImagePullBackOff', message: 'no such tag' } } }],
     });
     world.advance(299);
-    expect(await world.plan()).toEqual([]);
+    await world.pass();
+    expect(world.condition('Snapshot', 'run', 'MoverRunning')).toBe('False/MoverPodWaiting');
+    expect(world.get('Job', 'run').spec.activeDeadlineSeconds).toBeUndefined();
     world.advance(2);
     await world.pass();
     expect(world.get('Job', 'run').spec.activeDeadlineSeconds).toBe(1);

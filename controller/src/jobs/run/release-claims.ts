@@ -1,6 +1,6 @@
 import { claimsOfJob, isRetired } from '../../kube/jobs.ts';
 import { once, type Planner } from '../../pass/planner.ts';
-import { podsOf } from './follow.ts';
+import { podsOf } from './pods.ts';
 
 /** Kubernetes keeps a deleted claim for as long as any pod names it, even a finished mover's that is kept for its log. */
 export const planClaimRelease: Planner = once('claims held by finished Jobs', async (plan) => {

@@ -4,7 +4,7 @@
 import { h8 } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import { takeTurn } from '../../jobs/gate/turns.ts';
-import { hasEnded } from '../../jobs/gate/workloads.ts';
+import { isStranded, mayStillRun } from '../../jobs/run/pods.ts';
 import { hasFinished } from '../../kube/jobs.ts';
 import type { AnyRepository, Job, Pod } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
@@ -35,12 +35,17 @@ export async function awaitTurn(plan: Plan, repository: AnyRepository): Promise<
   const turn = turnOf(repository);
   // The pod of a deleted Job may still be at work.
   const activePod = async (): Promise<Pod | undefined> =>
-    (await round.view.list('Pod', { labelSelector: `${labels.maintainedRepository}=${turn}` })).find(
-      (pod) => !hasEnded(pod),
+    (await round.view.list('Pod', { labelSelector: `${labels.maintainedRepository}=${turn}` })).find((pod) =>
+      mayStillRun(pod, round.now),
     );
-  const rival =
-    round.view.jobs().find((job) => !hasFinished(job) && turnOfJob(round, job) === turn) ?? (await activePod());
+  const job = round.view.jobs().find((each) => !hasFinished(each) && turnOfJob(round, each) === turn);
+  const pod = job ? undefined : await activePod();
+  const rival = job ?? pod;
   if (!rival && takeTurn(round, { key: `maintain ${turn}` })) return undefined;
   plan.lingerFor(rival?.metadata.creationTimestamp);
-  return waiting('WaitingForOtherMaintenance', 'Another maintenance run is at work on this repository.');
+  const message =
+    pod && isStranded(pod, round.now)
+      ? `Maintenance pod ${pod.metadata.namespace}/${pod.metadata.name} may still be at work on node ${pod.spec?.nodeName}, which is silent. This waits until that pod's deadline, or until the Node is deleted.`
+      : 'Another maintenance run is at work on this repository.';
+  return waiting('WaitingForOtherMaintenance', message);
 }

@@ -2,8 +2,9 @@
 
 import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
-import { type EndedJob, follow, retireJob, stopJob } from '../../jobs/run/follow.ts';
+import { type EndedJob, follow, retireJob } from '../../jobs/run/follow.ts';
 import { start } from '../../jobs/run/launch.ts';
+import { stopJob } from '../../jobs/run/limits.ts';
 import { hasFinished, isRetired } from '../../kube/jobs.ts';
 import { type Attempt, attemptOf, lastConnect, lists, type RepositoryDraft } from '../../model/connect.ts';
 import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';

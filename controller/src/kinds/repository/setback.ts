@@ -5,7 +5,8 @@ import { readReason } from '@kopiur/shared/api/reason';
 import { needsPerson } from '@kopiur/shared/mover/failure';
 import { decodeResult } from '@kopiur/shared/mover/protocol';
 import { passwordKey } from '../../jobs/gate/secrets.ts';
-import { type EndedJob, podsOf } from '../../jobs/run/follow.ts';
+import type { EndedJob } from '../../jobs/run/follow.ts';
+import { podsOf, stateOf } from '../../jobs/run/pods.ts';
 import type { AnyRepository, Pod } from '../../kube/objects.ts';
 import type { Attempt, Setback } from '../../model/connect.ts';
 import type { View } from '../../pass/view.ts';
@@ -44,13 +45,14 @@ function noResult(message: string): Setback {
   return { cause: 'unreachable', reason: 'BootstrapJobFailed', message };
 }
 
-function hasRun({ status }: Pod): boolean {
-  return status?.containerStatuses?.some(({ state }) => state?.running ?? state?.terminated?.startedAt) ?? false;
+function hasRun(pod: Pod): boolean {
+  const state = stateOf(pod);
+  return Boolean(state?.running ?? state?.terminated?.startedAt);
 }
 
 async function reportedFailure(pods: readonly Pod[]): Promise<Failure | undefined> {
-  for (const { status } of pods) {
-    const message = status?.containerStatuses?.[0]?.state?.terminated?.message;
+  for (const pod of pods) {
+    const message = stateOf(pod)?.terminated?.message;
     const result = await decodeResult('bootstrap', message, async () => '');
     if (result && !result.ok && result.failure.kopiaErrorClass !== 'Interrupted') return result.failure;
   }

@@ -8,7 +8,8 @@ import { THAW } from '../../flows/hooks/thaw.ts';
 import { requestReverify } from '../../flows/requests/reverify.ts';
 import { type Conclusion, conclusionNote, type Ending } from '../../flows/undo/ending.ts';
 import { leaveQueue } from '../../jobs/gate/slots.ts';
-import { repeatsNote, retireJob, survivingPod } from '../../jobs/run/follow.ts';
+import { repeatsNote, retireJob } from '../../jobs/run/follow.ts';
+import { survivingPod } from '../../jobs/run/pods.ts';
 import { hasFinished } from '../../kube/jobs.ts';
 import type { Snapshot } from '../../kube/objects.ts';
 import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
@@ -62,7 +63,7 @@ async function stopMover(draft: Draft<Snapshot>): Promise<Outcome | undefined> {
   const launched = draft.recall(runNote) !== undefined;
   const live = job
     ? !hasFinished(job) && job
-    : launched && (await survivingPod(round.view, backupJobName(object), namespace));
+    : launched && (await survivingPod(round, backupJobName(object), namespace));
   if (!live) return undefined;
   draft.lingerFor(object.metadata.deletionTimestamp ?? live.metadata.creationTimestamp);
   return waiting('StoppingMover', `Waiting for the pod of Job ${backupJobName(object)} to stop.`);
