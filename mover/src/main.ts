@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // The mover: carries out the order in its environment, and leaves the result in its termination message.
-import { writeFile } from 'node:fs/promises';
+import { constants, writeFile } from 'node:fs/promises';
 import { createLogger, messageOf } from '@kopiur/shared/log';
 import { PERMANENT_FAILURE_EXIT_CODE } from '@kopiur/shared/mover/failure';
 import {
@@ -24,7 +24,14 @@ const { env } = process;
 const print = (line: string): void => void process.stdout.write(`${line}\n`);
 const log = createLogger({ level: env.KOPIUR_LOG_LEVEL, format: env.KOPIUR_LOG_FORMAT, write: print });
 const stop = new AbortController();
-const context: Context = { env, log, signal: stop.signal, progress: (progress) => print(encodeProgress(progress)) };
+const progress: Context['progress'] = (soFar) => print(encodeProgress(soFar));
+const context: Context = { env, log, signal: stop.signal, progress, leaveWord };
+
+/** Outside a pod that file does not exist, and must not be made. */
+function leaveWord(text: string): Promise<void> {
+  const flag = env.KOPIUR_TERMINATION_LOG ? 'w' : constants.O_WRONLY | constants.O_TRUNC;
+  return writeFile(env.KOPIUR_TERMINATION_LOG ?? '/dev/termination-log', text, { flag });
+}
 
 function readOrder(): Order {
   const text = env[ORDER_ENV];
@@ -55,10 +62,7 @@ async function run(): Promise<{ result: ResultOf<Operation>; exitCode: number }>
 async function report(result: ResultOf<Operation>): Promise<void> {
   const { message, logLine } = await encodeResult(result);
   if (logLine) print(logLine);
-  // Outside a pod that file does not exist, and must not be made.
-  await writeFile(env.KOPIUR_TERMINATION_LOG ?? '/dev/termination-log', message, {
-    flag: env.KOPIUR_TERMINATION_LOG ? 'w' : 'r+',
-  }).catch(() => logLine ?? print(message));
+  await leaveWord(message).catch(() => logLine ?? print(message));
 }
 
 /** Run by an exec into a session's pod. stdout holds the answer and nothing else, and there is no result. */

@@ -12,7 +12,7 @@ export class MoverError extends Error {
   constructor(errorClass: ErrorClass, message: string, details: FailureDetails = {}) {
     super(message);
     this.errorClass = errorClass;
-    this.details = details;
+    this.details = { ...details };
   }
 
   toFailure(): Failure {

@@ -11,7 +11,8 @@ import { splitProgress } from './progress.ts';
 
 /** A backup that is told to stop first saves what it has. The rest of the pod's 30 s is for cleaning up. */
 const KILL_AFTER_MS = 15_000;
-const KEPT_MESSAGES = 40;
+/** Enough for an error that quotes a web page. */
+const KEPT_MESSAGES = 100;
 
 export interface Invocation {
   args: readonly string[];

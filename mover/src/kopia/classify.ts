@@ -31,7 +31,12 @@ const diagnoses: [RegExp, Diagnosis][] = [
   ],
   [
     phrases('specified bucket does not exist', 'ContainerNotFound', "bucket doesn't exist", 'bucket not found'),
-    { errorClass: 'NotFound', advice: 'The bucket or container does not exist. Create it, or correct its name.' },
+    {
+      errorClass: 'NotFound',
+      advice:
+        'The bucket or container does not exist, or a proxy before the storage answers 404 in its place. If that ' +
+        'lasts, create it, or correct its name.',
+    },
   ],
   [
     /found existing data in storage location/,
@@ -48,6 +53,14 @@ const diagnoses: [RegExp, Diagnosis][] = [
       errorClass: 'RepositoryMismatch',
       advice: 'The destination is no mirror of this repository, so it was left alone. A new one needs empty storage.',
     },
+  ],
+  [
+    /cannot write data to file .*(no space left on device|disk quota exceeded)|error restoring.*(no space left on device|disk quota exceeded)/,
+    { errorClass: 'TargetFull', advice: 'The volume that is restored into is full. Restore into a larger one.' },
+  ],
+  [
+    /PutBlob.*(no space left on device|disk quota exceeded|SSH_FX_NO_SPACE|minimum free drive threshold|[Qq]uota exceeded|: 507\b)/,
+    { errorClass: 'RepositoryFull', advice: "The repository's storage is full. Enlarge it, or raise its quota." },
   ],
   [
     /knownhosts: key (mismatch|is unknown)/,
@@ -106,8 +119,38 @@ const diagnoses: [RegExp, Diagnosis][] = [
     phrases('^kopia: error: ', 'Endpoint url cannot have', 'does not follow ip address or domain name standards'),
     { errorClass: 'InvalidSpec', advice: 'kopia does not accept a setting.' },
   ],
+  // kopia's own words around whatever a server or a proxy has said.
+  [
+    phrases('cannot open storage', "can't connect to storage", 'error listing blobs', 'despite \\d+ retries'),
+    {
+      errorClass: 'RepositoryUnavailable',
+      advice: 'The storage, or a proxy before it, does not answer as it should. If that lasts, check the backend.',
+    },
+  ],
 ];
 
 export function diagnose(error: string): Diagnosis {
   return diagnoses.find(([pattern]) => pattern.test(error))?.[1] ?? { errorClass: 'Unknown' };
+}
+
+/** The error comes last, but may run over many lines: Azure's does, and so does a web page that a proxy answered with. */
+export function lastError(messages: readonly string[]): string {
+  const response = messages.findLastIndex((line) => line.startsWith('RESPONSE '));
+  if (response >= 0) return withoutPage(messages.slice(Math.max(0, response - 2)).join(' '));
+  const last = messages.at(-1) ?? '';
+  // kopia cuts a long page short, and ends it with three dots.
+  if (!/(>|\.\.\.)\s*$/.test(last)) return withoutPage(last);
+  const start = messages.findLastIndex((line) => PAGE_IN_ERROR.test(line));
+  return withoutPage(messages.slice(start).join(' '));
+}
+
+const PAGE_IN_ERROR = /: <(!doctype|html|head|body|\?xml)\b/i;
+
+/** Puts a web page's title in its place, or else its text. */
+function withoutPage(error: string): string {
+  const start = error.search(/<\/?(!doctype|html|head|body)\b/i);
+  if (start < 0) return error;
+  const page = error.slice(start);
+  const text = /<title>([^<]+)</i.exec(page)?.[1] ?? page.replace(/<[^>]*>?/g, ' ');
+  return `${error.slice(0, start)}${text.replace(/\s+/g, ' ').trim() || 'a web page without text'}`;
 }

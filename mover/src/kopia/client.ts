@@ -12,7 +12,7 @@ import { type FailureDetails, interrupted, MoverError } from '../base/failure.ts
 import { type Redact, redactor } from '../base/redact.ts';
 import { type Exit, type Invocation, spawnKopia } from '../exec/process.ts';
 import { type Cache, cachingConfig } from './cache.ts';
-import { diagnose } from './classify.ts';
+import { diagnose, lastError } from './classify.ts';
 import type { Context } from './context.ts';
 import { readCredentials } from './credentials.ts';
 import { type Storage, storageOf } from './storage.ts';
@@ -167,12 +167,6 @@ export function permissionAdvice(): string {
 
 function stepOf({ step, args }: Command): string {
   return step ?? args.slice(0, 2).join(' ');
-}
-
-/** The error comes last. Azure's runs over many lines, from one that starts the chain of causes. */
-function lastError(messages: readonly string[]): string {
-  const response = messages.findLastIndex((line) => line.startsWith('RESPONSE '));
-  return messages.slice(response < 0 ? -1 : Math.max(0, response - 2)).join(' ');
 }
 
 function configOf({ type, config }: Storage, { connection, cache, clientIdentity }: Setup): object {

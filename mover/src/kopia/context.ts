@@ -12,6 +12,8 @@ export interface Context {
   /** Aborted when the process is told to stop. */
   signal: AbortSignal;
   progress?: (progress: Progress) => void;
+  /** Leaves words that outlast the process if it is killed. They replace the last ones. */
+  leaveWord?: (text: string) => Promise<void>;
   /** Takes the place of the kopia program and its files. The simulation runs the mover over its model in this way. */
   standIn?: (endpoint: Endpoint) => Kopia;
 }

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { messageOf } from '@kopiur/shared/log';
 import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
-import { MoverError } from '../base/failure.ts';
+import { failedWith, MoverError } from '../base/failure.ts';
 import { type Command, type Kopia, permissionAdvice } from './client.ts';
 import { importPolicies, KEEP_EVERYTHING } from './policy.ts';
 import { tokenOf } from './storage.ts';
@@ -25,10 +25,22 @@ export async function createRepository(kopia: Kopia, { encryption, hash, splitte
   await importPolicies(kopia, { '(global)': KEEP_EVERYTHING });
 }
 
-/** To a connect, a missing bucket and a repository that lost its format blob both look like empty storage. */
-export async function whyNoRepository(kopia: Kopia): Promise<MoverError | undefined> {
-  const obstacle = await obstacleToCreate(kopia);
-  return obstacle?.errorClass === 'NotFound' || obstacle?.errorClass === 'RepositoryMismatch' ? obstacle : undefined;
+/**
+ * Runs the first command on a repository. kopia takes any 404 for "no repository here", be it a proxy's, or that of a
+ * missing bucket or a lost format blob. So that stands only if the storage can be listed, and is empty.
+ */
+export async function connect<T>(kopia: Kopia, open: () => Promise<T>): Promise<T> {
+  try {
+    return await open();
+  } catch (error) {
+    if (!failedWith(error, 'RepositoryNotInitialized')) throw error;
+    const obstacle = await obstacleToCreate(kopia);
+    if (obstacle?.errorClass !== 'RepositoryMismatch') throw obstacle ?? error;
+    // The storage may have come back between the two.
+    return open().catch((again: unknown) => {
+      throw failedWith(again, 'RepositoryNotInitialized') ? obstacle : again;
+    });
+  }
 }
 
 /**

@@ -10,6 +10,7 @@ import { failedWith, HalfDone, MoverError } from '../base/failure.ts';
 import { type Cache, cacheOnVolume, discard, temporaryCache } from './cache.ts';
 import { Kopia } from './client.ts';
 import type { Context } from './context.ts';
+import { connect } from './create.ts';
 
 const number = v.optional(v.number(), 0);
 
@@ -93,7 +94,7 @@ export async function withKopia<T>(
 }
 
 export function readStatus(kopia: Kopia): Promise<RepositoryStatus> {
-  return kopia.json({ args: ['repository', 'status', '--json'], step: CONNECT_STEP }, Status);
+  return connect(kopia, () => kopia.json({ args: ['repository', 'status', '--json'], step: CONNECT_STEP }, Status));
 }
 
 export function requireUniqueId({ uniqueId }: Connection, { uniqueIDHex }: RepositoryStatus): void {

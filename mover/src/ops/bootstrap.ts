@@ -6,7 +6,7 @@ import { failedWith, MoverError } from '../base/failure.ts';
 import { buildCatalog } from '../kopia/catalog.ts';
 import type { Kopia } from '../kopia/client.ts';
 import type { Context } from '../kopia/context.ts';
-import { createRepository, whyNoRepository } from '../kopia/create.ts';
+import { createRepository } from '../kopia/create.ts';
 import { type RepositoryStatus, readStatus, requireUniqueId, withKopia } from '../kopia/repository.ts';
 import { listManifests } from '../kopia/snapshots.ts';
 import { driftFlags, observedParameters } from './bootstrap/parameters.ts';
@@ -60,8 +60,7 @@ export async function connectOrCreate(
   try {
     return { status: await readStatus(kopia), created: false };
   } catch (error) {
-    if (!failedWith(error, 'RepositoryNotInitialized')) throw error;
-    if (!mayCreate(order)) throw (await whyNoRepository(kopia)) ?? error;
+    if (!failedWith(error, 'RepositoryNotInitialized') || !mayCreate(order)) throw error;
   }
   kopia.context.log.info('creating the repository');
   await createRepository(kopia, order.create ?? {});

@@ -5,12 +5,21 @@ import { quote } from '@kopiur/shared/finding';
 import { messageOf } from '@kopiur/shared/log';
 import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
-import { overwrites, TARGET_EMPTY, TARGET_HOLDS_DATA, TARGET_OWNED_BY } from '@kopiur/shared/mover/restore';
+import {
+  failedBeforeWriting,
+  NOT_WRITING_YET,
+  overwrites,
+  PREPARE_STEP,
+  TARGET_EMPTY,
+  TARGET_HOLDS_DATA,
+  TARGET_OWNED_BY,
+} from '@kopiur/shared/mover/restore';
 import { isPlainPath } from '@kopiur/shared/text';
-import { HalfDone, MoverError } from '../base/failure.ts';
+import { HalfDone, MoverError, toMoverError } from '../base/failure.ts';
 import { PROGRESS_FLAGS, type RestoreTotals, restoreProgress, restoreTotals } from '../exec/progress.ts';
 import { type Command, type Kopia, permissionAdvice } from '../kopia/client.ts';
 import type { Context } from '../kopia/context.ts';
+import { connect } from '../kopia/create.ts';
 import { flagsOf } from '../kopia/flags.ts';
 import type { Manifest } from '../kopia/manifest.ts';
 import { readStatus, requireUniqueId, withKopia } from '../kopia/repository.ts';
@@ -53,6 +62,25 @@ const MAX_SPARSE_BLOCK_BYTES = 65536;
 export async function restore(order: Order, context: Context): Promise<SuccessOf<'restore'>> {
   order.paths?.forEach(requirePlainPath);
   look(order);
+  const hasLeftWord = await context.leaveWord?.(NOT_WRITING_YET).then(
+    () => true,
+    () => false,
+  );
+  let hasBegun = false;
+  try {
+    return await restoreFrom(order, context, async () => {
+      if (hasLeftWord) await context.leaveWord?.('');
+      hasBegun = true;
+    });
+  } catch (thrown) {
+    // The step is all that tells the controller whether the target was touched.
+    const error = toMoverError(thrown);
+    if (failedBeforeWriting(error.toFailure()) === hasBegun) error.details.op = hasBegun ? STEP.op : PREPARE_STEP;
+    throw error;
+  }
+}
+
+function restoreFrom(order: Order, context: Context, begin: () => Promise<void>): Promise<SuccessOf<'restore'>> {
   return withKopia(order.repository, context, async (kopia) => {
     const { snapshot, rootObject = '' } = await openAndFind(kopia, order);
     const contents = new Contents(kopia, rootObject);
@@ -61,6 +89,7 @@ export async function restore(order: Order, context: Context): Promise<SuccessOf
     const damage = parts.find((part) => part.damage)?.damage;
     if (damage && !order.options?.ignoreErrors) throw damage;
 
+    await begin();
     const clearing = new Clearing(path.resolve(order.targetPath), order.options ?? {});
     const done = await write(kopia, order, snapshot.id, parts, clearing);
     const warnings = await compare({ order, snapshot, contents, parts, clearing, ignoredErrors: done.ignoredErrors });
@@ -117,7 +146,7 @@ async function write(
 
 /** Ids are random, so finding this very one proves the repository. Asking for its status would cost a start of kopia. */
 async function openAndFind(kopia: Kopia, { repository, snapshot: wanted }: Order): Promise<Manifest> {
-  const listing = await listManifests(kopia, { identity: wanted.identity, step: CONNECT_STEP });
+  const listing = await connect(kopia, () => listManifests(kopia, { identity: wanted.identity, step: CONNECT_STEP }));
   if (!listing.manifests.some(({ snapshot }) => snapshot.id === wanted.id))
     requireUniqueId(repository, await readStatus(kopia));
   return pickSnapshot(listing, wanted);

@@ -3,7 +3,6 @@ import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import { failedWith, MoverError } from '../base/failure.ts';
 import type { Kopia } from '../kopia/client.ts';
 import type { Context } from '../kopia/context.ts';
-import { whyNoRepository } from '../kopia/create.ts';
 import type { Manifest } from '../kopia/manifest.ts';
 import { naming, SideError, side } from '../kopia/pair.ts';
 import { readStatus, withKopia, withRepository } from '../kopia/repository.ts';
@@ -46,8 +45,6 @@ async function look(kopia: Kopia): Promise<Result> {
   } catch (error) {
     if (!failedWith(error, 'RepositoryNotInitialized')) throw error;
   }
-  const obstacle = await whyNoRepository(kopia);
-  if (obstacle) throw obstacle;
   return { found: 'empty' };
 }
 

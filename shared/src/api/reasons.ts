@@ -128,6 +128,14 @@ export const REASONS = {
       means: 'The Job failed or was deleted. For a backup, its pods were killed without a result.',
       fix: "Read the message and `status.failure`, and start a new run. If memory ran out, raise the mover's limit.",
     },
+    RestoreRetrying: {
+      means: "A Restore's Job failed before it wrote to your claim. Another follows after a pause.",
+      fix: 'If that lasts, mend what the message names.',
+    },
+    TargetFull: {
+      means: 'As `status.failure.kopiaErrorClass`: the volume that is restored into has no room left.',
+      fix: 'Restore into a larger claim.',
+    },
     MoverResultLost: {
       means: 'The Job completed, but its pod was removed before a pass read the result.',
       fix: 'Keep whatever removes finished pods away from movers.',
@@ -161,7 +169,14 @@ export const REASONS = {
       means: 'The storage does not answer.',
       fix: 'Mend the network, TLS or the server. It retries by itself.',
     },
-    NotFound: { means: 'The bucket or container does not exist.', fix: 'Create it, or correct `spec.backend`.' },
+    NotFound: {
+      means: 'The bucket or container does not exist, or a proxy before it answers 404.',
+      fix: 'Create it, or correct `spec.backend`. It retries by itself.',
+    },
+    RepositoryFull: {
+      means: 'The storage has no room left, or its quota is used up.',
+      fix: 'Enlarge it. Deleting backups frees room only after maintenance, which needs some room itself.',
+    },
     Locked: { means: 'kopia could not take a lock. It retries by itself.' },
     SourceError: { means: 'kopia could not read a file.', fix: 'Read the message. It retries by itself.' },
     Interrupted: { means: 'The mover was stopped before it ended. It retries by itself.' },

@@ -30,6 +30,10 @@ const cures = {
   RepositoryDamaged: 'time',
   /** The order cannot be carried out as it is: kopia refuses a setting, or a limit in it was reached. */
   InvalidSpec: 'person',
+  /** The storage has no room left, or its quota is used up. */
+  RepositoryFull: 'time',
+  /** The volume that is restored into has no room left. */
+  TargetFull: 'person',
   HookFailed: 'time',
   SeedSourceNotFound: 'time',
   SeedSourceEmpty: 'time',

@@ -1,9 +1,11 @@
 // Write one snapshot into a folder. A snapshot that is absent, incomplete or under another identity fails as NotFound.
 
 import * as v from 'valibot';
+import type { Failure } from '../api/common.ts';
 import type { Reason } from '../api/reason.ts';
 import { RestoreOptions } from '../api/restore.ts';
 import { Connection } from './connection.ts';
+import { failedAtConnect } from './failure.ts';
 import { SnapshotLocator, StoredSnapshot, Warning } from './stored.ts';
 
 /**
@@ -48,3 +50,13 @@ export const RestoreResult = v.object({
 export function overwrites(options: v.InferOutput<typeof RestoreOrder>['options']): boolean {
   return !options?.skipExisting && options?.overwriteFiles !== false;
 }
+
+/** `failure.op` between opening the repository and the first write. */
+export const PREPARE_STEP = 'restore prepare';
+
+export function failedBeforeWriting(failure: Failure): boolean {
+  return failedAtConnect(failure) || failure.op === PREPARE_STEP || failure.op === 'snapshot list';
+}
+
+/** The termination message from a restore's start until its first write, so that even a pod that is killed tells. */
+export const NOT_WRITING_YET = 'The mover had not begun to write.';

@@ -8,7 +8,9 @@ const PAUSES = {
   degraded: [120, 1800],
   scan: [120, 1800],
   seed: [120, 120],
-  /** A connect or a seed that only a person can cure. An edit of the spec or a Secret ends the pause. */
+  /** A proxy may have refused it, or a node may have given its pod a Secret that was mended a moment before. */
+  refusedConnect: [60, 3600],
+  /** A seed that only a person can cure. An edit of the spec or a Secret ends the pause. */
   needsPerson: [3600, 3600],
   recurring: [3600, 3600],
   /** Deleting the failed Job of a recurring run asks for an early retry. A short TTL deletes it too, hence a pause. */
@@ -17,7 +19,7 @@ const PAUSES = {
   erase: [30, 1800],
   resolve: [10, 300],
   awaitedSnapshot: [10, 60],
-  restoreOutage: [60, 60],
+  restore: [30, 600],
 } as const;
 
 export type Retry = keyof typeof PAUSES;

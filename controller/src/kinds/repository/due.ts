@@ -62,7 +62,7 @@ function duePurpose(situation: Situation): Attempt['purpose'] | undefined {
 
 function retryOf({ status }: AnyRepository, { setback }: LastConnect): Retry {
   if (status?.phase === 'Degraded') return 'degraded';
-  return setback?.cause === 'unreachable' || setback?.cause === 'slow' ? 'firstConnect' : 'needsPerson';
+  return setback?.cause === 'unreachable' || setback?.cause === 'slow' ? 'firstConnect' : 'refusedConnect';
 }
 
 function probeIsDue(situation: Situation): boolean {

@@ -111,11 +111,13 @@ describe('a first bootstrap', () => {
     expect(condition(world, 'CredentialsAvailable')).toBe('True/Available');
   });
 
-  it('tries a wrong password again hourly, and at once when the Secret changes', async () => {
+  it('tries a wrong password again after growing pauses, and at once when the Secret changes', async () => {
     const world = fresh();
     await answer(world, refused('AuthFailure'));
     expect([status(world).phase, condition(world, 'Stalled')]).toEqual(['Failed', 'True/AuthFailure']);
-    expect(await secondsToNextConnect(world)).toBe(3600);
+    expect(await secondsToNextConnect(world)).toBe(60);
+    await answer(world, refused('AuthFailure'));
+    expect(await secondsToNextConnect(world)).toBe(120);
     await answer(world, refused('AuthFailure'));
     expect(world.events()).toEqual(['AuthFailure']);
     world.add(repositorySecret('shop', 'the right one'));

@@ -3,17 +3,19 @@
 import { cap } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import { colocate } from '../../jobs/gate/colocation.ts';
-import { follow, retireJob } from '../../jobs/run/follow.ts';
+import { type EndedJob, follow, retireJob } from '../../jobs/run/follow.ts';
 import type { PersistentVolumeClaim, Unsaved } from '../../kube/objects.ts';
 import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
 import { isOwnedBy, managedObject } from '../../pass/plan.ts';
 import type { Round } from '../../pass/round.ts';
 import { isOutcome, requireValidSpec } from '../../pass/steps.ts';
 import { avoidStrangers, strangersFor } from '../../volumes/strangers.ts';
+import { isKnownFinal, tracesOf, tryAgain } from './again.ts';
 import { choose, resolutionOf } from './choose.ts';
-import { conclude, type Fill, type RestoreDraft, type Standing, setMemo } from './fill.ts';
+import { conclude, type Fill, isFinal, memoOf, type RestoreDraft, type Standing, setMemo } from './fill.ts';
 import { passGate } from './gate.ts';
-import { followProgress, launchRun, outlastOutage, prepareRun, recordRun, restoreJob } from './run.ts';
+import { keepMark } from './half.ts';
+import { followProgress, launchRun, prepareRun, recordRun, restoreJob } from './run.ts';
 import {
   BLANK,
   CREATED_FOR,
@@ -24,10 +26,6 @@ import {
   recordLook,
   requireNewRequest,
 } from './target.ts';
-
-export function isFinal(phase: string | undefined): boolean {
-  return phase === 'Completed' || phase === 'Failed';
-}
 
 export async function planDirect(draft: RestoreDraft, claimName: string): Promise<void> {
   const { round, object: restore, status } = draft;
@@ -55,7 +53,7 @@ async function advance(fill: Fill): Promise<Standing> {
       await followProgress(draft, run.job);
       return { ...waiting('MoverJobRunning', `Job ${name} is restoring into claim ${claimName}.`), phase: 'Restoring' };
     case 'ended': {
-      const unfinished = recordLook(fill, run) ?? outlastOutage(fill, run) ?? recordRun(fill, run);
+      const unfinished = recordLook(fill, run) ?? (await outlast(fill, run)) ?? recordRun(fill, run);
       if (unfinished) return unfinished;
       await markRestored({ ...fill, claimName });
       return { ...ready('RestoreSucceeded', `The snapshot is restored into claim ${claimName}.`), phase: 'Completed' };
@@ -69,6 +67,19 @@ async function advance(fill: Fill): Promise<Standing> {
     case undefined:
       return started ? outcomeLost({ ...fill, claimName }, name) : start(fill, run === undefined ? undefined : name);
   }
+}
+
+/** A Job is made again only if its last pod wrote nothing. What an earlier one wrote, that pod was to write over. */
+async function outlast(fill: Fill, run: EndedJob<'restore'>): Promise<Outcome | undefined> {
+  const { draft } = fill;
+  const { job, failure, order } = run;
+  if (!failure || !order) return undefined;
+  // The pods of a Job that was taken back are going, and no longer tell.
+  if (memoOf(fill)?.outage?.job === job.metadata.uid) return tryAgain(fill, run, failure);
+  const { lastWroteNothing, noneWrote } = await tracesOf(draft.round.view, run);
+  const onlyLooked = order.look === 'only';
+  if (!noneWrote && !onlyLooked) keepMark(draft);
+  return (lastWroteNothing || onlyLooked) && !isKnownFinal(failure) ? tryAgain(fill, run, failure) : undefined;
 }
 
 function outcomeLost({ record, claimName }: Fill, jobName: string): Standing {

@@ -24,6 +24,10 @@ export interface Fill {
 
 export type Phase = 'Pending' | 'Resolving' | 'Restoring' | 'Completed' | 'Failed';
 
+export function isFinal(phase: string | undefined): boolean {
+  return phase === 'Completed' || phase === 'Failed';
+}
+
 /** An outcome with the phase that goes with it. A hold that names none is `Pending`. */
 export interface Standing extends Outcome {
   phase?: Phase;
@@ -44,8 +48,18 @@ const Memo = v.object({
   /** Of the chosen snapshot. The start time finds it again if kopia has given it a new id. */
   startTime: v.optional(v.string()),
   recorded: v.optional(Recorded),
-  /** The last Job could not reach the repository. */
-  outage: v.optional(v.object({ retryAt: v.number(), message: v.string() })),
+  /** The last Job failed in a way that may pass. */
+  outage: v.optional(
+    v.object({
+      retryAt: v.number(),
+      message: v.string(),
+      reason: v.optional(StoredReason),
+      needsPerson: v.optional(v.boolean()),
+      /** In a row. `job` is the UID of the last, so that it counts once. */
+      failures: v.optional(v.number()),
+      job: v.optional(v.string()),
+    }),
+  ),
 });
 export type Memo = v.InferOutput<typeof Memo>;
 
@@ -67,7 +81,7 @@ export function conclude(draft: RestoreDraft, standing: Standing): void {
   draft.conclude(standing);
 }
 
-/** Takes back a Job that wrote nothing, so that the same choice can be launched again. */
+/** Takes back a Job, so that the same choice can be launched again. */
 export function withdrawJob(draft: RestoreDraft, job: Job, hold: Outcome): Outcome {
   if (job.metadata.deletionTimestamp) return hold;
   // Stored before the Job goes, or its absence would read as a run whose outcome was lost.

@@ -1,15 +1,14 @@
 // A claim is marked while a direct Restore writes to it. If that fails or is deleted, the mark stays and holds backups.
 
 import { cap } from '@kopiur/shared/hash';
-import { failedAtConnect } from '@kopiur/shared/mover/failure';
+import { failedBeforeWriting } from '@kopiur/shared/mover/restore';
 import * as v from 'valibot';
 import { orderOf } from '../../jobs/run/follow.ts';
 import { UNFINISHED } from '../../model/claims/unfilled.ts';
 import { note } from '../../pass/draft.ts';
-import { isFinal } from './direct.ts';
-import type { RestoreDraft } from './fill.ts';
+import { isFinal, type RestoreDraft } from './fill.ts';
 
-/** `own` is false if an earlier Restore had left the mark. */
+/** `own` is false if an earlier Restore had left the mark, or a pod of this one may have written. */
 export const markedNote = note('marked', v.object({ claim: v.string(), own: v.boolean() }));
 
 /** Brings the mark in line with the stored status. Returns true if it wrote, and the next round should go on. */
@@ -34,6 +33,12 @@ export async function markUnfinished(draft: RestoreDraft): Promise<boolean> {
   return Boolean(lifts);
 }
 
+/** From here on only a restore that completes lifts the mark. */
+export function keepMark(draft: RestoreDraft): void {
+  const marked = draft.recall(markedNote);
+  if (marked) draft.remember(markedNote, { ...marked, own: false });
+}
+
 function isWriting({ round, namespace, object: { metadata, status } }: RestoreDraft): boolean {
   if (isFinal(status?.phase) || status?.timing?.startTime === undefined) return false;
   const job = round.view.job(cap(metadata.name), namespace);
@@ -47,8 +52,6 @@ function isWhole({ object: { metadata, spec, status } }: RestoreDraft, mark: str
   const neverBegan =
     status?.phase !== 'Failed' ||
     (failure !== undefined &&
-      (failedAtConnect(failure) ||
-        failure.op === 'snapshot list' ||
-        (failure.kopiaErrorClass === 'NotFound' && spec.selection !== undefined)));
+      (failedBeforeWriting(failure) || (failure.kopiaErrorClass === 'NotFound' && spec.selection !== undefined)));
   return own && neverBegan;
 }

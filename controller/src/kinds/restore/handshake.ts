@@ -1,10 +1,10 @@
 // Filling one claim: restore into a prime claim, then hand the prime's volume over. Each round decides afresh from
 // the objects that it sees.
 
-import type { RestoreClaim } from '@kopiur/shared/api';
+import type { Failure, RestoreClaim } from '@kopiur/shared/api';
 import { readReason } from '@kopiur/shared/api/reason';
 import { followConsumer } from '../../jobs/gate/colocation.ts';
-import { follow } from '../../jobs/run/follow.ts';
+import { type EndedJob, follow } from '../../jobs/run/follow.ts';
 import { claimsOfJob, hasFinished } from '../../kube/jobs.ts';
 import type { Job, PersistentVolume, PersistentVolumeClaim } from '../../kube/objects.ts';
 import { bypassedPopulator, isInService, unfilledAdvice } from '../../model/claims/unfilled.ts';
@@ -13,6 +13,7 @@ import { isOwnedBy } from '../../pass/plan.ts';
 import { isOutcome, requireValidSpec } from '../../pass/steps.ts';
 import { bindingOf, deleteClaim } from '../../volumes/binding.ts';
 import { avoidStrangers } from '../../volumes/strangers.ts';
+import { isKnownFinal, tracesOf, tryAgain } from './again.ts';
 import { choose, resolutionOf } from './choose.ts';
 import {
   awaitsConsumer,
@@ -31,7 +32,7 @@ import {
 } from './claims.ts';
 import { type Fill, memoOf, type Standing, setMemo } from './fill.ts';
 import { passGate } from './gate.ts';
-import { followProgress, launchRun, outlastOutage, prepareRun, recordRun, restoreJob } from './run.ts';
+import { followProgress, launchRun, prepareRun, recordRun, restoreJob } from './run.ts';
 
 export interface ClaimFill extends Fill {
   record: RestoreClaim;
@@ -203,8 +204,7 @@ async function populate(fill: ClaimFill): Promise<Move> {
       if (fill.alone) await followProgress(draft, run.job);
       return fill.prime && !volume ? awaitPrime(fill) : populating;
     case 'ended': {
-      const outage = outlastOutage(fill, run);
-      if (outage) return pending(outage);
+      if (run.failure && !isKnownFinal(run.failure)) return startOver(fill, run, run.failure);
       const failed = recordRun(fill, run);
       if (failed) return { phase: 'Failed', standing: failed };
       // A Job vouches only for the prime that it wrote to, and that one is older than the Job.
@@ -234,7 +234,16 @@ async function decide(fill: ClaimFill): Promise<Standing> {
   );
 }
 
-/** Someone deleted the prime. Its Job goes too, and both are made again. */
+/** A prime is not yet the user's claim, so it can always be filled again. One that may hold half a restore is replaced. */
+async function startOver(fill: ClaimFill, run: EndedJob<'restore'>, failure: Failure): Promise<Move> {
+  const { draft, prime } = fill;
+  const isJudged = memoOf(fill)?.outage?.job === run.job.metadata.uid;
+  // Before the Job goes, which is all that tells of the half.
+  if (prime && !isJudged && !(await tracesOf(draft.round.view, run)).noneWrote) await deleteClaim(draft, prime);
+  return pending(tryAgain(fill, run, failure));
+}
+
+/** The prime was deleted. Its Job goes too, and both are made again. */
 function replacePrime(fill: ClaimFill): Move {
   const job = jobOf(fill);
   if (job) fill.draft.delete(job);

@@ -5,8 +5,8 @@ import type { Restore } from '../../kube/objects.ts';
 import { stalled } from '../../pass/conditions.ts';
 import { forEach, type Planner } from '../../pass/planner.ts';
 import type { Round } from '../../pass/round.ts';
-import { isFinal, planDirect } from './direct.ts';
-import { conclude } from './fill.ts';
+import { planDirect } from './direct.ts';
+import { conclude, isFinal } from './fill.ts';
 import { markedNote, markUnfinished } from './half.ts';
 import { planPopulator } from './populator.ts';
 

@@ -317,7 +317,10 @@ it('waits out an outage that begins after the choice, and then restores that cho
 it('serves several claims apart, and retries a failed one when it is made again', async () => {
   const world = await start(populatedClaim('one'), populatedClaim('two'));
   await world.answer(stored('a'));
-  await world.finishJob(world.status.claims.one.job, unavailable);
+  await world.finishJob(world.status.claims.one.job, {
+    ok: false,
+    failure: { ...unavailable.failure, kopiaErrorClass: 'TargetFull' },
+  });
   world.bindVolumes();
   await world.endRestores();
   world.bindVolumes();

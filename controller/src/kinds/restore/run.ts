@@ -2,24 +2,22 @@
 
 import type { FailurePolicy } from '@kopiur/shared/api';
 import { mounts } from '@kopiur/shared/mover/connection';
-import { failedAtConnect } from '@kopiur/shared/mover/failure';
 import { parseProgress } from '@kopiur/shared/mover/protocol';
 import { DIFFERENCES, overwrites } from '@kopiur/shared/mover/restore';
 import type { Warning } from '@kopiur/shared/mover/stored';
 import { labels } from '@kopiur/shared/names';
-import { requestReverify } from '../../flows/requests/reverify.ts';
 import { type Clearance, clear, type Use } from '../../jobs/gate/clear.ts';
 import { mayProject } from '../../jobs/gate/tenancy.ts';
 import { claimMount } from '../../jobs/pod/build.ts';
 import type { Placement } from '../../jobs/pod/placement.ts';
 import { type EndedJob, type JobRef, ownJob, podsOf } from '../../jobs/run/follow.ts';
 import { launch } from '../../jobs/run/launch.ts';
-import { pausesUntil, retryTime } from '../../jobs/run/retry.ts';
 import type { AnyRepository, Job } from '../../kube/objects.ts';
-import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
+import { type Outcome, stalled } from '../../pass/conditions.ts';
 import { timestamp } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
-import { type Fill, memoOf, type RestoreDraft, type Standing, setMemo, withdrawJob } from './fill.ts';
+import { pauseAfterFailure } from './again.ts';
+import { type Fill, memoOf, type RestoreDraft, type Standing } from './fill.ts';
 import { restoreMover } from './ownership.ts';
 import { BLANK, type Target } from './target.ts';
 
@@ -58,11 +56,8 @@ export async function prepareRun(
 ): Promise<Prepared | Outcome> {
   if (!repository)
     return stalled('InvalidSpec', 'The pinned snapshot does not record its repository. Set spec.repository.');
-  const outage = memoOf(fill)?.outage;
-  if (outage && pausesUntil('restoreOutage', fill.draft.round.now, outage.retryAt)) {
-    requestReverify(fill.draft, repository);
-    return awaitBackend(outage.message);
-  }
+  const pause = pauseAfterFailure(fill, repository);
+  if (pause) return pause;
   const mover = await restoreMover(fill, repository, target);
   if (isOutcome(mover)) return mover;
   // A restore never waits for a slot, but backups wait for it.
@@ -132,21 +127,6 @@ export async function followProgress(draft: RestoreDraft, job: Job): Promise<voi
   // Progress is a nicety. A kubelet that does not answer must not hold the Restore.
   const progress = pod && parseProgress(await view.logs(draft.namespace, pod.metadata.name, 5).catch(() => ''));
   if (progress) draft.status.progress = { bytesRestored: Math.round(progress.bytes), filesRestored: progress.files };
-}
-
-function awaitBackend(cause: string): Outcome {
-  return waiting('RepositoryNotReady', `The mover could not reach the repository, and tries again: ${cause}`, {
-    event: 'Warning',
-  });
-}
-
-/** An outage holds a Restore and does not fail it. The Job goes, so that the same choice can be launched again. */
-export function outlastOutage(fill: Fill, { job, failure }: EndedJob<'restore'>): Outcome | undefined {
-  if (failure?.kopiaErrorClass !== 'RepositoryUnavailable' || !failedAtConnect(failure)) return undefined;
-  const { draft } = fill;
-  const outage = { retryAt: retryTime('restoreOutage', draft.round.now), message: failure.message };
-  if (!job.metadata.deletionTimestamp) setMemo(fill, { ...memoOf(fill), outage });
-  return withdrawJob(draft, job, awaitBackend(failure.message));
 }
 
 /** Records how the Job ended, and returns the failure if it failed. */

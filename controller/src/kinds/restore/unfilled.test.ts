@@ -202,6 +202,7 @@ describe('a restore into a claim that stops half way', () => {
   it('holds nothing if its mover never opened the repository', async () => {
     const world = await start();
     await world.endRestores(failure(CONNECT_STEP));
-    expect([world.status.phase, await backupMeets(world)]).toEqual(['Failed', 'its claim']);
+    world.remove('Restore', 'back');
+    expect(await backupMeets(world)).toBe('its claim');
   });
 });
