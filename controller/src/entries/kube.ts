@@ -15,8 +15,8 @@ export type {
   Unsaved,
 } from '../kube/objects.ts';
 export { loadConfig, openTransport, type Request, type Transport } from '../kube/transport.ts';
-export { countedRuns, neverRan, type Run } from '../metrics/freshness.ts';
 export { holdNotices, type Level, lostSnapshots, type Notice, noticesOf } from '../metrics/notices.ts';
+export { countedRuns, neverRan, type Run } from '../model/history/freshness.ts';
 export { isPinned } from '../model/history/pins.ts';
 export { endTimeOf, newestFirst, placeInHistory } from '../model/history/records.ts';
 export { policyNameOf, repositoryKeyOfSnapshot, repositoryRefOfSnapshot } from '../model/references.ts';

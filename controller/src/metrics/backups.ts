@@ -6,13 +6,13 @@ import { hasFinalPhase, hasSucceeded, isLost } from '@kopiur/shared/phase';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { SLOT_CONDITION } from '../jobs/gate/slots.ts';
 import type { Snapshot, SnapshotPolicy } from '../kube/objects.ts';
+import { countedRuns, neverRan, type Run } from '../model/history/freshness.ts';
 import { namedHistory, snapshotsOf } from '../model/history/policy.ts';
 import { holdsBackup, newestFirst, successTimeOf } from '../model/history/records.ts';
 import { expectedRepository, repositoryKeyOfSnapshot } from '../model/references.ts';
 import { conditionOf } from '../pass/conditions.ts';
 import type { Round } from '../pass/round.ts';
 import { epochSeconds, gauges, type Sample } from './families.ts';
-import { countedRuns, neverRan, type Run } from './freshness.ts';
 
 /** How many Snapshots of one policy get series of their own, so that history of any length fits. */
 const SHOWN = { unfinished: 20, failed: 3, succeeded: 1 };

@@ -37,7 +37,10 @@ export async function overdueSince(
   const limit = now - GRACE_MS - 2000 * (last.durationSeconds ?? 0);
   const missed: number[] = [];
   for (const schedule of schedulesOf(policy, schedules)) {
-    const starts = [last.time, ...[policy, schedule].map(({ metadata }) => Date.parse(metadata.creationTimestamp ?? ''))];
+    const starts = [
+      last.time,
+      ...[policy, schedule].map(({ metadata }) => Date.parse(metadata.creationTimestamp ?? '')),
+    ];
     const since = Math.max(...starts.map((time) => believable(time, now) || 0));
     const slot = since < limit ? await firstOwed(schedule, since, now) : undefined;
     if (slot !== undefined && slot < limit) missed.push(slot);

@@ -3,10 +3,10 @@
 import { believable } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
 import { hasFinalPhase, hasSucceeded, isLost, LOST } from '@kopiur/shared/phase';
-import type { Snapshot } from '../kube/objects.ts';
-import { namedHistory } from '../model/history/policy.ts';
-import { endTimeOf, newestFirst, successTimeOf } from '../model/history/records.ts';
-import { conditionOf } from '../pass/conditions.ts';
+import type { Snapshot } from '../../kube/objects.ts';
+import { conditionOf } from '../../pass/conditions.ts';
+import { namedHistory } from './policy.ts';
+import { endTimeOf, newestFirst, successTimeOf } from './records.ts';
 
 export interface Run {
   snapshot: Snapshot;
