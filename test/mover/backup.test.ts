@@ -114,12 +114,13 @@ describe.concurrent('a backup', () => {
   it('is Unchanged, with no manifest, only while nothing changes', async () => {
     const repository = await TestRepository.created();
     const source = await folder({ file: 'one' });
-    const order = { settings: { files: { ignoreIdenticalSnapshots: true } } };
+    const order = { settings: { files: { ignoreIdenticalSnapshots: true } }, appRecord: '{"a":1}' };
     const first = await repository.backUp(source, order);
     expect(await repository.backUp(source, order)).toBeUndefined();
     await writeFile(path.join(source, 'file'), 'another');
     const second = await repository.backUp(source, order);
-    expect((await repository.manifests()).map(({ id }) => id)).toEqual([first.id, second.id]);
+    const third = await repository.backUp(source, { ...order, appRecord: '{"a":2}' });
+    expect((await repository.manifests()).map(({ id }) => id)).toEqual([first.id, second.id, third.id]);
   });
 
   it('is no success when it is told to stop, and erases the manifest that kopia then saves', async () => {

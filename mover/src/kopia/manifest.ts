@@ -6,7 +6,7 @@ import { placeOf } from '@kopiur/shared/place';
 import { firstBytes } from '@kopiur/shared/text';
 import { parseTimestamp } from '@kopiur/shared/timestamp';
 import * as v from 'valibot';
-import { authorIn, orderTimeIn, recordedIn } from './tags.ts';
+import { appIn, authorIn, orderTimeIn, recordedIn } from './tags.ts';
 
 const count = v.optional(v.number(), 0);
 
@@ -48,6 +48,9 @@ export interface Manifest {
   errors: { path: string; error: string }[];
   /** Equal for two snapshots of the same content. */
   rootObject: string | undefined;
+  /** As its tags say. */
+  policyName: string | undefined;
+  appRecord: string | undefined;
   started: bigint;
   ended: bigint;
 }
@@ -82,6 +85,7 @@ export function parseManifest(line: string): Manifest | undefined {
     fatalErrors: numFailed,
     errors,
     rootObject: rootEntry?.obj,
+    ...appIn(tags),
     started,
     ended,
   };

@@ -3,6 +3,7 @@
 import { Recorded } from '@kopiur/shared/api';
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
 import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
+import { remember } from '@kopiur/shared/remember';
 import { MAX_TAGS, tagProblem } from '@kopiur/shared/tags';
 import { parseTimestamp } from '@kopiur/shared/timestamp';
 import * as v from 'valibot';
@@ -11,12 +12,13 @@ const UID_TAG = 'kopiur-uid';
 const META_TAG = 'kopiur-meta';
 const WRITER_TAG = 'kopiur-writer';
 const ORDER_TAG = 'kopiur-order';
+const APP_TAG = 'kopiur-app';
 
 export type Tags = Readonly<Record<string, string>>;
 
 /** Each as `key:value`. kopia splits them at the first colon. */
 export function tagsFor(
-  order: Pick<OrderOf<'backup'>, 'policyName' | 'recorded' | 'snapshotUid' | 'tags' | 'writer'>,
+  order: Pick<OrderOf<'backup'>, 'policyName' | 'recorded' | 'appRecord' | 'snapshotUid' | 'tags' | 'writer'>,
   orderTime?: string,
 ): string[] {
   const { schema, src, uid, gid, fsGroup } = order.recorded;
@@ -29,6 +31,7 @@ export function tagsFor(
     `${UID_TAG}:${order.snapshotUid}`,
     ...(order.writer ? [`${WRITER_TAG}:${order.writer}`] : []),
     ...(orderTime ? [`${ORDER_TAG}:${orderTime}`] : []),
+    ...(order.appRecord ? [`${APP_TAG}:${order.appRecord}`] : []),
     ...users.map(([key, value]) => `${key}:${value}`),
   ];
 }
@@ -47,6 +50,17 @@ export function recordedIn(tags: Tags): Recorded | undefined {
 
 export function authorIn(tags: Tags): Pick<StoredSnapshot, 'snapshotUid' | 'writer'> {
   return { snapshotUid: readUid(tags, UID_TAG), writer: readUid(tags, WRITER_TAG) };
+}
+
+/** A long history repeats the same few records, so each is held only once. */
+const appRecords = new Map<string, string>();
+
+export function appIn(tags: Tags): { policyName: string | undefined; appRecord: string | undefined } {
+  const record = read(tags, APP_TAG);
+  return {
+    policyName: /^config:(.+)$/.exec(read(tags, 'kopiur') ?? '')?.[1],
+    appRecord: record && remember(appRecords, record, () => record),
+  };
 }
 
 export function orderTimeIn(tags: Tags): string | undefined {

@@ -206,6 +206,8 @@ function explain(kopia: Kopia, order: Order, { command, exit, manifest, log }: A
 /** A run that is pinned in any way keeps its snapshot: the one before it may be subject to retention. */
 function isUnchanged({ settings, pin, keep }: Order, manifest: Manifest, previous: Manifest | undefined): boolean {
   if (!settings.files?.ignoreIdenticalSnapshots || pin || (keep && !previous?.snapshot.pins)) return false;
+  // A recovery must not bring back a retention or a size that has been changed since.
+  if (previous?.appRecord !== undefined && previous.appRecord !== manifest.appRecord) return false;
   return previous !== undefined && previous.rootObject === manifest.rootObject;
 }
 

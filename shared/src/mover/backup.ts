@@ -17,6 +17,8 @@ export const BackupOrder = v.object({
   mountPath: v.string(),
   policyName: v.string(),
   recorded: Recorded,
+  /** From `writeAppRecord`. */
+  appRecord: v.optional(v.string()),
   /** A policy's whole `spec` fits: other fields are dropped. */
   settings: BackupSettings,
   /** The user's. Those that break the rules for tags are skipped. */

@@ -15,6 +15,7 @@ import type { Draft } from '../../pass/draft.ts';
 import { isOwnedBy } from '../../pass/plan.ts';
 import type { View } from '../../pass/view.ts';
 import type { Admission } from './admission.ts';
+import { appRecordOf } from './app-record.ts';
 
 export function backupJobName({ metadata }: Snapshot): string {
   return cap(metadata.name);
@@ -50,6 +51,7 @@ export async function launchBackup(
       mountPath: mount.path,
       policyName: policy.metadata.name,
       recorded,
+      appRecord: appRecordOf(draft.round, admission),
       settings: policy.spec,
       tags,
       description,

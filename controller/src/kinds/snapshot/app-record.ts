@@ -1,0 +1,30 @@
+import { writeAppRecord } from '@kopiur/shared/app-record';
+import { matchesSelector } from '@kopiur/shared/selector';
+import { indexOf, type Round } from '../../pass/round.ts';
+import type { Admission } from './admission.ts';
+
+const schedulesIn = indexOf(
+  ({ view }) => view.all('SnapshotSchedule'),
+  ({ metadata }) => metadata.namespace,
+);
+
+/** What the backup stores of its app. The claim is the user's own, and never the stage. */
+export function appRecordOf(round: Round, { policy, claim }: Admission): string {
+  const { name, namespace, labels } = policy.metadata;
+  const schedules = schedulesIn(round, namespace).filter(({ spec: { policyRef, policySelector = {} } }) =>
+    policyRef
+      ? policyRef.name === name && (policyRef.namespace || namespace) === namespace
+      : matchesSelector(policySelector, labels),
+  );
+  return writeAppRecord({
+    policy,
+    schedules,
+    claim: claim && {
+      name: claim.metadata.name,
+      size: claim.spec?.resources?.requests?.storage,
+      storageClassName: claim.spec?.storageClassName,
+      accessModes: claim.spec?.accessModes,
+      labels: claim.metadata.labels,
+    },
+  });
+}
