@@ -12,6 +12,7 @@ import { planRepositories } from './kinds/repository/plan.ts';
 import { planRestores } from './kinds/restore/plan.ts';
 import { planResolveJobs } from './kinds/restore/resolver.ts';
 import { planSchedules } from './kinds/schedule/plan.ts';
+import { planSessions } from './kinds/session/plan.ts';
 import { planSnapshots } from './kinds/snapshot/planner.ts';
 import { planUnreadable } from './pass/faults.ts';
 import type { Planner } from './pass/planner.ts';
@@ -21,6 +22,7 @@ import { planVolumeReturn } from './volumes/binding.ts';
 export const planners: readonly Planner[] = [
   planUnreadable,
   planProjectedSecrets,
+  planSessions,
   planWebhookCertificate,
   planRepositories,
   planMaintenance,

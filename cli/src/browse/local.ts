@@ -14,7 +14,7 @@ import type { Cluster } from '../cluster/connect.ts';
 import { findController } from '../cluster/operator.ts';
 import { withCleanup } from './interrupt.ts';
 import { type Origin, reach } from './origin.ts';
-import type { Read } from './tree.ts';
+import type { Read } from './read.ts';
 
 export async function withLocalKopia<T>(
   cluster: Cluster,
@@ -34,7 +34,7 @@ export async function withLocalKopia<T>(
   const operator =
     cluster.operatorNamespace ?? (await findController(cluster).catch(() => undefined))?.metadata.namespace;
   const settings = parseSettings(JSON.stringify({ namespace: operator }));
-  const { access } = await reach(cluster, origin, settings, 'read');
+  const { access } = await reach(cluster, origin, settings, 'read', async (reached) => reached);
   const secrets = access.env.map(({ name, valueFrom: { secretKeyRef: ref } = {} }) => {
     const secret = access.secrets.find(({ metadata }) => metadata.name === ref?.name);
     return [name, ref && secretValue(secret, ref.key)];

@@ -1,60 +1,60 @@
-// Where a Snapshot's data is, and how a mover would reach it.
+// Which repository is read for whom, and where a kopia can get its Secrets.
 
-import { repositoryRefOfSnapshot, type Settings, type Snapshot } from '@kopiur/controller/kube';
-import { homeNamespace, isOutcome, openOnTrust, openRepository, Plan, View } from '@kopiur/controller/plan';
+import { hasStatus, type Settings } from '@kopiur/controller/kube';
+import { homeNamespace, isOutcome, mayProject, openOnTrust, openRepository, Plan, View } from '@kopiur/controller/plan';
 import { type Access, type Mover, mergeMover } from '@kopiur/controller/pods';
 import type { AnyRepository } from '@kopiur/shared/api';
-import type { SnapshotLocator } from '@kopiur/shared/mover/stored';
+import { projectsFrom } from '@kopiur/shared/tenancy';
 import type { Cluster } from '../cluster/connect.ts';
-import { requireObject } from '../cluster/read.ts';
+import { listKind } from '../cluster/read.ts';
 
 export interface Origin {
-  snapshot: Snapshot;
   repository: AnyRepository;
-}
-
-export async function originOf(cluster: Cluster, name: string): Promise<Origin> {
-  const snapshot = await requireObject(cluster, 'Snapshot', name, cluster.namespace);
-  const ref = repositoryRefOfSnapshot(snapshot);
-  if (!ref)
-    throw new Error(`Snapshot ${name} has not started, so it has no repository yet. Wait until it has succeeded.`);
-  return { snapshot, repository: await requireObject(cluster, ref.kind, ref.name, ref.namespace) };
-}
-
-export function locatorOf({ metadata, status }: Snapshot): SnapshotLocator {
-  if (!status?.snapshot) {
-    throw new Error(
-      `Snapshot ${metadata.name} is ${status?.phase ?? 'new'} and has no kopia snapshot. Choose one that has succeeded.`,
-    );
-  }
-  return {
-    id: status.snapshot.kopiaSnapshotID,
-    identity: status.snapshot.identity,
-    startTime: status.timing?.startTime,
-  };
+  /** That of the Snapshot or the policy. Without one, the repository's home. */
+  namespace?: string | undefined;
+  /** Whether its backups have their Secrets projected. Of a discovered Snapshot that is not known. */
+  projected?: boolean | undefined;
 }
 
 export interface Reach {
   namespace: string;
   mover: Mover;
   access: Access;
+  /** The Secrets are not there, and a pass must copy them. */
+  borrows: boolean;
 }
 
-/** Only a kopia that runs here needs the Secrets `read`. A pod takes them on `trust`. */
-export async function reach(
-  { api }: Cluster,
-  { snapshot, repository }: Origin,
+/**
+ * Runs `use` where the Secrets are. Under projection that is the repository's home, and for a user who has no rights
+ * there, the origin's own namespace. Only a kopia that runs here needs the Secrets `read`. A pod takes them on `trust`.
+ */
+export async function reach<T>(
+  cluster: Cluster,
+  { repository, namespace: own, projected }: Origin,
   settings: Settings,
   secrets: 'read' | 'trust',
-): Promise<Reach> {
-  const round = { view: new View(api, settings), settings, now: Date.now() };
-  // The Secrets are in the Snapshot's namespace, unless its backup had them projected.
-  const projected = snapshot.status?.resolved?.credentialProjection?.enabled;
-  const namespace = projected ? homeNamespace(round, repository) : snapshot.metadata.namespace;
+  use: (reached: Reach) => Promise<T>,
+): Promise<T> {
+  const round = { view: new View(cluster.api, settings), settings, now: Date.now() };
   // An emptyDir for the cache, so that no volume has to be provisioned.
   const mover = { ...mergeMover({ repository }), cache: {} };
-  const request = { repository, namespace, mover, readOnly: true };
-  const access = await (secrets === 'read' ? openRepository(new Plan(round), request) : openOnTrust(round, request));
-  if (isOutcome(access)) throw new Error(access.message);
-  return { namespace, mover, access };
+  const useIn = async (namespace: string, borrows = false): Promise<T> => {
+    const request = { repository, namespace, mover, readOnly: true };
+    const access = await (secrets === 'read' ? openRepository(new Plan(round), request) : openOnTrust(round, request));
+    if (isOutcome(access)) throw new Error(access.message);
+    return use({ namespace, mover, access, borrows });
+  };
+  const home = homeNamespace(round, repository);
+  if (own === undefined || own === home) return useIn(home);
+  const isAllowed = repository.kind === 'ClusterRepository' && repository.spec.credentialProjection?.allowed;
+  if (!(projected ?? isAllowed)) return useIn(own);
+  try {
+    return await useIn(home);
+  } catch (failure) {
+    if (!hasStatus(failure, 403)) throw failure;
+    const { objects: policies } = await listKind(cluster, 'SnapshotPolicy', own);
+    if (!policies.some((policy) => projectsFrom(policy, repository.metadata.name))) return useIn(own);
+    if (secrets === 'read' || !mayProject(round, repository)) throw failure;
+    return useIn(own, true);
+  }
 }

@@ -11,10 +11,12 @@ import {
   type Unsaved,
 } from '@kopiur/controller/kube';
 import { startupObstacle } from '@kopiur/controller/plan';
-import { buildJob } from '@kopiur/controller/pods';
-import type { AnyRepository } from '@kopiur/shared/api';
-import { clip, h8 } from '@kopiur/shared/hash';
+import { type Access, buildJob } from '@kopiur/controller/pods';
+import type { AnyRepository, ObjectRef } from '@kopiur/shared/api';
+import { credentialSecret } from '@kopiur/shared/backend';
+import { cap, clip, h8 } from '@kopiur/shared/hash';
 import { READ_COMMAND } from '@kopiur/shared/mover/session';
+import { annotations, labels } from '@kopiur/shared/names';
 import { keyOfRepository } from '@kopiur/shared/repository-key';
 import { GROUP } from '@kopiur/shared/resources';
 import type { Io } from '../base/io.ts';
@@ -25,7 +27,7 @@ import { podsOf } from '../cluster/pods.ts';
 import { onStatus } from '../cluster/read.ts';
 import { execInPod } from './exec.ts';
 import { type Origin, type Reach, reach } from './origin.ts';
-import type { Read } from './tree.ts';
+import type { Read } from './read.ts';
 
 const SESSION_LABEL = `${GROUP}/session`;
 /** Tells a session that was started for other settings of the repository. */
@@ -52,31 +54,56 @@ export function endSession({ api }: Cluster, name: string, namespace: string, ui
 
 export async function openSession(cluster: Cluster, origin: Origin, ttlSeconds: number, io: Io): Promise<Session> {
   const settings = settingsOf(await findController(cluster));
-  const reached = await reach(cluster, origin, settings, 'trust');
-  const job = await findOrCreate(cluster, sessionJob(origin.repository, reached, settings, ttlSeconds), io);
-  const end = (): Promise<boolean> => endSession(cluster, job.metadata.name, reached.namespace, job.metadata.uid);
+  const job = await reach(cluster, origin, settings, 'trust', (reached) =>
+    findOrCreate(cluster, sessionJob(origin.repository, reached, settings, ttlSeconds), io),
+  );
+  const end = (): Promise<boolean> => endSession(cluster, job.metadata.name, job.metadata.namespace, job.metadata.uid);
   const pod = await untilRunning(cluster, job).catch((failure) => end().then(() => Promise.reject(failure)));
   const mover = job.spec?.template.spec?.containers[0]?.command ?? [];
   return {
     end,
-    read: (request, output) => execInPod(cluster, pod, [...mover, READ_COMMAND, JSON.stringify(request)], output),
+    read: (request, output) =>
+      execInPod(cluster, pod, [...mover, READ_COMMAND, JSON.stringify(request)], output).catch(explainOldImage),
   };
+}
+
+/** That is how an earlier release's mover refuses a request that it does not know. */
+function explainOldImage(failure: Error): never {
+  if (!failure.message.startsWith('Invalid type: Expected')) throw failure;
+  throw new Error("The operator's image is older than this command. Upgrade the operator, or pass --local.");
+}
+
+/** A pass names the copy of the password's Secret 0, and that of the backend's keys 1 if it is another. */
+function onCopies(access: Access, repository: AnyRepository, settings: Settings): Access {
+  const { encryption, backend } = repository.spec;
+  const keyOf = ({ name, namespace }: ObjectRef): string => `${namespace || settings.namespace}/${name}`;
+  const password = encryption.passwordSecretRef;
+  const isSame = keyOf(credentialSecret(backend)?.ref ?? password) === keyOf(password);
+  const env = access.env.map(({ name, valueFrom }, index) => {
+    const copy = cap(`${sessionName(repository)}-creds-${index === 0 || isSame ? 0 : 1}`);
+    return { name, valueFrom: { secretKeyRef: valueFrom?.secretKeyRef && { ...valueFrom.secretKeyRef, name: copy } } };
+  });
+  return { ...access, env };
 }
 
 function sessionJob(
   repository: AnyRepository,
-  { namespace, mover, access }: Reach,
+  { namespace, mover, borrows, access: plain }: Reach,
   settings: Settings,
   ttlSeconds: number,
 ): Unsaved<Job> {
+  const access = borrows ? onCopies(plain, repository, settings) : plain;
   const job = buildJob(settings, {
     name: sessionName(repository),
     namespace,
     order: { op: 'session', repository: access.connection, ttlSeconds },
     mover,
     access: [access],
-    labels: { [SESSION_LABEL]: 'browse' },
-    annotations: { [SETTINGS_HASH]: h8(JSON.stringify([access.connection, access.env, settings.mover.image])) },
+    labels: { [SESSION_LABEL]: 'browse', ...(borrows && { [labels.sessionCreds]: 'projected' }) },
+    annotations: {
+      [SETTINGS_HASH]: h8(JSON.stringify([access.connection, access.env, settings.mover.image])),
+      ...(borrows && { [annotations.sessionRepository]: repository.metadata.name }),
+    },
     failurePolicy: { backoffLimit: 0, activeDeadlineSeconds: ttlSeconds + STARTUP_MS / 1000 },
   });
   return asOwnJob(job, { ttlSecondsAfterFinished: 0, activeDeadlineSeconds: ttlSeconds + STARTUP_MS / 1000 });
@@ -93,6 +120,7 @@ async function findOrCreate(cluster: Cluster, wanted: Unsaved<Job>, io: Io): Pro
   try {
     const created = await cluster.api.create(wanted);
     io.stderr.write(`started session ${namespace}/${name}\n`);
+    if (isBorrowing(wanted)) io.stderr.write("it waits for the operator's next pass to lend it the Secrets\n");
     return created as Job;
   } catch (failure) {
     if (!hasStatus(failure, 409) || found?.metadata.deletionTimestamp) throw failure;
@@ -100,6 +128,10 @@ async function findOrCreate(cluster: Cluster, wanted: Unsaved<Job>, io: Io): Pro
     await sleep(POLL_MS);
     return findOrCreate(cluster, wanted, io);
   }
+}
+
+function isBorrowing({ metadata }: Unsaved<Job>): boolean {
+  return metadata.labels?.[labels.sessionCreds] !== undefined;
 }
 
 function isUsable(found: Job, wanted: Unsaved<Job>): boolean {
@@ -116,7 +148,13 @@ async function untilRunning(cluster: Cluster, job: Job): Promise<Pod> {
     if (pod && state?.running) return pod;
     if (state?.terminated)
       throw new Error(`The session's pod ended at once (${state.terminated.message ?? state.terminated.reason}).`);
-    if (HOPELESS.test(state?.waiting?.reason ?? '') || Date.now() - start > STARTUP_MS) {
+    const refusal =
+      isBorrowing(job) &&
+      (await cluster.api.get(addressOf(job)))?.metadata.annotations?.[annotations.sessionCredsRefused];
+    if (refusal) throw new Error(`The session gets no Secrets. ${refusal}`);
+    const reason = state?.waiting?.reason ?? '';
+    const awaitsSecrets = isBorrowing(job) && reason === 'CreateContainerConfigError';
+    if ((HOPELESS.test(reason) && !awaitsSecrets) || Date.now() - start > STARTUP_MS) {
       throw new Error(`The session's pod did not start: ${startupObstacle(pod)}`);
     }
   }

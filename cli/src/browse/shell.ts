@@ -2,13 +2,14 @@ import { createInterface } from 'node:readline';
 import { messageOf } from '@kopiur/shared/log';
 import type { Io } from '../base/io.ts';
 import { inert } from '../report/print.ts';
-import { printListing, saveFile } from './files.ts';
+import { download } from './download.ts';
+import { printListing, printSaved } from './files.ts';
 import { resolvePath, type Tree } from './tree.ts';
 
 const HELP = `ls [PATH]         list a folder
 cd [PATH]         change to a folder
 cat PATH          print a file
-get PATH [DEST]   save a file
+get PATH [DEST]   save a file or a folder
 pwd               print the current folder
 help, quit        Put a name with spaces in quotes.
 `;
@@ -53,7 +54,7 @@ async function runCommand(
   if (command === 'cd') return tree.list(await tree.find(where)).then(() => where);
   if (command === 'ls') await printListing(tree, where, 'table', io);
   else if (command === 'cat') await tree.copy(await tree.findFile(where), io.stdout);
-  else if (command === 'get') await saveFile(tree, where, rest[0], io);
+  else if (command === 'get') printSaved(await download(tree, where, rest[0]), io);
   else if (command === 'pwd') io.stdout.write(`${inert(folder)}\n`);
   else if (command === 'help') io.stdout.write(HELP);
   else if (command !== undefined) throw new Error(`There is no command ${command}. Try help.`);

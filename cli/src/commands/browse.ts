@@ -1,28 +1,24 @@
 import type { AnyRepository } from '@kopiur/shared/api';
-import { type GlobalFlags, outputOf, type RepositoryFlags } from '../base/flags.ts';
+import { keyOfRepository } from '@kopiur/shared/repository-key';
+import { outputOf, type RepositoryFlags } from '../base/flags.ts';
 import { UsageError } from '../base/io.ts';
-import { printListing, saveFile } from '../browse/files.ts';
-import { locatorOf, originOf } from '../browse/origin.ts';
-import { endSession, openSession, sessionName } from '../browse/session.ts';
+import { type Change, diffTrees } from '../browse/diff.ts';
+import { download as save } from '../browse/download.ts';
+import { printListing, printSaved, toSeconds } from '../browse/files.ts';
+import { findFiles, type Version } from '../browse/find.ts';
+import { type ReadFlags, withRead } from '../browse/open.ts';
+import { endSession, sessionName } from '../browse/session.ts';
 import { runShell } from '../browse/shell.ts';
-import { type Read, Tree } from '../browse/tree.ts';
+import { type Choice, chooseBackup, historiesOf, policySource, type Source, sourceOf } from '../browse/source.ts';
+import { Tree } from '../browse/tree.ts';
 import type { Cluster } from '../cluster/connect.ts';
 import { findController } from '../cluster/operator.ts';
 import { onStatus, repositoryRefOf, requireObject } from '../cluster/read.ts';
+import { type Columns, printTable } from '../report/columns.ts';
+import { DATA_FORMATS, isProse, print, printData } from '../report/print.ts';
 import type { Invocation } from './flags/on-cluster.ts';
 
-interface BrowseFlags extends GlobalFlags {
-  /** In seconds. */
-  sessionTtl?: number;
-  local?: boolean;
-  kopiaBin?: string;
-  keep?: boolean;
-}
-
-const DEFAULT_TTL_SECONDS = 15 * 60;
-const MAX_TTL_SECONDS = 24 * 3600;
-
-type Call = Invocation<BrowseFlags>;
+type Call = Invocation<RepositoryFlags & ReadFlags & Choice & { overwrite?: boolean; ignoreCase?: boolean }>;
 
 export function ls(call: Call): Promise<void> {
   const format = outputOf(call.flags, ['table', 'wide', 'json']);
@@ -34,31 +30,85 @@ export function cat(call: Call): Promise<void> {
 }
 
 export function download(call: Call): Promise<void> {
-  return withTree(call, (tree, where) => saveFile(tree, where, call.args[2], call.io));
+  return withTree(call, async (tree, where) => printSaved(await save(tree, where, call.args[2], call.flags), call.io));
 }
 
 export function browse(call: Call): Promise<void> {
-  return withTree(call, (tree) => runShell(tree, call.args[0] ?? '', call.io), call.flags.keep ?? false);
+  const flags = { keep: false, ...call.flags };
+  return withTree({ ...call, flags }, (tree) => runShell(tree, call.args[0] ?? '', call.io));
 }
 
-async function withTree(
-  { cluster, flags, args: [name = '', where = ''], io }: Call,
-  use: (tree: Tree, where: string) => Promise<void>,
-  keep = true,
-): Promise<void> {
-  const { sessionTtl = DEFAULT_TTL_SECONDS } = flags;
-  if (sessionTtl < 1 || sessionTtl > MAX_TTL_SECONDS) throw new UsageError('--session-ttl must be from 1s to 24h.');
-  const origin = await originOf(cluster, name);
-  const locator = locatorOf(origin.snapshot);
-  const useWith = async (read: Read): Promise<void> => use(await Tree.open(read, locator), where);
-  if (flags.local)
-    return (await import('../browse/local.ts')).withLocalKopia(cluster, origin, flags.kopiaBin, io, useWith);
-  const session = await openSession(cluster, origin, sessionTtl, io);
-  try {
-    await useWith(session.read);
-  } finally {
-    if (!keep) await session.end();
-  }
+export async function find(call: Call): Promise<void> {
+  const {
+    cluster,
+    flags,
+    args: [name = '', pattern = ''],
+    io,
+  } = call;
+  const format = outputOf(flags, DATA_FORMATS);
+  if (pattern === '') throw new UsageError("The pattern is empty. Write a name, or '*' for all.");
+  const source = await policySource(cluster, await requireObject(cluster, 'SnapshotPolicy', name), flags);
+  const { rows, volumes, searched } = await withRead(call, source, async (read) => {
+    const histories = await historiesOf(read, source, flags.sourcePath);
+    const found: (Version & { sourcePath: string })[][] = [];
+    for (const [sourcePath, history] of histories)
+      found.push((await findFiles(read, history, pattern, flags)).map((version) => ({ sourcePath, ...version })));
+    return { rows: found.flat(), volumes: histories.size, searched: [...histories.values()].flat().length };
+  });
+  if (!isProse(format)) return printData(io, format, rows);
+  if (rows.length === 0) return print(io.stderr, `Nothing in ${searched} backup(s) matches ${pattern}.`);
+  const columns: Columns<(typeof rows)[number]> = {
+    ...((volumes > 1 || format === 'wide') && { 'SOURCE-PATH': ({ sourcePath }) => sourcePath }),
+    PATH: ({ path, type }) => (type === 'dir' ? `${path}/` : path),
+    SIZE: ({ size }) => size,
+    MODIFIED: ({ modified }) => toSeconds(modified),
+    BACKUPS: ({ backups }) => backups.length,
+    'LAST-BACKUP': ({ backups }) => toSeconds(backups[0]?.endTime ?? ''),
+    OFFSET: ({ backups }) => backups[0]?.offset,
+    ...(format === 'wide' && { 'KOPIA-ID': ({ backups }) => backups[0]?.id }),
+  };
+  printTable(io, columns, rows);
+}
+
+export async function diff(call: Call): Promise<void> {
+  const {
+    cluster,
+    flags,
+    args: [first = '', second = '', where],
+    io,
+  } = call;
+  const format = outputOf(flags, DATA_FORMATS);
+  const [from, to] = [await sourceOf(cluster, first), await sourceOf(cluster, second)];
+  const sameRepository = keyOfRepository(from.repository) === keyOfRepository(to.repository);
+  if (!sameRepository) print(io.stderr, 'note: these are in two repositories, so files are compared by size and time');
+  const changes = await withTreeOf(call, from, (before) =>
+    withTreeOf(call, to, (after) => diffTrees(before, after, where, { sameRepository })),
+  );
+  if (!isProse(format)) return printData(io, format, changes);
+  if (changes.length === 0) return print(io.stderr, 'No differences.');
+  const columns: Columns<Change> = {
+    CHANGE: ({ change }) => change,
+    PATH: ({ path, before, after }) => ((after ?? before)?.type === 'dir' ? `${path}/` : path),
+    BEFORE: ({ before }) => before?.size,
+    AFTER: ({ after }) => after?.size,
+    ...(format === 'wide' && { MODIFIED: ({ before, after }) => toSeconds((after ?? before)?.modified ?? '') }),
+  };
+  printTable(io, columns, changes);
+}
+
+async function withTree(call: Call, use: (tree: Tree, where: string) => Promise<void>): Promise<void> {
+  const [name = '', where = ''] = call.args;
+  return withTreeOf(call, await sourceOf(call.cluster, name, call.flags), (tree) => use(tree, where));
+}
+
+function withTreeOf<T>(call: Call, source: Source, use: (tree: Tree) => Promise<T>): Promise<T> {
+  return withRead(call, source, async (read) => {
+    if ('locator' in source) return use(await Tree.open(read, source.locator));
+    const { snapshot, passedOver } = await chooseBackup(read, source, call.flags);
+    const passed = passedOver ? ` (passed over: ${passedOver.empty} empty, ${passedOver.leaving} being deleted)` : '';
+    print(call.io.stderr, `reading the backup that ended at ${toSeconds(snapshot.endTime)}${passed}`);
+    return use(await Tree.open(read, snapshot));
+  });
 }
 
 export async function sessionEnd({ cluster, flags, args: [snapshot], io }: Invocation<RepositoryFlags>): Promise<void> {
@@ -66,7 +116,7 @@ export async function sessionEnd({ cluster, flags, args: [snapshot], io }: Invoc
   if ((snapshot === undefined) === (ref === undefined)) throw new UsageError('Name either a Snapshot or --repository.');
   const repository = ref
     ? await requireObject(cluster, ref.kind, ref.name)
-    : (await originOf(cluster, snapshot ?? '')).repository;
+    : (await sourceOf(cluster, snapshot ?? '')).repository;
   const job = sessionName(repository);
   // Someone who may not delete Jobs at the repository's home has not started a session there.
   const ended =

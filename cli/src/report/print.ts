@@ -59,5 +59,12 @@ export function printWrapped(stream: Writable, lead: string, text: string): void
 }
 
 export function printData(io: Io, format: 'yaml' | 'json', value: unknown): void {
-  io.stdout.write(format === 'json' ? `${JSON.stringify(value, null, 2)}\n` : writeYaml(value));
+  io.stdout.write(inertData(format, value));
+}
+
+/** Escapes keep their meaning only between JSON's quotes, so YAML that needs one is written as JSON, which is YAML too. */
+export function inertData(format: 'yaml' | 'json', value: unknown): string {
+  const text = format === 'json' ? `${JSON.stringify(value, null, 2)}\n` : writeYaml(value);
+  const escaped = text.split('\n').map(inert).join('\n');
+  return format === 'json' || escaped === text ? escaped : inertData('json', value);
 }

@@ -5,7 +5,7 @@ export { decideDeletion } from '../flows/erase/decide.ts';
 export { openOnTrust, openRepository } from '../jobs/gate/access.ts';
 export { requirePermitted } from '../jobs/gate/mover.ts';
 export { secretValue } from '../jobs/gate/secrets.ts';
-export { homeNamespace } from '../jobs/gate/tenancy.ts';
+export { homeNamespace, mayProject } from '../jobs/gate/tenancy.ts';
 export { startupObstacle } from '../jobs/run/diagnose.ts';
 export { type EndedJob, follow } from '../jobs/run/follow.ts';
 export { podsOf } from '../jobs/run/pods.ts';

@@ -1,8 +1,9 @@
 // Who may use a ClusterRepository. This is the API's one security boundary, so whatever is unknown is refused.
 import { variantOf } from '../api/build.ts';
-import type { ClusterRepository } from '../api/index.ts';
+import type { ClusterRepository, SnapshotPolicy } from '../api/index.ts';
 import type { ClusterReader, KubeObject } from '../kube/reader.ts';
 import { matchesSelector } from '../kube/selector.ts';
+import { policyRepositories } from './repository-key.ts';
 
 /** Only a selector needs the Namespace `object`, and it admits nothing without it. */
 export function admitsNamespace(repository: ClusterRepository, namespace: string, object?: KubeObject): boolean {
@@ -30,4 +31,12 @@ export async function mayUseRepository(
 ): Promise<boolean> {
   const needsLabels = 'selector' in repository.spec.allowedNamespaces;
   return admitsNamespace(repository, namespace, needsLabels ? await reader.get('Namespace', namespace) : undefined);
+}
+
+/** Whether a policy's backups get copies of the Secrets of the ClusterRepository with that name. */
+export function projectsFrom(policy: SnapshotPolicy, repositoryName: string): boolean {
+  return (
+    policy.spec.credentialProjection?.enabled === true &&
+    policyRepositories(policy).some(({ kind, name }) => kind === 'ClusterRepository' && name === repositoryName)
+  );
 }

@@ -24,6 +24,9 @@ export const annotations = {
   prunedBy: `${GROUP}/pruned-by`,
   projectedFrom: `${GROUP}/projected-from`,
   projectedAt: `${GROUP}/projected-at`,
+  /** On a browse session's Job: the ClusterRepository whose Secrets it asks for, and why it gets none. */
+  sessionRepository: `${GROUP}/session-repository`,
+  sessionCredsRefused: `${GROUP}/session-creds-refused`,
   deleteMembers: `${GROUP}/delete-members`,
   serverSpecHash: `${GROUP}/server-spec-hash`,
   /** On a recurring run's Job: the series that it belongs to. The Rust operator's Jobs have none. */
@@ -58,6 +61,8 @@ export const labels = {
   /** On a Job whose result is recorded. A pass reads such Jobs only with the history. */
   retired: `${GROUP}/retired`,
   credsScope: `${GROUP}/creds-scope`,
+  /** `projected` on a browse session's Job that waits for copies of Secrets. */
+  sessionCreds: `${GROUP}/session-creds`,
   maintenance: `${GROUP}/maintenance`,
   /** On a maintenance Job: a hash of kopia's id of the repository. */
   maintainedRepository: `${GROUP}/maintained-repository`,
