@@ -7,6 +7,7 @@ import { createLogger, escapeControls, type Logger } from '@kopiur/shared/log';
 import { createApi } from './kube/client.ts';
 import { loadConfig, openTransport } from './kube/transport.ts';
 import { publishMetrics } from './metrics/publish.ts';
+import { HEARTBEAT_ENV, pingHeartbeat } from './notify/heartbeat.ts';
 import { describeAction } from './pass/actions.ts';
 import { systemClock } from './pass/clock.ts';
 import { dryRun, type Pass, runPass } from './pass/pass.ts';
@@ -78,6 +79,7 @@ async function run({ flags, settings }: Invocation, log: Logger): Promise<number
       const { rounds, applied, faults, seconds } = report;
       const counts = { rounds, requests: transport.requests, writes: applied.length, faults: faults.length };
       log.info('pass finished', { ...counts, seconds: Number(seconds.toFixed(2)) });
+      await pingHeartbeat(process.env[HEARTBEAT_ENV], log);
     }
     return 0;
   } finally {

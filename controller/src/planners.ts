@@ -14,6 +14,7 @@ import { planResolveJobs } from './kinds/restore/resolver.ts';
 import { planSchedules } from './kinds/schedule/plan.ts';
 import { planSessions } from './kinds/session/plan.ts';
 import { planSnapshots } from './kinds/snapshot/planner.ts';
+import { planNotices } from './notify/plan.ts';
 import { planUnreadable } from './pass/faults.ts';
 import type { Planner } from './pass/planner.ts';
 import { planVolumeReturn } from './volumes/binding.ts';
@@ -38,4 +39,5 @@ export const planners: readonly Planner[] = [
   planVolumeReturn,
   planMirrors,
   planMigrations,
+  planNotices,
 ];

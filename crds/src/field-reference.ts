@@ -15,6 +15,7 @@ const SHARED_TYPES = [
   'Failure',
   'FailurePolicy',
   'Hook',
+  'Receiver',
   'LabelSelector',
   'MaintenanceSchedule',
   'MoverDefaults',

@@ -154,6 +154,14 @@ metrics:
   # A Pushgateway-style URL that each pass pushes to, for installs with no resident webhook.
   pushUrl: ''
 
+# Each pass that runs to its end calls this URL, so that a monitor outside the cluster notices when passes stop.
+heartbeat:
+  url: ''
+  # In place of url: a Secret in the release's namespace.
+  urlSecretRef:
+    name: ''
+    key: url
+
 monitoring:
   serviceMonitor:
     enabled: false

@@ -44,5 +44,7 @@ export async function carryOut(order: Order, context: Context): Promise<SuccessO
       return (await import('./ops/exec-hook.ts')).execHook(order, context);
     case 'httpHook':
       return (await import('./ops/http-hook.ts')).httpHook(order, context);
+    case 'notify':
+      return (await import('./ops/notify.ts')).notify(order, context);
   }
 }

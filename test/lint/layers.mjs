@@ -11,7 +11,7 @@ const LAYERS = {
   'cli/src': 'main > program > commands > insight browse recover volsync > manifests > cluster report > base',
   'cli/src/manifests': 'gitops provider > review > check > input',
   'controller/src':
-    'main entries > planners > metrics > kinds > flows > model > jobs > volumes > pass > kube > settings',
+    'main entries > planners > notify > metrics > kinds > flows > model > jobs > volumes > pass > kube > settings',
   'controller/src/jobs': 'run > gate > pod',
   'controller/src/kinds': '*',
   'mover/src': 'main > operations > ops > kopia > exec > base',

@@ -2,7 +2,7 @@ import { listAll } from '@kopiur/controller/kube';
 import { checkNeeds, type GlobalFlags, outputOf } from '../base/flags.ts';
 import { listKind } from '../cluster/read.ts';
 import { type Coverage, coverageOf, STATES } from '../insight/coverage.ts';
-import { type Columns, printTable, relativeTime } from '../report/columns.ts';
+import { type Columns, formatSpan, printTable, relativeTime } from '../report/columns.ts';
 import { DATA_FORMATS, isProse, print, printData } from '../report/print.ts';
 import type { Invocation } from './flags/on-cluster.ts';
 import { warnOfUnreadable } from './output.ts';
@@ -35,6 +35,10 @@ export async function coverage({ cluster, flags, io }: Invocation<CoverageFlags>
       POLICY: (row) => row.policy && row.policy + (row.suspended ? ' (suspended)' : ''),
       'LAST-BACKUP': (row) => relativeTime(row.lastBackup, now),
       'LAST-VERIFIED': (row) => relativeTime(row.lastVerified, now),
+      ...(rows.some(({ restoreSeconds }) => restoreSeconds !== undefined) && {
+        'LAST-PROVEN': (row: Coverage) => relativeTime(row.lastProven, now),
+        'RESTORE-TOOK': ({ restoreSeconds: seconds }: Coverage) => seconds && formatSpan(seconds * 1000),
+      }),
       ...(rows.some(({ lost }) => lost) && { LOST: (row: Coverage) => row.lost }),
       ...(rows.some(({ holds }) => holds) && { HOLDS: (row: Coverage) => row.holds?.join(',') }),
     };

@@ -27,6 +27,9 @@ export interface Coverage {
   suspended?: boolean;
   lastBackup?: string | undefined;
   lastVerified?: string | undefined;
+  /** When its policy's drill last passed, and how long the last trial restore took. */
+  lastProven?: string | undefined;
+  restoreSeconds?: number | undefined;
   /** How many of its backups are no longer in the repository, if any. */
   lost?: number | undefined;
   /** The reasons in its policy's `status.holds`, if any. */
@@ -63,6 +66,8 @@ export function coverageOf(
         suspended: policy.spec.suspend ?? false,
         lastBackup: last === 0 ? undefined : timestamp(last),
         lastVerified: policy.status?.lastVerified,
+        lastProven: policy.status?.lastProven,
+        restoreSeconds: policy.status?.lastRestoreSeconds,
         lost: lost || undefined,
         holds: policy.status?.holds && [...new Set(policy.status.holds.map(({ reason }) => reason))],
       };

@@ -6,7 +6,7 @@ import { hasFinalPhase, hasSucceeded, isLost } from '@kopiur/shared/phase';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { SLOT_CONDITION } from '../jobs/gate/slots.ts';
 import type { Snapshot, SnapshotPolicy } from '../kube/objects.ts';
-import { countedRuns, neverRan, type Run } from '../model/history/freshness.ts';
+import { countedRuns, currentVolumes, neverRan, type Run } from '../model/history/freshness.ts';
 import { namedHistory, snapshotsOf } from '../model/history/policy.ts';
 import { holdsBackup, newestFirst, successTimeOf } from '../model/history/records.ts';
 import { expectedRepository, repositoryKeyOfSnapshot } from '../model/references.ts';
@@ -24,6 +24,10 @@ export function policyGauges(round: Round, policy: SnapshotPolicy): Sample[] {
   const history = snapshotsOf(round, policy);
   const lastVerified = believable(policy.status?.lastVerified, round.now);
   const verified = { snapshot_verified_timestamp_seconds: epochSeconds(lastVerified) };
+  const proven = {
+    policy_last_proven_timestamp_seconds: epochSeconds(believable(policy.status?.lastProven, round.now)),
+    policy_last_restore_duration_seconds: policy.status?.lastRestoreSeconds,
+  };
   const streams = isMultiRepository(policy)
     ? policyRepositories(policy)
         .map((ref) => repositoryKey(ref))
@@ -36,7 +40,7 @@ export function policyGauges(round: Round, policy: SnapshotPolicy): Sample[] {
           ),
         )
     : streamGauges(round, policy, undefined, history);
-  return [...gauges({ namespace, name }, verified), ...streams];
+  return [...gauges({ namespace, name }, verified), ...gauges({ namespace, policy: name }, proven), ...streams];
 }
 
 /** A policy's runs into one repository. */
@@ -74,15 +78,6 @@ function streamGauges(
       { snapshot_consecutive_failures: Math.max(0, ...streaks), snapshots_live: history.filter(holdsBackup).length },
     ),
   ];
-}
-
-/**
- * One volume's success must not hide another's failure. But a volume that the policy no longer backs up would stay
- * failed for ever, so it stops counting once another has run twice without it.
- */
-function currentVolumes(volumes: Run[][]): Run[][] {
-  const cutoff = Math.max(0, ...volumes.map(([, second]) => second?.time ?? 0));
-  return volumes.filter(([newest]) => newest && newest.time >= cutoff);
 }
 
 function failureStreak(runs: readonly Run[]): number {

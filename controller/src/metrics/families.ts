@@ -25,6 +25,8 @@ export const GAUGES = {
   resource_phase: "1 for an object's current phase.",
   snapshot_waiting_for_slot: '1 for a Snapshot that waits under a concurrency cap.',
   snapshot_verified_timestamp_seconds: 'When the policy was last verified.',
+  policy_last_proven_timestamp_seconds: "When the policy's drill last passed.",
+  policy_last_restore_duration_seconds: "How long the restore of the policy's last deep verification took.",
   snapshots_live: "The policy's Snapshots that hold a backup.",
   policy_held_bytes: 'The size of the backups that a hold concerns, before deduplication.',
   policy_last_backup_duration_seconds: "How long the policy's newest backup took.",

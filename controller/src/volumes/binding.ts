@@ -49,6 +49,17 @@ export async function deleteClaim(plan: Plan, claim: PersistentVolumeClaim): Pro
   plan.delete(claim);
 }
 
+/** Deletes a claim that holds a copy of somebody's data. Its own volume goes with it, whatever its class would retain. */
+export async function removeOwnClaim(plan: Plan, claim: PersistentVolumeClaim): Promise<void> {
+  if (plan.round.settings.scope === 'namespaced') return plan.delete(claim);
+  const binding = await bindingOf(plan.round, claim);
+  if (binding.state === 'own' && binding.volume.spec?.persistentVolumeReclaimPolicy === 'Retain') {
+    plan.patch(binding.volume, { spec: { persistentVolumeReclaimPolicy: 'Delete' } });
+  }
+  // planClaimRelease then removes the finished mover pods that would hold it.
+  await deleteClaim(plan, claim);
+}
+
 /** Kubernetes may bind a free volume just as the claim goes, and would then reclaim it. */
 async function volumesAtRisk(round: Round, claim: PersistentVolumeClaim): Promise<PersistentVolume[]> {
   const binding = await bindingOf(round, claim);

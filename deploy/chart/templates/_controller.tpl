@@ -76,6 +76,7 @@ spec:
         {{- /* The kubelet rewrites $(X) and $$ in a value, so the JSON spells the dollar sign as an escape. */}}
         - name: KOPIUR_SETTINGS
           value: {{ include "kopiur.settings" . | fromYaml | toJson | replace "$" "\\u0024" | quote }}
+        {{- with include "kopiur.heartbeatEnv" . }}{{ nindent 8 . }}{{ end }}
         {{- with .Values.extraEnv }}{{ toYaml . | nindent 8 }}{{ end }}
       resources: {{- toYaml .Values.resources | nindent 8 }}
       securityContext: {{- toYaml .Values.securityContext | nindent 8 }}

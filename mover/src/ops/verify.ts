@@ -3,6 +3,7 @@ import path from 'node:path';
 import { formatIdentity } from '@kopiur/shared/identity';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import type { StoredSnapshot } from '@kopiur/shared/mover/stored';
+import { keptFolder } from '@kopiur/shared/mover/verify';
 import { firstBytes } from '@kopiur/shared/text';
 import * as v from 'valibot';
 import { MoverError } from '../base/failure.ts';
@@ -30,6 +31,7 @@ export async function verify(order: Order, context: Context): Promise<SuccessOf<
     }
     return snapshots;
   });
+  const started = performance.now();
   if (check.tier === 'deep') for (const snapshot of newest) await trialRestore(order, check, snapshot, context);
   return {
     verified: newest.map(({ id, identity, files, sizeBytes }) => ({
@@ -38,6 +40,7 @@ export async function verify(order: Order, context: Context): Promise<SuccessOf<
       files,
       bytes: sizeBytes,
     })),
+    restoreSeconds: check.tier === 'deep' ? Math.ceil((performance.now() - started) / 1000) : undefined,
   };
 }
 
@@ -108,14 +111,18 @@ async function trialRestore(
   snapshot: StoredSnapshot,
   context: Context,
 ): Promise<void> {
-  const targetPath = path.join(check.scratchPath, 'restored');
-  // With their own modes, the files could not always be removed to make room for the next source.
-  const options = { skipOwners: true, skipPermissions: true, parallel: check.parallel };
+  const place = check.keep?.indexOf(snapshot.identity.sourcePath) ?? -1;
+  const isKept = place >= 0;
+  const targetPath = path.join(check.scratchPath, isKept ? keptFolder(place) : 'restored');
+  // A drill gets what a Restore would write, and nothing of an earlier pod's. Other files could not always be removed
+  // to make room for the next source if they had their own modes.
+  const manner = isKept ? { enableFileDeletion: true } : { skipOwners: true, skipPermissions: true };
+  const options = { ...manner, parallel: check.parallel };
   const { filesRestored } = await restore(
     { op: 'restore', repository: order.repository, snapshot, targetPath, options },
     context,
   );
-  await rm(targetPath, { recursive: true, force: true });
+  if (!isKept) await rm(targetPath, { recursive: true, force: true });
   if (filesRestored === snapshot.files) return;
   const message = `Snapshot ${snapshot.id} lists ${snapshot.files} files, but ${filesRestored} were restored.`;
   throw new MoverError('Unknown', message, { op: 'snapshot restore' });

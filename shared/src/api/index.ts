@@ -5,6 +5,7 @@ export * from './kinds.ts';
 export * from './kubernetes.ts';
 export * from './maintenance.ts';
 export * from './mover.ts';
+export * from './notify.ts';
 export * from './policy.ts';
 export * from './replication.ts';
 export * from './repository.ts';

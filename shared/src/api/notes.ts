@@ -21,6 +21,11 @@ export const NOTES = [
     on: REPOSITORIES,
     holds: 'The bad `allow-mass-deletion` that an Event has told of.',
   },
+  {
+    key: 'notify',
+    on: ['SnapshotPolicy', ...REPOSITORIES],
+    holds: 'For each receiver: what it was told, and the notices that wait.',
+  },
   { key: 'lockedOut', on: ['SnapshotPolicy'], holds: 'The repositories that it cannot open. The webhook reads this.' },
   { key: 'verified', on: ['SnapshotPolicy'], holds: 'When each tier of verification last passed, by repository.' },
   {
@@ -28,6 +33,7 @@ export const NOTES = [
     on: ['SnapshotPolicy'],
     holds: "One repository's verification: its run, next slots and failures.",
   },
+  { key: 'drill-*', on: ['SnapshotPolicy'], holds: "One repository's drill, until its claim and its Job are gone." },
   { key: 'pinnedAt', on: ['SnapshotSchedule'], holds: 'When the next slot was last worked out or checked.' },
   { key: 'firedEarly', on: ['SnapshotSchedule'], holds: 'The last slot that a wrong clock fired before its time.' },
   { key: 'slot', on: ['Snapshot', ...REPLICATIONS], holds: "Its place in the queue of a repository's runs." },

@@ -36,6 +36,7 @@ import {
 } from './common.ts';
 import { AccessMode, LabelSelector } from './kubernetes.ts';
 import { MoverSpec } from './mover.ts';
+import { Receivers } from './notify.ts';
 
 export const SOURCE_KINDS = ['pvc', 'pvcSelector', 'nfs', 'stream'] as const;
 export const DEFAULT_IGNORE_RULES = ['/lost+found', 'System Volume Information', '$RECYCLE.BIN', '@eaDir', '.snapshot'];
@@ -89,6 +90,20 @@ export const Hook = exactlyOne({
 });
 export type Hook = Infer<typeof Hook>;
 
+/** The name of the restored volume in a drill's pod. */
+export const DRILL_VOLUME = 'kopiur-restored';
+
+const Drill = object({
+  podSpec: required(freeForm, "A pod's spec. It passes if every container exits with 0."),
+  mountPath: defaulted(
+    string,
+    '/data',
+    'Where each container finds the restored files. With several sources, each is under its own path there.',
+  ),
+  timeout: optional(string, 'For the pod, without the restore. Default: 10m.'),
+});
+export type Drill = Infer<typeof Drill>;
+
 const Verification = object({
   quick: optional(
     object(
@@ -111,6 +126,7 @@ const Verification = object({
       capacity: optional(string, "The scratch volume's size. Default: the repository's moverDefaults.scratch."),
       storageClassName: optional(nameOf('StorageClass'), "Default: the repository's moverDefaults.scratch."),
       parallel: optional(uint, 'Parallel workers of the restore.'),
+      drill: optional(Drill, 'A pod of your own that tries the restored files. The run passes only if it does.'),
     }),
     'Restore the newest snapshot to a scratch volume.',
   ),
@@ -229,6 +245,7 @@ export const SnapshotPolicySpec = object(
       ),
       'Each list runs in order.',
     ),
+    notify: optional(Receivers, 'Who is told how its backups go.'),
     mover: optional(MoverSpec, "Laid over the repository's moverDefaults."),
     credentialProjection: optional(CredentialProjection, 'For a repository whose Secrets are in another namespace.'),
     suspend: optional(bool, 'Stop scheduled backups, retention, adoption and verification.'),
@@ -273,7 +290,9 @@ export const SnapshotPolicyStatus = object({
     repositorySummary: 'The names of its repositories.',
     lastSuccessfulSnapshot: 'When it last succeeded.',
     lastVerified: 'When it was last verified. With several repositories, the oldest of those times.',
+    lastProven: 'When a drill last passed. With several repositories, the oldest of those times.',
   }),
+  lastRestoreSeconds: optional(int, 'How long the restore of the last deep verification that passed took.'),
   verification: optional(
     list(
       object({

@@ -43,6 +43,10 @@ export const REASONS = {
       means: '`Reconciled=False`: something that it depends on cannot be read, or this is a bug.',
       fix: "Run `kopiur doctor`, and read the controller's log.",
     },
+    NoticeUndelivered: {
+      means: '`Notified=False`: a [receiver](notifications.md) has not taken its notices. They are sent again.',
+      fix: 'Check the URL, its Secret, and whether pods of the namespace can reach it.',
+    },
     Reconciled: { means: 'The policy or Maintenance is in order.' },
     Settled: { means: '`Reconciling=False`: nothing is in progress.' },
     NotStalled: { means: '`Stalled=False`: nothing waits for you.' },
@@ -377,6 +381,11 @@ export const REASONS = {
       means: '`Verified=False`: a backup may be damaged.',
       fix: 'Read the message, and see [Verification](verification.md).',
     },
+    DrillFailed: {
+      means: 'The pod of a [drill](verification.md#drills) failed on the restored backup, or cannot run.',
+      fix: 'Read its log, which is kept for an hour.',
+    },
+    WaitingForEarlierDrill: { means: 'The claim of the last drill is being removed.' },
     NothingToVerify: { means: 'There is no backup to verify yet.' },
     StorageClassIgnored: {
       means: 'The scratch volume for verification is an emptyDir.',

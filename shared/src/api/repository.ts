@@ -29,6 +29,7 @@ import {
 } from './common.ts';
 import { LabelSelector } from './kubernetes.ts';
 import { FailurePolicy, MigrateThrottle, MoverDefaults, MoverSpec, podFields } from './mover.ts';
+import { Receivers } from './notify.ts';
 
 /** The options of `create` that make up a repository's format. */
 export const FORMAT_FIELDS = ['splitter', 'hash', 'encryption', 'ecc'] as const;
@@ -199,6 +200,7 @@ const specFields = {
   ),
   catalog: optional(Catalog, 'How kopia snapshots without a Snapshot object are discovered.'),
   health: optional(Health, 'Checks of the backend and of the index.'),
+  notify: optional(Receivers, 'Who is told how the backups of every policy that uses it go.'),
   parameters: optional(Parameters, "kopia's repository-wide settings. What is left out stays as it is."),
   maintenance: optional(
     object({

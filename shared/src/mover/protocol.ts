@@ -10,6 +10,7 @@ import { DeleteOrder, DeleteResult } from './delete.ts';
 import { ExecHookOrder, HookResult, HttpHookOrder } from './hooks.ts';
 import { MaintainOrder, MaintainResult } from './maintain.ts';
 import { MigrateOrder, MigrateResult } from './migrate.ts';
+import { NotifyOrder, NotifyResult } from './notify.ts';
 import { PinOrder, PinResult } from './pin.ts';
 import { ResolveOrder, ResolveResult } from './resolve.ts';
 import { RestoreOrder, RestoreResult } from './restore.ts';
@@ -35,6 +36,7 @@ export const Order = v.variant('op', [
   SeedOrder,
   ExecHookOrder,
   HttpHookOrder,
+  NotifyOrder,
 ]);
 
 const results = {
@@ -53,6 +55,7 @@ const results = {
   seed: SeedResult,
   execHook: HookResult,
   httpHook: HookResult,
+  notify: NotifyResult,
 } satisfies Record<Operation, v.GenericSchema>;
 
 export type Order = v.InferOutput<typeof Order>;

@@ -21,11 +21,23 @@ export const VerifyOrder = v.object({
       maxErrors: count,
     }),
     /** Restores each source's newest snapshot under `scratchPath`, one after another. */
-    v.object({ tier: v.literal('deep'), scratchPath: v.string(), parallel: count }),
+    v.object({
+      tier: v.literal('deep'),
+      scratchPath: v.string(),
+      parallel: count,
+      /** For a drill: the sources that stay there, each in the `keptFolder` of its place in this list. */
+      keep: v.optional(v.array(v.string())),
+    }),
   ]),
 });
+
+export function keptFolder(index: number): string {
+  return `source-${index}`;
+}
 
 export const VerifyResult = v.object({
   /** The newest snapshot of each source that has one. In a deep run, `files` counts those that were restored. */
   verified: v.array(v.object({ path: v.string(), id: v.string(), files: v.number(), bytes: v.number() })),
+  /** How long a deep run's restores took. */
+  restoreSeconds: count,
 });

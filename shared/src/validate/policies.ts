@@ -8,9 +8,11 @@ import { repositoryKey } from '../domain/repository-key.ts';
 import { cacheCapacity } from './cache.ts';
 import { preflight, successExprOfTiers, verification, verificationJitter } from './checks.ts';
 import { IDENTITY, identityCollision } from './collisions.ts';
+import { drill } from './drill.ts';
 import { identityFork, sourcePathFork, warnRepositoryRemoved } from './forks.ts';
 import { hooks } from './hooks.ts';
 import { mover } from './movers.ts';
+import { notify } from './notify.ts';
 import { warnMoverReadAccess } from './ownership.ts';
 import { type KindRules, type Review, type RuleId, refuse, refuseIf, warn } from './rule.ts';
 import { sources, staging } from './sources.ts';
@@ -38,13 +40,14 @@ export const policyRules: KindRules<SnapshotPolicy> = {
     ),
     ...notSupported(spec.kopiaArgs, Path.spec.key('kopiaArgs'), 'For flags of `kopia policy set`, use extraArgs.'),
     ...(await verification(spec)),
+    ...drill(spec),
     ...(await preflight(spec)),
     ...hooks(spec),
     ...mover(spec.mover, 'a backup'),
   ],
   admission: (review) => {
     const { spec } = review.object;
-    return [...verificationJitter(spec), ...cacheCapacity(spec.mover), ...extraArgs(review), ...neverCompress(spec)];
+    return [...verificationJitter(spec), ...cacheCapacity(spec.mover), ...extraArgs(review), ...neverCompress(spec), ...notify(review.object)];
   },
   later: [
     successExprOfTiers,

@@ -7,6 +7,7 @@ import { BACKEND, backend, warnNfsFsGroup, warnTlsSkipVerify } from './backends.
 import { cacheBudget, cacheCapacity, percentNeedsCapacity } from './cache.ts';
 import { repositoryIdentityChange } from './forks.ts';
 import { failurePolicy, podMetadata, resources } from './movers.ts';
+import { notify } from './notify.ts';
 import {
   blobRetention,
   catalogBounds,
@@ -59,6 +60,7 @@ export const repositoryRules: KindRules<AnyRepository> = {
     ...(old ? createImmutable(object, old) : []),
     ...cacheCapacity(object.spec.moverDefaults, MOVER_DEFAULTS),
     ...percentNeedsCapacity(object.spec.moverDefaults?.cache, MOVER_DEFAULTS.key('cache')),
+    ...notify(object),
     ...warnNfsFsGroup(object.spec),
     ...warnTlsSkipVerify(object.spec),
     ...warnGovernanceLock(object.spec),

@@ -18,6 +18,7 @@ import {
   nothingLostOrHeld,
   nothingStuck,
   noWarningEvents,
+  receiverSecretsPresent,
   repositoriesReady,
   secretsPresent,
 } from './work.ts';
@@ -28,7 +29,7 @@ const CHECKS: Record<string, Check[]> = {
   'webhook running': [webhookRuns],
   'webhook admission (live dry-run probe)': [webhookDenies],
   'repositories ready': [repositoriesReady],
-  'credential secrets present': [secretsPresent],
+  'credential secrets present': [secretsPresent, receiverSecretsPresent],
   'no lost, held or doubtful backups': [nothingLostOrHeld],
   'no blocked or stuck work': [nothingStuck],
   'no recent failed snapshots/restores': [noRecentFailures],

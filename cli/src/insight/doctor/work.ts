@@ -79,6 +79,26 @@ export function secretsPresent(patient: Patient): Promise<Symptom[]> {
   });
 }
 
+/** Otherwise this would show only with the first notice, which is the one that matters. */
+export function receiverSecretsPresent(patient: Patient): Promise<Symptom[]> {
+  return examine(patient, ['SnapshotPolicy', ...REPOSITORY_KINDS], async (holder) => {
+    const symptoms: Symptom[] = [];
+    for (const ref of (holder.spec.notify ?? []).flatMap(({ urlSecretRef }) => urlSecretRef ?? [])) {
+      const namespace =
+        holder.kind === 'ClusterRepository'
+          ? ref.namespace ||
+            holder.spec.encryption.passwordSecretRef.namespace ||
+            (await patient.controller()).metadata.namespace
+          : holder.metadata.namespace;
+      if (await patient.cluster.api.get({ kind: 'Secret', name: ref.name, namespace }, { metadataOnly: true }))
+        continue;
+      const why = `Secret ${namespace}/${ref.name} does not exist, so a notice of ${nameOf(holder)} would reach nobody.`;
+      symptoms.push(...fail(why, `Create it, with the URL under the key ${ref.key}.`));
+    }
+    return symptoms;
+  });
+}
+
 export async function nothingLostOrHeld(patient: Patient): Promise<Symptom[]> {
   const unseen = await examine(patient, ['SnapshotPolicy', 'Snapshot', 'Restore', 'SnapshotReplication'], () => []);
   const notices = noticesOf((await patient.inventory()).objects, patient.now).map((notice) => ({

@@ -48,6 +48,7 @@ function namespaceMeant(
   if (object.kind === 'Repository') return isForMover ? undefined : namespace;
   if (object.kind !== 'ClusterRepository') return namespace;
   if (String(at).startsWith('spec.server.')) return object.spec.server?.namespace;
+  if (String(at).startsWith('spec.notify') && namespace) return namespace;
   return isForMover ? world.homeOf(object) : (namespace ?? world.operatorNamespace);
 }
 

@@ -64,7 +64,7 @@ async function startRun<Op extends Operation>(
   const { name, generation } = draft.object.metadata;
   // A retry has the name of the Job that failed, which has to go first.
   const progress = await start(draft, ownJob(draft, op, run.job), async () => {
-    const launch = await series.prepare(run.tier);
+    const launch = await series.prepare(run.tier, run.job);
     if (isOutcome(launch)) return launch;
     ledger.run = { ...run, generation };
     draft.remember(ledgerNote(series.key), structuredClone(ledger));

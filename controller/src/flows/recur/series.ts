@@ -45,7 +45,7 @@ export interface Series<Op extends Operation, Name extends string = string> {
   /** The reason that a failed run gets. */
   failureReason: Reason;
   /** The Job of a run that is due, or what holds it. */
-  prepare(tier: Name): Promise<Launch | Outcome>;
+  prepare(tier: Name, job: string): Promise<Launch | Outcome>;
   /**
    * Takes in a success. If it returns a `waiting` outcome it is called again in the next round; a `stalled` one turns
    * the run into a failure. A pass may die before it is stored, so its writes must be safe to repeat.

@@ -8,7 +8,7 @@ import { type Owner, Plan } from '../../pass/plan.ts';
 import type { Round } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import type { Access, Opening } from '../pod/access.ts';
-import { type Mover, mergeMover } from '../pod/mover.ts';
+import { type Mover, type MoverLayers, mergeMover } from '../pod/mover.ts';
 import { openRepository } from './access.ts';
 import { type MoverRequest, permit, prepareMover } from './mover.ts';
 import { awaitSlot, poolLabel } from './slots.ts';
@@ -106,6 +106,12 @@ export async function clearBatch(
 /** For a Job in the operator's namespace. It opens no repository, and no tenant's settings shape its pod. */
 export function clearOperator({ settings }: Round): Clearance {
   return new Clearance({ namespace: settings.namespace }, mergeMover({ repository: undefined }));
+}
+
+/** For a Job that opens no repository and mounts nothing. It is sized and placed as movers are, but never privileged. */
+export function clearErrand(site: Site, layers: MoverLayers): Clearance {
+  const { security, privilegedMode } = mergeMover({ repository: undefined });
+  return new Clearance(site, { ...mergeMover(layers), security, privilegedMode });
 }
 
 async function equip(plan: Plan, site: Site, needs: Omit<Needs, 'where'>): Promise<Clearance | Outcome> {

@@ -3,7 +3,7 @@ import { mounts as paths } from '@kopiur/shared/mover/connection';
 import { PERMANENT_FAILURE_EXIT_CODE } from '@kopiur/shared/mover/failure';
 import { encodeOrder, ORDER_ENV, type Order } from '@kopiur/shared/mover/protocol';
 import { annotations } from '@kopiur/shared/names';
-import type { Affinity, Job, PodSpec, Unsaved } from '../../kube/objects.ts';
+import type { Affinity, EnvVar, Job, PodSpec, Unsaved } from '../../kube/objects.ts';
 import { managedObject, type Owner } from '../../pass/plan.ts';
 import type { Settings } from '../../settings.ts';
 import { type Access, type Mount, PROJECTED } from './access.ts';
@@ -22,6 +22,7 @@ export interface MoverPod {
   /** From `persistentCache`. Without it the cache ends with the pod. */
   cacheClaim?: string | undefined;
   placement?: Placement | undefined;
+  env?: readonly EnvVar[];
   /** Only for a `workloadExec` hook: the one mover that gets a token. */
   execAs?: string | undefined;
 }
@@ -128,6 +129,7 @@ export function buildPod(settings: Settings, request: MoverPod): PodSpec {
           { name: 'KOPIUR_LOG_LEVEL', value: settings.logging.level },
           { name: 'KOPIUR_LOG_FORMAT', value: settings.logging.format },
           ...access.flatMap(({ env }) => env),
+          ...(request.env ?? []),
         ],
         securityContext: security.container,
         resources: { requests: asText(mover.resources.requests), limits: asText(mover.resources.limits) },

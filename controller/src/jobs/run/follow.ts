@@ -63,6 +63,8 @@ export interface JobRef<Op extends Operation> extends Site {
   ifUnheard?: { again: number } | undefined;
   /** While a claim that it mounts is still binding, a pod that cannot start is not wedged. */
   awaitingVolume?: boolean | undefined;
+  /** Leaves the object's conditions and notes alone. */
+  quiet?: boolean;
 }
 
 /** A Job of the object, in its namespace. */
@@ -80,7 +82,7 @@ const MOVER_RUNNING = 'MoverRunning';
 export async function follow<Op extends Operation>(plan: Plan, ref: JobRef<Op>): Promise<JobStage<Op>> {
   const seen = await look(plan, ref);
   const trouble = seen.stage === 'running' && (await enforceLimits(plan, seen.job, ref.awaitingVolume ?? false));
-  if (!(plan instanceof Draft)) return seen;
+  if (!(plan instanceof Draft) || ref.quiet) return seen;
   const about = `Job ${ref.name}: `;
   if (trouble) plan.setCondition(MOVER_RUNNING, false, 'MoverPodWaiting', about + trouble);
   else if (plan.condition(MOVER_RUNNING)?.message.startsWith(about)) plan.removeCondition(MOVER_RUNNING);

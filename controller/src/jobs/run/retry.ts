@@ -15,6 +15,7 @@ const PAUSES = {
   recurring: [3600, 3600],
   /** Deleting the failed Job of a recurring run asks for an early retry. A short TTL deletes it too, hence a pause. */
   recurringEarly: [120, 120],
+  notify: [15, 900],
   pin: [900, 900],
   erase: [30, 1800],
   resolve: [10, 300],

@@ -33,6 +33,15 @@ export function countedRuns(snapshots: readonly Snapshot[], now: number): Run[] 
     .sort((a, b) => b.time - a.time);
 }
 
+/**
+ * One volume's success must not hide another's failure. But a volume that the policy no longer backs up would stay
+ * failed for ever, so it stops counting once another has run twice without it.
+ */
+export function currentVolumes(volumes: Run[][]): Run[][] {
+  const cutoff = Math.max(0, ...volumes.map(([, second]) => second?.time ?? 0));
+  return volumes.filter(([newest]) => newest && newest.time >= cutoff);
+}
+
 function timeOf(snapshot: Snapshot, now: number): number | undefined {
   if (hasSucceeded(snapshot)) return successTimeOf(snapshot, now);
   return believable(endTimeOf(snapshot), now) ?? believable(Date.parse(snapshot.metadata.creationTimestamp ?? ''), now);

@@ -14,7 +14,8 @@ import type { SnapshotPolicy } from '../../../kube/objects.ts';
 import { type Outcome, waiting } from '../../../pass/conditions.ts';
 import type { Draft } from '../../../pass/draft.ts';
 import { mergePatch } from '../../../pass/merge-patch.ts';
-import { requireValidSpec } from '../../../pass/steps.ts';
+import { isOutcome, requireValidSpec } from '../../../pass/steps.ts';
+import { clearDrills, runDrill } from './drill.ts';
 import { prepareVerification, scratchOf } from './launch.ts';
 import { publishStamps, recallStamps, requireSuccessExpr, STAMPS, type Stamps, stamp } from './record.ts';
 import { hasBackups, SERIES_PREFIX, type Store, storesOf } from './stores.ts';
@@ -32,7 +33,7 @@ export async function verifyBackups(draft: PolicyDraft): Promise<void> {
   reportScratch(draft, stores);
   if (stores.length === 0) {
     draft.removeCondition(VERIFIED);
-    return;
+    return clearDrills(draft, []);
   }
   const stamps = recallStamps(draft, stores);
   const before = structuredClone(stamps);
@@ -40,6 +41,8 @@ export async function verifyBackups(draft: PolicyDraft): Promise<void> {
   for (const store of stores) standings.push(await verifyStore(draft, store, stamps));
   publishStamps(draft, stores, stamps);
   reportVerified(draft, standings, stamps, mergePatch(before, stamps) !== undefined);
+  const dueAgain = stores.filter((_, index) => standings[index]?.outcome?.reason === 'WaitingForEarlierDrill');
+  await clearDrills(draft, dueAgain);
 }
 
 async function verifyStore(draft: PolicyDraft, store: Store, stamps: Stamps): Promise<Standing> {
@@ -54,17 +57,21 @@ async function verifyStore(draft: PolicyDraft, store: Store, stamps: Stamps): Pr
     ownerLabel: labels.verify,
     tiers: (['deep', 'quick'] as const).flatMap((name) => {
       const schedule = verification?.[name]?.schedule;
-      const anchor = (): string | undefined => stamps[store.key]?.[name];
+      // So a drill that is new runs at once.
+      const kept = name === 'deep' && verification?.deep?.drill ? 'proven' : name;
+      const anchor = (): string | undefined => stamps[store.key]?.[kept];
       return schedule ? [{ name, schedule, infix: `vfy-${name.charAt(0)}${tag}`, anchor }] : [];
     }),
     defaults: store.repository?.spec.scheduleDefaults,
     hold: await holdOf(draft, store),
     failureReason: FAILED,
-    prepare: (tier) => prepareVerification(draft, store, tier),
+    prepare: (tier, job) => prepareVerification(draft, store, tier, job),
     async record(result, run) {
       const objection = await requireSuccessExpr(verification?.successExpr, run.tier, result);
-      if (!objection) stamp(draft, stamps, store, run);
-      return objection;
+      const verdict = objection ?? (await runDrill(draft, store, run.job, result));
+      if (isOutcome(verdict)) return verdict;
+      stamp(draft, stamps, store, run, { restoreSeconds: result.restoreSeconds, isProven: verdict === 'passed' });
+      return undefined;
     },
   });
 }
@@ -100,7 +107,7 @@ function reportScratch(draft: PolicyDraft, stores: readonly Store[]): void {
   const { deep } = draft.object.spec.verification ?? {};
   const ignored = stores
     .map(({ repository }) => scratchOf(repository, deep))
-    .some((each) => each.storageClassName && !each.capacity);
+    .some((each) => each.storageClassName && !each.capacity && !deep?.drill);
   if (!deep) draft.removeCondition(SCRATCH_IGNORED);
   else if (ignored) {
     const message =

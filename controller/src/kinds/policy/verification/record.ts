@@ -23,6 +23,9 @@ const Stamps = v.record(
   v.object({
     quick: v.optional(v.string()),
     deep: v.optional(v.string()),
+    /** The last deep run whose drill passed, and how long the restore of the last deep run took. */
+    proven: v.optional(v.string()),
+    restoreSeconds: v.optional(v.number()),
     /** How many Snapshots were lost at the last pass. Absent if none. */
     lost: v.optional(v.number()),
   }),
@@ -61,18 +64,20 @@ export function recallStamps(draft: Draft<SnapshotPolicy>, stores: readonly Stor
     const time = isMultiRepository(draft.object) ? verificationStamps?.[key] : lastVerified;
     const earlier: Stamps[string] = known ? (known[key] ?? {}) : { quick: time, deep: time };
     const lost = countLost(draft, store);
-    const { quick, deep }: Stamps[string] = lost > (earlier.lost ?? 0) ? {} : earlier;
+    const { quick, deep, proven, restoreSeconds }: Stamps[string] = lost > (earlier.lost ?? 0) ? {} : earlier;
     const { now } = draft.round;
-    return [key, { quick: believable(quick, now), deep: believable(deep, now), lost: lost || undefined }];
+    const times = { quick: believable(quick, now), deep: believable(deep, now), proven: believable(proven, now) };
+    return [key, { ...times, restoreSeconds, lost: lost || undefined }];
   });
   return Object.fromEntries(entries);
 }
 
 /** A deep run stands in for a quick one, unless that is failing: only it looks at the older snapshots. */
-export function stamp(draft: Draft, stamps: Stamps, { key, series }: Store, { tier, endedAt }: EndedRun<Tier>): void {
+export function stamp(draft: Draft, stamps: Stamps, { key, series }: Store, { tier, endedAt }: EndedRun<Tier>, { restoreSeconds, isProven }: { restoreSeconds: number | undefined; isProven: boolean }): void {
   const quickFails = draft.recall(ledgerNote(series))?.setbacks.quick !== undefined;
   const time = believable(endedAt, draft.round.now) ?? timestamp(draft.round.now);
-  stamps[key] = { ...stamps[key], ...(!quickFails && { quick: time }), [tier]: time };
+  const deep = tier === 'deep' && { restoreSeconds, ...(isProven && { proven: time }) };
+  stamps[key] = { ...stamps[key], ...(!quickFails && { quick: time }), [tier]: time, ...deep };
   draft.remember(STAMPS, structuredClone(stamps));
 }
 
@@ -86,4 +91,13 @@ export function publishStamps(draft: Draft<SnapshotPolicy>, stores: readonly Sto
   status.lastVerified = verified.length === rows.length ? oldest : undefined;
   status.verificationStamps = several && oldest ? Object.fromEntries(verified) : undefined;
   status.verification = several ? rows.map(({ ref, time }) => ({ repository: ref, lastVerified: time })) : undefined;
+  publishProof(draft, stores.map(({ key }) => stamps[key]));
+}
+
+/** With several repositories, the worst counts. */
+function publishProof({ status }: Draft<SnapshotPolicy>, all: readonly (Stamps[string] | undefined)[]): void {
+  const proven = all.flatMap((each) => each?.proven ?? []).sort((a, b) => Date.parse(a) - Date.parse(b));
+  const seconds = all.flatMap((each) => each?.restoreSeconds ?? []);
+  status.lastProven = proven.length === all.length ? proven[0] : undefined;
+  status.lastRestoreSeconds = seconds.length > 0 ? Math.max(...seconds) : undefined;
 }

@@ -3,6 +3,7 @@
 import type { RepositoryRef, ResolvedIdentity } from '@kopiur/shared/api';
 import type { NoteKey } from '@kopiur/shared/api/notes';
 import { hasSelector, membersOf } from '@kopiur/shared/fan-out';
+import { groupBy } from '@kopiur/shared/group';
 import { h8 } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
@@ -91,6 +92,14 @@ export function hasBackups(draft: Draft<SnapshotPolicy>, store: Store): boolean 
 
 export function countLost(draft: Draft<SnapshotPolicy>, store: Store): number {
   return [...ownSnapshots(draft, store), ...foundSnapshots(draft, store)].filter(isLost).length;
+}
+
+/** What a deep run may have to hold: each source's largest backup. */
+export function restoredBytes(draft: Draft<SnapshotPolicy>, store: Store): number {
+  const backups = [...ownBackups(draft, store), ...foundSnapshots(draft, store)];
+  return [...groupBy(backups, ({ status }) => status?.snapshot?.identity.sourcePath).values()]
+    .map((history) => history.reduce((most, { status }) => Math.max(most, status?.stats?.sizeBytes ?? 0), 0))
+    .reduce((sum, bytes) => sum + bytes, 0);
 }
 
 /** Each volume that the policy backs up now, or still has a backup of. Only those with a backup must be there. */
