@@ -1023,6 +1023,71 @@ spec:
                             - Alert
                           type: string
                           default: Degrade
+                notify:
+                  nullable: true
+                  description: Who is told how the backups of every policy that uses it go.
+                  type: array
+                  maxItems: 8
+                  items:
+                    type: object
+                    properties:
+                      url:
+                        nullable: true
+                        description: Where to post. Whoever can read this object can read it.
+                        type: string
+                        maxLength: 2048
+                      urlSecretRef:
+                        nullable: true
+                        description: A Secret that holds the URL.
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: Names a Secret.
+                            type: string
+                          key:
+                            type: string
+                            default: url
+                          namespace:
+                            nullable: true
+                            description: "Names a Namespace. ClusterRepository only. Default: that of its password's Secret."
+                            type: string
+                      format:
+                        description: What the receiver understands.
+                        enum:
+                          - json
+                          - healthchecks
+                          - ntfy
+                          - slack
+                          - discord
+                        type: string
+                        default: json
+                      events:
+                        nullable: true
+                        description: "Default: all but Success. For the format healthchecks, all."
+                        type: array
+                        minItems: 1
+                        items:
+                          enum:
+                            - Success
+                            - Failure
+                            - Recovery
+                            - Overdue
+                            - Lost
+                            - Held
+                          type: string
+                      overdueAfter:
+                        nullable: true
+                        description: "A backup is overdue when the last success is this old. Default: when a slot of its schedule has brought none in time."
+                        type: string
+                    x-kubernetes-validations:
+                      - rule: has(self.url) || has(self.urlSecretRef)
+                        message: must set exactly one of url, urlSecretRef
+                        fieldPath: .url
+                      - rule: "!(has(self.url) && has(self.urlSecretRef))"
+                        message: must set exactly one of url, urlSecretRef
+                        fieldPath: .urlSecretRef
                 parameters:
                   nullable: true
                   description: kopia's repository-wide settings. What is left out stays as it is.

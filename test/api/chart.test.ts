@@ -36,6 +36,18 @@ describe('the chart', () => {
     expect(JSON.stringify(chart.objects)).not.toContain('helm.sh/hook');
   });
 
+  it('gives the pass a heartbeat URL, or one from a Secret that may be missing', async () => {
+    const envOf = async (heartbeat) => passOf(await render({ heartbeat })).pod.spec.containers[0].env.slice(1);
+    const [url, urlSecretRef] = ['https://checks.test/$(A)', { name: 'beat' }];
+    expect(await envOf({ url })).toEqual([{ name: 'KOPIUR_HEARTBEAT_URL', value: 'https://checks.test/$$(A)' }]);
+    expect((await envOf({ urlSecretRef }))[0].valueFrom.secretKeyRef).toEqual({
+      name: 'beat',
+      key: 'url',
+      optional: true,
+    });
+    await expect(envOf({ url, urlSecretRef })).rejects.toThrow('Keep one of them');
+  });
+
   it('gives the controller each of its settings, in a form that the kubelet leaves alone', async () => {
     const mover = {
       extraVolumes: [{ name: 'repo', nfs: { server: 'nas', path: '/$(HOME)/$$' } }],

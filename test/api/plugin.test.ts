@@ -523,5 +523,7 @@ describe('doctor', async () => {
     expect(await failures()).toMatch(
       /is suspended.*\n.*Deployment .*\n.*MutatingWebhookConfiguration old.*\n.*Secret ill\/keys/,
     );
+    await t.patch('Repository', 'main', { spec: { notify: [{ urlSecretRef: { name: 'pager' } }] } });
+    expect(await failures()).toMatch(/Secret ill\/pager .* would reach nobody/);
   });
 });

@@ -112,8 +112,8 @@ async function stepJob(sim, job) {
   const order = sim.order(name, namespace);
   checkNoStranger(volume, 'mounted');
   const pod = { storage: sim.storage, now: sim.now + sim.skew.node, volume, cluster: sim };
-  const result =
-    order.op === 'httpHook' ? callHook(sim, order, job) : await watchErasures(sim, order, () => runMover(order, pod));
+  const call = { httpHook: callHook, notify: callReceiver }[order.op];
+  const result = call ? call(sim, order, job) : await watchErasures(sim, order, () => runMover(order, pod));
   sim.logLines.push(`-- ${name}: ${order.op} ${result.ok ? 'succeeded' : result.failure.message}`);
   // The work is done, and nobody is told.
   if (sim.mishap('a mover is killed')) {
@@ -131,5 +131,12 @@ async function stepJob(sim, job) {
 function callHook({ ledger }, { url }, job) {
   const run = job.metadata.labels['kopiur.home-operations.com/snapshot-uid'];
   ledger.hooks.push({ run, call: url.split('/').at(-1) });
+  return { ok: true };
+}
+
+function callReceiver(sim, { notices }) {
+  if (sim.refusalsLeft-- > 0)
+    return { ok: false, failure: { kopiaErrorClass: 'HookFailed', message: 'down', retryRecommended: false } };
+  sim.ledger.notices.push(...notices);
   return { ok: true };
 }

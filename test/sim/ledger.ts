@@ -45,6 +45,8 @@ export class Ledger {
   /** What each restore was asked for, by the UID of the Restore or of the claim to populate. */
   wishes = new Map();
   hooks = [];
+  /** What the receiver of notices has taken. */
+  notices = [];
   /** The changes of the world so far. */
   changes = [];
 

@@ -53,6 +53,8 @@ export class Simulation extends World {
   /** Where the app's backups go. */
   bucket = this.storage.bucket('vault');
   running = true;
+  /** How many more deliveries the receiver of notices refuses. */
+  refusalsLeft = 0;
   odds = ODDS;
   /** A second cluster on the same storage. */
   twin;

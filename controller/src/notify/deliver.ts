@@ -35,7 +35,12 @@ export function senderOf(round: Round, holder: Holder, receiver: Receiver): { na
 }
 
 /** `save` puts the outbox into the status. */
-export async function deliver(draft: Draft<Holder>, receiver: Receiver, outbox: Outbox, save: () => void): Promise<void> {
+export async function deliver(
+  draft: Draft<Holder>,
+  receiver: Receiver,
+  outbox: Outbox,
+  save: () => void,
+): Promise<void> {
   const { round, object: owner } = draft;
   const { name, namespace } = senderOf(round, owner, receiver);
   const isDue = (): boolean =>

@@ -1,9 +1,10 @@
 // Whether a backup that should be there by now is not.
+import type { SnapshotSchedule } from '@kopiur/shared/api';
 import { parseDuration } from '@kopiur/shared/duration';
 import { overdueSince, schedulesOf } from '@kopiur/shared/overdue';
 import { timeOf } from '../kinds/schedule/next-slot.ts';
 import { BOOKED_AT } from '../kinds/schedule/rewind.ts';
-import type { SnapshotPolicy, SnapshotSchedule } from '../kube/objects.ts';
+import type { SnapshotPolicy } from '../kube/objects.ts';
 import { indexOf, type Round, timestamp } from '../pass/round.ts';
 import { BACKUP, type News, type Trouble } from './news.ts';
 

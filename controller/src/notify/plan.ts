@@ -110,5 +110,6 @@ function report(draft: Draft<Holder>, lines: readonly Line[], refusals: readonly
   );
   const message = [...refusals, ...problems].join(' ');
   if (!message) draft.removeCondition(NOTIFIED);
-  else draft.setCondition(NOTIFIED, false, refusals.length > 0 ? 'InvalidSpec' : 'NoticeUndelivered', message, 'Warning');
+  else
+    draft.setCondition(NOTIFIED, false, refusals.length > 0 ? 'InvalidSpec' : 'NoticeUndelivered', message, 'Warning');
 }

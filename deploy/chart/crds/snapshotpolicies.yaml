@@ -573,6 +573,25 @@ spec:
                           type: integer
                           minimum: 0
                           maximum: 4294967295
+                        drill:
+                          nullable: true
+                          description: A pod of your own that tries the restored files. The run passes only if it does.
+                          type: object
+                          required:
+                            - podSpec
+                          properties:
+                            podSpec:
+                              description: A pod's spec. It passes if every container exits with 0.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            mountPath:
+                              description: Where each container finds the restored files. With several sources, each is under its own path there.
+                              type: string
+                              default: /data
+                            timeout:
+                              nullable: true
+                              description: "For the pod, without the restore. Default: 10m."
+                              type: string
                     verifyFilesPercent:
                       nullable: true
                       description: The share of files that a quick run reads in full.
@@ -844,6 +863,71 @@ spec:
                         x-kubernetes-validations:
                           - rule: (has(self.workloadExec)?1:0)+(has(self.runJob)?1:0)+(has(self.httpRequest)?1:0)==1
                             message: must set exactly one of workloadExec, runJob, httpRequest
+                notify:
+                  nullable: true
+                  description: Who is told how its backups go.
+                  type: array
+                  maxItems: 8
+                  items:
+                    type: object
+                    properties:
+                      url:
+                        nullable: true
+                        description: Where to post. Whoever can read this object can read it.
+                        type: string
+                        maxLength: 2048
+                      urlSecretRef:
+                        nullable: true
+                        description: A Secret that holds the URL.
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: Names a Secret.
+                            type: string
+                          key:
+                            type: string
+                            default: url
+                          namespace:
+                            nullable: true
+                            description: "Names a Namespace. ClusterRepository only. Default: that of its password's Secret."
+                            type: string
+                      format:
+                        description: What the receiver understands.
+                        enum:
+                          - json
+                          - healthchecks
+                          - ntfy
+                          - slack
+                          - discord
+                        type: string
+                        default: json
+                      events:
+                        nullable: true
+                        description: "Default: all but Success. For the format healthchecks, all."
+                        type: array
+                        minItems: 1
+                        items:
+                          enum:
+                            - Success
+                            - Failure
+                            - Recovery
+                            - Overdue
+                            - Lost
+                            - Held
+                          type: string
+                      overdueAfter:
+                        nullable: true
+                        description: "A backup is overdue when the last success is this old. Default: when a slot of its schedule has brought none in time."
+                        type: string
+                    x-kubernetes-validations:
+                      - rule: has(self.url) || has(self.urlSecretRef)
+                        message: must set exactly one of url, urlSecretRef
+                        fieldPath: .url
+                      - rule: "!(has(self.url) && has(self.urlSecretRef))"
+                        message: must set exactly one of url, urlSecretRef
+                        fieldPath: .urlSecretRef
                 mover:
                   nullable: true
                   description: Laid over the repository's moverDefaults.
@@ -1380,6 +1464,15 @@ spec:
                   nullable: true
                   description: When it was last verified. With several repositories, the oldest of those times.
                   type: string
+                lastProven:
+                  nullable: true
+                  description: When a drill last passed. With several repositories, the oldest of those times.
+                  type: string
+                lastRestoreSeconds:
+                  nullable: true
+                  description: How long the restore of the last deep verification that passed took.
+                  type: integer
+                  format: int64
                 verification:
                   nullable: true
                   type: array

@@ -69,6 +69,7 @@ function volume({ name, persistentVolumeClaim: claim }: Entry, at: Path, live: r
 
 function entries(list: unknown, at: Path, check: (entry: Entry, at: Path) => Finding[]): Finding[] {
   if (list === undefined) return [];
-  if (!Array.isArray(list) || !list.every(isRecord)) return refuse('drill', at, 'must be a list of objects. Correct it.');
+  if (!Array.isArray(list) || !list.every(isRecord))
+    return refuse('drill', at, 'must be a list of objects. Correct it.');
   return list.flatMap((entry, index) => check(entry, at.index(index)));
 }

@@ -47,7 +47,13 @@ export const policyRules: KindRules<SnapshotPolicy> = {
   ],
   admission: (review) => {
     const { spec } = review.object;
-    return [...verificationJitter(spec), ...cacheCapacity(spec.mover), ...extraArgs(review), ...neverCompress(spec), ...notify(review.object)];
+    return [
+      ...verificationJitter(spec),
+      ...cacheCapacity(spec.mover),
+      ...extraArgs(review),
+      ...neverCompress(spec),
+      ...notify(review.object),
+    ];
   },
   later: [
     successExprOfTiers,

@@ -112,7 +112,8 @@ function failed(why: string): Outcome {
 /** The pod's log may hold the app's data, so only what it wrote as its termination message is quoted. */
 async function explain(draft: PolicyDraft, drill: Drill, { job, cause, failure }: EndedJob<'verify'>): Promise<string> {
   const logs = `kubectl -n ${draft.namespace} logs job/${job.metadata.name}`;
-  if (cause === 'DeadlineExceeded') return `It did not end within its timeout of ${drill.timeout ?? '10m'}. See: ${logs}`;
+  if (cause === 'DeadlineExceeded')
+    return `It did not end within its timeout of ${drill.timeout ?? '10m'}. See: ${logs}`;
   const [pod] = await podsOf(draft.round.view, job);
   // A sidecar is killed when the rest has ended, so its exit code comes last.
   const statuses = [...(pod?.status?.containerStatuses ?? []), ...(pod?.status?.initContainerStatuses ?? [])];

@@ -4,16 +4,16 @@ import { clear } from '../../../jobs/gate/clear.ts';
 import { claimMount } from '../../../jobs/pod/build.ts';
 import { throwawayVolume } from '../../../jobs/pod/cache.ts';
 import { type MoverLayers, mergeMover } from '../../../jobs/pod/mover.ts';
-import { volumesOf } from '../../../model/destinations.ts';
-import { prepareDrill } from './drill.ts';
-import { podOf } from './drill-job.ts';
 import { overlay } from '../../../jobs/pod/security.ts';
 import type { Launch } from '../../../jobs/run/launch.ts';
 import type { AnyRepository, SnapshotPolicy } from '../../../kube/objects.ts';
 import { requireOwnIdentity } from '../../../model/collision.ts';
+import { volumesOf } from '../../../model/destinations.ts';
 import { type Outcome, waiting } from '../../../pass/conditions.ts';
 import type { Draft } from '../../../pass/draft.ts';
 import { isOutcome } from '../../../pass/steps.ts';
+import { prepareDrill } from './drill.ts';
+import { podOf } from './drill-job.ts';
 import { type Store, sourcesOf } from './stores.ts';
 
 export type Tier = OrderOf<'verify'>['check']['tier'];
@@ -62,7 +62,9 @@ export async function prepareVerification(
   const keep = drill && (await volumesOf(round, policy)).flatMap(({ path }) => path ?? []);
   const claim = keep && (await prepareDrill(draft, store, { run, keep, scratch, security: clearance.mover.security }));
   if (isOutcome(claim)) return claim;
-  const mount = claim ? claimMount(claim, SCRATCH_PATH, false) : { path: SCRATCH_PATH, volume: throwawayVolume(scratch) };
+  const mount = claim
+    ? claimMount(claim, SCRATCH_PATH, false)
+    : { path: SCRATCH_PATH, volume: throwawayVolume(scratch) };
   return {
     order: {
       op: 'verify',
@@ -88,7 +90,11 @@ function moverForDrill(repository: AnyRepository, recipe: MoverSpec, drill: Dril
   return { recipes: [borrowed, recipe], access: 'write' };
 }
 
-function checkOf({ quick, deep, verifyFilesPercent }: Verification, tier: Tier, keep: string[] | undefined): OrderOf<'verify'>['check'] {
+function checkOf(
+  { quick, deep, verifyFilesPercent }: Verification,
+  tier: Tier,
+  keep: string[] | undefined,
+): OrderOf<'verify'>['check'] {
   switch (tier) {
     case 'quick': {
       const { schedule: _, ...tuning } = quick ?? {};

@@ -73,7 +73,13 @@ export function recallStamps(draft: Draft<SnapshotPolicy>, stores: readonly Stor
 }
 
 /** A deep run stands in for a quick one, unless that is failing: only it looks at the older snapshots. */
-export function stamp(draft: Draft, stamps: Stamps, { key, series }: Store, { tier, endedAt }: EndedRun<Tier>, { restoreSeconds, isProven }: { restoreSeconds: number | undefined; isProven: boolean }): void {
+export function stamp(
+  draft: Draft,
+  stamps: Stamps,
+  { key, series }: Store,
+  { tier, endedAt }: EndedRun<Tier>,
+  { restoreSeconds, isProven }: { restoreSeconds: number | undefined; isProven: boolean },
+): void {
   const quickFails = draft.recall(ledgerNote(series))?.setbacks.quick !== undefined;
   const time = believable(endedAt, draft.round.now) ?? timestamp(draft.round.now);
   const deep = tier === 'deep' && { restoreSeconds, ...(isProven && { proven: time }) };
@@ -91,7 +97,10 @@ export function publishStamps(draft: Draft<SnapshotPolicy>, stores: readonly Sto
   status.lastVerified = verified.length === rows.length ? oldest : undefined;
   status.verificationStamps = several && oldest ? Object.fromEntries(verified) : undefined;
   status.verification = several ? rows.map(({ ref, time }) => ({ repository: ref, lastVerified: time })) : undefined;
-  publishProof(draft, stores.map(({ key }) => stamps[key]));
+  publishProof(
+    draft,
+    stores.map(({ key }) => stamps[key]),
+  );
 }
 
 /** With several repositories, the worst counts. */
