@@ -18,14 +18,12 @@ extendedScenario('three apps and an older backup come back from the bucket alone
   const spec = { allowedNamespaces: { selector: { matchLabels: labels } }, credentialProjection: { allowed: true } };
   const repository = await sharedRepository(s, spec);
 
-  const hooks = {
-    afterSnapshot: [
-      {
-        continueOnFailure: true,
-        workloadExec: { podSelector: { matchLabels: labels }, command: ['echo', 'hush-hush'] },
-      },
-    ],
+  const workloadExec = {
+    podSelector: { matchLabels: labels },
+    command: ['echo', 'hush-hush'],
+    continueOnFailure: true,
   };
+  const hooks = { afterSnapshot: [{ workloadExec }] };
   const apps = [
     {
       at: media,

@@ -1,3 +1,4 @@
+import { repositoryRefOfSnapshot } from '@kopiur/controller/kube';
 import type { AnyRepository } from '@kopiur/shared/api';
 import { keyOfRepository } from '@kopiur/shared/repository-key';
 import { outputOf, type RepositoryFlags } from '../base/flags.ts';
@@ -13,7 +14,7 @@ import { type Choice, chooseBackup, historiesOf, policySource, type Source, sour
 import { Tree } from '../browse/tree.ts';
 import type { Cluster } from '../cluster/connect.ts';
 import { findController } from '../cluster/operator.ts';
-import { onStatus, repositoryRefOf, requireObject } from '../cluster/read.ts';
+import { findObject, onStatus, repositoryRefOf, requireObject } from '../cluster/read.ts';
 import { type Columns, printTable } from '../report/columns.ts';
 import { DATA_FORMATS, isProse, print, printData } from '../report/print.ts';
 import type { Invocation } from './flags/on-cluster.ts';
@@ -112,10 +113,14 @@ function withTreeOf<T>(call: Call, source: Source, use: (tree: Tree) => Promise<
 }
 
 export async function sessionEnd({ cluster, flags, args: [snapshot], io }: Invocation<RepositoryFlags>): Promise<void> {
-  const ref = repositoryRefOf(flags);
-  if ((snapshot === undefined) === (ref === undefined)) throw new UsageError('Name either a Snapshot or --repository.');
+  const named = repositoryRefOf(flags);
+  if ((snapshot === undefined) === (named === undefined))
+    throw new UsageError('Name either a Snapshot or --repository.');
+  // One that holds no backup still knows its repository.
+  const found = snapshot === undefined ? undefined : await findObject(cluster, 'Snapshot', snapshot);
+  const ref = named ?? (found && repositoryRefOfSnapshot(found));
   const repository = ref
-    ? await requireObject(cluster, ref.kind, ref.name)
+    ? await requireObject(cluster, ref.kind, ref.name, ref.namespace)
     : (await sourceOf(cluster, snapshot ?? '')).repository;
   const job = sessionName(repository);
   // Someone who may not delete Jobs at the repository's home has not started a session there.

@@ -90,13 +90,15 @@ async function freeName(writing: Writing, kind: 'SnapshotSchedule' | 'Restore', 
 async function namespaceOf({ app: { namespace: name }, site, notes }: Writing): Promise<KubeObject[]> {
   const { repository } = site;
   const found = await site.get('Namespace', name);
+  if ((site.confinedTo ?? name) !== name)
+    notes.push(`This install manages only namespace ${site.confinedTo}. Move these objects there.`);
   if (found === 'unknown') return [];
   const allowed = repository.kind === 'ClusterRepository' ? repository.spec.allowedNamespaces : undefined;
   const labels = allowed && 'selector' in allowed ? allowed.selector.matchLabels : undefined;
   const fresh = { apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } };
   if (repository.kind === 'ClusterRepository' && !admitsNamespace(repository, name, found ?? fresh))
     notes.push(`The repository does not admit namespace ${name}. First add it to spec.allowedNamespaces there.`);
-  if (found) return [];
+  if (found && !found.metadata.deletionTimestamp) return [];
   if (labels) notes.push(`Namespace ${name} gets the labels by which the repository admits it.`);
   return [fresh];
 }
@@ -173,7 +175,7 @@ async function volumeOf(writing: Writing, claim: RecordedClaim, volume: Volume):
       policy: { onMissingSnapshot: 'Fail' },
     });
   const spec = { accessModes, storageClassName, resources: { requests: { storage: size } } };
-  if (!site.mayPopulate) {
+  if (site.confinedTo) {
     notes.push(
       `A namespaced install has no populator, so start the app only once Restore ${restoreName} is Completed.`,
     );

@@ -181,6 +181,7 @@ describe('what is there already', () => {
       'continues its history',
       policy({ repository, identity: { username: 'app' } }, { metadata: { namespace: 'media', name: 'new' } }),
     ],
+    ['continues it elsewhere', policy({ repository, identity: { hostname: 'media' } })],
   ])('an app is left alone if a policy %s', async (_, live) => {
     const got = await recover([usual()], { existing: [media, live] });
     expect([got.states, got.kinds]).toEqual([['exists'], []]);

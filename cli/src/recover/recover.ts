@@ -120,13 +120,12 @@ async function decide(
 
 /** Applying over a live policy would take its hooks away, and a second one for its history would be refused. */
 async function existingPolicy(app: App, site: Site): Promise<string | undefined> {
-  for (const policy of await site.policiesIn(app.namespace)) {
-    const { name } = policy.metadata;
-    if (await continues(policy, app, site))
-      return `SnapshotPolicy ${name} is in the cluster, and continues this history.`;
-    if (name === app.name) return `SnapshotPolicy ${name} is in the cluster, but does not write to this history.`;
+  for (const policy of await site.policiesNear(app.namespace)) {
+    const { name, namespace } = policy.metadata;
+    if (await continues(policy, app, site)) return `SnapshotPolicy ${namespace}/${name} continues this history.`;
   }
-  return undefined;
+  const namesake = await site.get('SnapshotPolicy', app.name, app.namespace);
+  return namesake && 'A SnapshotPolicy of this name exists, but does not write to this history.';
 }
 
 async function continues(policy: SnapshotPolicy, app: App, { repository }: Site): Promise<boolean> {
