@@ -34,6 +34,8 @@ export async function carryOut(order: Order, context: Context): Promise<SuccessO
       return serve(order, context);
     case 'session':
       return session(order, context);
+    case 'password':
+      return (await import('./ops/password.ts')).changePassword(order, context);
     case 'sync':
       return (await import('./ops/sync.ts')).sync(order, context);
     case 'migrate':

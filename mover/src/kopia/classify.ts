@@ -1,5 +1,6 @@
 // Every error of kopia exits 1, so its words are all there is to go by. Whole phrases only: file names turn up too.
 import type { ErrorClass } from '@kopiur/shared/mover/failure';
+import { HALF_CHANGED } from '@kopiur/shared/mover/password';
 
 export interface Diagnosis {
   errorClass: ErrorClass;
@@ -16,6 +17,20 @@ const diagnoses: [RegExp, Diagnosis][] = [
     {
       errorClass: 'AuthFailure',
       advice: 'The password does not open this repository. Correct the Secret of encryption.passwordSecretRef.',
+    },
+  ],
+  [
+    phrases(HALF_CHANGED),
+    {
+      errorClass: 'Unknown',
+      advice: 'A change of the password was cut off. It is finished by itself while the Secret holds both passwords.',
+    },
+  ],
+  [
+    /password changes are not supported/,
+    {
+      errorClass: 'InvalidSpec',
+      advice: 'A repository that kopia 0.8 or older made keeps its password. Put the previous one back, or seed a new repository.',
     },
   ],
   [

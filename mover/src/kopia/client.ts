@@ -15,6 +15,7 @@ import { type Cache, cachingConfig } from './cache.ts';
 import { diagnose, lastError } from './classify.ts';
 import type { Context } from './context.ts';
 import { readCredentials } from './credentials.ts';
+import { Passwords, wasRefused } from './passwords.ts';
 import { type Storage, storageOf } from './storage.ts';
 
 const PASSED_ON = /^(PATH|TZ|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY|(https?|no)_proxy|GOMEMLIMIT|GOMAXPROCS|GOGC)$/;
@@ -51,16 +52,19 @@ export class Kopia {
   readonly configPath: string;
   readonly storage: Storage;
   readonly redact: Redact;
-  readonly #env: Environment;
+  readonly passwords: Passwords;
+  #env: Environment;
 
   private constructor({ connection, context, folder }: Setup) {
-    const { password, keys } = readCredentials(connection, context.env);
+    const credentials = readCredentials(connection, context.env);
+    const { password, previousPassword = '', keys } = credentials;
+    this.passwords = new Passwords(credentials);
     this.connection = connection;
     this.context = context;
     this.folder = folder;
     this.configPath = path.join(folder, 'repository.config');
     this.storage = storageOf(connection.backend, { keys, caBundle: connection.caBundle, folder, env: context.env });
-    this.redact = redactor([password, ...Object.values(keys)]);
+    this.redact = redactor([password, previousPassword, ...Object.values(keys)]);
     this.#env = {
       ...pick(context.env, PASSED_ON),
       ...this.storage.ambient,
@@ -105,7 +109,10 @@ export class Kopia {
         const message = `kopia ${op} did not finish within ${Math.ceil(timeoutSeconds)} s.`;
         throw new MoverError('Interrupted', message, this.details(command, exit));
       }
-      return exit;
+      const other = wasRefused(exit) && command.env?.KOPIA_PASSWORD === undefined && this.passwords.swap();
+      if (!other) return exit;
+      this.#env = { ...this.#env, KOPIA_PASSWORD: other };
+      return await this.attempt({ ...command, env: { ...command.env, KOPIA_PASSWORD: other } });
     } finally {
       clearTimeout(timer);
       stop.removeEventListener('abort', abort);

@@ -1,10 +1,11 @@
-import { type Connection, credentialKeys, PASSWORD_KEY } from '@kopiur/shared/mover/connection';
+import { type Connection, credentialKeys, PASSWORD_KEY, previousKey } from '@kopiur/shared/mover/connection';
 import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import type { Environment } from '../base/environment.ts';
 import { MoverError } from '../base/failure.ts';
 
 export interface Credentials {
   password: string;
+  previousPassword: string | undefined;
   /** By their names in the Secret. Blank ones are left out. */
   keys: Readonly<Record<string, string>>;
 }
@@ -17,7 +18,8 @@ export function readCredentials(side: Side, env: Environment): Credentials {
     const message = "The repository's password is blank. Put it into the Secret of encryption.passwordSecretRef.";
     throw new MoverError('AuthFailure', message, { op: CONNECT_STEP });
   }
-  return { password, keys: readBackendKeys(side, env) };
+  const previousPassword = env[side.envPrefix + previousKey(PASSWORD_KEY)];
+  return { password, previousPassword, keys: readBackendKeys(side, env) };
 }
 
 /** A blank key is refused, because kopia would go on to ask the cloud's metadata service for one. */

@@ -45,7 +45,8 @@ export function bootstrap(order: Order, context: Context): Promise<SuccessOf<'bo
       : scan && (await orWarn('CatalogScanFailed', listManifests(kopia, { timeoutSeconds })));
     const catalog = listing && buildCatalog(listing, scan ?? {});
     const uniqueId = status.uniqueIDHex;
-    return { uniqueId, created, parameters: observedParameters(status), indexBlobCount, catalog, warnings };
+    const password = kopia.passwords.inUse;
+    return { uniqueId, created, password, parameters: observedParameters(status), indexBlobCount, catalog, warnings };
   });
 }
 

@@ -8,6 +8,7 @@ const REPLICATIONS = ['RepositoryReplication', 'SnapshotReplication'] as const;
 export const NOTES = [
   { key: 'connect', on: REPOSITORIES, holds: 'How the last connect ended, and with which spec and credentials.' },
   { key: 'scan', on: REPOSITORIES, holds: 'How far a scan has come, and which backups were erased since it began.' },
+  { key: 'password', on: REPOSITORIES, holds: 'A change of the password is owed, and how its last Job failed.' },
   { key: 'seed', on: REPOSITORIES, holds: 'Why and when the last attempt to seed failed.' },
   {
     key: 'applyingMaintenance',

@@ -167,6 +167,19 @@ export const REASONS = {
       means: 'An Event: a new kopia repository was created.',
       fix: 'Keep a copy of its password outside the cluster.',
     },
+    PasswordChanged: {
+      means: "The Secret's present password opens the repository, so a [change](life-cycle.md#change-the-password) is complete.",
+      fix: 'Remove the previous password from the Secret, once each mirror has been synced.',
+    },
+    PasswordChangeWaiting: {
+      means: 'The change waits for runs to end, or for other Secrets to get the new password. Backups go on.',
+      fix: 'Update the Secrets that the message names. If runs never pause, suspend their schedules.',
+    },
+    PasswordChanging: { means: 'The password is being changed, and new runs wait for that.' },
+    PasswordChangeFailed: {
+      means: 'The Job that changes the password failed, and is tried again.',
+      fix: 'Keep both passwords in the Secret, and mend what the message names.',
+    },
     AuthFailure: {
       means: 'The password does not open the repository.',
       fix: 'Correct the Secret. It connects again at once.',

@@ -24,6 +24,7 @@ const fields = {
   backend: optional(string, 'The kind of storage.'),
   uniqueId: optional(string, "kopia's id of the repository. Once it is set, the repository is never created again."),
   resolvedCredentialVersion: optional(string, 'The resourceVersion of the password Secret at the last connect.'),
+  passwordChangedAt: optional(string, 'When a change of the password was last seen to be complete.'),
   lastReverifyAt: optional(string, 'The last reverify-requested-at value that was acted on.'),
   storageStats: optional(
     object({

@@ -89,6 +89,8 @@ export type Catalog = v.InferOutput<typeof Catalog>;
 export const BootstrapResult = v.object({
   uniqueId: v.string(),
   created: v.boolean(),
+  /** Which one opened it, if the Secret holds two. */
+  password: v.optional(v.picklist(['present', 'previous'])),
   parameters: ObservedParameters,
   indexBlobCount: count,
   /**

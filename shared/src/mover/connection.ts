@@ -10,6 +10,11 @@ export const mounts = { cache: '/var/cache/kopia', restore: '/restore', scratch:
 /** The password arrives as `<envPrefix>KOPIA_PASSWORD`, whatever its key in the Secret is. */
 export const PASSWORD_KEY = 'KOPIA_PASSWORD';
 
+/** Where the password before the present one may stand, in a Secret and in a mover's environment. */
+export function previousKey(passwordKey: string): string {
+  return `${passwordKey}_PREVIOUS`;
+}
+
 export const CacheVolume = v.object({
   directory: v.string(),
   /** The size of the volume, if it is the cache's own. Without it the mover looks at the free space. */

@@ -11,6 +11,7 @@ import { ExecHookOrder, HookResult, HttpHookOrder } from './hooks.ts';
 import { MaintainOrder, MaintainResult } from './maintain.ts';
 import { MigrateOrder, MigrateResult } from './migrate.ts';
 import { NotifyOrder, NotifyResult } from './notify.ts';
+import { PasswordOrder, PasswordResult } from './password.ts';
 import { PinOrder, PinResult } from './pin.ts';
 import { ResolveOrder, ResolveResult } from './resolve.ts';
 import { RestoreOrder, RestoreResult } from './restore.ts';
@@ -27,6 +28,7 @@ export const Order = v.variant('op', [
   ResolveOrder,
   DeleteOrder,
   PinOrder,
+  PasswordOrder,
   MaintainOrder,
   VerifyOrder,
   ServeOrder,
@@ -46,6 +48,7 @@ const results = {
   resolve: ResolveResult,
   delete: DeleteResult,
   pin: PinResult,
+  password: PasswordResult,
   maintain: MaintainResult,
   verify: VerifyResult,
   serve: ServeResult,

@@ -2,11 +2,23 @@ import type { RepositoryRef } from '@kopiur/shared/api';
 import type { Reason } from '@kopiur/shared/api/reason';
 import { keyOfRepository, repositoryKey } from '@kopiur/shared/repository-key';
 import type { AnyRepository } from '../../kube/objects.ts';
-import { type Outcome, waiting } from '../../pass/conditions.ts';
+import { conditionOf, type Outcome, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
+
+export const PASSWORD_CONDITION = 'PasswordChanged';
 
 /** The gate ahead of new work on a repository. It holds without limit, and the work resumes unaided. */
 export function requireReady(repository: AnyRepository): Outcome | undefined {
+  return requireConnected(repository) ?? awaitPasswordChange(repository);
+}
+
+export function awaitPasswordChange(repository: AnyRepository): Outcome | undefined {
+  if (conditionOf(repository, PASSWORD_CONDITION)?.reason !== 'PasswordChanging') return undefined;
+  return waiting('PasswordChanging', `The password of ${keyOfRepository(repository)} is being changed.`);
+}
+
+/** For work that has begun, which a change of the password waits for. */
+export function requireConnected(repository: AnyRepository): Outcome | undefined {
   const key = keyOfRepository(repository);
   if (repository.spec.suspend) {
     return waiting('RepositorySuspended', `${key} is suspended. Set its spec.suspend to false.`);

@@ -1,6 +1,6 @@
 import type { AnyRepository, Backend, Throttle } from '@kopiur/shared/api';
 import { workloadServiceAccount } from '@kopiur/shared/backend';
-import { type Connection, credentialKeys, PASSWORD_KEY } from '@kopiur/shared/mover/connection';
+import { type Connection, credentialKeys, PASSWORD_KEY, previousKey } from '@kopiur/shared/mover/connection';
 import { labels } from '@kopiur/shared/names';
 import type { EnvVar, Secret, Volume } from '../../kube/objects.ts';
 import type { Owner } from '../../pass/plan.ts';
@@ -91,6 +91,7 @@ export function credentialEnv(
   });
   return [
     variable(PASSWORD_KEY, password.name, password.key),
+    variable(previousKey(PASSWORD_KEY), password.name, previousKey(password.key), true),
     ...keys.required.map((key) => variable(key, keyring, key)),
     ...[...keys.optional, ...keys.anyOf].map((key) => variable(key, keyring, key, true)),
   ];

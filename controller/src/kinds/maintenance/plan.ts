@@ -6,7 +6,7 @@ import { repositoryKey } from '@kopiur/shared/repository-key';
 import { recur } from '../../flows/recur/recur.ts';
 import type { Standing } from '../../flows/recur/series.ts';
 import { clear } from '../../jobs/gate/clear.ts';
-import { requireReady } from '../../jobs/gate/ready.ts';
+import { awaitPasswordChange, requireReady } from '../../jobs/gate/ready.ts';
 import { requireAdmitted } from '../../jobs/gate/tenancy.ts';
 import type { Launch } from '../../jobs/run/launch.ts';
 import type { AnyRepository, Maintenance } from '../../kube/objects.ts';
@@ -66,7 +66,7 @@ async function requireMaintainable(draft: MaintenanceDraft, repository?: AnyRepo
   const reachable = conditionOf(repository, 'BackendReachable');
   const down = reachable?.status === 'False' && reachable.reason !== 'ProbeDeadlineExceeded';
   if (down || (status.phase !== 'Ready' && status.phase !== 'Degraded')) return awaiting(draft, 'cannot be used now');
-  return requireAdmitted(draft.round, repository, draft.namespace);
+  return awaitPasswordChange(repository) ?? requireAdmitted(draft.round, repository, draft.namespace);
 }
 
 function awaiting({ object, namespace }: MaintenanceDraft, state: string): Outcome {

@@ -47,7 +47,7 @@ describe('a RepositoryReplication', () => {
     const world = mirroring({ sync: { deleteExtra: true } });
     const order = await run(world, { ok: true, blobs: 7, bytes: 900 });
     expect(order).toMatchObject({ source: { readOnly: true }, options: { deleteExtra: true } });
-    expect(destinationEnv(world).filter((key) => key.startsWith('keys/'))).toEqual(['keys/KOPIA_PASSWORD']);
+    expect(destinationEnv(world).filter((key) => key.startsWith('keys/'))).toEqual(['keys/KOPIA_PASSWORD', 'keys/KOPIA_PASSWORD_PREVIOUS']);
     expect(world.get('RepositoryReplication', 'off').status).toMatchObject({
       phase: 'Succeeded',
       destinationBackend: 'S3',
@@ -62,7 +62,7 @@ describe('a RepositoryReplication', () => {
     expect([readiness(needy), needy.all('Job')]).toEqual(['False/MissingCredentialsSecret', []]);
     const anonymous = mirroring({ destination: { webDav: { url: 'https://dav.example' } } });
     await anonymous.pass();
-    expect(destinationEnv(anonymous)).toEqual(['keys/KOPIA_PASSWORD']);
+    expect(destinationEnv(anonymous)).toEqual(['keys/KOPIA_PASSWORD', 'keys/KOPIA_PASSWORD_PREVIOUS']);
   });
 
   it('reports a failed run, and does not call it a success', async () => {

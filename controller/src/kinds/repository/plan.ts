@@ -8,6 +8,7 @@ import { forEach, type Planner } from '../../pass/planner.ts';
 import { requireValidSpec, runSteps, type Step } from '../../pass/steps.ts';
 import { connectWhenDue, discardSuperseded, followConnect, standing } from './connect.ts';
 import { keepMaintenance } from './maintenance.ts';
+import { changePassword } from './password.ts';
 import { reportIdleAcknowledgement } from './reinitialize.ts';
 import { watchErasures } from './scan/scan.ts';
 import { seedFirst } from './seed/plan.ts';
@@ -21,6 +22,7 @@ const steps: Step<RepositoryDraft>[] = [
   holdSuspended,
   seedFirst,
   followConnect,
+  async (draft) => ((await changePassword(draft)) ? standing(draft) : undefined),
   connectWhenDue,
 ];
 

@@ -14,6 +14,7 @@ import {
 } from '../../model/connect.ts';
 import { timestamp } from '../../pass/round.ts';
 import { consequenceOf, unreachableReason } from './breaker.ts';
+import { recordPassword } from './password.ts';
 
 const DEFAULT_INDEX_BLOB_THRESHOLD = 1000;
 const WARNING_CONDITIONS = [
@@ -53,6 +54,7 @@ export function recordSuccess(
   status.health = { lastProbeAt: now, lastHealthyAt: now, consecutiveProbeFailures: 0 };
   draft.setCondition('Bootstrapped', true, 'Bootstrapped', 'The repository exists, and the password opens it.');
   draft.setCondition('BackendReachable', true, 'Reachable', 'The last connect succeeded.');
+  recordPassword(draft, result.password);
   recordIndexBlobs(draft, result);
   for (const { type, reason, healthy } of WARNING_CONDITIONS) {
     const warning = result.warnings.find((each) => each.reason === reason);

@@ -7,7 +7,7 @@ import * as v from 'valibot';
 import { recordHooks } from '../../flows/hooks/thaw.ts';
 import { failed } from '../../flows/undo/ending.ts';
 import { type Clearance, clear } from '../../jobs/gate/clear.ts';
-import { requireReady } from '../../jobs/gate/ready.ts';
+import { requireConnected, requireReady } from '../../jobs/gate/ready.ts';
 import { mergeMover } from '../../jobs/pod/mover.ts';
 import type { PersistentVolumeClaim, Snapshot } from '../../kube/objects.ts';
 import type { Outcome } from '../../pass/conditions.ts';
@@ -52,7 +52,7 @@ export async function passGates(
     requireUnchanged(draft, recipe) ??
     requireWritable(recipe) ??
     requireStagingAllowed(draft, recipe) ??
-    requireReady(repository) ??
+    (admitted ? requireConnected(repository) : requireReady(repository)) ??
     (admitted ? undefined : await checkPreflight(draft, recipe));
   if (hold) return hold;
   const claim = claimName === undefined ? undefined : await awaitSourceClaim(draft, claimName);

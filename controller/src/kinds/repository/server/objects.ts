@@ -49,6 +49,9 @@ export function deploymentOf(
   const spec = { ...pod, containers, volumes: pod.volumes?.map(withoutClaim) };
   // A pod reads its Secrets only as it starts, so a new version of one must replace it.
   const versions = [...access.secrets, ...login.secrets].map(({ metadata }) => metadata.resourceVersion);
+  // kopia's server goes on with the password that opened the repository.
+  const { passwordChangedAt } = site.repository.status ?? {};
+  if (passwordChangedAt) versions.push(passwordChangedAt);
   const hash = h8(JSON.stringify([labels, podAnnotations, spec, versions]));
   return {
     ...envelope,
