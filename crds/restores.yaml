@@ -30,6 +30,12 @@ spec:
         - name: Source
           type: string
           jsonPath: .status.sourceKind
+        - name: Policy
+          type: string
+          jsonPath: .spec.source.fromPolicy.name
+        - name: Result
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp

@@ -39,6 +39,12 @@ spec:
         - name: Suspended
           type: boolean
           jsonPath: .spec.suspend
+        - name: Last-Result
+          type: string
+          jsonPath: .status.lastResult
+        - name: Size
+          type: string
+          jsonPath: .status.lastSize
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
@@ -1459,6 +1465,14 @@ spec:
                 lastSuccessfulSnapshot:
                   nullable: true
                   description: When it last succeeded.
+                  type: string
+                lastResult:
+                  nullable: true
+                  description: "How its last run ended: Succeeded, Unchanged, Failed or Lost. Of several volumes, the worst."
+                  type: string
+                lastSize:
+                  nullable: true
+                  description: The size of each volume's newest backup together, for people.
                   type: string
                 lastVerified:
                   nullable: true

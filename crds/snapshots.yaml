@@ -36,6 +36,12 @@ spec:
         - name: Source
           type: string
           jsonPath: .spec.source.target.pvc.name
+        - name: Policy
+          type: string
+          jsonPath: .spec.policyRef.name
+        - name: Size
+          type: integer
+          jsonPath: .status.stats.sizeBytes
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp

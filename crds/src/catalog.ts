@@ -60,6 +60,8 @@ export const catalog: Record<KopiurKind, Entry> = {
       column('Last-Snapshot', '.status.lastSuccessfulSnapshot', 'date'),
       column('Last-Verified', '.status.lastVerified', 'date'),
       column('Suspended', '.spec.suspend', 'boolean'),
+      column('Last-Result', '.status.lastResult'),
+      column('Size', '.status.lastSize'),
       age,
     ],
   },
@@ -71,6 +73,8 @@ export const catalog: Record<KopiurKind, Entry> = {
       column('Origin', '.status.origin'),
       column('Snapshot', '.status.snapshot.kopiaSnapshotID'),
       column('Source', '.spec.source.target.pvc.name'),
+      column('Policy', '.spec.policyRef.name'),
+      column('Size', '.status.stats.sizeBytes', 'integer'),
       age,
     ],
     selectableFields: ['.status.phase', '.spec.policyRef.name'],
@@ -88,7 +92,14 @@ export const catalog: Record<KopiurKind, Entry> = {
   Restore: {
     description: 'Writes the files of a kopia snapshot to a claim.',
     shortName: 'kopiarestore',
-    columns: [phase, column('Source', '.status.sourceKind'), age],
+    columns: [
+      phase,
+      column('Source', '.status.sourceKind'),
+      column('Policy', '.spec.source.fromPolicy.name'),
+      // A volume that started empty is Completed too.
+      column('Result', '.status.conditions[?(@.type=="Ready")].reason'),
+      age,
+    ],
   },
   Maintenance: {
     description: "Runs kopia's maintenance on a repository, on a cron.",

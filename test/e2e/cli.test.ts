@@ -1,17 +1,6 @@
 import { expect } from 'vitest';
 import { scenario } from '../cluster/scenario.ts';
-
-/** Runs a command that must succeed while passes go on, and gives its stdout. */
-async function succeed(s, line, options) {
-  let result;
-  const running = s.kopiur(line.split(' '), options).then((ended) => {
-    result = ended;
-  });
-  await s.until(`kopiur ${line}`, () => result);
-  await running;
-  expect(result.exitCode, `${result.stdout}\n${result.stderr}`).toBe(0);
-  return result.stdout;
-}
+import { succeed } from './run-command.ts';
 
 scenario('backs up, looks around, plans and restores from the command line', async (s) => {
   const [policy] = await Promise.all([s.policy(), s.repository(), s.claim('data', { 'a.txt': 'one' })]);

@@ -1,21 +1,18 @@
-import { listAll } from '@kopiur/controller/kube';
-import type { Snapshot, SnapshotPolicy } from '@kopiur/shared/api';
-import { type Child, fanOut, hasSelector, nameStamp } from '@kopiur/shared/fan-out';
-import { labels } from '@kopiur/shared/names';
+import type { Snapshot } from '@kopiur/shared/api';
 import { formatBytes } from '@kopiur/shared/quantity';
 import type { KubeObject } from '@kopiur/shared/reader';
-import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
-import { API_VERSION } from '@kopiur/shared/resources';
-import type { RepositoryFlags } from '../base/flags.ts';
+import { checkNeeds, type RepositoryFlags } from '../base/flags.ts';
 import { UsageError } from '../base/io.ts';
 import { repositoryRefOf, requireObject } from '../cluster/read.ts';
-import { print } from '../report/print.ts';
+import { type BackupRequest, planBackup, planBackupOfAll } from '../life-cycle/back-up.ts';
+import { print, proseStream } from '../report/print.ts';
 import type { Invocation } from './flags/on-cluster.ts';
 import type { WaitFlags } from './flags/options.ts';
 import { failurePolicyOf, type JobFlags, submit } from './submit.ts';
 
 interface SnapshotFlags extends RepositoryFlags, WaitFlags, JobFlags {
-  policy: string;
+  policy?: string;
+  all?: boolean;
   name?: string;
   tag?: string[];
   description?: string;
@@ -25,23 +22,34 @@ interface SnapshotFlags extends RepositoryFlags, WaitFlags, JobFlags {
 
 export async function snapshotNow(invocation: Invocation<SnapshotFlags>): Promise<void> {
   const { cluster, flags, io } = invocation;
-  const { namespace } = cluster;
-  const { description, pin, deletionPolicy } = flags;
+  checkNeeds(flags, ['allNamespaces', 'all']);
+  const { name, description, pin, deletionPolicy } = flags;
   const settings = { tags: tagsOf(flags.tag), description, pin, deletionPolicy, failurePolicy: failurePolicyOf(flags) };
+  const ref = repositoryRefOf(flags);
+  const request = { name, settings, repository: ref && { name: ref.name, kind: flags.repositoryKind } };
+  if (flags.all) return submit(invocation, 'Snapshot', await snapshotsOfAll(invocation, request), describeSuccess);
+  if (flags.policy === undefined) throw new UsageError('Pass --policy NAME, or --all.');
   const policy = await requireObject(cluster, 'SnapshotPolicy', flags.policy);
   if (policy.spec.suspend)
     print(io.stderr, `warning: policy ${flags.policy} is suspended. This backup is made anyway.`);
+  await submit(invocation, 'Snapshot', await planBackup(cluster, policy, request), describeSuccess);
+}
 
-  const claims = hasSelector(policy) ? await listAll(cluster.api, 'PersistentVolumeClaim', { namespace }) : [];
-  const snapshots = childrenOf(policy, claims, flags).map(
-    (child): KubeObject => ({
-      apiVersion: API_VERSION,
-      kind: 'Snapshot',
-      metadata: { name: child.name, namespace, labels: { ...child.labels, [labels.origin]: 'manual' } },
-      spec: { ...child.spec, ...settings },
-    }),
-  );
-  await submit(invocation, 'Snapshot', snapshots, describeSuccess);
+async function snapshotsOfAll(
+  { cluster, flags, io }: Invocation<SnapshotFlags>,
+  request: BackupRequest,
+): Promise<KubeObject[]> {
+  const namespace = flags.allNamespaces ? undefined : cluster.namespace;
+  const { snapshots, suspended, problems } = await planBackupOfAll(cluster, namespace, request);
+  print(io.stderr, ...suspended.map((name) => `note: ${name} is suspended, and is left out.`));
+  print(io.stderr, ...problems.map((problem) => `error: ${problem}`));
+  if (problems.length > 0) io.exitCode = 1;
+  if (snapshots.length === 0) throw new Error('No policy can be backed up here. Check -n, or pass -A.');
+  const effect = flags.pin
+    ? 'Each is pinned.'
+    : "Each counts for its policy's retention, which may then prune an older one.";
+  print(proseStream(flags, io), `Starting ${snapshots.length} backup(s). ${effect}`);
+  return snapshots;
 }
 
 function tagsOf(pairs: string[] | undefined): Record<string, string> | undefined {
@@ -54,27 +62,6 @@ function tagsOf(pairs: string[] | undefined): Record<string, string> | undefined
     tags.set(key, value.join('='));
   }
   return Object.fromEntries(tags);
-}
-
-function childrenOf(policy: SnapshotPolicy, claims: readonly KubeObject[], flags: SnapshotFlags): Child[] {
-  const expansion = fanOut(policy, claims, flags.name ?? `${flags.policy}-manual-${nameStamp(Date.now())}`);
-  if ('refused' in expansion) throw new Error(expansion.message);
-  const { children } = expansion;
-  if (children.length === 0) throw new Error(`No claim matches the selector of policy ${flags.policy}. Label one.`);
-  const wanted = repositoryRefOf(flags);
-  if (!wanted) return children;
-
-  const own = policyRepositories(policy);
-  const [repository, second] = own.filter(
-    ({ name, kind }) => name === wanted.name && kind === (flags.repositoryKind ?? kind),
-  );
-  if (!repository || second) {
-    const keys = own.map((ref) => repositoryKey(ref)).join(', ');
-    throw new Error(`--repository and --repository-kind must name exactly one of the policy's: ${keys}.`);
-  }
-  return children
-    .filter(({ spec }) => repositoryKey(spec.repository ?? repository) === repositoryKey(repository))
-    .map((child) => ({ ...child, spec: { ...child.spec, repository } }));
 }
 
 function describeSuccess({ status }: Snapshot): string {

@@ -8,7 +8,7 @@ import {
 } from '@kopiur/controller/kube';
 import { backendName } from '@kopiur/shared/backend';
 import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
-import { outputOf, type RepositoryFlags } from '../base/flags.ts';
+import { checkNeeds, outputOf } from '../base/flags.ts';
 import type { Io } from '../base/io.ts';
 import { ofKind, takeInventory } from '../cluster/inventory.ts';
 import { nameOf, repositoryRefOf, whyUnreadable } from '../cluster/read.ts';
@@ -17,9 +17,13 @@ import { type Status, statusOf } from '../insight/status.ts';
 import { type Columns, printTable, relativeTime } from '../report/columns.ts';
 import { isProse, OBJECT_FORMATS, print, printWrapped } from '../report/print.ts';
 import type { Invocation } from './flags/on-cluster.ts';
+import { type CheckFlags, morningCheck } from './morning.ts';
 import { printNotices, printObjects } from './output.ts';
 
-export async function status({ cluster, flags, io }: Invocation<RepositoryFlags>): Promise<void> {
+export async function status(invocation: Invocation<CheckFlags>): Promise<void> {
+  const { cluster, flags, io } = invocation;
+  checkNeeds(flags, ['maxAge', 'check']);
+  if (flags.check) return morningCheck(invocation);
   const format = outputOf(flags, OBJECT_FORMATS);
   const ref = repositoryRefOf(flags);
   const inventory = await takeInventory(cluster, flags.allNamespaces ? undefined : cluster.namespace);

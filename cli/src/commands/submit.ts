@@ -1,6 +1,7 @@
 // Creates Snapshots and Restores, and sees them off.
 
 import type { ObjectOf } from '@kopiur/shared/api';
+import { messageOf } from '@kopiur/shared/log';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { admit } from '@kopiur/shared/validate/admit';
 import { outputOf } from '../base/flags.ts';
@@ -8,9 +9,9 @@ import { UsageError } from '../base/io.ts';
 import { unlessEmpty } from '../base/values.ts';
 import { startPass } from '../cluster/operator.ts';
 import { moverPods } from '../cluster/pods.ts';
-import { asStored, findObject } from '../cluster/read.ts';
+import { asStored, findObject, nameOf } from '../cluster/read.ts';
 import { explain, isFinished, recordedFailure } from '../cluster/work.ts';
-import { OBJECT_FORMATS } from '../report/print.ts';
+import { OBJECT_FORMATS, print } from '../report/print.ts';
 import type { Invocation } from './flags/on-cluster.ts';
 import type { WaitFlags } from './flags/options.ts';
 import { announce, printObjects } from './output.ts';
@@ -43,18 +44,25 @@ export async function submit<Kind extends WorkKind>(
   for (const object of objects) await requireValid(object);
   const latest = new Map<string, KubeObject>();
   for (const object of objects) {
-    latest.set(object.metadata.name, await cluster.api.create(object));
-    announce(invocation, object, 'created');
+    try {
+      latest.set(nameOf(object), await cluster.api.create(object));
+      announce(invocation, object, flags.allNamespaces ? `created in ${object.metadata.namespace}` : 'created');
+    } catch (failure) {
+      // One namespace's quota or rights must not keep the others from their backups.
+      if (!flags.allNamespaces) throw failure;
+      print(io.stderr, `error: ${nameOf(object)} was not created: ${messageOf(failure)}`);
+      io.exitCode = 1;
+    }
   }
   await startPass(cluster, io);
 
-  const runOf = ({ metadata: { name, uid } }: KubeObject): Run => {
-    const label = `${kind.toLowerCase()} ${name}`;
+  const runOf = ({ metadata: { name, namespace, uid } }: KubeObject): Run => {
+    const label = `${kind.toLowerCase()} ${flags.allNamespaces ? `${namespace}/` : ''}${name}`;
     const look = async (): Promise<Standing> => {
-      const work = await findObject(cluster, kind, name);
+      const work = await findObject(cluster, kind, name, namespace);
       if (!work || work.metadata.uid !== uid)
         return { state: 'failed', lines: [`${label} was deleted before it ended`] };
-      latest.set(name, asStored(work));
+      latest.set(nameOf(work), asStored(work));
       return { ...standingOf(label, work, () => success(work)), pods: () => moverPods(cluster, work) };
     };
     return { label, look };

@@ -8,6 +8,7 @@ import { type Progress, parseProgress } from '@kopiur/shared/mover/protocol';
 import { remember } from '@kopiur/shared/remember';
 import { resourcePath } from '@kopiur/shared/resources';
 import type { Cluster } from '../cluster/connect.ts';
+import type { Standing as PlainStanding } from '../life-cycle/standing.ts';
 import { print, proseStream } from '../report/print.ts';
 import { describeProgress, ProgressDisplay } from '../report/progress.ts';
 import type { Invocation } from './flags/on-cluster.ts';
@@ -16,10 +17,7 @@ import type { WaitFlags } from './flags/options.ts';
 export const POLL_MS = 1000;
 const DEFAULT_TIMEOUT_SECONDS = 1800;
 
-export interface Standing {
-  state: 'running' | 'succeeded' | 'failed';
-  /** The first says where it stands. A failure may have more. */
-  lines: string[];
+export interface Standing extends PlainStanding {
   pods?: () => Promise<Pod[]>;
 }
 

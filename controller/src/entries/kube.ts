@@ -19,6 +19,7 @@ export { holdNotices, type Level, lostSnapshots, type Notice, noticesOf } from '
 export { countedRuns, neverRan, type Run } from '../model/history/freshness.ts';
 export { isPinned } from '../model/history/pins.ts';
 export { endTimeOf, newestFirst, placeInHistory } from '../model/history/records.ts';
+export { type Summary, summarize } from '../model/history/summary.ts';
 export { policyNameOf, repositoryKeyOfSnapshot, repositoryRefOfSnapshot } from '../model/references.ts';
 export { conditionOf } from '../pass/conditions.ts';
 export { outdatedCrds } from '../pass/crds.ts';

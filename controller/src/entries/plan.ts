@@ -4,7 +4,7 @@ import type { Planner } from '../pass/planner.ts';
 export { decideDeletion } from '../flows/erase/decide.ts';
 export { openOnTrust, openRepository } from '../jobs/gate/access.ts';
 export { requirePermitted } from '../jobs/gate/mover.ts';
-export { secretValue } from '../jobs/gate/secrets.ts';
+export { passwordKey, secretValue } from '../jobs/gate/secrets.ts';
 export { homeNamespace, mayProject } from '../jobs/gate/tenancy.ts';
 export { startupObstacle } from '../jobs/run/diagnose.ts';
 export { type EndedJob, follow } from '../jobs/run/follow.ts';

@@ -30,8 +30,14 @@ const PRUNING_MAY_WAIT_MS = 3_600_000;
 
 /** The conditions that tell of trouble without stalling their object, each with the status that does. */
 const TELLING: Partial<Record<KopiurKind, [type: string, status: string, level: Level][]>> = {
-  Repository: [['Notified', 'False', 'warn'], ['PasswordChanged', 'False', 'warn']],
-  ClusterRepository: [['Notified', 'False', 'warn'], ['PasswordChanged', 'False', 'warn']],
+  Repository: [
+    ['Notified', 'False', 'warn'],
+    ['PasswordChanged', 'False', 'warn'],
+  ],
+  ClusterRepository: [
+    ['Notified', 'False', 'warn'],
+    ['PasswordChanged', 'False', 'warn'],
+  ],
   SnapshotPolicy: [
     ['UnsupportedKopiaArgs', 'True', 'warn'],
     ['Notified', 'False', 'warn'],

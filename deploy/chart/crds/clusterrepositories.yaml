@@ -2524,6 +2524,10 @@ spec:
                   nullable: true
                   description: The resourceVersion of the password Secret at the last connect.
                   type: string
+                passwordChangedAt:
+                  nullable: true
+                  description: When a change of the password was last seen to be complete.
+                  type: string
                 lastReverifyAt:
                   nullable: true
                   description: The last reverify-requested-at value that was acted on.

@@ -30,7 +30,8 @@ const diagnoses: [RegExp, Diagnosis][] = [
     /password changes are not supported/,
     {
       errorClass: 'InvalidSpec',
-      advice: 'A repository that kopia 0.8 or older made keeps its password. Put the previous one back, or seed a new repository.',
+      advice:
+        'A repository that kopia 0.8 or older made keeps its password. Put the previous one back, or seed a new repository.',
     },
   ],
   [

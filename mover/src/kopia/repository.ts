@@ -97,7 +97,10 @@ export function readStatus(kopia: Kopia): Promise<RepositoryStatus> {
   return connect(kopia, () => kopia.json({ args: ['repository', 'status', '--json'], step: CONNECT_STEP }, Status));
 }
 
-export function requireUniqueId({ uniqueId }: Connection, { uniqueIDHex }: Pick<RepositoryStatus, 'uniqueIDHex'>): void {
+export function requireUniqueId(
+  { uniqueId }: Connection,
+  { uniqueIDHex }: Pick<RepositoryStatus, 'uniqueIDHex'>,
+): void {
   if (!uniqueId || uniqueId === uniqueIDHex) return;
   throw new MoverError(
     'RepositoryMismatch',

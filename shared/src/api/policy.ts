@@ -289,6 +289,8 @@ export const SnapshotPolicyStatus = object({
   ...documented(string, {
     repositorySummary: 'The names of its repositories.',
     lastSuccessfulSnapshot: 'When it last succeeded.',
+    lastResult: 'How its last run ended: Succeeded, Unchanged, Failed or Lost. Of several volumes, the worst.',
+    lastSize: "The size of each volume's newest backup together, for people.",
     lastVerified: 'When it was last verified. With several repositories, the oldest of those times.',
     lastProven: 'When a drill last passed. With several repositories, the oldest of those times.',
   }),

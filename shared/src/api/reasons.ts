@@ -168,7 +168,8 @@ export const REASONS = {
       fix: 'Keep a copy of its password outside the cluster.',
     },
     PasswordChanged: {
-      means: "The Secret's present password opens the repository, so a [change](life-cycle.md#change-the-password) is complete.",
+      means:
+        "The Secret's present password opens the repository, so a [change](life-cycle.md#change-the-password) is complete.",
       fix: 'Remove the previous password from the Secret, once each mirror has been synced.',
     },
     PasswordChangeWaiting: {

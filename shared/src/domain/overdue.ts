@@ -14,7 +14,10 @@ export interface LastBackup {
 }
 
 /** Those of `schedules` that run the policy, suspended or not. */
-export function schedulesOf({ metadata }: SnapshotPolicy, schedules: readonly SnapshotSchedule[]): SnapshotSchedule[] {
+export function schedulesOf<Schedule extends SnapshotSchedule>(
+  { metadata }: SnapshotPolicy,
+  schedules: readonly Schedule[],
+): Schedule[] {
   return schedules.filter(({ metadata: { namespace, deletionTimestamp }, spec: { policyRef, policySelector } }) => {
     if (namespace !== metadata.namespace || deletionTimestamp) return false;
     return policyRef ? policyRef.name === metadata.name : matchesSelector(policySelector ?? {}, metadata.labels);

@@ -10,6 +10,8 @@ export const finalizers = {
 export const annotations = {
   skipSnapshotCleanup: `${GROUP}/skip-snapshot-cleanup`,
   allowIdentityChange: `${GROUP}/allow-identity-change`,
+  /** On a policy: the `namespace/name` of the one whose identity it takes over, once that is gone. */
+  renamedFrom: `${GROUP}/renamed-from`,
   allowMassDeletion: `${GROUP}/allow-mass-deletion`,
   allowReinitialize: `${GROUP}/allow-reinitialize`,
   /** On the Snapshot that holds far less than the one before it. */

@@ -8,6 +8,7 @@ import { derivedFrom } from '../base/remember.ts';
 import { hasSelector, membersOf } from '../domain/fan-out.ts';
 import { formatIdentity, resolveIdentity, sourcePathOf } from '../domain/identity.ts';
 import { keyOfRepository, policyRepositories, repositoryKey } from '../domain/repository-key.ts';
+import { annotations } from '../kube/names.ts';
 import type { KubeObject } from '../kube/reader.ts';
 import { type Lookups, readable } from './lookups.ts';
 import { type Review, refuse, warn } from './rule.ts';
@@ -143,7 +144,8 @@ export async function identityCollision({ object, old, lookups }: Review<Snapsho
       if (identity === undefined) continue;
       const problem = `${quote(identity)} in ${quote(key)} is already the identity of policy ${quote(qualifiedName(rival))}`;
       const fix = 'Set another spec.identity.username or hostname.';
-      if (added && !outranks(object, rival, ref)) {
+      const isSuccessor = object.metadata.annotations?.[annotations.renamedFrom] === qualifiedName(rival);
+      if (added && !isSuccessor && !outranks(object, rival, ref)) {
         return refuse(
           'identity-collision',
           IDENTITY,

@@ -236,6 +236,38 @@
     allowed: false
     fields: [spec.identity]
 
+- name: collision-with-the-policy-that-it-replaces
+  rule: identity-collision
+  existing:
+    - apiVersion: kopiur.home-operations.com/v1alpha1
+      kind: Repository
+      metadata: { name: main, namespace: shop }
+      spec:
+        backend:
+          s3: { bucket: vault }
+        encryption:
+          passwordSecretRef: { name: repo-password }
+    - apiVersion: kopiur.home-operations.com/v1alpha1
+      kind: SnapshotPolicy
+      metadata: { name: orders, namespace: shop }
+      spec:
+        repository: { kind: Repository, name: main }
+        sources:
+          - pvc: { name: orders-db }
+  object:
+    apiVersion: kopiur.home-operations.com/v1alpha1
+    kind: SnapshotPolicy
+    metadata:
+      name: sales
+      namespace: shop
+      annotations: { kopiur.home-operations.com/renamed-from: shop/orders }
+    spec:
+      repository: { kind: Repository, name: main }
+      identity: { username: orders }
+      sources:
+        - pvc: { name: orders-db }
+  expect: { allowed: true, warnings: 1 }
+
 - name: collision-avoided-by-path
   rule: identity-collision
   existing:

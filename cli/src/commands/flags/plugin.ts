@@ -2,6 +2,7 @@ import { Argument, type Command, Option } from 'commander';
 import { repeated } from '../../base/flags.ts';
 import type { Io } from '../../base/io.ts';
 import { addCompletion } from './completion.ts';
+import { addLifeCycleCommands, addSnapshotsDelete } from './life-cycle.ts';
 import { clusterAction, onCluster } from './on-cluster.ts';
 import { choice, seconds, wholeNumber, withExamples, withRepository, withWait } from './options.ts';
 import { addRunCommands } from './runs.ts';
@@ -12,13 +13,16 @@ export function addPluginCommands(program: Command, io: Io): void {
   addReports(program, io);
   addRunCommands(program, io);
   addControls(program, io);
+  addLifeCycleCommands(program, io);
   addCompletion(program, io);
 }
 
 function addReports(program: Command, io: Io): void {
   const status = program.command('status').description('Show repositories, policies, schedules and stalled work.');
-  withRepository(status, 'only what concerns this repository');
-  withExamples(status, 'status -A', 'status --repository nas -o wide');
+  withRepository(status, 'only what concerns this repository')
+    .option('--check', "each app's last backup; exit 1 if anything needs attention")
+    .option('--max-age <duration>', 'with --check: an older backup needs attention', seconds);
+  withExamples(status, 'status -A', 'status -A --check', 'status --repository nas -o wide');
   onCluster(status, io, async () => (await import('../status.ts')).status, { lists: true });
 
   const doctor = program
@@ -55,9 +59,8 @@ function addReports(program: Command, io: Io): void {
     adopted: 'adopted',
     replicated: 'replicated',
   };
-  const list = program
-    .command('snapshots')
-    .description('Look at Snapshots.')
+  const snapshots = program.command('snapshots').description('Look at Snapshots, or delete them.');
+  const list = snapshots
     .command('list')
     .description('List Snapshots, newest first.')
     .option('--policy <name>', 'only those of this policy')
@@ -65,6 +68,8 @@ function addReports(program: Command, io: Io): void {
   withRepository(list, 'only those in this repository');
   withExamples(list, 'snapshots list --policy photos', 'snapshots list -A --origin discovered -o wide');
   onCluster(list, io, async () => (await import('../snapshots-list.ts')).snapshotsList, { lists: true });
+
+  addSnapshotsDelete(snapshots, io);
 
   const logs = program
     .command('logs')

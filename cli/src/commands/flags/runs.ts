@@ -55,7 +55,8 @@ function addSnapshotNow(program: Command, io: Io): void {
     .description('Take a backup.')
     .command('now')
     .description('Back up each volume of a policy now.')
-    .requiredOption('--policy <name>', 'the SnapshotPolicy to run')
+    .option('--policy <name>', 'the SnapshotPolicy to run')
+    .addOption(new Option('--all', 'every policy that is not suspended; also with -A').conflicts(['policy', 'name']))
     .option('--name <name>', 'default: <policy>-manual-<time>')
     .option('--tag <key=value>', 'stored with the snapshot (repeatable)', repeated)
     .option('--description <text>', 'stored with the snapshot')
@@ -67,9 +68,10 @@ function addSnapshotNow(program: Command, io: Io): void {
   withExamples(
     command,
     'snapshot now --policy photos --wait',
+    'snapshot now --all -A --wait',
     'snapshot now --policy db --pin --tag reason=upgrade --logs',
   );
-  onCluster(command, io, async () => (await import('../snapshot-now.ts')).snapshotNow);
+  onCluster(command, io, async () => (await import('../snapshot-now.ts')).snapshotNow, { lists: true });
 }
 
 function addRestore(program: Command, io: Io): void {

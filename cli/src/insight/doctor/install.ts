@@ -12,6 +12,8 @@ import { fail, type Patient, type Symptom, warn } from './check.ts';
 
 type Deployment = ObjectOfKind<'Deployment'>;
 
+type Install = Pick<Patient, 'cluster' | 'controller' | 'now'>;
+
 /** A pass may be late by this many periods before anyone should worry. */
 const LATE_PERIODS = 5;
 
@@ -23,13 +25,13 @@ export async function crdsInstalled({ cluster }: Patient): Promise<Symptom[]> {
 }
 
 /** What the last pass noted on its Lease. */
-async function lastPass({ cluster, controller }: Patient): Promise<Record<string, string>> {
+async function lastPass({ cluster, controller }: Install): Promise<Record<string, string>> {
   const cronJob = await controller();
   const address = { name: settingsOf(cronJob).leaseName, namespace: cronJob.metadata.namespace };
   return (await cluster.api.get({ kind: 'Lease', ...address }))?.metadata.annotations ?? {};
 }
 
-export async function clocksAgree(patient: Patient): Promise<Symptom[]> {
+export async function clocksAgree(patient: Install): Promise<Symptom[]> {
   const noted = await lastPass(patient);
   const [ended, offset] = [noted[annotations.lastGoodPass], Number(noted[CLOCK_OFFSET] ?? 0)];
   if (liesAhead(ended, patient.now)) {
@@ -42,7 +44,7 @@ export async function clocksAgree(patient: Patient): Promise<Symptom[]> {
   return fail(why, "Correct the clock that is wrong. A backup is dated by its own node's.");
 }
 
-export async function passesRun(patient: Patient): Promise<Symptom[]> {
+export async function passesRun(patient: Install, { ignoreFaults = false } = {}): Promise<Symptom[]> {
   const { controller, now } = patient;
   const cronJob = await controller();
   const { name, namespace } = cronJob.metadata;
@@ -64,7 +66,7 @@ export async function passesRun(patient: Patient): Promise<Symptom[]> {
     );
   }
   const faults = Number(noted[annotations.lastPassFaults] ?? 0);
-  return faults === 0 ? [] : fail(`${faults} task(s) of the last pass failed.`, fix);
+  return faults === 0 || ignoreFaults ? [] : fail(`${faults} task(s) of the last pass failed.`, fix);
 }
 
 function deployments({ cluster }: Patient, component: string, namespace?: string): Promise<Deployment[]> {

@@ -137,5 +137,8 @@ export async function openFor(plan: Plan, site: Site, use: Use, mover: Mover): P
   const projection = enabled && owner ? { owner, prefix: owner.metadata.name + suffix } : undefined;
   const access = await openRepository(plan, { ...use, namespace, mover, projection });
   if (isOutcome(access) || !use.passwordOnly) return access;
-  return { ...access, env: access.env.filter(({ name }) => name.startsWith(access.connection.envPrefix + PASSWORD_KEY)) };
+  return {
+    ...access,
+    env: access.env.filter(({ name }) => name.startsWith(access.connection.envPrefix + PASSWORD_KEY)),
+  };
 }

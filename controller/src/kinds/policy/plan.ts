@@ -4,6 +4,7 @@ import { liesAhead } from '@kopiur/shared/future';
 import { resolveIdentity, sourcePathOf } from '@kopiur/shared/identity';
 import { finalizers } from '@kopiur/shared/names';
 import { hasSucceeded, isLost } from '@kopiur/shared/phase';
+import { formatBytes } from '@kopiur/shared/quantity';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { homeNamespace, requireAdmitted } from '../../jobs/gate/tenancy.ts';
 import type { SnapshotPolicy } from '../../kube/objects.ts';
@@ -11,6 +12,7 @@ import { requireOwnIdentities } from '../../model/collision.ts';
 import { repositoriesOf } from '../../model/destinations.ts';
 import { snapshotsOf } from '../../model/history/policy.ts';
 import { endTimeOf, successTimeOf } from '../../model/history/records.ts';
+import { summarize } from '../../model/history/summary.ts';
 import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { forEach, type Planner } from '../../pass/planner.ts';
@@ -27,6 +29,7 @@ type PolicyDraft = Draft<SnapshotPolicy>;
 
 const steps: Step<PolicyDraft>[] = [
   recordLastSuccess,
+  recordLastResult,
   reportExtraArgs,
   requireValidSpec,
   resolveIdentities,
@@ -54,6 +57,12 @@ function recordLastSuccess({ round, object, status }: PolicyDraft): undefined {
   const latest = runs.reduce((newest, snapshot) => Math.max(newest, successTimeOf(snapshot, round.now) ?? 0), 0);
   const isVoid = liesAhead(recorded, round.now) || runs.some((each) => isLost(each) && endTimeOf(each) >= recorded);
   if (isVoid || latest >= recorded + 1000) status.lastSuccessfulSnapshot = latest > 0 ? timestamp(latest) : undefined;
+}
+
+function recordLastResult({ round, object, status }: PolicyDraft): undefined {
+  const { result, sizeBytes } = summarize(snapshotsOf(round, object), round.now);
+  status.lastResult = result;
+  status.lastSize = sizeBytes === undefined ? undefined : formatBytes(sizeBytes);
 }
 
 /** The webhook compares edits with what is recorded here, so it is not overwritten while a repository is missing. */

@@ -47,7 +47,10 @@ describe('a RepositoryReplication', () => {
     const world = mirroring({ sync: { deleteExtra: true } });
     const order = await run(world, { ok: true, blobs: 7, bytes: 900 });
     expect(order).toMatchObject({ source: { readOnly: true }, options: { deleteExtra: true } });
-    expect(destinationEnv(world).filter((key) => key.startsWith('keys/'))).toEqual(['keys/KOPIA_PASSWORD', 'keys/KOPIA_PASSWORD_PREVIOUS']);
+    expect(destinationEnv(world).filter((key) => key.startsWith('keys/'))).toEqual([
+      'keys/KOPIA_PASSWORD',
+      'keys/KOPIA_PASSWORD_PREVIOUS',
+    ]);
     expect(world.get('RepositoryReplication', 'off').status).toMatchObject({
       phase: 'Succeeded',
       destinationBackend: 'S3',

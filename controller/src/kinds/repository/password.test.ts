@@ -8,7 +8,12 @@ import { object, policy, readyRepository, repositorySecret, secret } from '../..
 const both = (namespace) =>
   secret(
     'keys',
-    { KOPIA_PASSWORD: 'new', KOPIA_PASSWORD_PREVIOUS: 'correct horse', AWS_ACCESS_KEY_ID: 'i', AWS_SECRET_ACCESS_KEY: 'k' },
+    {
+      KOPIA_PASSWORD: 'new',
+      KOPIA_PASSWORD_PREVIOUS: 'correct horse',
+      AWS_ACCESS_KEY_ID: 'i',
+      AWS_SECRET_ACCESS_KEY: 'k',
+    },
     namespace,
   );
 const state = (world) => world.condition('Repository', 'main', 'PasswordChanged');

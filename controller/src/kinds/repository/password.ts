@@ -80,7 +80,8 @@ async function clearChange(draft: RepositoryDraft): Promise<Clearance | Outcome 
     return waiting('RepositoryReadOnly', 'A ReadOnly object changes no password, and goes on with the previous one.');
   // While nothing can open the repository, there is nothing to wait for.
   const obstacle = isBroken ? undefined : await obstacleTo(round, repository);
-  if (obstacle) return waiting('PasswordChangeWaiting', `The previous password still opens the repository. ${obstacle}`);
+  if (obstacle)
+    return waiting('PasswordChangeWaiting', `The previous password still opens the repository. ${obstacle}`);
   const clearance = await clear(draft, { where: 'home', repository, quiet: true });
   if (isOutcome(clearance) || conditionOf(repository, PASSWORD_CONDITION)?.reason === 'PasswordChanging')
     return clearance;
@@ -116,7 +117,11 @@ function opens({ spec }: Job, { status }: AnyRepository): boolean {
 
 /** Tenants' own copies, and the Secrets of other objects on the same storage, that hold only the previous password. */
 async function secretsBehind(round: Round, repository: AnyRepository): Promise<string[]> {
-  const read = async (object: AnyRepository, namespace: string, key = passwordKey(object)): Promise<string | undefined> =>
+  const read = async (
+    object: AnyRepository,
+    namespace: string,
+    key = passwordKey(object),
+  ): Promise<string | undefined> =>
     secretValue(await round.view.get('Secret', object.spec.encryption.passwordSecretRef.name, namespace), key)?.trim();
   const previous = await read(repository, homeNamespace(round, repository), previousKey(passwordKey(repository)));
   if (!previous) return [];

@@ -344,3 +344,14 @@ it('is refused in a namespaced install, with the way out', async () => {
     expect.stringContaining('installScope'),
   ]);
 });
+
+it('says that a claim started empty, although another got its data', async () => {
+  const world = await start(populatedClaim('one'));
+  await world.populate(stored('a'));
+  world.add(populatedClaim('two'));
+  await world.pass();
+  await world.answer(undefined);
+  world.bindVolumes();
+  await world.pass();
+  expect(world.state).toBe('Completed/NoSnapshotContinue');
+});

@@ -143,7 +143,11 @@ const PHASES: [Phase, Move['phase'][]][] = [
 /** The Restore stands where its worst claim does. */
 function summarize(moves: readonly Move[]): Standing {
   for (const [phase, claimPhases] of PHASES) {
-    const worst = moves.find((move) => claimPhases.includes(move.phase));
+    const alike = moves.filter((move) => claimPhases.includes(move.phase));
+    // One claim's data must not hide that another started empty.
+    const empty =
+      phase === 'Completed' ? alike.find(({ standing }) => standing.reason === 'NoSnapshotContinue') : undefined;
+    const worst = empty ?? alike[0];
     if (!worst) continue;
     if (moves.length === 1) return { phase, ...worst.standing };
     const tally = [...groupBy(moves, (move) => move.phase)].map(([name, some]) => `${some.length} ${name}`).join(', ');
