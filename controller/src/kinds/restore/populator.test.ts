@@ -351,7 +351,9 @@ it('says that a claim started empty, although another got its data', async () =>
   world.add(populatedClaim('two'));
   await world.pass();
   await world.answer(undefined);
-  world.bindVolumes();
-  await world.pass();
+  for (const _ of ['the prime', 'the claim']) {
+    world.bindVolumes();
+    await world.pass();
+  }
   expect(world.state).toBe('Completed/NoSnapshotContinue');
 });
