@@ -46,6 +46,10 @@ features:
     enabled: false
   kopiaUi:
     enabled: false
+  # Rollbacks. The controller may then scale Deployments and StatefulSets, and an admission policy keeps new pods off
+  # a claim while it is rolled back. Whoever may create a Restore in a namespace can then stop its apps for a while.
+  stopApps:
+    enabled: false
 
 rbac:
   # An unbound role, <release>-browse, with what `kopiur ls`, `cat`, `download` and `browse` need.

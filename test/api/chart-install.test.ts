@@ -53,7 +53,7 @@ describe('the API server accepts, at the restricted level,', () => {
         fullnameOverride: 'a'.repeat(60),
         imagePullSecrets: [{ name: 'pull' }],
         global: { commonLabels: { team: 'storage' } },
-        features: { credentialProjection: { enabled: true }, kopiaUi: { enabled: true } },
+        features: { credentialProjection: { enabled: true }, kopiaUi: { enabled: true }, stopApps: { enabled: true } },
         rbac: { browseRole: true },
         serviceAccount: { annotations: { role: 'backups' } },
         webhook: { ...placement, replicaCount: 2, podDisruptionBudget: { enabled: true, minAvailable: 1 } },

@@ -80,7 +80,7 @@ describe('the chart', () => {
         imagePullSecrets: [{ name: 'pull' }],
       },
       hookServiceAccount: 'backups-kopiur-hook',
-      features: { credentialProjection: true, kopiaUi: false },
+      features: { credentialProjection: true, kopiaUi: false, stopApps: false },
       maxConcurrentJobs: 3,
       maxConcurrentDeleteJobs: 1,
       logging: values.logging,

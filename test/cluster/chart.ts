@@ -11,6 +11,7 @@ const baseValues = {
   'image.tag': IMAGE.tag,
   'features.credentialProjection.enabled': true,
   'features.kopiaUi.enabled': true,
+  'features.stopApps.enabled': true,
 };
 
 /** Helm as the cluster's administrator, with no settings of the caller's. */

@@ -331,6 +331,7 @@ export class Simulation extends World {
     return {
       get: read((...args) => api.get(...args)),
       logs: read((...args) => api.logs(...args)),
+      rehearse: read((...args) => api.rehearse(...args)),
       create: write('create'),
       patch: write('patch'),
       delete: write('delete'),

@@ -29,7 +29,9 @@ export interface Api {
   pages(kind: ResourceKind, options?: ListOptions): AsyncIterable<KubeObject[]>;
   create(object: KubeObject): Promise<KubeObject>;
   /** A JSON merge patch. */
-  patch(address: Address, patch: object, subresource?: 'status'): Promise<KubeObject>;
+  patch(address: Address, patch: object, subresource?: 'status' | 'scale'): Promise<KubeObject>;
+  /** Sends a merge patch through admission, and stores nothing. */
+  rehearse(address: Address, patch: object): Promise<unknown>;
   /** Deletes dependents in the background. Returns the object if a finalizer still holds it. */
   delete(address: Address, preconditions?: Preconditions): Promise<KubeObject | undefined>;
   logs(namespace: string, pod: string, options?: { tailLines?: number }): Promise<string>;

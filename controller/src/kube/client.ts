@@ -8,6 +8,7 @@ import type { Request, Transport } from './transport.ts';
  * cache. Every page after a first may be decoded from etcd instead, at three times the cost.
  */
 const LIST_TIMEOUT_MS = 60_000;
+const MERGE_PATCH = 'application/merge-patch+json';
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
 
 /** The `Api` of a real API server. */
@@ -42,8 +43,11 @@ export function createApi(transport: Transport): Api {
 
     patch(address, patch, subresource) {
       const path = subresource ? `${pathOf(address)}/${subresource}` : pathOf(address);
-      return call({ method: 'PATCH', path, body: patch, contentType: 'application/merge-patch+json' });
+      return call({ method: 'PATCH', path, body: patch, contentType: MERGE_PATCH });
     },
+
+    rehearse: (address, body) =>
+      call({ method: 'PATCH', path: pathOf(address), query: { dryRun: 'All' }, body, contentType: MERGE_PATCH }),
 
     async delete(address, preconditions) {
       const body = { propagationPolicy: 'Background', preconditions };

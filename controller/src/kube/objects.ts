@@ -62,6 +62,7 @@ interface BuiltIn {
   Pod: k8s.V1Pod;
   Secret: k8s.V1Secret;
   Service: k8s.V1Service;
+  StatefulSet: k8s.V1StatefulSet;
   StorageClass: k8s.V1StorageClass;
   ValidatingWebhookConfiguration: k8s.V1ValidatingWebhookConfiguration;
   VolumeAttachment: k8s.V1VolumeAttachment;

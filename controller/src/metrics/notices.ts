@@ -44,6 +44,7 @@ const TELLING: Partial<Record<KopiurKind, [type: string, status: string, level: 
   ],
   Snapshot: [['BackupFaithful', 'False', 'warn']],
   Restore: [
+    ['VolumeWhole', 'False', 'fail'],
     ['RestoredInFull', 'False', 'warn'],
     ['TargetMatchesBackup', 'False', 'note'],
     ['SnapshotAsExpected', 'False', 'note'],

@@ -20,6 +20,7 @@ type Change =
   | { type: 'create'; target: KubeObject; status?: object | undefined; skipIfRefused?: true }
   | { type: 'patch'; target: Seen; patch: object }
   | { type: 'status'; target: Seen; patch: object }
+  | { type: 'scale'; target: Seen; replicas: number }
   | { type: 'delete'; target: Seen };
 
 /** Its counts are added once it has taken effect, and not otherwise. */
@@ -39,6 +40,8 @@ export function describeAction(action: Action): string {
       return `patch ${subject}: ${changedFields(action.patch).join(', ')}`;
     case 'status':
       return `status ${subject}: ${describeStatus(action.patch)}`;
+    case 'scale':
+      return `scale ${subject} to ${action.replicas}`;
     case 'event':
       return `event ${subject}: ${action.severity} ${action.reason}: ${action.note}`;
   }

@@ -67,6 +67,8 @@ async function write({ api, lease }: Writer, action: Write, target: Seen): Promi
       return api.patch(address, guarded(action.patch, target));
     case 'status':
       return api.patch(address, guarded({ status: action.patch }, target), 'status');
+    case 'scale':
+      return api.patch(address, { spec: { replicas: action.replicas } }, 'scale');
     case 'delete': {
       const { uid, resourceVersion } = target.metadata;
       return api.delete(address, { uid, resourceVersion }).catch((error: unknown) => {

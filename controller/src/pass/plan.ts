@@ -57,6 +57,11 @@ export class Plan {
     this.patch({ ...target, metadata }, { metadata: { annotations: { [key]: value } } });
   }
 
+  /** It has no precondition, since a workload's status changes with each of its pods. */
+  scale(target: Seen, replicas: number): void {
+    this.write({ type: 'scale', target, replicas });
+  }
+
   /** Replaces the status of an object other than the planner's own, if it differs. */
   setStatus(target: Seen & { status?: object | undefined }, status: object): void {
     const patch = mergePatch(target.status ?? {}, status);

@@ -200,6 +200,17 @@ export class View {
     }
   }
 
+  /** Why admission would refuse this patch, if it would. Nothing is stored. */
+  async refusalOf(address: Address, patch: object): Promise<string | undefined> {
+    try {
+      await this.#api.rehearse(address, patch);
+      return undefined;
+    } catch (error) {
+      if (hasStatus(error, 403, 422)) return error.message;
+      throw error;
+    }
+  }
+
   /** Takes in the answer to a write. Only Snapshots and Jobs need it, as all else is listed again in each round. */
   absorb(address: Address, object: KubeObject | undefined): void {
     const gone = !object || (object.metadata.deletionTimestamp && !object.metadata.finalizers?.length);

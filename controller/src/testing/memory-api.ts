@@ -130,7 +130,12 @@ export class MemoryApi {
   async patch(address, patch, subresource) {
     this.#request(subresource ?? 'patch', address);
     const stored = this.#require(address, patch.metadata);
-    return this.edit(stored, subresource ? { status: patch.status } : { ...patch, status: undefined });
+    return this.edit(stored, subresource === 'status' ? { status: patch.status } : { ...patch, status: undefined });
+  }
+
+  /** No admission runs here, but a test can refuse it in `intercept`. */
+  async rehearse(address) {
+    this.#request('rehearse', address);
   }
 
   async delete(address, preconditions) {

@@ -182,6 +182,13 @@ groups:
         annotations:
           summary: 'Restore {{ $labels.namespace }}/{{ $labels.name }} waits for a person: {{ $labels.reason }}.'
           description: Its Ready condition has the command that goes on.
+      - alert: KopiurVolumeHalfWritten
+        expr: max by (namespace, name) (kopiur_notice{condition="VolumeWhole"})
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: 'Rollback {{ $labels.namespace }}/{{ $labels.name }} left a volume half written, and its app is stopped.'
+          description: The condition VolumeWhole of the Restore says how to make it whole.
       - alert: KopiurRestoreIncomplete
         expr: max by (namespace, name, reason) (kopiur_notice{condition="RestoredInFull"})
         for: 10m

@@ -35,6 +35,7 @@ hookServiceAccount: {{ $name }}-hook
 features:
   credentialProjection: {{ .Values.features.credentialProjection.enabled }}
   kopiaUi: {{ .Values.features.kopiaUi.enabled }}
+  stopApps: {{ (.Values.features.stopApps).enabled | default false }}
 {{- if kindIs "invalid" .Values.maxConcurrentJobs }}
 maxConcurrentJobs: 16
 maxJobsPerNamespace: 8

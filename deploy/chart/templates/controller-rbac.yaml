@@ -44,6 +44,18 @@
   resources: [services]
   verbs: [get, list, create, patch, delete]
 {{- end }}
+{{- if (.Values.features.stopApps).enabled }}
+- apiGroups: [apps]
+  resources: [deployments, statefulsets]
+  verbs: [list]
+- apiGroups: [apps]
+  resources: [deployments/scale, statefulsets/scale]
+  verbs: [patch]
+# A safety backup is put back by a Restore of its own.
+- apiGroups: [kopiur.home-operations.com]
+  resources: [restores]
+  verbs: [create, delete]
+{{- end }}
 {{- if eq .Values.installScope "cluster" }}
 - apiGroups: ['']
   resources: [namespaces]

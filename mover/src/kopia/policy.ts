@@ -29,6 +29,7 @@ export const KEEP_EVERYTHING = { retention: { ...retention(0), ignoreIdenticalSn
 
 /** An empty list would inherit the global rules, so "ignore nothing" is a rule that no entry can match. */
 const IGNORE_NOTHING = ['/..'];
+const NO_DOT_FILES = ['.kopiur-ignores-nothing'];
 /** Zero would inherit a limit. */
 const ANY_SIZE = -1;
 
@@ -112,8 +113,10 @@ function withSetting(policy: Policy, setting: Setting): Policy {
 }
 
 /** Makes the policies of one source say what the settings say. It writes only on a change: each write adds blobs. */
-export async function applyPolicy(kopia: Kopia, { identity, settings, mountPath }: OrderOf<'backup'>): Promise<Limits> {
+export async function applyPolicy(kopia: Kopia, order: OrderOf<'backup'>): Promise<Limits> {
+  const { identity, settings, mountPath } = order;
   const forSource = sourcePolicy(settings);
+  if (order.everything) forSource.files.ignoreDotFiles = NO_DOT_FILES;
   const stored = await exportPolicies(kopia);
   const source = formatIdentity(identity);
   const user = formatIdentity({ ...identity, sourcePath: undefined });

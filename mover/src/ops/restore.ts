@@ -89,9 +89,8 @@ function restoreFrom(order: Order, context: Context, begin: () => Promise<void>)
     const damage = parts.find((part) => part.damage)?.damage;
     if (damage && !order.options?.ignoreErrors) throw damage;
 
-    await begin();
     const clearing = new Clearing(path.resolve(order.targetPath), order.options ?? {});
-    const done = await write(kopia, order, snapshot.id, parts, clearing);
+    const done = await write(kopia, order, snapshot.id, parts, clearing, begin);
     const warnings = await compare({ order, snapshot, contents, parts, clearing, ignoredErrors: done.ignoredErrors });
     // kopia rounds the bytes, but those of a whole snapshot are known exactly.
     const whole = !order.paths && done.files === snapshot.files && done.ignoredErrors === 0;
@@ -118,12 +117,14 @@ async function write(
   id: string,
   parts: Part[],
   clearing: Clearing,
+  begin: () => Promise<void>,
 ): Promise<RestoreTotals> {
   const done: RestoreTotals = { files: 0, bytes: 0, ignoredErrors: 0 };
   let restored = false;
   try {
     for (const part of parts) await clearing.survey(part);
     clearing.findJournals(parts);
+    await begin();
     try {
       clearing.clear(parts);
     } catch (error) {

@@ -55,6 +55,7 @@ export const NOTES = [
   { key: 'fills', on: ['Restore'], holds: 'For each claim: its question to the repository, its choice, any outage.' },
   { key: 'target', on: ['Restore'], holds: 'What a Job last saw in the claim: whether it is empty, and its owner.' },
   { key: 'marked', on: ['Restore'], holds: 'The claim that is marked as half restored.' },
+  { key: 'rollback', on: ['Restore'], holds: 'The workloads that it must start again, and whether it has written.' },
   { key: 'runs', on: ['Maintenance'], holds: 'Its run, next slots and failures.' },
   { key: 'yielded', on: ['Maintenance'], holds: 'The last run yielded to another holder of the lease.' },
   { key: 'run', on: REPLICATIONS, holds: 'Its run, next slot and failures.' },

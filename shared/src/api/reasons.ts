@@ -759,6 +759,50 @@ export const REASONS = {
     },
   },
 
+  'Restore: rolling back': {
+    StopAppsDisabled: {
+      means: 'This install may not stop apps, so it cannot [roll back](rollback.md).',
+      fix: 'Set the chart value `features.stopApps.enabled`.',
+    },
+    NoSafetyPolicy: {
+      means: 'No policy, or more than one, could take the safety backup.',
+      fix: 'Name a policy that backs up the claim in `spec.rollback.safetyPolicy`.',
+    },
+    CannotStopApp: {
+      means: 'A pod that mounts the claim [cannot be stopped](rollback.md#what-is-stopped), or did not stop in time.',
+      fix: 'Do as the message says.',
+    },
+    WaitingForRestore: {
+      means: 'Another Restore into the same claim goes first.',
+      fix: 'If that one is not wanted, delete it.',
+    },
+    ClaimBeingRolledBack: {
+      means: 'A plain Restore met a rollback of its claim, and wrote nothing.',
+      fix: 'If it is still wanted, create it again afterwards.',
+    },
+    PreparingRollback: { means: 'It waits for backups that have begun, or for the safety backup to be admitted.' },
+    FenceNotEnforced: {
+      means: 'The API server does not [keep new pods off the claim](rollback.md#the-fence), so nothing was stopped.',
+      fix: "Apply the chart's ValidatingAdmissionPolicy and its binding, and create the Restore again.",
+    },
+    StoppingApp: { means: 'The workloads are being scaled to zero. A safety backup waits for that.' },
+    TakingSafetyBackup: { means: 'The app is stopped, and its volume is being backed up as it is.' },
+    SafetyBackupFailed: {
+      means: 'The volume could not be saved, so it was not written to.',
+      fix: 'Mend what the Snapshot says, and create the Restore again.',
+    },
+    AppStartedMidway: {
+      means: 'A pod got the claim in spite of the fence, so the rollback was given up.',
+      fix: "Check the chart's ValidatingAdmissionPolicy and its binding, and create the Restore again.",
+    },
+    RollbackCancelled: { means: 'The Restore was deleted or edited midway, or its claim was deleted.' },
+    PuttingBack: { means: 'The rollback failed after it had begun to write. The safety backup is being put back.' },
+    VolumeHalfWritten: {
+      means: 'The safety backup could not be put back, so the app stays stopped.',
+      fix: '[Make the volume whole](rollback.md#a-half-written-volume), and the app is started.',
+    },
+    StartingApp: { means: 'The workloads are being scaled up again.' },
+  },
   'Maintenance and replications': {
     Idle: { means: 'No run is due.' },
     WaitingForRepository: {

@@ -105,6 +105,15 @@ export const RestoreSpec = object({
   repository: optional(RepositoryRef, "Default: the source's."),
   selection: optional(object({ paths: list(string, { min: 1, max: 64 }) }), 'Restore only these relative paths.'),
   options: optional(RestoreOptions, 'How the files are written.'),
+  rollback: optional(
+    object({
+      safetyPolicy: optional(
+        nameOf('SnapshotPolicy'),
+        "The policy that takes the safety backup. Default: the source's, or the only one that backs up the claim.",
+      ),
+    }),
+    'Stop the app, take a pinned safety backup, make target.pvcRef exactly the snapshot, and start the app again.',
+  ),
   policy: optional(
     object({
       onMissingSnapshot: optional(
@@ -172,6 +181,18 @@ export const RestoreStatus = object({
     logTail: "The end of the mover's log.",
   }),
   failure: optional(Failure, 'Why it failed.'),
+  rollback: optional(
+    object({
+      stage: optional(openEnum('Preparing', 'Stopping', 'Saving', 'Writing', 'PuttingBack', 'Starting', 'Done')),
+      ...documented(string, {
+        fencedClaim: 'While this is set, no pod that mounts the claim can be created.',
+        safetySnapshot: 'The Snapshot of the volume as it was before.',
+        safetySnapshotID: 'Its kopia snapshot.',
+        putBackRestore: 'The Restore that puts the safety backup back, after a failure.',
+      }),
+    }),
+    'How far a rollback has come.',
+  ),
   claims: optional(map(RestoreClaim), "A populator's record of each claim, by name."),
 });
 export type RestoreStatus = Infer<typeof RestoreStatus>;

@@ -5,6 +5,7 @@ export const finalizers = {
   snapshotCleanup: `${GROUP}/snapshot-cleanup`,
   policyCleanup: `${GROUP}/policy-cleanup`,
   serverCleanup: `${GROUP}/server-cleanup`,
+  startApps: `${GROUP}/start-apps`,
 } as const;
 
 export const annotations = {
@@ -54,6 +55,8 @@ export const labels = {
   otherWriter: `${GROUP}/other-writer`,
   /** On a policy's Snapshot that is lost, or of a history that nothing writes to. */
   setAside: `${GROUP}/set-aside`,
+  /** On a rollback's safety backup: the UID of the Restore. */
+  safetyFor: `${GROUP}/safety-for`,
   group: `${GROUP}/group`,
   op: `${GROUP}/op`,
   repository: `${GROUP}/repository`,

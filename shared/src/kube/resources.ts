@@ -35,6 +35,7 @@ export const resources = {
   Service: namespaced('v1', 'services'),
   ServiceAccount: namespaced('v1', 'serviceaccounts'),
   Deployment: namespaced('apps/v1', 'deployments'),
+  StatefulSet: namespaced('apps/v1', 'statefulsets'),
   CronJob: namespaced('batch/v1', 'cronjobs'),
   Job: namespaced('batch/v1', 'jobs'),
   Lease: namespaced('coordination.k8s.io/v1', 'leases'),

@@ -21,6 +21,8 @@ export const BackupOrder = v.object({
   appRecord: v.optional(v.string()),
   /** A policy's whole `spec` fits: other fields are dropped. */
   settings: BackupSettings,
+  /** No `.kopiaignore` leaves anything out. */
+  everything: v.optional(v.boolean()),
   /** The user's. Those that break the rules for tags are skipped. */
   tags: v.optional(v.record(v.string(), v.string())),
   description: v.optional(v.string()),

@@ -10,6 +10,7 @@ import { cacheCapacity } from './cache.ts';
 import { failurePolicy, mover } from './movers.ts';
 import { warnRestoreOwnership } from './ownership.ts';
 import { repositoryOfPolicy } from './policy-member.ts';
+import { rollback } from './rollbacks.ts';
 import { type KindRules, type Review, refuse, refuseIf } from './rule.ts';
 import { sourcePath } from './sources.ts';
 import { tenancy } from './tenancy.ts';
@@ -25,6 +26,7 @@ export const restoreRules: KindRules<Restore> = {
     ...restoreTarget(spec),
     ...restoreSelection(spec.selection?.paths),
     ...restoreWaitTimeout(spec),
+    ...rollback(spec),
     ...mover(spec.mover, 'populator' in spec.target ? 'a populator' : 'a restore'),
     ...failurePolicy(spec.failurePolicy),
     ...parallelism(spec.options, Path.spec.key('options')),

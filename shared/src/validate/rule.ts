@@ -25,6 +25,7 @@ export const RULE_IDS = [
   ...['replication-distinct-storage', 'mount-collision', 'auth-pair', 'replication-secret-namespace'],
   ...['replication-self-ref', 'identity-matcher', 'replication-retention', 'replication-overlap'],
   ...['notify', 'drill'],
+  'restore-rollback',
   'warn-no-effect',
 ] as const;
 export type RuleId = (typeof RULE_IDS)[number];

@@ -36,6 +36,7 @@ export async function overlay(api: Api, manifests: readonly KubeObject[], now: n
       yield [...objects.values()];
     },
     logs: api.logs,
+    rehearse: api.rehearse,
     create: refuse,
     patch: refuse,
     delete: refuse,

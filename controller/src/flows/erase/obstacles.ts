@@ -17,6 +17,7 @@ const restoresOf = indexOf(({ view }) => view.all('Restore'), chosenIds);
 function chosenIds({ status }: Restore): string[] {
   return [
     ...(status?.phase === 'Completed' || status?.phase === 'Failed' ? [] : [status?.resolved?.kopiaSnapshotID]),
+    status?.rollback?.fencedClaim ? status.rollback.safetySnapshotID : undefined,
     ...Object.values(status?.claims ?? {}).flatMap(({ phase, resolved }) =>
       phase === 'Pending' || phase === 'Populating' ? [resolved?.kopiaSnapshotID] : [],
     ),

@@ -5,7 +5,7 @@ import type { KopiurObject } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import type { Draft, Note } from '../../pass/draft.ts';
 import { FAULT } from '../../pass/planner.ts';
-import { type Ending, failed, isEnding } from './ending.ts';
+import { type Failed, failed, isEnding } from './ending.ts';
 
 export interface Debt<T extends KopiurObject, Value> {
   /** All that `pay` needs, so that no edit or deletion of another object can lose it. `pay` removes it. */
@@ -43,7 +43,7 @@ export function unlessOwing<T extends KopiurObject, Value>(
 }
 
 /** The ending of a run that owes, if its last plan failed in a way that will repeat, say on a quota. */
-export function endOnFault<T extends KopiurObject, Value>(draft: Draft<T>, debt: Debt<T, Value>): Ending | undefined {
+export function endOnFault<T extends KopiurObject, Value>(draft: Draft<T>, debt: Debt<T, Value>): Failed | undefined {
   const fault = owes(draft, debt) ? draft.condition(FAULT) : undefined;
   return fault && failed(fault.reason, `${fault.message} ${debt.givenUp}`);
 }

@@ -19,12 +19,15 @@ export interface Ending extends Outcome, Conclusion {
   doubtsRepository?: boolean;
 }
 
+/** The one ending that a Snapshot and a Restore have in common. */
+export type Failed = Ending & { phase: 'Failed' };
+
 export function succeeded(phase: 'Succeeded' | 'Unchanged', reason: Reason, message: string): Ending {
   return { ...ready(reason, message), phase };
 }
 
 /** `blocks` names a further condition that is `False` for the same reason. */
-export function failed(reason: Reason, message: string, blocks?: string): Ending {
+export function failed(reason: Reason, message: string, blocks?: string): Failed {
   return { ...stalled(reason, message, { blocks }), phase: 'Failed' };
 }
 

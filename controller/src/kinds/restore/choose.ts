@@ -160,8 +160,8 @@ function deadlineOf({ draft: { object }, record }: Fill): number {
 }
 
 function continues({ draft: { object } }: Fill): boolean {
-  const { policy, source } = object.spec;
-  return (policy?.onMissingSnapshot ?? ('fromPolicy' in source ? 'Continue' : 'Fail')) === 'Continue';
+  const { policy, source, rollback } = object.spec;
+  return (policy?.onMissingSnapshot ?? ('fromPolicy' in source && !rollback ? 'Continue' : 'Fail')) === 'Continue';
 }
 
 /** `Continue` is for an app that has never been backed up. */

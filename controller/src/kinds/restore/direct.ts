@@ -15,6 +15,7 @@ import { choose, resolutionOf } from './choose.ts';
 import { conclude, type Fill, isFinal, memoOf, type RestoreDraft, type Standing, setMemo } from './fill.ts';
 import { passGate } from './gate.ts';
 import { keepMark } from './half.ts';
+import { yieldToRollback } from './rollback/queue.ts';
 import { followProgress, launchRun, prepareRun, recordRun, restoreJob } from './run.ts';
 import {
   BLANK,
@@ -39,7 +40,7 @@ export async function planDirect(draft: RestoreDraft, claimName: string): Promis
 }
 
 /** A Job that has started is followed to its end, whatever happens to the spec or the repository. */
-async function advance(fill: Fill): Promise<Standing> {
+export async function advance(fill: Fill): Promise<Standing> {
   const { draft } = fill;
   const claimName = draft.status.target?.pvcRef?.name ?? fill.claimName;
   const name = cap(draft.object.metadata.name);
@@ -104,6 +105,8 @@ async function start(fill: Fill, jobName: string | undefined): Promise<Standing>
   const writes = resolutionOf(record.resolved) !== 'NoSnapshot';
   const target = writes ? await inspectTarget(fill, existing) : BLANK;
   if (isOutcome(target)) return target;
+  const rollingBack = yieldToRollback(fill, existing);
+  if (rollingBack) return rollingBack;
   const prepared = writes ? await prepareRun(fill, origin.repository, target) : undefined;
   if (isOutcome(prepared)) return prepared;
   const claim = await provideClaim(fill, existing, writes);
@@ -126,7 +129,7 @@ async function start(fill: Fill, jobName: string | undefined): Promise<Standing>
 }
 
 /** Going on would overwrite a namesake of the claim that was meant. */
-function requireOwnNamespace({ object: { spec }, namespace }: RestoreDraft): Outcome | undefined {
+export function requireOwnNamespace({ object: { spec }, namespace }: RestoreDraft): Outcome | undefined {
   const named = 'pvcRef' in spec.target ? spec.target.pvcRef.namespace : undefined;
   if (!named || named === namespace) return undefined;
   return stalled(

@@ -7,7 +7,7 @@ import { prepareMover, requirePermitted } from '../../jobs/gate/mover.ts';
 import { mountsClaim, workloads } from '../../jobs/gate/workloads.ts';
 import { type Mover, mergeMover } from '../../jobs/pod/mover.ts';
 import { idOf, joinGroups, MOVER_UID, type Security, type SecurityLayer } from '../../jobs/pod/security.ts';
-import type { AnyRepository } from '../../kube/objects.ts';
+import type { AnyRepository, Pod } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import { type Fill, memoOf } from './fill.ts';
@@ -139,18 +139,22 @@ async function assumeApp(
   if (idOf(repository.spec.moverDefaults ?? {}, 'runAsUser') !== undefined) return undefined;
   const pod = (await workloads(draft.round.view, draft.namespace)).find((each) => mountsClaim(each, claimName));
   const podSecurityContext = pod?.spec?.securityContext;
-  const volumes = pod?.spec?.volumes?.filter((volume) => volume.persistentVolumeClaim?.claimName === claimName);
-  const container = pod?.spec?.containers.find(({ volumeMounts = [] }) =>
-    volumeMounts.some(({ name }) => volumes?.some((volume) => volume.name === name)),
-  );
-  const contexts = { securityContext: container?.securityContext, podSecurityContext };
-  const app = { uid: idOf(contexts, 'runAsUser'), gid: idOf(contexts, 'runAsGroup') };
-  const { uid, gid } = owner?.uid ? owner : app;
+  const { uid, gid } = owner?.uid ? owner : userOf(pod, claimName);
   if (!uid) return undefined;
   const model = owner?.uid ? `the owner of claim ${claimName}` : `pod ${pod?.metadata.name}`;
   if (draft.condition(INHERITED)?.reason !== 'RecordedNotPermitted')
     draft.setCondition(INHERITED, true, 'InheritApplied', `The mover runs as uid ${uid}, like ${model}.`);
   return { layer: toLayer({ uid, gid, fsGroup: podSecurityContext?.fsGroup }), group: gid ?? uid };
+}
+
+/** Who the container that mounts the claim runs as, if its spec says. */
+export function userOf(pod: Pod | undefined, claimName: string): Pick<Recorded, 'uid' | 'gid'> {
+  const volumes = pod?.spec?.volumes?.filter((volume) => volume.persistentVolumeClaim?.claimName === claimName);
+  const container = pod?.spec?.containers.find(({ volumeMounts = [] }) =>
+    volumeMounts.some(({ name }) => volumes?.some((volume) => volume.name === name)),
+  );
+  const contexts = { securityContext: container?.securityContext, podSecurityContext: pod?.spec?.securityContext };
+  return { uid: idOf(contexts, 'runAsUser'), gid: idOf(contexts, 'runAsGroup') };
 }
 
 function toLayer({ uid, gid, fsGroup }: Pick<Recorded, 'uid' | 'gid' | 'fsGroup'>): SecurityLayer {

@@ -9,6 +9,7 @@ import { planDirect } from './direct.ts';
 import { conclude, isFinal } from './fill.ts';
 import { markedNote, markUnfinished } from './half.ts';
 import { planPopulator } from './populator.ts';
+import { hasRollbackToClose, planRollback, rollsBack } from './rollback/plan.ts';
 
 const SOURCE_KINDS = { snapshotRef: 'SnapshotRef', fromPolicy: 'FromPolicy', identity: 'Identity' };
 const KNOWN_PHASES = [undefined, 'Pending', 'Resolving', 'Restoring', 'Completed', 'Failed'];
@@ -18,6 +19,7 @@ export const planRestores: Planner = forEach(
   async (draft) => {
     const { spec } = draft.object;
     draft.status.sourceKind ??= SOURCE_KINDS[variantOf(spec.source).type];
+    if (rollsBack(draft.object)) return planRollback(draft);
     const target = variantOf(spec.target);
     switch (target.type) {
       case 'pvc':
@@ -37,7 +39,9 @@ export const planRestores: Planner = forEach(
 );
 
 /** A phase from a newer release is left alone. A direct Restore that has ended has only its Job and its claim to let go. */
-function needsPlanning({ metadata, spec, status }: Restore, { view }: Round): boolean {
+function needsPlanning(restore: Restore, { view }: Round): boolean {
+  const { metadata, spec, status } = restore;
+  if (hasRollbackToClose(restore)) return true;
   if (metadata.deletionTimestamp || !KNOWN_PHASES.includes(status?.phase)) return false;
   if ('populator' in spec.target || !isFinal(status?.phase) || status?.pass?.[markedNote.key] !== undefined)
     return true;

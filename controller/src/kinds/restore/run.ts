@@ -99,7 +99,7 @@ export async function launchRun(fill: Fill, { clearance, target }: Prepared, des
       repository: clearance.first.connection,
       snapshot,
       targetPath: mounts.restore,
-      options,
+      options: draft.object.spec.rollback ? { ...options, enableFileDeletion: true } : options,
       paths: selection?.paths,
       look: target.look,
       inUse: target.inUse || undefined,

@@ -50,6 +50,12 @@ export function requireNewRequest(fill: Fill, claim: PersistentVolumeClaim | und
   return alreadyRestored(fill);
 }
 
+/** Holds an exported copy of a Restore that has run, without a look at the claim. */
+export function requireFirstLife(fill: Fill): Outcome | undefined {
+  const { object: restore } = fill.draft;
+  return hasRunBefore(restore) && !isAllowed(restore, true) ? alreadyRestored(fill) : undefined;
+}
+
 export async function inspectTarget(fill: Fill, claim: PersistentVolumeClaim | undefined): Promise<Target | Outcome> {
   if (!claim) return BLANK;
   const { draft, claimName } = fill;

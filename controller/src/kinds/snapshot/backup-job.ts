@@ -9,6 +9,7 @@ import { recordedIdentity } from '../../jobs/pod/mover.ts';
 import type { Placement } from '../../jobs/pod/placement.ts';
 import { launch } from '../../jobs/run/launch.ts';
 import type { Job, Snapshot } from '../../kube/objects.ts';
+import { isSafetyBackup } from '../../model/claims/rollbacks.ts';
 import { keepsData } from '../../model/history/pins.ts';
 import { installationOf } from '../../model/history/writers.ts';
 import type { Draft } from '../../pass/draft.ts';
@@ -53,6 +54,7 @@ export async function launchBackup(
       recorded,
       appRecord: appRecordOf(draft.round, admission),
       settings: policy.spec,
+      everything: isSafetyBackup(object) || undefined,
       tags,
       description,
       pin,

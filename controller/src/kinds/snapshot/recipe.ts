@@ -10,6 +10,7 @@ import { requireOwnIdentity } from '../../model/collision.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { isOutcome, requireValidSpec, specProblem } from '../../pass/steps.ts';
+import { asRunBy } from './safety.ts';
 
 export interface Recipe {
   policy: SnapshotPolicy;
@@ -52,7 +53,7 @@ export async function resolveRecipe(draft: Draft<Snapshot>): Promise<Recipe | Ou
   const sourcePath = sourcePathOf(source, claimName === undefined ? undefined : { namespace, name: claimName }) ?? '';
   const resolved = await resolveIdentity(policy, repository.spec.identityDefaults, sourcePath);
   if ('problem' in resolved) return stalled('InvalidSpec', resolved.problem);
-  const recipe = { policy, repository, source, claimName, identity: { ...resolved.identity, sourcePath } };
+  const recipe = { policy: asRunBy(object, policy), repository, source, claimName, identity: { ...resolved.identity, sourcePath } };
   return (await requireOwnIdentity(round, recipe)) ?? recipe;
 }
 

@@ -18,6 +18,7 @@ import { type Admission, admit, passGates, runNote } from './admission.ts';
 import { backupJobName, backupJobOf, launchBackup } from './backup-job.ts';
 import { isStaged, ownPolicyName, resolveRecipe } from './recipe.ts';
 import { readResult } from './result.ts';
+import { awaitStoppedApp } from './safety.ts';
 import { STAGED } from './staging/csi.ts';
 import { stage } from './staging/stage.ts';
 import { awaitBind } from './staging/wait.ts';
@@ -76,7 +77,7 @@ async function start(draft: Draft<Snapshot>): Promise<Outcome> {
   const thawing = queues && awaitEarlierThaw(draft);
   if (thawing) return thawing;
   await admit(draft, admission);
-  return (await runHooks(draft, 'beforeSnapshot')) ?? capture(draft, admission);
+  return awaitStoppedApp(draft) ?? (await runHooks(draft, 'beforeSnapshot')) ?? capture(draft, admission);
 }
 
 async function capture(draft: Draft<Snapshot>, admission: Admission): Promise<Outcome> {

@@ -4,6 +4,7 @@ import type { Reason } from '@kopiur/shared/api/reason';
 import { liesAhead } from '@kopiur/shared/future';
 import { failed } from '../../flows/undo/ending.ts';
 import type { PersistentVolumeClaim, Restore, Snapshot } from '../../kube/objects.ts';
+import { rollbackAhead } from '../../model/claims/rollbacks.ts';
 import {
   bypassedPopulator,
   isInService,
@@ -86,7 +87,9 @@ function unfinishedRestore({ round, object }: Draft<Snapshot>, claim: Persistent
   const { name, namespace, annotations } = claim.metadata;
   // A Restore of this very Snapshot waits for it, so waiting in turn would stop both.
   const restores = restoresInto(round, claim).filter((each) => !reads(each, object) && !leavesClaimAlone(each));
-  const active = restores.find(({ status }) => status?.phase !== 'Completed' && status?.phase !== 'Failed');
+  const active =
+    rollbackAhead(round, object, name) ??
+    restores.find(({ status }) => status?.phase !== 'Completed' && status?.phase !== 'Failed');
   if (active) return beingRestored(name, active.metadata.name);
   const [only, ...others] = restores;
   const half = annotations?.[UNFINISHED];

@@ -9,6 +9,7 @@ import { snapshotIndex } from '../../pass/records.ts';
 import { indexOf, perRound, type Round } from '../../pass/round.ts';
 import { wasPicked } from '../../volumes/binding.ts';
 import { ranHere } from '../history/writers.ts';
+import { isRollback } from './rollbacks.ts';
 import { startEmptyCommand, startsEmpty } from './start-empty.ts';
 
 /** For a claim that nobody saw waiting. A populator's volume is named after its prime, and Kubernetes does not pick it. */
@@ -79,5 +80,7 @@ export const UNFINISHED = `${GROUP}/restore-unfinished`;
 /** Such a Restore has written nothing to a volume that is in service, so the volume's backups go on. */
 export function leavesClaimAlone(restore: Restore): boolean {
   const reason = conditionOf(restore, 'Ready')?.reason;
+  // A rollback holds backups by its stage, so one that cannot begin holds none.
+  if (isRollback(restore)) return true;
   return reason === 'AlreadyRestored' || reason === 'TargetExists';
 }

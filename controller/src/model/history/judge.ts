@@ -5,6 +5,7 @@ import { isLost } from '@kopiur/shared/phase';
 import { applyRetention, type KeepRule } from '@kopiur/shared/retention';
 import type { Snapshot } from '../../kube/objects.ts';
 import type { Round } from '../../pass/round.ts';
+import { isSafetyBackup } from '../claims/rollbacks.ts';
 import { bridges, type Collapse, collapsesIn } from './collapse.ts';
 import { isPinned } from './pins.ts';
 import { endTimeOf, historyKeyOf, newestFirst, placeInHistory } from './records.ts';
@@ -33,7 +34,10 @@ export function judgeHistory(records: readonly Snapshot[], rules: Rules): Judged
   const backups = newestFirst(records.filter((each) => !isLost(each)));
   const others = new Set(ofOtherWriters(backups));
   const keptBy = new Map<Snapshot, KeepReason[]>([...others].map((each) => [each, ['otherWriter']]));
-  const parts = groupBy(backups, (each) => (others.has(each) ? undefined : (rules.part?.(each) ?? '')));
+  // The state that a user rolled away from must not age out the backup that they went back to.
+  const partOf = (each: Snapshot): string =>
+    isSafetyBackup(each) && isPinned(each) ? each.metadata.uid : (rules.part?.(each) ?? '');
+  const parts = groupBy(backups, (each) => (others.has(each) ? undefined : partOf(each)));
   for (const part of parts.values()) {
     const rows = part.map((snapshot) => ({
       snapshot,
