@@ -65,6 +65,7 @@ const troubles = [
   ['BackupUnfaithful', { [notice('Snapshot', 'BackupFaithful', 'NamesNotStored')]: thenGone(1) }],
   ['KopiaArgsRefused', { [notice('SnapshotPolicy', 'UnsupportedKopiaArgs', 'ExtraArgsRefused')]: thenGone(1) }],
   ['RestoreHeld', { [notice('Restore', 'Stalled', 'TargetInUse')]: thenGone(1) }],
+  ['VolumeHalfWritten', { [notice('Restore', 'VolumeWhole', 'VolumeHalfWritten')]: thenGone(1) }],
   ['RestoreIncomplete', { [notice('Restore', 'RestoredInFull', 'FilesMissing')]: thenGone(1) }],
   ['CopyProtected', { [notice('SnapshotReplication', 'CopiesHeld', 'OriginalVanished')]: thenGone(1) }],
   [

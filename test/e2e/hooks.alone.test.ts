@@ -1,21 +1,7 @@
-import { readdir, readFile } from 'node:fs/promises';
 import { expect } from 'vitest';
 import { SYSTEM_NAMESPACE, scenario } from '../cluster/scenario.ts';
 import { hooks, journal, say, startApp } from './frozen-app.ts';
-
-/** Sends SIGKILL to the pass that holds the Lease, which deleting its pod would not: it gets no time to clean up. */
-async function killPass(system) {
-  const { holderIdentity } = (await system.get('Lease', 'kopiur-controller')).spec;
-  const pods = await system.list('Pod', { labelSelector: 'app.kubernetes.io/component=controller' });
-  const pod = pods.find(({ metadata }) => holderIdentity?.startsWith(metadata.name));
-  const container = pod?.status.containerStatuses?.[0].containerID?.split('//')[1];
-  if (!container) return false;
-  for (const pid of (await readdir('/proc')).filter(Number)) {
-    const cgroup = await readFile(`/proc/${pid}/cgroup`, 'utf8').catch(() => '');
-    if (cgroup.includes(container)) return process.kill(Number(pid), 'SIGKILL');
-  }
-  return false;
-}
+import { killPass } from './kill-pass.ts';
 
 scenario('a frozen app is thawed when the pass is killed', async (s) => {
   const command = ['sh', '-c', 'echo freeze >> /data/journal; until [ -e /data/go ]; do sleep 0.2; done'];

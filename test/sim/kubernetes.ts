@@ -15,6 +15,7 @@ export async function stepKubernetes(sim) {
   bindClaims(sim);
   reclaimVolumes(sim);
   for (const job of sim.all('Job')) await stepJob(sim, job);
+  for (const step of sim.controllers) step();
 }
 
 /** The data of a claim, as an object whose `content` can be changed. */

@@ -44,6 +44,10 @@ function restore(order, context, { volume }) {
   return withRepository(order.repository, context, async (kopia) => {
     const { snapshot } = await findSnapshot(kopia, order.snapshot);
     const { backup } = kopia.bucket.manifests.find(({ id }) => id === snapshot.id);
+    if (backup.breaksOff) {
+      volume.content = 'half';
+      throw new MoverError('RepositoryDamaged', 'A pack is missing.', { op: 'snapshot restore' });
+    }
     Object.assign(volume, { content: backup.content, restoredFrom: backup });
     return { snapshot, filesRestored: snapshot.files, bytesRestored: snapshot.sizeBytes, warnings: [] };
   });

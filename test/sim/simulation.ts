@@ -32,7 +32,7 @@ const ODDS = {
   'a user meddles': 25,
   'a user edits a spec': 50,
 };
-const SETTINGS = { mover: { image: 'kopiur:test' }, features: { credentialProjection: true } };
+const SETTINGS = { mover: { image: 'kopiur:test' }, features: { credentialProjection: true, stopApps: true } };
 const STEP_MS = 1000;
 const LOG_LINES = Number(process.env.SIM_LOG_LINES ?? 40);
 
@@ -58,6 +58,9 @@ export class Simulation extends World {
   odds = ODDS;
   /** A second cluster on the same storage. */
   twin;
+  /** What a scenario adds to each step of Kubernetes, and to the checks once all has come to rest. */
+  controllers = [];
+  checksAtRest = [];
   writes = 0;
   #elapsed = 0;
   #steppedAt = 0;
@@ -171,6 +174,7 @@ export class Simulation extends World {
       await this.settle();
     }
     await checkAtRest(this);
+    for (const check of this.checksAtRest) check();
   }
 
   /** The operator's own deletions do not come through here. */

@@ -110,7 +110,7 @@ function targetOf({ toPvc, createPvc, size, storageClass, accessMode }: RestoreF
   return { pvc: { name: createPvc, capacity: size, storageClassName: storageClass, accessModes: accessMode } };
 }
 
-function moverOf({ runAs }: RestoreFlags): object | undefined {
+export function moverOf({ runAs }: Pick<RestoreFlags, 'runAs'>): object | undefined {
   if (runAs === undefined) return undefined;
   const [, uid, gid] = /^(\d{1,9})(?::(\d{1,9}))?$/.exec(runAs) ?? [];
   if (!uid) throw new UsageError(`--run-as "${runAs}" is not UID or UID:GID. Write numbers, such as 1000:1000.`);
@@ -126,6 +126,12 @@ function defaultName({ fromSnapshot, fromPolicy, identity }: RestoreFlags): stri
 
 const CAVEATS = ['RestoredInFull', 'TargetMatchesBackup', 'TargetIdle', 'SecurityContextInherited'];
 
+export function caveatsOf(restore: Restore): string {
+  return CAVEATS.filter((type) => conditionOf(restore, type)?.status === 'False')
+    .map((type) => ` (${explain(restore, type)})`)
+    .join('');
+}
+
 function describeSuccess(restore: Restore): string {
   const { resolved, progress, target, claims } = restore.status ?? {};
   const records = Object.entries(claims ?? {});
@@ -134,8 +140,5 @@ function describeSuccess(restore: Restore): string {
   if (!id || conditionOf(restore, 'Ready')?.reason !== 'RestoreSucceeded') return `completed: ${explain(restore)}`;
   const amount = progress ? `, ${formatBytes(progress.bytesRestored ?? 0)} / ${progress.filesRestored ?? 0} files` : '';
   const names = records.length > 0 ? records.map(([name]) => name) : [target?.pvcRef?.name];
-  const caveat = CAVEATS.filter((type) => conditionOf(restore, type)?.status === 'False')
-    .map((type) => ` (${explain(restore, type)})`)
-    .join('');
-  return `completed: kopia id ${id}${amount} into ${names.map((name) => `pvc/${name}`).join(', ')}${caveat}`;
+  return `completed: kopia id ${id}${amount} into ${names.map((name) => `pvc/${name}`).join(', ')}${caveatsOf(restore)}`;
 }

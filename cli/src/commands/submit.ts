@@ -74,7 +74,9 @@ export async function submit<Kind extends WorkKind>(
 function standingOf(label: string, work: ObjectOf<WorkKind>, success: () => string): Standing {
   if (!isFinished(work)) return { state: 'running', lines: [`${work.status?.phase ?? 'Pending'} (${explain(work)})`] };
   if (work.status?.phase !== 'Failed') return { state: 'succeeded', lines: [`${label} ${success()}`] };
-  const [first = explain(work), ...more] = recordedFailure(work);
+  // What became of the app and of its volume matters more than what the mover said.
+  const outcome = work.kind === 'Restore' && work.status.rollback ? [explain(work)] : [];
+  const [first = explain(work), ...more] = [...outcome, ...recordedFailure(work)];
   return { state: 'failed', lines: [`${label} failed: ${first}`, ...more.map((line) => `  | ${line}`)] };
 }
 

@@ -49,6 +49,8 @@ export const resources = {
   VolumeGroupSnapshotClass: clusterWide('groupsnapshot.storage.k8s.io/v1beta1', 'volumegroupsnapshotclasses'),
   CustomResourceDefinition: clusterWide('apiextensions.k8s.io/v1', 'customresourcedefinitions'),
   MutatingWebhookConfiguration: clusterWide('admissionregistration.k8s.io/v1', 'mutatingwebhookconfigurations'),
+  ValidatingAdmissionPolicy: clusterWide('admissionregistration.k8s.io/v1', 'validatingadmissionpolicies'),
+  ValidatingAdmissionPolicyBinding: clusterWide('admissionregistration.k8s.io/v1', 'validatingadmissionpolicybindings'),
   ValidatingWebhookConfiguration: clusterWide('admissionregistration.k8s.io/v1', 'validatingwebhookconfigurations'),
 } as const satisfies Record<string, Resource>;
 

@@ -241,3 +241,47 @@
   expect:
     allowed: false
     fields: [spec.repository]
+
+- name: rollback
+  rule: restore-rollback
+  object:
+    apiVersion: kopiur.home-operations.com/v1alpha1
+    kind: Restore
+    metadata: { name: recover, namespace: shop }
+    spec:
+      source:
+        snapshotRef: { name: nightly }
+      target:
+        pvcRef: { name: orders-db }
+      rollback: {}
+      options: { enableFileDeletion: true, skipTimes: true }
+  expect: { allowed: true }
+
+- name: rollback-that-cannot-be-exact
+  rule: restore-rollback
+  object:
+    apiVersion: kopiur.home-operations.com/v1alpha1
+    kind: Restore
+    metadata: { name: recover, namespace: shop }
+    spec:
+      source:
+        snapshotRef: { name: nightly }
+      target:
+        pvc: { name: orders-db, capacity: 1Gi }
+      rollback: {}
+      selection: { paths: [db] }
+      options: { enableFileDeletion: false, skipExisting: true }
+      policy: { onMissingSnapshot: Continue }
+      mover:
+        inheritSecurityContextFrom:
+          workloadSelector:
+            podSelector: { matchLabels: { app: orders } }
+  expect:
+    allowed: false
+    fields:
+      - spec.target
+      - spec.selection
+      - spec.options.enableFileDeletion
+      - spec.options.skipExisting
+      - spec.policy.onMissingSnapshot
+      - spec.mover.inheritSecurityContextFrom.workloadSelector

@@ -61,6 +61,10 @@ export function withJobLimits(command: Command): Command {
     .option('--pod-startup-deadline-seconds <n>', 'the limit for a pod to start', wholeNumber);
 }
 
+export function withYes(command: Command): Command {
+  return command.option('-y, --yes', 'do not ask first');
+}
+
 export function withExamples(command: Command, ...examples: string[]): Command {
   return command.addHelpText('after', `\nExamples:\n${examples.map((line) => `  kopiur ${line}`).join('\n')}`);
 }

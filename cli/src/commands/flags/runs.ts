@@ -5,6 +5,7 @@ import { flagOf, repeated } from '../../base/flags.ts';
 import type { Io } from '../../base/io.ts';
 import { onCluster } from './on-cluster.ts';
 import { choice, wholeNumber, withExamples, withJobLimits, withRepository, withWait } from './options.ts';
+import { addRollback } from './rollback.ts';
 
 /** The fields of a Restore's `options` that take true or false, with what they do. */
 export const RESTORE_SWITCHES = {
@@ -24,6 +25,7 @@ export const RESTORE_SWITCHES = {
 export function addRunCommands(program: Command, io: Io): void {
   addSnapshotNow(program, io);
   addRestore(program, io);
+  addRollback(program, io);
 
   const maintenance = program
     .command('maintenance')

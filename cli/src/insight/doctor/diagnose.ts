@@ -13,6 +13,7 @@ import {
   webhookDenies,
   webhookRuns,
 } from './install.ts';
+import { fenceInstalled } from './rollbacks.ts';
 import {
   noRecentFailures,
   nothingLostOrHeld,
@@ -25,7 +26,7 @@ import {
 
 const CHECKS: Record<string, Check[]> = {
   'CRDs installed': [crdsInstalled],
-  'controller running': [passesRun, clocksAgree, noResidentController, noOldWebhooks],
+  'controller running': [passesRun, clocksAgree, noResidentController, noOldWebhooks, fenceInstalled],
   'webhook running': [webhookRuns],
   'webhook admission (live dry-run probe)': [webhookDenies],
   'repositories ready': [repositoriesReady],

@@ -16,7 +16,7 @@ import { keepStopped, START_APPS } from './apps.ts';
 import { begin, prepare } from './prepare.ts';
 import { putBack, VOLUME_WHOLE } from './put-back.ts';
 import { nameFor, safetyOf } from './safety.ts';
-import { endOnIntruder, jobOf, markHalf, save, stop, write } from './stages.ts';
+import { endOnIntruder, jobOf, markHalf, mayHaveWritten, save, stop, write } from './stages.ts';
 import { enter, stateOf, underWay, update } from './state.ts';
 
 /** A Restore that has begun to write as a plain one stays that. */
@@ -92,7 +92,7 @@ async function end(fill: Fill, claim: PersistentVolumeClaim | undefined, ending:
   const { draft, claimName } = fill;
   const { reason, message } = ending;
   const succeeded = ending.phase === 'Completed';
-  const isHalf = !succeeded && stateOf(draft).volume !== 'untouched';
+  const isHalf = !succeeded && mayHaveWritten(draft);
   const safety = await safetyOf(draft);
   if (safety && isUnfinished(safety)) draft.delete(safety);
   if (isHalf && claim) markHalf(draft, claim);

@@ -27,8 +27,9 @@ export async function begin(fill: Fill): Promise<Standing> {
   const hold = (await requireValidSpec(draft)) ?? requireOwnNamespace(draft) ?? requireFeature(draft);
   if (hold) return hold;
   const claim = await round.view.get('PersistentVolumeClaim', name, namespace);
+  // It does not wait for the claim. One that was left in git would undo the recovery of a rebuilt cluster.
   if (claim?.status?.phase !== 'Bound' || claim.metadata.deletionTimestamp)
-    return stalled('MissingDependency', `Claim ${name} is missing, not bound or being deleted. Correct its name.`);
+    return failed('MissingDependency', `Claim ${name} is missing, not bound or being deleted, so it is not rolled back.`);
   const origin = requireNewRequest(fill, claim) ?? requireFirstLife(fill) ?? (await passGate(fill));
   if (isOutcome(origin)) return origin;
   const undecided = await choose(fill, origin);

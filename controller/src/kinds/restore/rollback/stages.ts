@@ -13,6 +13,7 @@ import type { Job, PersistentVolumeClaim } from '../../../kube/objects.ts';
 import { UNFINISHED } from '../../../model/claims/unfilled.ts';
 import { conditionOf, type Outcome, waiting } from '../../../pass/conditions.ts';
 import { isOwnedBy } from '../../../pass/plan.ts';
+import { FAULT } from '../../../pass/planner.ts';
 import { timestamp } from '../../../pass/round.ts';
 import { tracesOf } from '../again.ts';
 import { advance } from '../direct.ts';
@@ -82,6 +83,13 @@ export async function write(fill: Fill, claim: PersistentVolumeClaim): Promise<S
   const standing = await advance(fill);
   if (mayLaunch && standing.reason !== 'MoverJobCreated') update(draft, { volume: 'untouched' });
   return standing.phase === 'Restoring' || isFinal(standing.phase) ? standing : briefly(draft, standing);
+}
+
+/** A Job that is missing may have run and been deleted. Only a fault shows that it was refused, say by a quota. */
+export function mayHaveWritten(draft: RestoreDraft): boolean {
+  const { volume } = stateOf(draft);
+  const wasRefused = draft.condition(FAULT) && !jobOf(draft) && !draft.status.timing?.startTime;
+  return volume === 'written' || (volume === 'unknown' && !wasRefused);
 }
 
 /** Returns true if it wrote. The mark holds backups, and outlasts the Restore. */
