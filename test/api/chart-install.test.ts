@@ -117,6 +117,8 @@ describe('the accounts', () => {
         'controller create pods/exec shop',
         'controller get pods/exec shop',
         'controller delete persistentvolumes',
+        'controller patch deployments/scale.apps shop',
+        'controller create restores.kopiur.home-operations.com shop',
         'controller create deployments.apps shop',
         'controller delete repositories.kopiur.home-operations.com shop',
         'controller create rolebindings.rbac.authorization.k8s.io shop',
@@ -133,6 +135,13 @@ describe('the accounts', () => {
     await expectOnly(await grants('projecting', { features: { credentialProjection: { enabled: true } } }), {
       may: ['controller create secrets shop', 'controller delete secrets shop'],
       mayNot: ['controller create deployments.apps shop'],
+    });
+  });
+
+  it('may scale workloads for rollbacks, and not change them', async () => {
+    await expectOnly(await grants('stopping', { features: { stopApps: { enabled: true } } }), {
+      may: ['controller patch deployments/scale.apps shop', 'controller patch statefulsets/scale.apps shop'],
+      mayNot: ['controller patch deployments.apps shop', 'controller patch statefulsets.apps shop'],
     });
   });
 

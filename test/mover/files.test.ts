@@ -55,6 +55,13 @@ describe.concurrent('what a backup leaves out', () => {
     expect(excluded).toEqual({ files: 4, dirs: 2 });
   });
 
+  it('is nothing that a .kopiaignore names, in a safety backup alone', async () => {
+    const repository = await TestRepository.created();
+    const source = await folder({ '.kopiaignore': '*.tmp', 'a.tmp': '', 'app/.kopiaignore': 'b', 'app/b': '' });
+    const excludedIn = async (order) => (await repository.succeed(backupOrder(source, order))).excluded.files;
+    expect([await excludedIn({ everything: true }), await excludedIn({})]).toEqual([0, 2]);
+  });
+
   // Only root can mount a second file system.
   it.runIf(isRoot)('takes in another file system under --one-file-system', async ({ onTestFinished }) => {
     const [repository, source] = [await TestRepository.created(), await folder({ 'mounted/.keep': '', own: '' })];

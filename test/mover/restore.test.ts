@@ -81,8 +81,9 @@ describe.concurrent('a restore', () => {
     const { attempt, source } = await backedUp({ a: 'old', z: 'old' });
     await writeFile(path.join(source, 'a'), 'newer');
     await execa('chown', ['2000:2001', path.join(source, 'z')]);
-    expectFailure(await attempt({}), 'PermissionDenied', '--run-as 2000:2001');
-    expect(await read(source, 'a')).toBe('newer');
+    const refused = await attempt({});
+    expectFailure(refused, 'PermissionDenied', '--run-as 2000:2001');
+    expect([await read(source, 'a'), refused.failure.op]).toEqual(['newer', 'restore prepare']);
   });
 
   it('leaves holes in a sparse file unless told not to', async () => {
