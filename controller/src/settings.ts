@@ -28,7 +28,11 @@ export const SettingsSchema = v.object({
   /** The one ServiceAccount that may exec into pods. Only `workloadExec` hooks run as it. */
   hookServiceAccount: v.optional(v.string(), 'kopiur-hook'),
   features: v.optional(
-    v.object({ credentialProjection: v.optional(v.boolean(), false), kopiaUi: v.optional(v.boolean(), false), stopApps: v.optional(v.boolean(), false) }),
+    v.object({
+      credentialProjection: v.optional(v.boolean(), false),
+      kopiaUi: v.optional(v.boolean(), false),
+      stopApps: v.optional(v.boolean(), false),
+    }),
     {},
   ),
   /** Cluster-wide caps. 0 means none. */

@@ -18,7 +18,10 @@ async function tenant(namespace) {
   const kube = api.kube.in(namespace);
   await kube.apply({ kind: 'ServiceAccount', metadata: { name: 'default' } });
   const pod = (claimName, labels) => {
-    const volumes = claimName && [{ name: 'scratch', emptyDir: {} }, { name: 'data', persistentVolumeClaim: { claimName } }];
+    const volumes = claimName && [
+      { name: 'scratch', emptyDir: {} },
+      { name: 'data', persistentVolumeClaim: { claimName } },
+    ];
     const spec = { containers: [{ name: 'app', image: 'app' }], volumes };
     return verdictOf(kube.create({ kind: 'Pod', metadata: { name: 'app', labels }, spec }, { dryRun: 'All' }));
   };
@@ -35,7 +38,8 @@ it("refuses the users' pods on a fenced claim and the probe, and nothing else", 
   await shop.patchStatus('Restore', 'back', { rollback: { fencedClaim: 'data' } });
   await expect.poll(() => shop.pod('data'), POLL).toEqual(REFUSAL);
 
-  const annotate = (annotations) => verdictOf(shop.patch('PersistentVolumeClaim', 'data', { metadata: { annotations } }));
+  const annotate = (annotations) =>
+    verdictOf(shop.patch('PersistentVolumeClaim', 'data', { metadata: { annotations } }));
   expect(await annotate({ [`${GROUP}/fence-probe`]: metadata.uid })).toEqual(REFUSAL);
   const mover = { 'app.kubernetes.io/managed-by': 'kopiur' };
   const others = [shop.pod('data', mover), shop.pod('logs'), shop.pod(), bank.pod('data'), annotate({ note: 'mine' })];

@@ -55,7 +55,10 @@ export async function startShop(s, kind = 'Deployment') {
     securityContext: { runAsUser: 65532, runAsGroup: 65532 },
   };
   const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }];
-  const template = { metadata: { labels }, spec: { containers: [container], volumes, terminationGracePeriodSeconds: 2 } };
+  const template = {
+    metadata: { labels },
+    spec: { containers: [container], volumes, terminationGracePeriodSeconds: 2 },
+  };
   await s.object(kind, 'shop', { replicas: 1, selector: { matchLabels: labels }, template });
   await s.wait('the shop to start', () => reports.length > 0);
   return reports;

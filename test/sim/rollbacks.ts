@@ -1,8 +1,8 @@
 // Rollbacks. They are apart from scenarios.ts, as no earlier release can begin one.
 import assert from 'node:assert/strict';
+import { deployment, enforceFence, stepApps } from '../../controller/src/kinds/restore/testing/apps.ts';
 import { claimsOfJob, hasFinished } from '../../controller/src/kube/jobs.ts';
 import { UNFINISHED } from '../../controller/src/model/claims/unfilled.ts';
-import { deployment, enforceFence, stepApps } from '../../controller/src/kinds/restore/testing/apps.ts';
 import { object } from '../../controller/src/testing/objects.ts';
 import { volumeOf } from './kubernetes.ts';
 import { hooks, liveApp, snapshot } from './setting.ts';
@@ -69,7 +69,10 @@ export const rollbacks = {
     });
     await sim.settle();
     return () =>
-      assert.deepEqual([outcome(sim), pinned(sim), sim.bucket.contents.at(-1)], [['Completed', 'live'], ['broken'], 'live']);
+      assert.deepEqual(
+        [outcome(sim), pinned(sim), sim.bucket.contents.at(-1)],
+        [['Completed', 'live'], ['broken'], 'live'],
+      );
   },
 
   async 'a rollback that fails halfway'(sim) {

@@ -47,7 +47,10 @@ export async function rollback(invocation: Invocation<RollbackFlags>): Promise<v
   warnOfUnreadable(io, snapshots.unreadable);
   const { claim, snapshot } = chooseRollback(policy, claims, snapshots.objects, flags);
   const target = claims.find(({ metadata }) => metadata.name === claim);
-  print(proseStream(flags, io), ...preview(`${namespace}/${claim}`, snapshot, target && (await appsOf(cluster, target))));
+  print(
+    proseStream(flags, io),
+    ...preview(`${namespace}/${claim}`, snapshot, target && (await appsOf(cluster, target))),
+  );
   await confirm(invocation, 'Roll back?');
 
   // By its name, so that a backup which ends meanwhile does not change what was shown.

@@ -70,7 +70,9 @@ function chooseBackup(policy: SnapshotPolicy, path: Member['path'], all: readonl
   const repositories = policyRepositories(policy);
   const repository = repositories.find((ref) => ref.name === (wish.repository ?? ref.name));
   if (!repository)
-    throw new UsageError(`--repository must be one of policy ${name}: ${repositories.map((ref) => ref.name).join(', ')}.`);
+    throw new UsageError(
+      `--repository must be one of policy ${name}: ${repositories.map((ref) => ref.name).join(', ')}.`,
+    );
   const history = newestFirst(
     all
       .filter((each) => policyNameOf(each) === name && isRestorable(each) && !each.metadata.labels?.[labels.setAside])

@@ -16,8 +16,8 @@ export type {
 } from '../kube/objects.ts';
 export { loadConfig, openTransport, type Request, type Transport } from '../kube/transport.ts';
 export { holdNotices, type Level, lostSnapshots, type Notice, noticesOf } from '../metrics/notices.ts';
-export { countedRuns, neverRan, type Run } from '../model/history/freshness.ts';
 export { isSafetyBackup } from '../model/claims/rollbacks.ts';
+export { countedRuns, neverRan, type Run } from '../model/history/freshness.ts';
 export { isPinned } from '../model/history/pins.ts';
 export { endTimeOf, newestFirst, placeInHistory } from '../model/history/records.ts';
 export { type Summary, summarize } from '../model/history/summary.ts';

@@ -6,8 +6,6 @@ export { openOnTrust, openRepository } from '../jobs/gate/access.ts';
 export { requirePermitted } from '../jobs/gate/mover.ts';
 export { passwordKey, secretValue } from '../jobs/gate/secrets.ts';
 export { homeNamespace, mayProject } from '../jobs/gate/tenancy.ts';
-export { secretValue } from '../jobs/gate/secrets.ts';
-export { homeNamespace } from '../jobs/gate/tenancy.ts';
 export { workloads } from '../jobs/gate/workloads.ts';
 export { startupObstacle } from '../jobs/run/diagnose.ts';
 export { type EndedJob, follow } from '../jobs/run/follow.ts';

@@ -329,6 +329,15 @@ spec:
                       type: integer
                       minimum: 0
                       maximum: 4294967295
+                rollback:
+                  nullable: true
+                  description: Stop the app, take a pinned safety backup, make target.pvcRef exactly the snapshot, and start the app again.
+                  type: object
+                  properties:
+                    safetyPolicy:
+                      nullable: true
+                      description: "Names a SnapshotPolicy. The policy that takes the safety backup. Default: the source's, or the only one that backs up the claim."
+                      type: string
                 policy:
                   nullable: true
                   type: object
@@ -926,6 +935,31 @@ spec:
                     stderrTail:
                       nullable: true
                       description: The end of kopia's messages.
+                      type: string
+                rollback:
+                  nullable: true
+                  description: How far a rollback has come.
+                  type: object
+                  properties:
+                    stage:
+                      nullable: true
+                      type: string
+                      description: "One of: Preparing, Stopping, Saving, Writing, PuttingBack, Starting, Done."
+                    fencedClaim:
+                      nullable: true
+                      description: While this is set, no pod that mounts the claim can be created.
+                      type: string
+                    safetySnapshot:
+                      nullable: true
+                      description: The Snapshot of the volume as it was before.
+                      type: string
+                    safetySnapshotID:
+                      nullable: true
+                      description: Its kopia snapshot.
+                      type: string
+                    putBackRestore:
+                      nullable: true
+                      description: The Restore that puts the safety backup back, after a failure.
                       type: string
                 claims:
                   nullable: true

@@ -53,7 +53,13 @@ export async function resolveRecipe(draft: Draft<Snapshot>): Promise<Recipe | Ou
   const sourcePath = sourcePathOf(source, claimName === undefined ? undefined : { namespace, name: claimName }) ?? '';
   const resolved = await resolveIdentity(policy, repository.spec.identityDefaults, sourcePath);
   if ('problem' in resolved) return stalled('InvalidSpec', resolved.problem);
-  const recipe = { policy: asRunBy(object, policy), repository, source, claimName, identity: { ...resolved.identity, sourcePath } };
+  const recipe = {
+    policy: asRunBy(object, policy),
+    repository,
+    source,
+    claimName,
+    identity: { ...resolved.identity, sourcePath },
+  };
   return (await requireOwnIdentity(round, recipe)) ?? recipe;
 }
 

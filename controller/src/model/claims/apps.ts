@@ -19,7 +19,9 @@ export function replicasOf({ spec }: App): number {
 export function appsOn(claim: string, apps: readonly App[], pods: readonly Pod[]): App[] {
   return apps.filter(
     (app) =>
-      app.spec?.template.spec?.volumes?.some(({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName === claim) ||
+      app.spec?.template.spec?.volumes?.some(
+        ({ persistentVolumeClaim }) => persistentVolumeClaim?.claimName === claim,
+      ) ||
       isFromTemplate(app, claim) ||
       pods.some((pod) => mountsClaim(pod, claim) && runs(app, pod)),
   );
@@ -49,7 +51,9 @@ export function whyUnstoppable(
 
 export function deletesClaimsWhenScaled({ spec }: App): boolean {
   const set = spec && 'volumeClaimTemplates' in spec ? spec : undefined;
-  return set?.persistentVolumeClaimRetentionPolicy?.whenScaled === 'Delete' && Boolean(set.volumeClaimTemplates?.length);
+  return (
+    set?.persistentVolumeClaimRetentionPolicy?.whenScaled === 'Delete' && Boolean(set.volumeClaimTemplates?.length)
+  );
 }
 
 function isFromTemplate({ metadata, spec }: App, claim: string): boolean {

@@ -121,7 +121,10 @@ async function mend(fill: Fill, claim: PersistentVolumeClaim | undefined): Promi
 async function finish({ draft }: Fill, claim: PersistentVolumeClaim | undefined): Promise<void> {
   const { verdict, apps } = stateOf(draft);
   if (!verdict) throw new Error('status.pass.rollback does not say how the rollback ended.');
-  if (claim?.metadata.annotations?.[UNFINISHED] === draft.object.metadata.name && draft.status.rollback?.safetySnapshotID)
+  if (
+    claim?.metadata.annotations?.[UNFINISHED] === draft.object.metadata.name &&
+    draft.status.rollback?.safetySnapshotID
+  )
     draft.patch(claim, { metadata: { annotations: { [UNFINISHED]: null } } });
   await START_APPS.pay(draft);
   const names = apps.map(({ kind, name, replicas }) => `${kind} ${name} (${replicas})`).join(', ');

@@ -29,7 +29,10 @@ export async function begin(fill: Fill): Promise<Standing> {
   const claim = await round.view.get('PersistentVolumeClaim', name, namespace);
   // It does not wait for the claim. One that was left in git would undo the recovery of a rebuilt cluster.
   if (claim?.status?.phase !== 'Bound' || claim.metadata.deletionTimestamp)
-    return failed('MissingDependency', `Claim ${name} is missing, not bound or being deleted, so it is not rolled back.`);
+    return failed(
+      'MissingDependency',
+      `Claim ${name} is missing, not bound or being deleted, so it is not rolled back.`,
+    );
   const origin = requireNewRequest(fill, claim) ?? requireFirstLife(fill) ?? (await passGate(fill));
   if (isOutcome(origin)) return origin;
   const undecided = await choose(fill, origin);
@@ -63,7 +66,9 @@ export async function prepare({ draft, claimName }: Fill, claim: PersistentVolum
   if (!safety) {
     const busy = draft.round.view
       .live()
-      .find((each) => each.metadata.namespace === draft.namespace && isUnfinished(each) && isAdmittedTo(each, claimName));
+      .find(
+        (each) => each.metadata.namespace === draft.namespace && isUnfinished(each) && isAdmittedTo(each, claimName),
+      );
     if (busy) return waiting('PreparingRollback', `Waiting for Snapshot ${busy.metadata.name}, which has begun.`);
     const wanted = await buildSafety(draft, claim);
     if (isOutcome(wanted)) return failed(wanted.reason, wanted.message);
@@ -83,14 +88,16 @@ export async function prepare({ draft, claimName }: Fill, claim: PersistentVolum
 }
 
 export function safetyFailed(safety: Snapshot | undefined): Standing {
-  if (!safety || safety.metadata.deletionTimestamp) return failed('SafetyBackupFailed', 'The safety backup was deleted.');
+  if (!safety || safety.metadata.deletionTimestamp)
+    return failed('SafetyBackupFailed', 'The safety backup was deleted.');
   const why = conditionOf(safety, 'Ready')?.message;
   return failed('SafetyBackupFailed', `Snapshot ${safety.metadata.name} holds no safety backup. ${why}`);
 }
 
 function requireFeature({ round }: RestoreDraft): Outcome | undefined {
   if (round.settings.features.stopApps) return undefined;
-  const message = 'spec.rollback stops the app, which this install may not. Set the chart value features.stopApps.enabled.';
+  const message =
+    'spec.rollback stops the app, which this install may not. Set the chart value features.stopApps.enabled.';
   return stalled('StopAppsDisabled', message);
 }
 

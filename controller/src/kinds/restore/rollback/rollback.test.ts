@@ -13,8 +13,12 @@ import { deployment, enforceFence, stepApps } from '../testing/apps.ts';
 import { fromPolicy, RestoreWorld, unavailable } from '../testing/world.ts';
 
 const toGood = { source: { snapshotRef: { name: 'good' } }, target: { pvcRef: { name: 'data' } } };
-const rollback = (name = 'back', spec = {}, rest = {}) => object('Restore', name, { ...toGood, rollback: {}, ...spec }, rest);
-const recorded = { snapshot: { kopiaSnapshotID: 'k0', identity: IDENTITY }, resolved: { repository: { name: 'main' } } };
+const rollback = (name = 'back', spec = {}, rest = {}) =>
+  object('Restore', name, { ...toGood, rollback: {}, ...spec }, rest);
+const recorded = {
+  snapshot: { kopiaSnapshotID: 'k0', identity: IDENTITY },
+  resolved: { repository: { name: 'main' } },
+};
 const good = snapshot('good', {}, { status: { phase: 'Succeeded', ...recorded } });
 const brokeOff = failure('RepositoryDamaged', { op: 'snapshot restore' });
 
@@ -70,7 +74,10 @@ class RollbackWorld extends RestoreWorld {
 
   expectStarted(state) {
     expect([this.state, this.replicas, this.mark]).toEqual([state, 2, undefined]);
-    expect([this.status.rollback?.fencedClaim, this.get('Restore', 'back').metadata.finalizers ?? []]).toEqual([undefined, []]);
+    expect([this.status.rollback?.fencedClaim, this.get('Restore', 'back').metadata.finalizers ?? []]).toEqual([
+      undefined,
+      [],
+    ]);
   }
 }
 
@@ -98,12 +105,18 @@ describe('a rollback', () => {
     const app = deployment('app', 2, ['data'], { securityContext: { runAsUser: 1000 } });
     const world = await RollbackWorld.at('Saving', [own, app]);
     const [{ settings, everything, recorded: user }] = world.orders('backup');
-    expect([settings.files.ignoreRules.includes('/media'), settings.errorHandling, everything]).toEqual([false, undefined, true]);
+    expect([settings.files.ignoreRules.includes('/media'), settings.errorHandling, everything]).toEqual([
+      false,
+      undefined,
+      true,
+    ]);
     expect([user.uid, world.all('Job').length]).toEqual([1000, 1]);
   });
 
   it("writes as the stopped app's user if the backup recorded none, and puts back as that too", async () => {
-    const world = await RollbackWorld.at('Writing', [deployment('app', 2, ['data'], { securityContext: { runAsUser: 1000 } })]);
+    const world = await RollbackWorld.at('Writing', [
+      deployment('app', 2, ['data'], { securityContext: { runAsUser: 1000 } }),
+    ]);
     const user = () => world.open('restore')[0].spec.template.spec.containers[0].securityContext.runAsUser;
     expect(user()).toBe(1000);
     await world.endWrites(brokeOff);
@@ -125,7 +138,7 @@ describe('a rollback', () => {
     expect([world.status.phase, world.replicas]).toEqual(['Completed', 0]);
   });
 
-  it("stops a StatefulSet whose claim comes from its template", async () => {
+  it('stops a StatefulSet whose claim comes from its template', async () => {
     const spec = { replicas: 3, template: {}, volumeClaimTemplates: [{ metadata: { name: 'data' } }] };
     const name = 'data-db-1';
     const objects = [boundClaim(name), policy({ sources: [{ pvc: { name } }] }), object('StatefulSet', 'db', spec)];
@@ -158,7 +171,10 @@ describe('a rollback', () => {
         ],
         { retention: { keepLatest: 1 }, now: Date.parse('2026-03-03T00:00:00Z') },
       ).map(({ keptBy }) => keptBy.length > 0);
-    expect([kept(true), kept(false)]).toEqual([[true, true], [true, false]]);
+    expect([kept(true), kept(false)]).toEqual([
+      [true, true],
+      [true, false],
+    ]);
   });
 });
 
@@ -174,11 +190,23 @@ describe('no app is stopped', () => {
   it.each([
     ["for another namespace's claim", [rollback('back', elsewhere)], 'Pending/InvalidSpec'],
     ['for a part of the volume', [rollback('back', { selection: { paths: ['a'] } })], 'Pending/InvalidSpec'],
-    ['for a backup that is missing', [snapshot('good', {}, { status: { phase: 'Failed' } })], 'Failed/SnapshotNotFound'],
-    ['in a rebuild, whose claim is not filled yet', [boundClaim('data', {}, { status: {} })], 'Failed/MissingDependency'],
+    [
+      'for a backup that is missing',
+      [snapshot('good', {}, { status: { phase: 'Failed' } })],
+      'Failed/SnapshotNotFound',
+    ],
+    [
+      'in a rebuild, whose claim is not filled yet',
+      [boundClaim('data', {}, { status: {} })],
+      'Failed/MissingDependency',
+    ],
     ['by an exported copy', [rollback('back', {}, exported)], 'Pending/AlreadyRestored'],
     ['without a policy for the claim', [policy({ sources: [{ pvc: { name: 'x' } }] })], 'Pending/NoSafetyPolicy'],
-    ['by a policy that is not there', [rollback('back', { rollback: { safetyPolicy: 'x' } })], 'Pending/NoSafetyPolicy'],
+    [
+      'by a policy that is not there',
+      [rollback('back', { rollback: { safetyPolicy: 'x' } })],
+      'Pending/NoSafetyPolicy',
+    ],
     ['beside a bare pod', [workload('debug', { labels: { app: 'app' } })], 'Pending/CannotStopApp'],
     ['if that would delete claims', [losing], 'Pending/CannotStopApp'],
     ['while another Restore waits for that', [object('Restore', 'plain', toGood)], 'Pending/WaitingForRestore'],
@@ -325,7 +353,11 @@ describe('after a write that broke off', () => {
     world.remove('Restore', 'back');
     world.add(snapshot('nightly'));
     await world.run(3600);
-    expect([world.state, world.replicas, world.status.rollback.fencedClaim]).toEqual(['Failed/VolumeHalfWritten', 0, 'data']);
+    expect([world.state, world.replicas, world.status.rollback.fencedClaim]).toEqual([
+      'Failed/VolumeHalfWritten',
+      0,
+      'data',
+    ]);
     expect(noticesOf(world.all('Restore'), world.now)).toMatchObject([{ level: 'fail', reason: 'VolumeHalfWritten' }]);
     expect([world.events().includes('VolumeHalfWritten'), world.open('backup')]).toEqual([true, []]);
   });
@@ -345,7 +377,10 @@ describe('after a write that broke off', () => {
   it.each([
     ['another try', (world) => world.remove('Restore', world.status.rollback.putBackRestore)],
     ["a Restore of the user's", (world) => world.add(object('Restore', 'mend', toGood))],
-    ["the user's word", (world) => world.edit('PersistentVolumeClaim', 'data', { metadata: { annotations: { [UNFINISHED]: null } } })],
+    [
+      "the user's word",
+      (world) => world.edit('PersistentVolumeClaim', 'data', { metadata: { annotations: { [UNFINISHED]: null } } }),
+    ],
   ])('%s starts it', async (_, act) => {
     const world = await stranded();
     act(world);
