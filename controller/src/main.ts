@@ -4,6 +4,7 @@ import { hostname } from 'node:os';
 import { parseArgs } from 'node:util';
 import { parseDuration } from '@kopiur/shared/duration';
 import { createLogger, escapeControls, type Logger } from '@kopiur/shared/log';
+import { planEarlierPasses } from './kinds/pass/sweep.ts';
 import { createApi } from './kube/client.ts';
 import { loadConfig, openTransport } from './kube/transport.ts';
 import { publishMetrics } from './metrics/publish.ts';
@@ -22,6 +23,8 @@ Runs one reconcile pass and exits. The install's settings come from ${SETTINGS_E
   --kubeconfig FILE  default: KUBECONFIG, then ~/.kube/config, then the pod's ServiceAccount
   --context NAME     the kubeconfig context to use
   -h, --help         show this text`;
+
+const HEARTBEAT_MS = 2000;
 
 interface Invocation {
   flags: { 'dry-run'?: boolean; kubeconfig?: string; context?: string; help?: boolean };
@@ -57,17 +60,25 @@ async function printDryRun(pass: Pass): Promise<number> {
 }
 
 async function run({ flags, settings }: Invocation, log: Logger): Promise<number> {
-  const transport = await openTransport(loadConfig(flags), 'kopiur-controller');
   const stop = new AbortController();
+  const patientUntil = systemClock.elapsed() + (settings.budgetSeconds + settings.periodSeconds) * 1000;
+  const transport = await openTransport(loadConfig(flags), 'kopiur-controller', {
+    patienceMs: () => (stop.signal.aborted ? 0 : patientUntil - systemClock.elapsed()),
+    awaitsNetwork: process.env.KUBERNETES_SERVICE_HOST !== undefined,
+  });
   for (const signal of ['SIGTERM', 'SIGINT']) process.once(signal, () => stop.abort());
   const pass: Pass = {
     api: createApi(transport),
     clock: systemClock,
     log,
     settings,
-    planners,
+    planners: [...planners, planEarlierPasses],
     instance: `${hostname()}_${randomUUID().slice(0, 8)}`,
     signal: stop.signal,
+    heartbeat(beat) {
+      const timer = setInterval(beat, HEARTBEAT_MS);
+      return () => clearInterval(timer);
+    },
     publish: (report, writer) => publishMetrics(settings, report, writer),
   };
   try {

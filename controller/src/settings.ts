@@ -20,6 +20,8 @@ export const SettingsSchema = v.object({
       image: v.optional(v.string(), ''),
       imagePullPolicy: v.optional(v.string(), 'IfNotPresent'),
       imagePullSecrets: v.optional(v.array(v.object({ name: v.string() })), []),
+      /** OpenShift assigns a pod's ids, and refuses the default `fsGroup`. */
+      omitDefaultIds: v.optional(v.boolean()),
       extraVolumes: v.optional(v.array(v.looseObject({ name: v.string() })), []),
       extraVolumeMounts: v.optional(v.array(v.looseObject({ name: v.string(), mountPath: v.string() })), []),
     }),
@@ -35,7 +37,15 @@ export const SettingsSchema = v.object({
   maxConcurrentJobs: v.optional(count, 0),
   maxJobsPerNamespace: v.optional(count, 0),
   maxConcurrentDeleteJobs: v.optional(count, 0),
-  logging: v.optional(v.object({ level: v.optional(v.string(), 'info'), format: v.optional(v.string(), 'text') }), {}),
+  logging: v.optional(
+    v.object({
+      level: v.optional(v.string(), 'info'),
+      format: v.optional(v.string(), 'text'),
+      /** Movers log what kopia prints. */
+      kopia: v.optional(v.boolean()),
+    }),
+    {},
+  ),
   /** Set when the pass issues the webhook's certificate. */
   webhookCertificate: v.optional(
     v.object({ secretName: v.string(), configurationName: v.string(), dnsNames: v.array(v.string()) }),

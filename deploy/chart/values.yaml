@@ -3,6 +3,9 @@
 # cluster: manage every namespace. namespaced: manage only the release's, and read no cluster-scoped kind.
 installScope: cluster
 
+# Leaves user and group ids to OpenShift, as its restricted-v2 policy demands. It covers the movers too.
+openShift: false
+
 nameOverride: ''
 fullnameOverride: ''
 
@@ -36,6 +39,7 @@ maxConcurrentDeleteJobs: 0
 
 # For the controller, the webhook and the movers.
 logging:
+  # trace, debug, info, warn or error. Add ",kopia=debug" for kopia's own output in the movers' logs.
   level: info
   # text or json
   format: text
@@ -53,6 +57,8 @@ rbac:
 
 serviceAccount:
   create: true
+  # For other pods that use the account. A pass always mounts its token.
+  automount: true
   name: ''
   annotations: {}
 
@@ -117,8 +123,10 @@ webhook:
   knative:
     minScale: 0
     maxScale: 3
+  # The same ServiceMonitor as monitoring.serviceMonitor. It also takes interval, scrapeTimeout and labels, which win.
   serviceMonitor:
     enabled: false
+  # livenessProbe and readinessProbe replace those of a standalone webhook. {} drops one.
   podDisruptionBudget:
     enabled: false
     maxUnavailable: 1
@@ -168,6 +176,8 @@ monitoring:
     backupStaleAfterSeconds: 172800
   dashboards:
     enabled: false
+    # Defaults to the release's.
+    namespace: ''
     # The label by which Grafana's sidecar finds the ConfigMap.
     label: grafana_dashboard
     labelValue: '1'
@@ -178,9 +188,11 @@ monitoring:
     grafanaOperator:
       enabled: false
       folder: ''
+      resyncPeriod: 10m
       matchLabels: {}
       allowCrossNamespaceImport: true
 
-# Fallbacks for the controller and the webhook: imagePullSecrets, nodeSelector, tolerations, affinity,
-# topologySpreadConstraints, priorityClassName, podLabels and podAnnotations. commonLabels go on every object.
+# For the controller and the webhook. imagePullSecrets, tolerations, topologySpreadConstraints, podLabels and
+# podAnnotations are joined with their own. nodeSelector, affinity and priorityClassName are fallbacks.
+# commonLabels go on every object.
 global: {}

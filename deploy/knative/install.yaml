@@ -10,6 +10,7 @@ metadata:
     app.kubernetes.io/instance: kopiur
     app.kubernetes.io/name: kopiur
     app.kubernetes.io/version: 0.1.0
+automountServiceAccountToken: true
 ---
 # The only account that may exec into pods. Only the Jobs of workloadExec hooks run as it.
 apiVersion: v1
@@ -330,7 +331,7 @@ spec:
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: kopiur-first-pass-1-67c3
+  name: kopiur-first-pass-1-c57e
   namespace: "kopiur-system"
   labels:
     app.kubernetes.io/component: controller
@@ -350,6 +351,8 @@ spec:
     spec:
       restartPolicy: Never
       serviceAccountName: kopiur-controller
+      # Whatever the account says: a pass can do nothing without its token.
+      automountServiceAccountToken: true
       enableServiceLinks: false
       securityContext:
         runAsGroup: 65532
@@ -390,7 +393,8 @@ metadata:
 spec:
   schedule: "* * * * *"
   suspend: false
-  concurrencyPolicy: Forbid
+  # The Lease keeps passes apart. Under Forbid, a pass on a dead node, whose Job never ends, would stop every backup.
+  concurrencyPolicy: Allow
   successfulJobsHistoryLimit: 1
   failedJobsHistoryLimit: 2
   jobTemplate:
@@ -401,9 +405,11 @@ spec:
         app.kubernetes.io/name: kopiur
         app.kubernetes.io/version: 0.1.0
     spec:
-      # The next tick is the retry. Under Forbid, a pass that hung would stop every backup, hence the deadline.
+      # The next tick is the retry. The deadline also bounds how many passes that cannot start wait at once.
       backoffLimit: 0
       activeDeadlineSeconds: 300
+      # A failed Job keeps KubeJobFailed firing. This leaves the last one to look at, however rare the ticks are.
+      ttlSecondsAfterFinished: 600
       template:
         metadata:
           labels:
@@ -414,6 +420,8 @@ spec:
         spec:
           restartPolicy: Never
           serviceAccountName: kopiur-controller
+          # Whatever the account says: a pass can do nothing without its token.
+          automountServiceAccountToken: true
           enableServiceLinks: false
           securityContext:
             runAsGroup: 65532

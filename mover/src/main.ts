@@ -23,6 +23,9 @@ const { env } = process;
 // One stream for everything: the kubelet would interleave two, and could break the line that holds a result.
 const print = (line: string): void => void process.stdout.write(`${line}\n`);
 const log = createLogger({ level: env.KOPIUR_LOG_LEVEL, format: env.KOPIUR_LOG_FORMAT, write: print });
+const echo = env.KOPIUR_LOG_KOPIA
+  ? createLogger({ level: 'debug', format: env.KOPIUR_LOG_FORMAT, write: print }).debug
+  : undefined;
 const stop = new AbortController();
 const progress: Context['progress'] = (soFar) => print(encodeProgress(soFar));
 const context: Context = { env, log, signal: stop.signal, progress, leaveWord };
@@ -47,7 +50,7 @@ async function run(): Promise<{ result: ResultOf<Operation>; exitCode: number }>
   try {
     const order = readOrder();
     log.info('started', { op: order.op });
-    const success = await carryOut(order, context);
+    const success = await carryOut(order, { ...context, echo });
     if (stop.signal.aborted) throw interrupted();
     log.info('succeeded', { op: order.op });
     return { result: { ok: true, ...success }, exitCode: 0 };

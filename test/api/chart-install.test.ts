@@ -43,6 +43,10 @@ describe('the API server accepts, at the restricted level,', () => {
   it.each(
     Object.entries({
       'a namespaced install': { installScope: 'namespaced', rbac: { browseRole: true } },
+      'OpenShift, and probes of its own': {
+        openShift: true,
+        webhook: { livenessProbe: { periodSeconds: 7 }, readinessProbe: {} },
+      },
       'no webhook': { webhook: { enabled: false }, serviceAccount: { create: false, name: 'mine' } },
       'cert-manager': { webhook: { tls: { mode: 'cert-manager' } } },
       'a manual certificate': { webhook: { tls: { mode: 'manual' }, caBundle: 'AAAA' } },

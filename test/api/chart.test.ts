@@ -22,12 +22,12 @@ describe('the chart', () => {
     expect(parse(read('deploy/chart/Chart.yaml'))).toMatchObject({ version, appVersion: version });
   });
 
-  it('runs one pass at a time under a deadline, validates all nine kinds, and has no Helm hook', async () => {
+  it('lets no pass hold up the next or stay for ever, validates all nine kinds, and has no Helm hook', async () => {
     const chart = await render();
     expect(chart.find('CronJob', 'kopiur-controller').spec).toMatchObject({
       schedule: '* * * * *',
-      concurrencyPolicy: 'Forbid',
-      jobTemplate: { spec: { activeDeadlineSeconds: 300 } },
+      concurrencyPolicy: 'Allow',
+      jobTemplate: { spec: { activeDeadlineSeconds: 300, ttlSecondsAfterFinished: 600 } },
     });
     expect(chart.find('Job').spec.template).toEqual(passOf(chart).pod);
     expect(registration(chart).rules[0].resources.sort()).toEqual(
@@ -116,6 +116,7 @@ describe('the chart', () => {
       streamingLists: false,
       reconcileConcurrency: 8,
       podDisruptionBudget: { enabled: true },
+      extraArgs: ['--verbose'],
       extraVolumes: [{ name: 'backups', emptyDir: {} }],
       extraVolumeMounts: [{ name: 'backups', mountPath: '/backups' }],
       observability: { otlp: { enabled: true } },
@@ -127,6 +128,7 @@ describe('the chart', () => {
 
   it.each([
     [{ instalScope: 'cluster' }, 'instalScope'],
+    [{ logging: { level: 'loud,kopia=debug' } }, 'level'],
     [{ webhook: { timeoutSeconds: 31 } }, 'timeoutSeconds'],
     [{ webhook: { tls: { mode: 'manual' } } }, 'Set webhook.caBundle'],
     [{ webhook: { caBundle: 'AAAA' } }, 'would be overwritten'],
@@ -137,6 +139,113 @@ describe('the chart', () => {
     [{ pass: { deadlineSeconds: 30 } }, 'must be above pass.budgetSeconds'],
   ])('refuses %j', async (values, message) => {
     await expect(template(values)).rejects.toThrow(message);
+  });
+});
+
+describe("the Rust operator's values", () => {
+  const probes = async (webhook) => webhookPod(await render({ webhook })).spec.containers[0];
+
+  it('each take effect, or are named in the notes', async () => {
+    const values = {
+      serviceAccount: { automount: false },
+      logging: { level: 'warn, kopia=debug,hyper=off' },
+      monitoring: {
+        serviceMonitor: { enabled: true, labels: { team: 'a' } },
+        dashboards: { enabled: true, namespace: 'grafana', grafanaOperator: { enabled: true, resyncPeriod: '1h' } },
+      },
+      webhook: {
+        serviceMonitor: {
+          enabled: true,
+          interval: '1m',
+          scrapeTimeout: '9s',
+          labels: { release: 'p' },
+          insecureSkipVerify: true,
+        },
+      },
+    };
+    const chart = await render(values);
+    expect(chart.find('ServiceAccount', 'kopiur-controller').automountServiceAccountToken).toBe(false);
+    expect(passOf(chart).pod.spec.automountServiceAccountToken).toBe(true);
+    expect(settingsOf(chart).logging).toEqual({ level: 'warn', format: 'text', kopia: true });
+    expect(webhookPod(chart).spec.containers[0].env).toContainEqual({ name: 'KOPIUR_LOG_LEVEL', value: 'warn' });
+    expect(chart.find('GrafanaDashboard')).toMatchObject({
+      metadata: { namespace: 'grafana' },
+      spec: { resyncPeriod: '1h' },
+    });
+    expect(chart.find('ServiceMonitor')).toMatchObject({
+      metadata: { labels: { team: 'a', release: 'p' } },
+      spec: { endpoints: [{ interval: '1m', scrapeTimeout: '9s' }] },
+    });
+    const text = await notes(values);
+    for (const words of ['still mounts the token', 'one ServiceMonitor', '.insecureSkipVerify\n', 'hyper=off in']) {
+      expect(text).toContain(words);
+    }
+    expect(text).not.toContain('kopia=debug');
+    expect(await notes({ webhook: { enabled: false, livenessProbe: {} } })).toContain('webhook.livenessProbe');
+  });
+
+  it('replace a probe whole, drop it, or complete it', async () => {
+    const whole = { tcpSocket: { port: 'https' }, periodSeconds: 7 };
+    const replaced = await probes({ livenessProbe: whole, readinessProbe: {} });
+    expect([replaced.livenessProbe, replaced.readinessProbe]).toEqual([whole, undefined]);
+    const partial = await probes({
+      livenessProbe: { periodSeconds: 7 },
+      readinessProbe: { httpGet: { path: '/healthz' } },
+    });
+    expect([partial.livenessProbe, partial.readinessProbe]).toEqual([
+      { httpGet: { path: '/healthz', port: 'metrics' }, periodSeconds: 7 },
+      { httpGet: { path: '/healthz', port: 'https', scheme: 'HTTPS' } },
+    ]);
+  });
+
+  it("join global lists with a component's own, without the duplicates that the API server refuses", async () => {
+    const spread = (topologyKey, maxSkew) => ({ topologyKey, maxSkew, whenUnsatisfiable: 'DoNotSchedule' });
+    const chart = await render({
+      global: {
+        imagePullSecrets: [{ name: 'all' }],
+        tolerations: [{ key: 'all' }],
+        topologySpreadConstraints: [spread('host', 1), spread('zone', 1)],
+      },
+      imagePullSecrets: [{ name: 'own' }, { name: 'all' }],
+      tolerations: [{ key: 'batch' }],
+      webhook: { topologySpreadConstraints: [spread('zone', 2)] },
+    });
+    expect(passOf(chart).pod.spec.tolerations).toEqual([{ key: 'all' }, { key: 'batch' }]);
+    expect(settingsOf(chart).mover.imagePullSecrets).toEqual([{ name: 'all' }, { name: 'own' }]);
+    expect(webhookPod(chart).spec).toMatchObject({
+      imagePullSecrets: [{ name: 'all' }, { name: 'own' }],
+      tolerations: [{ key: 'all' }],
+      topologySpreadConstraints: [spread('host', 1), spread('zone', 2)],
+    });
+  });
+});
+
+describe('other clusters', () => {
+  it('get a VolumePopulator if they serve that kind', async () => {
+    const served = (values) => helm(['template', chartPath, '--api-versions=populator.storage.k8s.io/v1beta1'], values);
+    expect(await served({})).toContain('sourceKind:\n  group: kopiur.home-operations.com\n  kind: Restore');
+    expect(await served({ installScope: 'namespaced' })).not.toContain('VolumePopulator');
+    expect(await template({})).not.toContain('VolumePopulator');
+  });
+
+  it.each([{}, { hosting: 'knative', url: 'https://hook.test/validate' }])(
+    'are left to assign ids under openShift, but for those that the user chose (%j)',
+    async (webhook) => {
+      const values = { openShift: true, webhook, podSecurityContext: { runAsUser: 1000660000 } };
+      const chart = await render(values);
+      expect(JSON.stringify(chart.objects)).not.toContain('65532');
+      expect(passOf(chart).pod.spec.securityContext).toMatchObject({ runAsNonRoot: true, runAsUser: 1000660000 });
+      expect(settingsOf(chart).mover.omitDefaultIds).toBe(true);
+    },
+  );
+
+  it('warn of a toleration that lets passes onto a dead node', async () => {
+    expect(await notes({ global: { tolerations: [{ operator: 'Exists' }] } })).toContain('dead node');
+    const harmless = [
+      { key: 'gpu', operator: 'Exists' },
+      { operator: 'Exists', effect: 'NoExecute' },
+    ];
+    expect(await notes({ tolerations: harmless })).not.toContain('dead node');
   });
 });
 

@@ -12,6 +12,15 @@ const onFolder = async () => TestRepository.on({ filesystem: { path: await folde
 const maintenance = async (repository) => JSON.parse(await repository.kopia('maintenance', 'info', '--json'));
 
 describe.concurrent('bootstrap', () => {
+  it("logs kopia's own output only if asked, whatever the level, and without secrets", async () => {
+    const logOf = async (env) =>
+      // kopia prints this word when it creates a repository.
+      (await (await onFolder()).with({ secret: { KOPIA_PASSWORD: 'Initializing' }, options: { env } }).succeed(CREATE))
+        .log;
+    expect(await logOf({ KOPIUR_LOG_KOPIA: 'true', KOPIUR_LOG_LEVEL: 'warn' })).toContain('kopia: *** repository');
+    expect(await logOf({})).not.toContain('kopia: ');
+  });
+
   it('creates with the format asked for, and later writes only what has drifted', async () => {
     const repository = await onFolder();
     const create = { hash: 'HMAC-SHA256', encryption: 'CHACHA20-POLY1305-HMAC-SHA256', splitter: 'FIXED-1M' };

@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   addressOf,
+  containerState,
   hasFinished,
   hasStatus,
   type Job,
@@ -112,7 +113,7 @@ function isUsable(found: Job, wanted: Unsaved<Job>): boolean {
 async function untilRunning(cluster: Cluster, job: Job): Promise<Pod> {
   for (const start = Date.now(); ; await sleep(POLL_MS)) {
     const pod = (await podsOf(cluster, job)).at(-1);
-    const state = pod?.status?.containerStatuses?.[0]?.state;
+    const state = containerState(pod);
     if (pod && state?.running) return pod;
     if (state?.terminated)
       throw new Error(`The session's pod ended at once (${state.terminated.message ?? state.terminated.reason}).`);

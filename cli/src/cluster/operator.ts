@@ -2,6 +2,7 @@ import {
   hasStatus,
   type Job,
   type ObjectOfKind,
+  PASS_SELECTOR,
   parseSettings,
   SETTINGS_ENV,
   type Settings,
@@ -14,7 +15,6 @@ import { listBuiltIn } from './read.ts';
 
 export type CronJob = ObjectOfKind<'CronJob'>;
 
-const CONTROLLER_LABELS = 'app.kubernetes.io/name=kopiur,app.kubernetes.io/component=controller';
 const PASS_TTL_SECONDS = 300;
 
 /** The CronJob that runs the passes. With one install in each namespace, that of the current namespace. */
@@ -24,7 +24,7 @@ export async function findController(cluster: Cluster): Promise<CronJob> {
   if (chosen) return chosen;
   throw new Error(
     found.length === 0
-      ? `No CronJob has the labels ${CONTROLLER_LABELS}. Install the operator, or pass --operator-namespace.`
+      ? `No CronJob has the labels ${PASS_SELECTOR}. Install the operator, or pass --operator-namespace.`
       : "Several CronJobs have the controller's labels. Choose one with --operator-namespace.",
   );
 }
@@ -32,7 +32,7 @@ export async function findController(cluster: Cluster): Promise<CronJob> {
 async function listControllers(cluster: Cluster): Promise<CronJob[]> {
   const { namespace, operatorNamespace } = cluster;
   const list = (where: string | undefined): Promise<CronJob[]> =>
-    listBuiltIn(cluster, 'CronJob', { namespace: where, labelSelector: CONTROLLER_LABELS });
+    listBuiltIn(cluster, 'CronJob', { namespace: where, labelSelector: PASS_SELECTOR });
   try {
     return await list(operatorNamespace);
   } catch (error) {

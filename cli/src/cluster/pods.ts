@@ -1,6 +1,6 @@
 // The pods that work for a Snapshot or a Restore.
 
-import { isOwnedBy, type Pod } from '@kopiur/controller/kube';
+import { containerState, containers, isOwnedBy, type Pod } from '@kopiur/controller/kube';
 import type { Restore, Snapshot } from '@kopiur/shared/api';
 import { cap } from '@kopiur/shared/hash';
 import type { KubeObject } from '@kopiur/shared/reader';
@@ -16,9 +16,10 @@ export async function podsOf(cluster: Cluster, ...jobs: KubeObject[]): Promise<P
   return (await Promise.all(lists)).flat().sort((a, b) => createdAt(a).localeCompare(createdAt(b)));
 }
 
-/** Only such a pod has a log. */
-export function hasStarted({ status }: Pod): boolean {
-  return status?.containerStatuses?.some(({ state }) => state?.running ?? state?.terminated) ?? false;
+/** Only such a container has a log. */
+export function hasStarted(pod: Pod, container: string): boolean {
+  const state = containerState(pod, container);
+  return Boolean(state?.running ?? state?.terminated);
 }
 
 export async function moverPods(cluster: Cluster, work: Snapshot | Restore): Promise<Pod[]> {
@@ -30,5 +31,5 @@ export async function moverPods(cluster: Cluster, work: Snapshot | Restore): Pro
   const names = new Set([cap(name), ...recorded.flatMap((job) => job ?? [])]);
   const jobs = await Promise.all([...names].map((job) => cluster.api.get({ kind: 'Job', name: job, namespace })));
   const owned = jobs.flatMap((job) => (job && isOwnedBy(job, work) ? [job] : []));
-  return (await podsOf(cluster, ...owned)).filter(hasStarted);
+  return (await podsOf(cluster, ...owned)).filter((pod) => hasStarted(pod, containers.mover));
 }

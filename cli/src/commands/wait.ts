@@ -2,7 +2,7 @@
 
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApiError, type Pod } from '@kopiur/controller/kube';
+import { ApiError, containers, type Pod } from '@kopiur/controller/kube';
 import { messageOf } from '@kopiur/shared/log';
 import { type Progress, parseProgress } from '@kopiur/shared/mover/protocol';
 import { remember } from '@kopiur/shared/remember';
@@ -71,7 +71,8 @@ export async function* logLines(
   query: { follow?: boolean | undefined; tailLines?: number | undefined },
 ): AsyncGenerator<string> {
   const path = `${resourcePath('Pod', metadata.namespace, metadata.name)}/log`;
-  const input = await transport.open({ path, query, timeoutMs: query.follow ? 0 : undefined });
+  const timeoutMs = query.follow ? 0 : undefined;
+  const input = await transport.open({ path, query: { ...query, container: containers.mover }, timeoutMs });
   for await (const line of createInterface({ input })) {
     const progress = parseProgress(line);
     yield progress ? `progress: ${describeProgress(progress)}` : line;
@@ -88,7 +89,8 @@ function tolerateOutage(failure: unknown): Standing {
 async function progressOf({ cluster }: Invocation<WaitFlags>, { pods }: Standing): Promise<Progress | undefined> {
   try {
     const pod = (await pods?.())?.at(-1)?.metadata;
-    return pod && parseProgress(await cluster.api.logs(pod.namespace ?? '', pod.name, { tailLines: 5 }));
+    const tail = { container: containers.mover, tailLines: 5 };
+    return pod && parseProgress(await cluster.api.logs(pod.namespace ?? '', pod.name, tail));
   } catch {
     return undefined;
   }

@@ -1,7 +1,8 @@
 // The CLI's way to the API server: the client, and what stored objects say. Every cluster command loads all of it.
 export { type Api, ApiError, addressOf, describe, hasStatus, listAll } from '../kube/api.ts';
 export { createApi } from '../kube/client.ts';
-export { endOf, hasFinished } from '../kube/jobs.ts';
+export { containerState, containers } from '../kube/containers.ts';
+export { doomOf, endOf, hasFinished, PASS_SELECTOR } from '../kube/jobs.ts';
 export type {
   AnyRepository,
   Job,

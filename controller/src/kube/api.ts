@@ -32,7 +32,8 @@ export interface Api {
   patch(address: Address, patch: object, subresource?: 'status'): Promise<KubeObject>;
   /** Deletes dependents in the background. Returns the object if a finalizer still holds it. */
   delete(address: Address, preconditions?: Preconditions): Promise<KubeObject | undefined>;
-  logs(namespace: string, pod: string, options?: { tailLines?: number }): Promise<string>;
+  /** The container is always named, since a pod may have been given others. */
+  logs(namespace: string, pod: string, options: { container: string; tailLines?: number }): Promise<string>;
 }
 
 export class ApiError extends Error {

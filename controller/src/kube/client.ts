@@ -51,6 +51,6 @@ export function createApi(transport: Transport): Api {
       return answer.kind === address.kind && answer.metadata.finalizers?.length ? answer : undefined;
     },
 
-    logs: (namespace, pod, query = {}) => transport.text({ path: `${resourcePath('Pod', namespace, pod)}/log`, query }),
+    logs: (namespace, pod, query) => transport.text({ path: `${resourcePath('Pod', namespace, pod)}/log`, query }),
   };
 }

@@ -4,6 +4,8 @@ import type { Job } from './objects.ts';
 /** On a Job that the pass has ended itself, since one of its pods never would. */
 export const ENDED_AS = `${GROUP}/ended-as`;
 export const ENDED_AT = `${GROUP}/ended-at`;
+/** The labels that the chart gives the CronJob, and the Job and the pod of each pass. */
+export const PASS_SELECTOR = 'app.kubernetes.io/name=kopiur,app.kubernetes.io/component=controller';
 
 type JobCondition = NonNullable<NonNullable<Job['status']>['conditions']>[number];
 
@@ -12,6 +14,11 @@ export function endOf({ metadata: { annotations }, status: seen }: Job): JobCond
   const own = annotations?.[ENDED_AS];
   if (own) return { type: own, status: 'True', lastTransitionTime: annotations[ENDED_AT] };
   return seen?.conditions?.find(({ type, status }) => status === 'True' && (type === 'Complete' || type === 'Failed'));
+}
+
+/** Kubernetes has given the Job up and deleted its pods. `Failed` follows once they are gone: on a dead node, never. */
+export function doomOf(job: Job): JobCondition | undefined {
+  return job.status?.conditions?.find(({ type, status }) => status === 'True' && type === 'FailureTarget');
 }
 
 export function hasFinished(job: Job): boolean {

@@ -5,7 +5,7 @@ import type { ResourceKind, resources } from '@kopiur/shared/resources';
 import type * as k8s from '@kubernetes/client-node';
 
 /** client-node's types as plain JSON has them: times are strings. */
-type Wire<T> = T extends Date
+export type Wire<T> = T extends Date
   ? string
   : T extends (infer Item)[]
     ? Wire<Item>[]

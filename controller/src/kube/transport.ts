@@ -18,7 +18,7 @@ export interface Request {
   body?: unknown;
   contentType?: string;
   accept?: string;
-  /** Covers the whole exchange. 0 means no limit, for a log that is followed. */
+  /** Covers the whole exchange, with all of its tries. 0 means no limit, for a log that is followed. */
   timeoutMs?: number;
 }
 
@@ -37,7 +37,8 @@ export interface Transport {
 }
 
 const TIMEOUT_MS = 15_000;
-const THROTTLED_TRIES = 3;
+/** The least time between two tries, and the least that is worth leaving to a try. */
+const PAUSE_MS = 1000;
 const Status = v.pipe(v.string(), v.parseJson(), v.object({ message: v.string(), reason: v.optional(v.string()) }));
 
 /** What requests go out with, while one credential lasts. */
@@ -46,7 +47,14 @@ interface Session {
   options: https.RequestOptions;
 }
 
-export async function openTransport(config: Config, userAgent: string): Promise<Transport> {
+export interface Patience {
+  /** How much longer the caller can wait before a request is sent again. */
+  patienceMs?: () => number;
+  /** A mesh's proxy may start after the pod's own container, so reads are repeated until the first answer has come. */
+  awaitsNetwork?: boolean;
+}
+
+export async function openTransport(config: Config, userAgent: string, patience: Patience = {}): Promise<Transport> {
   const cluster = config.getCurrentCluster();
   if (!cluster) throw new Error('The kubeconfig names no current cluster. Choose a context.');
   const { server, proxyUrl } = cluster;
@@ -55,6 +63,7 @@ export async function openTransport(config: Config, userAgent: string): Promise<
   /** By client certificate. One that is replaced may still carry a log that is followed. */
   const agents = new Map<string | undefined, http.Agent>();
   let requests = 0;
+  let { awaitsNetwork = false } = patience;
 
   async function startSession(credential: Credential): Promise<Session> {
     const options: https.RequestOptions = {};
@@ -77,8 +86,8 @@ export async function openTransport(config: Config, userAgent: string): Promise<
     return session;
   }
 
-  function send(request: Request, { options }: Session): Promise<IncomingMessage> {
-    const { method = 'GET', path, query = {}, body, contentType, accept, timeoutMs } = request;
+  function send(request: Request, { options }: Session, signal: AbortSignal | undefined): Promise<IncomingMessage> {
+    const { method = 'GET', path, query = {}, body, contentType, accept } = request;
     const url = new URL(server + path);
     for (const [key, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(key, String(value));
     const payload = body === undefined ? undefined : Buffer.from(JSON.stringify(body));
@@ -88,7 +97,6 @@ export async function openTransport(config: Config, userAgent: string): Promise<
       'user-agent': userAgent,
       ...(payload && { 'content-type': contentType ?? 'application/json', 'content-length': payload.length }),
     };
-    const signal = timeoutMs === 0 ? undefined : AbortSignal.timeout(timeoutMs ?? TIMEOUT_MS);
     requests += 1;
     return new Promise((resolve, reject) => {
       protocol
@@ -98,21 +106,36 @@ export async function openTransport(config: Config, userAgent: string): Promise<
     });
   }
 
-  async function open(request: Request, tries = THROTTLED_TRIES, mayRenew = true): Promise<IncomingMessage> {
+  /** All tries share the request's time limit, because the Lease counts on a write to end within it. */
+  async function sendPatiently(request: Request, session: Session): Promise<IncomingMessage> {
+    const { method = 'GET', timeoutMs = TIMEOUT_MS } = request;
+    const signal = timeoutMs === 0 ? undefined : AbortSignal.timeout(timeoutMs);
+    const lastTryAt = performance.now() + (timeoutMs || TIMEOUT_MS) - PAUSE_MS;
+    const canWait = (ms: number): boolean =>
+      ms <= Math.min(lastTryAt - performance.now(), patience.patienceMs?.() ?? Number.POSITIVE_INFINITY);
+    for (;;) {
+      const response = await send(request, session, signal).catch((error: unknown) => {
+        if (!awaitsNetwork || method !== 'GET' || !canWait(PAUSE_MS)) throw unanswered(request, error);
+      });
+      if (response) awaitsNetwork = false;
+      const pauseMs = response ? pauseAskedBy(response, method) : PAUSE_MS;
+      if (response && (pauseMs === undefined || !canWait(pauseMs))) return response;
+      if (response) await answered(request, text(response));
+      await sleep(pauseMs);
+    }
+  }
+
+  async function open(request: Request, mayRenew = true): Promise<IncomingMessage> {
     const session = await currentSession();
-    const response = await answered(request, send(request, session));
+    const response = await sendPatiently(request, session);
     const code = response.statusCode ?? 0;
     if (code >= 200 && code < 300) return response;
     const status = v.safeParse(Status, await answered(request, text(response)));
-    if (code === 429 && tries > 1) {
-      await sleep(1000);
-      return open(request, tries - 1, mayRenew);
-    }
     // A token can end before the time that it names. The request was not carried out, so it may be sent again.
     if (code === 401 && mayRenew) {
       config.discard(session.credential);
       const { token, cert } = await config.credential();
-      if (token !== session.credential.token || cert !== session.credential.cert) return open(request, tries, false);
+      if (token !== session.credential.token || cert !== session.credential.cert) return open(request, false);
     }
     throw status.success
       ? new ApiError(code, status.output.message, status.output.reason)
@@ -143,6 +166,15 @@ export async function openTransport(config: Config, userAgent: string): Promise<
       for (const agent of agents.values()) agent.destroy();
     },
   };
+}
+
+/** How long to wait before sending again, if at all. After a server's error, a write may have been carried out. */
+function pauseAskedBy({ statusCode = 0, headers }: IncomingMessage, method: string): number | undefined {
+  const asked = headers['retry-after'];
+  if (statusCode !== 429 && !(statusCode >= 500 && method === 'GET' && asked)) return undefined;
+  // The API server gives seconds. A proxy before it may give a date.
+  const ms = /^\d+$/.test(asked ?? '') ? Number(asked) * 1000 : Date.parse(asked ?? '') - Date.now();
+  return Math.max(ms || 0, PAUSE_MS);
 }
 
 function answered<T>(request: Request, exchange: Promise<T>): Promise<T> {

@@ -131,6 +131,66 @@ describe('a pass', () => {
   });
 });
 
+describe('a pass that plans slowly', () => {
+  /** Planning each of five policies for the first time takes 25 s. */
+  function slowPass(meanwhile = () => {}) {
+    let spent = 0;
+    const slow = forEach('SnapshotPolicy', async (draft) => {
+      if (!draft.object.status) spent += 25_000;
+      meanwhile(world);
+      draft.conclude(ready('Reconciled', 'fine'));
+    });
+    const world = worldWith([slow], ...[...'abcde'].map(named));
+    const options = world.options();
+    const clock = { ...options.clock, now: () => world.now + spent, elapsed: () => spent };
+    return { world, pass: { ...options, clock } };
+  }
+
+  it('still writes what it planned, long after its budget', async () => {
+    const { world, pass } = slowPass();
+    expect((await runPass(pass)).applied).toHaveLength(5);
+    expect(world.condition('SnapshotPolicy', 'e')).toBe('True/Reconciled');
+  });
+
+  it('is no good pass if it is stopped before it could write', async () => {
+    const stop = new AbortController();
+    const { world, pass } = slowPass(() => stop.abort());
+    await expect(runPass({ ...pass, signal: stop.signal })).rejects.toThrow('stopped before');
+    expect(lease(world).metadata.annotations ?? {}).toEqual({});
+    expect(lease(world).spec.holderIdentity).toBeUndefined();
+  });
+
+  it('renews its Lease between plans, so that the next tick does not take it', async () => {
+    const renewals = new Set();
+    const { world, pass } = slowPass((seen) => renewals.add(lease(seen).spec.renewTime));
+    world.add(...[...'fghijklmnopq'].map(named));
+    await runPass(pass);
+    expect(renewals.size).toBeGreaterThan(1);
+  });
+
+  it('renews its Lease while it waits for a list, and not once it has ended', async () => {
+    const world = worldWith([]);
+    let [elapsed, beat, renewTime] = [0];
+    const pages = world.api.pages.bind(world.api);
+    world.api.pages = async function* (kind, options) {
+      if (kind === 'Snapshot') {
+        elapsed += 20_000;
+        world.advance(20);
+        await beat?.();
+        renewTime = lease(world).spec.renewTime;
+      }
+      yield* pages(kind, options);
+    };
+    const heartbeat = (renew) => {
+      beat = renew;
+      return () => (beat = undefined);
+    };
+    const options = world.options();
+    await runPass({ ...options, clock: { ...options.clock, elapsed: () => elapsed }, heartbeat });
+    expect([renewTime, beat]).toEqual(['2026-03-02T10:00:20.000000Z', undefined]);
+  });
+});
+
 describe('the Lease', () => {
   const heldLease = (renewTime) =>
     object(

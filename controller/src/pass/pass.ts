@@ -25,6 +25,8 @@ export interface Pass {
   publish?(report: Report, writer: Writer): Promise<void>;
   /** Asks the pass to end after the writes that are under way. */
   signal?: AbortSignal;
+  /** Calls `beat` every few seconds, whatever the pass waits for, until the function that it returns is called. */
+  heartbeat?(beat: () => Promise<void>): () => void;
 }
 
 export interface Report {
@@ -56,9 +58,12 @@ export async function runPass(pass: Pass): Promise<Report | undefined> {
   const view = new View(api, settings);
   const writer = { api, view, lease, clock, log, instance, onApplied: (action: Action) => applied.push(action) };
   const setbacks: Setbacks = { faults: new Map(), stalePlans: new Map() };
+  // Ticks overlap. If a slow list let the Lease run out, each pass would lose it to the next before it had written.
+  // A renewal that fails here is not lost: it fails the next write.
+  const stopHeartbeat = pass.heartbeat?.(() => lease.keep().catch(() => undefined));
   let rounds: number;
   try {
-    rounds = await runRounds(pass, writer, setbacks, remaining);
+    rounds = await runRounds(pass, writer, setbacks, remaining).finally(stopHeartbeat);
   } catch (error) {
     // Released without a record, so that the time of the last good pass grows old and alerts fire.
     await lease.release({}).catch(() => undefined);
@@ -82,14 +87,21 @@ export async function runPass(pass: Pass): Promise<Report | undefined> {
 async function runRounds(pass: Pass, writer: Writer, setbacks: Setbacks, remaining: () => number): Promise<number> {
   const { settings, planners } = pass;
   const { view, lease, clock } = writer;
-  // The budget ends lingering. A round that is under way gets a period more, and the rest waits for the next pass.
-  const mustStop = (): boolean => pass.signal?.aborted || remaining() < -settings.periodSeconds * 1000;
   let wantsHistory = true;
   for (let rounds = 1; ; rounds += 1) {
     const round = { view, now: clock.now(), settings };
     await view.read(wantsHistory ? 'everything' : 'unfinished');
-    const results = await planRound(round, planners, (task) => setbacks.faults.has(task.name));
-    await applyRound(writer, results, setbacks, mustStop);
+    const results = await planRound(round, planners, (task) => setbacks.faults.has(task.name), lease.keep);
+    // The budget ends lingering. However late a round's plans are ready, they get a period in which to be written,
+    // and the rest waits for the next pass.
+    const writeUntil = clock.elapsed() + Math.max(0, remaining()) + settings.periodSeconds * 1000;
+    const mustStop = (): boolean => pass.signal?.aborted || clock.elapsed() > writeUntil;
+    const left = await applyRound(writer, results, setbacks, mustStop);
+    if (rounds === 1 && left > 0 && pass.signal?.aborted) {
+      throw new Error(
+        `The pass was stopped before it had written ${left} of its plans. If its deadline did that, raise the chart value pass.deadlineSeconds.`,
+      );
+    }
 
     const plans = results.filter((result) => 'planned' in result);
     wantsHistory = plans.some(({ planned }) => planned.wantsHistory);

@@ -18,13 +18,16 @@ export function planRound(
   round: Round,
   planners: readonly Planner[],
   skip: (task: Task) => boolean = () => false,
+  beforeEach?: () => Promise<void>,
 ): Promise<TaskResult[]> {
   const tasks = planners.flatMap((planner, index) => tasksOf(planner, round, index)).filter((task) => !skip(task));
-  const plan = (task: Task): Promise<TaskResult> =>
-    task.plan().then(
+  async function plan(task: Task): Promise<TaskResult> {
+    await beforeEach?.();
+    return task.plan().then(
       (planned) => ({ task, planned }),
       (error: unknown) => ({ task, error }),
     );
+  }
   return pMap(tasks, plan, { concurrency: SIDE_BY_SIDE });
 }
 
@@ -42,14 +45,19 @@ export interface Setbacks {
   stalePlans: Map<string, number>;
 }
 
-/** Applies the plans side by side. A task that fails harms only itself; only a lost Lease stops them all. */
+/**
+ * Applies the plans side by side, and returns how many it left out because it had to stop. A task that fails harms
+ * only itself; only a lost Lease stops them all.
+ */
 export async function applyRound(
   writer: Writer,
   results: readonly TaskResult[],
   setbacks: Setbacks,
   mustStop: () => boolean,
-): Promise<void> {
+): Promise<number> {
+  let begun = 0;
   async function apply(result: TaskResult): Promise<void> {
+    begun += 1;
     const { task } = result;
     try {
       if ('error' in result) throw result.error;
@@ -64,6 +72,7 @@ export async function applyRound(
   }
   const work = results.filter((result) => 'error' in result || actionsOf(result).length > 0);
   await pMap(work, (result) => (mustStop() ? undefined : apply(result)), { concurrency: SIDE_BY_SIDE });
+  return work.length - begun;
 }
 
 /** A fault is cleared once its object has nothing left to write: by then, what failed has worked. */

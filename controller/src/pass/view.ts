@@ -16,6 +16,7 @@ import {
   listAll,
   READS_AT_ONCE,
 } from '../kube/api.ts';
+import { containers } from '../kube/containers.ts';
 import type { AnyRepository, Job, KopiurObject, ObjectOf, ObjectOfKind, Snapshot } from '../kube/objects.ts';
 import type { Settings } from '../settings.ts';
 import { Records, type Scope } from './records.ts';
@@ -188,11 +189,11 @@ export class View {
     );
   }
 
-  /** A pod's log, or nothing if the pod or its log is gone. */
+  /** A mover's log, or nothing if the pod or its log is gone. */
   async logs(namespace: string, pod: string, tailLines?: number): Promise<string> {
     try {
       return await this.#once(`logs ${namespace}/${pod} ${tailLines}`, () =>
-        this.#api.logs(namespace, pod, { tailLines }),
+        this.#api.logs(namespace, pod, { container: containers.mover, tailLines }),
       );
     } catch (error) {
       if (hasStatus(error, 400, 404)) return '';

@@ -138,8 +138,10 @@ export class MemoryApi {
     return this.remove(this.#require(address, preconditions));
   }
 
-  async logs(namespace, name) {
+  async logs(namespace, name, { container } = {}) {
     this.#request('logs', { kind: 'Pod', namespace, name });
+    if (!container && this.read('Pod', name, namespace)?.spec?.containers?.length > 1)
+      throw new ApiError(400, `a container name must be specified for pod ${name}`);
     return this.podLogs.get(`${namespace}/${name}`) ?? '';
   }
 

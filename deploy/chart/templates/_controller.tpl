@@ -17,6 +17,16 @@
 {{ $deadline }}
 {{- end -}}
 
+{{/* logging.level may be a filter, such as "info,kopia=debug". Its last bare level counts, and the target kopia. */}}
+{{- define "kopiur.logging" -}}
+{{- $logging := dict "level" "info" "format" .Values.logging.format -}}
+{{- range .Values.logging.level | nospace | splitList "," | compact -}}
+{{- if not (contains "=" .) }}{{ $_ := set $logging "level" . }}{{ end -}}
+{{- if has . (list "kopia=debug" "kopia=trace") }}{{ $_ := set $logging "kopia" true }}{{ end -}}
+{{- end -}}
+{{- toJson $logging -}}
+{{- end -}}
+
 {{/* What controller/src/settings.ts reads. */}}
 {{- define "kopiur.settings" -}}
 {{- $name := include "kopiur.fullname" . -}}
@@ -31,6 +41,9 @@ mover:
   imagePullSecrets: {{ include "kopiur.imagePullSecrets" . }}
   extraVolumes: {{ .Values.mover.extraVolumes | default list | toJson }}
   extraVolumeMounts: {{ .Values.mover.extraVolumeMounts | default list | toJson }}
+  {{- if .Values.openShift }}
+  omitDefaultIds: true
+  {{- end }}
 hookServiceAccount: {{ $name }}-hook
 features:
   credentialProjection: {{ .Values.features.credentialProjection.enabled }}
@@ -42,7 +55,7 @@ maxJobsPerNamespace: 8
 maxConcurrentJobs: {{ int .Values.maxConcurrentJobs }}
 {{- end }}
 maxConcurrentDeleteJobs: {{ int .Values.maxConcurrentDeleteJobs }}
-logging: {{ toJson .Values.logging }}
+logging: {{ include "kopiur.logging" . }}
 {{- if eq (include "kopiur.tlsMode" .) "self" }}
 webhookCertificate:
   secretName: {{ include "kopiur.tlsSecretName" . | quote }}
@@ -62,8 +75,10 @@ metadata: {{- include "kopiur.podMetadata" (list . "controller" .Values) | ninde
 spec:
   restartPolicy: Never
   serviceAccountName: {{ include "kopiur.serviceAccountName" . }}
+  # Whatever the account says: a pass can do nothing without its token.
+  automountServiceAccountToken: true
   enableServiceLinks: false
-  securityContext: {{- toYaml .Values.podSecurityContext | nindent 4 }}
+  securityContext: {{- include "kopiur.podSecurityContext" (list . .Values) | nindent 4 }}
   {{- with include "kopiur.placement" (list . .Values) }}{{ nindent 2 . }}{{ end }}
   containers:
     - name: controller

@@ -13,7 +13,18 @@
 {{- end -}}
 
 {{- define "kopiur.imagePullSecrets" -}}
-{{- .Values.imagePullSecrets | default .Values.global.imagePullSecrets | default list | toJson -}}
+{{- concat (.Values.global.imagePullSecrets | default list) (.Values.imagePullSecrets | default list) | uniq | default list | toJson -}}
+{{- end -}}
+
+{{/* Takes (list $ values). OpenShift assigns ids from the namespace's range, and refuses the image's own. */}}
+{{- define "kopiur.podSecurityContext" -}}
+{{- $context := (last .).podSecurityContext | default dict -}}
+{{- if (first .).Values.openShift -}}
+{{- range list "runAsUser" "runAsGroup" -}}
+{{- if eq (get $context . | int) 65532 }}{{ $context = omit $context . }}{{ end -}}
+{{- end -}}
+{{- end -}}
+{{- toYaml $context -}}
 {{- end -}}
 
 {{/* Takes (list $ component values). The chart's own labels win, since selectors depend on them. */}}
@@ -32,10 +43,17 @@ annotations: {{- toYaml . | nindent 2 }}
 {{- $ := first . -}}
 {{- $own := last . -}}
 {{- $fields := dict -}}
-{{- range list "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" "priorityClassName" -}}
+{{- range list "nodeSelector" "affinity" "priorityClassName" -}}
 {{- $value := get $own . | default (get $.Values.global .) -}}
 {{- if $value }}{{ $_ := set $fields . $value }}{{ end -}}
 {{- end -}}
+{{- with concat ($.Values.global.tolerations | default list) ($own.tolerations | default list) | uniq }}{{ $_ := set $fields "tolerations" . }}{{ end -}}
+{{- /* The API server refuses two constraints with the same key and action, so there the component's wins. */ -}}
+{{- $spread := dict -}}
+{{- range concat ($.Values.global.topologySpreadConstraints | default list) ($own.topologySpreadConstraints | default list) -}}
+{{- $_ := set $spread (cat .topologyKey .whenUnsatisfiable) . -}}
+{{- end -}}
+{{- range $spread }}{{ $_ := set $fields "topologySpreadConstraints" (append ($fields.topologySpreadConstraints | default list) .) }}{{ end -}}
 {{- with include "kopiur.imagePullSecrets" $ | fromJsonArray }}{{ $_ := set $fields "imagePullSecrets" . }}{{ end -}}
 {{- with $fields }}{{ toYaml . }}{{ end -}}
 {{- end -}}

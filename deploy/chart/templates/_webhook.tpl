@@ -10,7 +10,7 @@ terminationMessagePolicy: FallbackToLogsOnError
 resources: {{- toYaml $webhook.resources | nindent 2 }}
 env:
   - name: KOPIUR_LOG_LEVEL
-    value: {{ .Values.logging.level }}
+    value: {{ (include "kopiur.logging" . | fromJson).level }}
   - name: KOPIUR_LOG_FORMAT
     value: {{ .Values.logging.format }}
   - name: KOPIUR_NAMESPACE
@@ -25,4 +25,23 @@ env:
         key: {{ quote $webhook.bearerToken.key }}
   {{- end }}
   {{- with $webhook.extraEnv }}{{ toYaml . | nindent 2 }}{{ end }}
+{{- end -}}
+
+{{/*
+Takes (list $ key default): the user's probe of that name, or else the default. An empty one drops the probe. The Rust
+operator's chart merges a probe over its own, so values written for it may leave out the handler, or the handler's port.
+*/}}
+{{- define "kopiur.webhookProbe" -}}
+{{- $webhook := (first .).Values.webhook -}}
+{{- $key := index . 1 -}}
+{{- $default := last . -}}
+{{- with hasKey $webhook $key | ternary (get $webhook $key) $default -}}
+{{- $probe := deepCopy . -}}
+{{- if not (pick $probe "httpGet" "tcpSocket" "exec" "grpc") -}}
+{{- $_ := set $probe "httpGet" $default.httpGet -}}
+{{- else if and (hasKey $probe "httpGet") (not $probe.httpGet.port) -}}
+{{- $_ := set $probe "httpGet" (merge $probe.httpGet (dict "path" $default.httpGet.path "port" "https" "scheme" "HTTPS")) -}}
+{{- end -}}
+{{ dict $key $probe | toYaml }}
+{{- end -}}
 {{- end -}}

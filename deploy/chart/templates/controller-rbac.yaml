@@ -122,6 +122,7 @@ metadata:
   {{- with .Values.serviceAccount.annotations }}
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
+automountServiceAccountToken: {{ ne (toString .Values.serviceAccount.automount) "false" }}
 {{- end }}
 {{ include "kopiur.grant" (merge (dict "name" (printf "%s-controller" $name) "clusterWide" (eq .Values.installScope "cluster") "rules" (include "kopiur.controllerRules" .)) $controller) }}
 {{ include "kopiur.grant" (merge (dict "name" (printf "%s-controller-state" $name) "clusterWide" false "rules" (include "kopiur.controllerStateRules" .)) $controller) }}

@@ -7,16 +7,19 @@ metadata: {{- include "kopiur.metadata" (list . "controller" (printf "%s-control
 spec:
   schedule: {{ quote .Values.pass.schedule }}
   suspend: {{ .Values.pass.suspend }}
-  concurrencyPolicy: Forbid
+  # The Lease keeps passes apart. Under Forbid, a pass on a dead node, whose Job never ends, would stop every backup.
+  concurrencyPolicy: Allow
   successfulJobsHistoryLimit: 1
   failedJobsHistoryLimit: 2
   jobTemplate:
     metadata:
       labels: {{- include "kopiur.labels" (list . "controller") | nindent 8 }}
     spec:
-      # The next tick is the retry. Under Forbid, a pass that hung would stop every backup, hence the deadline.
+      # The next tick is the retry. The deadline also bounds how many passes that cannot start wait at once.
       backoffLimit: 0
       activeDeadlineSeconds: {{ $deadline }}
+      # A failed Job keeps KubeJobFailed firing. This leaves the last one to look at, however rare the ticks are.
+      ttlSecondsAfterFinished: {{ include "kopiur.periodSeconds" . | atoi | mul 2 | max 600 }}
       template: {{- $pod | nindent 8 }}
 ---
 # The first pass issues the webhook's certificate. As a post-install hook it would deadlock `helm install --wait`.

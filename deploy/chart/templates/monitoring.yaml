@@ -1,5 +1,9 @@
 {{- $name := include "kopiur.fullname" . }}
 {{- $monitor := .Values.monitoring.serviceMonitor }}
+{{- /* One pod serves all metrics, so there is one ServiceMonitor. */}}
+{{- if .Values.webhook.serviceMonitor.enabled }}
+{{- $monitor = merge (pick .Values.webhook.serviceMonitor "interval" "scrapeTimeout" "labels" | deepCopy) $monitor }}
+{{- end }}
 {{- $rule := .Values.monitoring.prometheusRule }}
 {{- $dashboard := .Values.monitoring.dashboards }}
 {{- $isScraped := and .Values.webhook.enabled (eq .Values.webhook.hosting "standalone") }}
@@ -38,6 +42,7 @@ spec: {{- $rules | replace "STALE_SECONDS" (toString (int $rule.backupStaleAfter
 {{- if $dashboard.enabled }}
 {{- $metadata := include "kopiur.metadata" (list . "controller" (printf "%s-dashboard" $name)) | fromYaml }}
 {{- $metadata = merge $metadata (pick $dashboard "labels" "annotations" | deepCopy) }}
+{{- with $dashboard.namespace }}{{ $_ := set $metadata "namespace" . }}{{ end }}
 {{- $json := .Files.Get "monitoring/dashboard.yaml" | fromYaml | toJson }}
 ---
 {{- if $dashboard.grafanaOperator.enabled }}
@@ -48,6 +53,9 @@ spec:
   instanceSelector:
     matchLabels: {{ toJson $dashboard.grafanaOperator.matchLabels }}
   allowCrossNamespaceImport: {{ $dashboard.grafanaOperator.allowCrossNamespaceImport }}
+  {{- with $dashboard.grafanaOperator.resyncPeriod }}
+  resyncPeriod: {{ quote . }}
+  {{- end }}
   {{- with $dashboard.grafanaOperator.folder | default $dashboard.folder }}
   folder: {{ quote . }}
   {{- end }}

@@ -22,6 +22,6 @@ spec:
           readinessProbe:
             httpGet: {path: /readyz}
           # Knative takes a pod's security context only behind a feature flag, so it goes on the container.
-          {{- $inherited := pick $webhook.podSecurityContext "runAsNonRoot" "runAsUser" "runAsGroup" "seccompProfile" }}
+          {{- $inherited := pick (include "kopiur.podSecurityContext" (list . $webhook) | fromYaml) "runAsNonRoot" "runAsUser" "runAsGroup" "seccompProfile" }}
           securityContext: {{- mergeOverwrite (deepCopy $inherited) $webhook.securityContext | toYaml | nindent 12 }}
 {{- end }}

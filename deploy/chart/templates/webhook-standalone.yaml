@@ -20,7 +20,7 @@ spec:
       enableServiceLinks: false
       # The sleep before the stop, and then the longest that the API server waits for an answer.
       terminationGracePeriodSeconds: 40
-      securityContext: {{- toYaml $webhook.podSecurityContext | nindent 8 }}
+      securityContext: {{- include "kopiur.podSecurityContext" (list . $webhook) | nindent 8 }}
       {{- with include "kopiur.placement" (list . $webhook) }}{{ nindent 6 . }}{{ end }}
       containers:
         - {{ include "kopiur.webhookContainer" . | indent 10 | trim }}
@@ -46,13 +46,10 @@ spec:
             periodSeconds: 1
             timeoutSeconds: 5
             failureThreshold: 120
-          readinessProbe:
-            httpGet: {path: /readyz, port: metrics}
-            timeoutSeconds: 5
-          livenessProbe:
-            httpGet: {path: /healthz, port: metrics}
-            periodSeconds: 30
-            timeoutSeconds: 10
+          {{- $ready := dict "httpGet" (dict "path" "/readyz" "port" "metrics") "timeoutSeconds" 5 }}
+          {{- with include "kopiur.webhookProbe" (list . "readinessProbe" $ready) }}{{ nindent 10 . }}{{ end }}
+          {{- $live := dict "httpGet" (dict "path" "/healthz" "port" "metrics") "periodSeconds" 30 "timeoutSeconds" 10 }}
+          {{- with include "kopiur.webhookProbe" (list . "livenessProbe" $live) }}{{ nindent 10 . }}{{ end }}
           lifecycle:
             # Requests keep coming until every node has learnt that this pod is going.
             preStop:

@@ -83,7 +83,8 @@ export class Kopia {
   }
 
   /** Runs a command to its end, and leaves the exit status to the caller. Being stopped, or timing out, throws. */
-  async attempt(command: Command): Promise<Exit> {
+  async attempt(given: Command): Promise<Exit> {
+    const command = this.#echoed(given);
     const { timeoutSeconds = DEFAULT_TIMEOUT_SECONDS, cleanup } = command;
     const op = stepOf(command);
     const stop = cleanup ? new AbortController().signal : this.context.signal;
@@ -151,6 +152,18 @@ export class Kopia {
   async savePassword(): Promise<void> {
     const password = Buffer.from(this.#env.KOPIA_PASSWORD?.trim() ?? '').toString('base64');
     await writeFile(`${this.configPath}.kopia-password`, password, { mode: 0o600 });
+  }
+
+  /** Shows what kopia prints, if that is asked for. Lines that the command takes for itself, such as progress, stay out. */
+  #echoed(command: Command): Command {
+    const { echo } = this.context;
+    if (!echo) return command;
+    const onMessage = (line: string): boolean => {
+      const isTaken = command.onMessage?.(line) ?? false;
+      if (!isTaken) echo(`kopia: ${this.#quote(command, line)}`);
+      return isTaken;
+    };
+    return { ...command, onMessage };
   }
 
   #quote({ peer }: Command, text: string): string {

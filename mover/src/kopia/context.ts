@@ -11,6 +11,8 @@ export interface Context {
   log: Logger;
   /** Aborted when the process is told to stop. */
   signal: AbortSignal;
+  /** Gets what kopia prints on stderr, without secrets. */
+  echo?: ((line: string) => void) | undefined;
   progress?: (progress: Progress) => void;
   /** Leaves words that outlast the process if it is killed. They replace the last ones. */
   leaveWord?: (text: string) => Promise<void>;

@@ -10,6 +10,7 @@ import {
   noOldWebhooks,
   noResidentController,
   passesRun,
+  passPodsAreWell,
   webhookDenies,
   webhookRuns,
 } from './install.ts';
@@ -24,7 +25,7 @@ import {
 
 const CHECKS: Record<string, Check[]> = {
   'CRDs installed': [crdsInstalled],
-  'controller running': [passesRun, clocksAgree, noResidentController, noOldWebhooks],
+  'controller running': [passesRun, passPodsAreWell, clocksAgree, noResidentController, noOldWebhooks],
   'webhook running': [webhookRuns],
   'webhook admission (live dry-run probe)': [webhookDenies],
   'repositories ready': [repositoriesReady],

@@ -1,10 +1,20 @@
 // The checks of the install itself.
 
-import { ApiError, CLOCK_OFFSET, hasStatus, listAll, type ObjectOfKind, outdatedCrds } from '@kopiur/controller/kube';
+import {
+  ApiError,
+  CLOCK_OFFSET,
+  hasStatus,
+  listAll,
+  type ObjectOfKind,
+  outdatedCrds,
+  PASS_SELECTOR,
+  type Pod,
+} from '@kopiur/controller/kube';
 import { liesAhead } from '@kopiur/shared/future';
 import { annotations } from '@kopiur/shared/names';
 import { API_VERSION, GROUP, resources } from '@kopiur/shared/resources';
 import { settingsOf } from '../../cluster/operator.ts';
+import { troubleOfPass } from '../../cluster/pass-pods.ts';
 import { listBuiltIn } from '../../cluster/read.ts';
 import { dryRunCreate } from '../../cluster/write.ts';
 import { formatSpan } from '../../report/columns.ts';
@@ -55,7 +65,7 @@ export async function passesRun(patient: Patient): Promise<Symptom[]> {
   const settings = settingsOf(cronJob);
   const noted = await lastPass(patient);
   const age = now - Date.parse(noted[annotations.lastGoodPass] ?? '');
-  const fix = `Read its log: kubectl -n ${namespace} logs -l app.kubernetes.io/component=controller --tail 50`;
+  const fix = `Read its log: kubectl -n ${namespace} logs -l app.kubernetes.io/component=controller -c controller --tail 50`;
   if (Number.isNaN(age)) return fail('No pass has ever run to its end.', fix);
   if (age > (LATE_PERIODS * settings.periodSeconds + settings.budgetSeconds) * 1000) {
     return fail(
@@ -65,6 +75,29 @@ export async function passesRun(patient: Patient): Promise<Symptom[]> {
   }
   const faults = Number(noted[annotations.lastPassFaults] ?? 0);
   return faults === 0 ? [] : fail(`${faults} task(s) of the last pass failed.`, fix);
+}
+
+/** A pod may wait this long to be scheduled, or for another pull. */
+const SLOW_START_MS = 60_000;
+
+/** Trouble that a later pass has got past is only a warning. Of several pods with the same, the newest is named. */
+export async function passPodsAreWell(patient: Patient): Promise<Symptom[]> {
+  const { cluster, now } = patient;
+  const { namespace } = (await patient.controller()).metadata;
+  const lastGood = Date.parse((await lastPass(patient))[annotations.lastGoodPass] ?? '');
+  const createdAt = ({ metadata }: Pod): number => Date.parse(metadata.creationTimestamp ?? '');
+  const pods = await listBuiltIn(cluster, 'Pod', { namespace, labelSelector: PASS_SELECTOR });
+  const found = new Map<string, Symptom>();
+  for (const pod of pods.sort((a, b) => createdAt(a) - createdAt(b))) {
+    const trouble = await troubleOfPass(cluster, pod, now);
+    if (!trouble || (trouble.mayPass && now - createdAt(pod) < SLOW_START_MS)) continue;
+    found.set(trouble.why.replace(pod.metadata.name, ''), {
+      level: lastGood > createdAt(pod) ? 'warn' : 'fail',
+      why: `${trouble.why} The pod was made ${formatSpan(now - createdAt(pod))} ago.`,
+      fix: trouble.fix,
+    });
+  }
+  return [...found.values()];
 }
 
 function deployments({ cluster }: Patient, component: string, namespace?: string): Promise<Deployment[]> {

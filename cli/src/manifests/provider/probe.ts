@@ -1,7 +1,7 @@
 // Connects to a backend, read-only, from a Job that is built like the operator's own.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { addressOf, type Job, type Settings, type Unsaved } from '@kopiur/controller/kube';
+import { addressOf, containerState, type Job, type Settings, type Unsaved } from '@kopiur/controller/kube';
 import {
   type EndedJob,
   follow,
@@ -123,7 +123,7 @@ async function awaitEnd(
     const waited = (Date.now() - start) / 1000;
     if (seen.stage !== 'ended' && waited < seconds) continue;
     const pod = (await podsOf(cluster, view.current)).at(-1);
-    const mover = pod?.status?.containerStatuses?.[0]?.state;
+    const mover = containerState(pod);
     const started = Boolean(mover?.running ?? mover?.terminated?.startedAt);
     if (seen.stage === 'ended' && (started || seen.result || seen.cause === 'Reported')) return seen;
     if (!started) throw new Error(`its pod did not start: ${startupObstacle(pod)}`);

@@ -10,7 +10,7 @@ import { type Access, type Mount, PROJECTED } from './access.ts';
 import { throwawayVolume } from './cache.ts';
 import type { Mover } from './mover.ts';
 import { type Placement, requireNode } from './placement.ts';
-import { overlay } from './security.ts';
+import { overlay, withoutDefaultIds } from './security.ts';
 
 export interface MoverPod {
   order: Order;
@@ -111,7 +111,7 @@ export function buildPod(settings: Settings, request: MoverPod): PodSpec {
     automountServiceAccountToken: execAs !== undefined,
     enableServiceLinks: false,
     imagePullSecrets: settings.mover.imagePullSecrets,
-    securityContext: security.pod,
+    securityContext: settings.mover.omitDefaultIds ? withoutDefaultIds(security.pod) : security.pod,
     nodeSelector: defaults.nodeSelector,
     // The API server checks the affinity when the Job is created.
     affinity: requireNode(defaults.affinity as Affinity | undefined, placement?.node),
@@ -127,6 +127,7 @@ export function buildPod(settings: Settings, request: MoverPod): PodSpec {
           { name: ORDER_ENV, value: encodeOrder(order) },
           { name: 'KOPIUR_LOG_LEVEL', value: settings.logging.level },
           { name: 'KOPIUR_LOG_FORMAT', value: settings.logging.format },
+          ...(settings.logging.kopia ? [{ name: 'KOPIUR_LOG_KOPIA', value: 'true' }] : []),
           ...access.flatMap(({ env }) => env),
         ],
         securityContext: security.container,

@@ -64,6 +64,11 @@ export function joinGroups(security: Security, groups: readonly (number | undefi
   return all.length > 0 ? { ...security, pod: { ...security.pod, supplementalGroups: [...new Set(all)] } } : security;
 }
 
+/** For a platform that assigns ids. The image's user is named nowhere, so only the default group has to go. */
+export function withoutDefaultIds(pod: PodSecurityContext): PodSecurityContext {
+  return pod.fsGroup === MOVER_UID ? overlay([{ ...pod, fsGroup: undefined }]) : pod;
+}
+
 /** Within one layer, the container beats the pod. */
 export function idOf(layer: Omit<SecurityLayer, 'source'>, field: 'runAsUser' | 'runAsGroup'): number | undefined {
   return layer.securityContext?.[field] ?? layer.podSecurityContext?.[field];

@@ -1,9 +1,10 @@
 // Words for what Kubernetes shows when a mover could not speak for itself.
 
 import type { Failure } from '@kopiur/shared/api';
+import { containerState } from '../../kube/containers.ts';
 import { endOf } from '../../kube/jobs.ts';
 import type { Job, Pod } from '../../kube/objects.ts';
-import { ownContainers, stateOf } from './pods.ts';
+import { ownContainers } from './pods.ts';
 
 const KILLED_EXIT_CODE = 137;
 
@@ -20,7 +21,7 @@ export function startupObstacle(pod: Pod | undefined): string {
 
 /** Why a Job counts as failed, when its mover left no result. */
 export function explainEnd(job: Job, pod: Pod | undefined, stoppedBecause: string | undefined): Failure {
-  const states = pod ? ownContainers(job).map((name) => stateOf(pod, name)?.terminated) : [];
+  const states = pod ? ownContainers(job).map((name) => containerState(pod, name)?.terminated) : [];
   const terminated = states.find((each) => each?.exitCode) ?? states[0];
   return {
     kopiaErrorClass: 'Unknown',

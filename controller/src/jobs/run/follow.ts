@@ -13,6 +13,7 @@ import {
 } from '@kopiur/shared/mover/protocol';
 import { annotations, labels } from '@kopiur/shared/names';
 import * as v from 'valibot';
+import { containerState } from '../../kube/containers.ts';
 import { ENDED_AS, endOf, hasFinished, isRetired } from '../../kube/jobs.ts';
 import type { Job, Pod } from '../../kube/objects.ts';
 import { Draft, note } from '../../pass/draft.ts';
@@ -21,7 +22,7 @@ import type { View } from '../../pass/view.ts';
 import type { Site } from '../gate/clear.ts';
 import { explainEnd } from './diagnose.ts';
 import { enforceLimits, type Limit, limitOf, STOPPED_BECAUSE, STOPPED_BY } from './limits.ts';
-import { exitCodeOf, podsOf, stateOf, survivingPod } from './pods.ts';
+import { exitCodeOf, podsOf, survivingPod } from './pods.ts';
 
 export type JobStage<Op extends Operation> =
   /** Nothing of this name is left, so the Job may be launched. */
@@ -193,7 +194,7 @@ async function readResult<Op extends Operation>(
 ): Promise<ResultOf<Op> | undefined> {
   for (const pod of pods) {
     const { metadata } = pod;
-    const message = stateOf(pod)?.terminated?.message;
+    const message = containerState(pod)?.terminated?.message;
     const result = message && (await decodeResult(op, message, () => view.logs(metadata.namespace, metadata.name)));
     if (result) return result;
   }

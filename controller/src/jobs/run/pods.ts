@@ -1,15 +1,14 @@
 // What the pods of a Job show. Other webhooks add containers to them, and a dead node leaves their status as it was.
+
 import { ORDER_ENV } from '@kopiur/shared/mover/protocol';
+import { containerState } from '../../kube/containers.ts';
 import type { Job, Pod } from '../../kube/objects.ts';
 import type { Round } from '../../pass/round.ts';
 import type { View } from '../../pass/view.ts';
 import { hasEnded } from '../gate/workloads.ts';
 
-export const MOVER_CONTAINER = 'mover';
 /** A kubelet reports a killed pod within seconds of the end of its grace period. */
 const STRANDED_AFTER_MS = 60_000;
-
-type ContainerState = NonNullable<NonNullable<NonNullable<Pod['status']>['containerStatuses']>[number]['state']>;
 
 /** The Job's pods, newest first. */
 export async function podsOf(view: View, { metadata: { namespace, uid } }: Job): Promise<Pod[]> {
@@ -48,10 +47,6 @@ export function silentSince({ spec, status }: Pod): string | undefined {
   return isSilent ? ready.lastTransitionTime : undefined;
 }
 
-export function stateOf({ status }: Pod, container = MOVER_CONTAINER): ContainerState | undefined {
-  return status?.containerStatuses?.find(({ name }) => name === container)?.state;
-}
-
 /** The mover's container or, in a user's hook, all that its template has. */
 export function ownContainers({ spec }: Job): string[] {
   const containers = spec?.template.spec?.containers ?? [];
@@ -61,7 +56,7 @@ export function ownContainers({ spec }: Job): string[] {
 
 /** The highest exit code of the Job's own containers, once all of them have ended. */
 export function exitCodeOf(job: Job, pod: Pod): number | undefined {
-  const codes = ownContainers(job).map((name) => stateOf(pod, name)?.terminated?.exitCode);
+  const codes = ownContainers(job).map((name) => containerState(pod, name)?.terminated?.exitCode);
   return codes.length > 0 && codes.every((code) => code !== undefined) ? Math.max(...codes) : undefined;
 }
 
@@ -70,5 +65,5 @@ export function hasInjectedContainers(job: Job, { spec }: Pod): boolean {
 }
 
 function hasStopped(pod: Pod): boolean {
-  return hasEnded(pod) || stateOf(pod)?.terminated !== undefined;
+  return hasEnded(pod) || containerState(pod)?.terminated !== undefined;
 }

@@ -6,7 +6,8 @@ import { needsPerson } from '@kopiur/shared/mover/failure';
 import { decodeResult } from '@kopiur/shared/mover/protocol';
 import { passwordKey } from '../../jobs/gate/secrets.ts';
 import type { EndedJob } from '../../jobs/run/follow.ts';
-import { podsOf, stateOf } from '../../jobs/run/pods.ts';
+import { podsOf } from '../../jobs/run/pods.ts';
+import { containerState } from '../../kube/containers.ts';
 import type { AnyRepository, Pod } from '../../kube/objects.ts';
 import type { Attempt, Setback } from '../../model/connect.ts';
 import type { View } from '../../pass/view.ts';
@@ -46,13 +47,13 @@ function noResult(message: string): Setback {
 }
 
 function hasRun(pod: Pod): boolean {
-  const state = stateOf(pod);
+  const state = containerState(pod);
   return Boolean(state?.running ?? state?.terminated?.startedAt);
 }
 
 async function reportedFailure(pods: readonly Pod[]): Promise<Failure | undefined> {
   for (const pod of pods) {
-    const message = stateOf(pod)?.terminated?.message;
+    const message = containerState(pod)?.terminated?.message;
     const result = await decodeResult('bootstrap', message, async () => '');
     if (result && !result.ok && result.failure.kopiaErrorClass !== 'Interrupted') return result.failure;
   }
