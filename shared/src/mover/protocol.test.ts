@@ -49,6 +49,12 @@ describe('a result', () => {
     expect(await decodeResult('resolve', message, async () => '')).toBeUndefined();
   });
 
+  it('survives a message that was cut to its share among many containers', async () => {
+    const { message, logLine } = await encodeResult(answers(60));
+    expect(await decodeResult('resolve', message, noLog)).toEqual(answers(60));
+    expect(await decodeResult('resolve', message.slice(0, 1024), async () => logLine)).toEqual(answers(60));
+  });
+
   it.each([undefined, '', 'OOMKilled', '{"kopiurResult":{"ok":true}}', '{"kopiurResult":{"ok":false}}'])(
     'is not read into %j',
     async (message) => expect(await decodeResult('resolve', message, noLog)).toBeUndefined(),

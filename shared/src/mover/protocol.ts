@@ -68,6 +68,8 @@ const ORDER_VERSION = 2;
 /** Linux allows 128 KiB for one variable, its name included. */
 export const MAX_ORDER_BYTES = 128 * 1024 - ORDER_ENV.length - 2;
 const MAX_MESSAGE_BYTES = 4096;
+/** A pod's containers share 12 KiB, and the kubelet cuts each message to its share. This much is left among 24. */
+const UNCUT_MESSAGE_BYTES = 512;
 
 export class OrderTooLarge extends Error {}
 
@@ -109,19 +111,22 @@ export function decodeOrder(text: string): Order {
 
 const RESULT_LINE = '{"kopiurResult":';
 const Envelope = v.object({ kopiurResult: v.looseObject({ ok: v.boolean() }) });
-const Pointer = v.object({ sha256: v.string() });
+/** It comes first, so it is read even from a message that was cut. */
+const CHECKSUM = /^\{"sha256":"(\w+)"/;
 const Failed = v.object({ failure: Failure });
 
-/** The termination message and, if the result does not fit there, the line for the log that it vouches for. */
+/** The termination message and, if the result may not arrive whole in it, the line for the log that it vouches for. */
 export async function encodeResult(result: ResultOf<Operation>): Promise<{ message: string; logLine?: string }> {
   const line = JSON.stringify({ kopiurResult: result });
-  if (byteLength(line) <= MAX_MESSAGE_BYTES) return { message: line };
-  return { message: JSON.stringify({ sha256: await sha256(line) }), logLine: line };
+  if (byteLength(line) <= UNCUT_MESSAGE_BYTES) return { message: line };
+  const pointer = { sha256: await sha256(line) };
+  const both = JSON.stringify({ ...pointer, kopiurResult: result });
+  return { message: byteLength(both) <= MAX_MESSAGE_BYTES ? both : JSON.stringify(pointer), logLine: line };
 }
 
 /**
  * A pod's result, or undefined if it left none or a damaged one: that says nothing about what the mover did.
- * `readLog` is called only for a large result, which is the log's last line. What it throws is passed on.
+ * `readLog` is called only for a result that is large or was cut, which is the log's last line. What it throws is passed on.
  */
 export async function decodeResult<Op extends Operation>(
   op: Op,
@@ -129,7 +134,8 @@ export async function decodeResult<Op extends Operation>(
   readLog: () => Promise<string>,
 ): Promise<ResultOf<Op> | undefined> {
   const message = parseJson(terminationMessage);
-  const envelope = v.is(Pointer, message) ? await findInLog(await readLog(), message.sha256) : message;
+  const checksum = v.is(Envelope, message) ? undefined : CHECKSUM.exec(terminationMessage ?? '')?.[1];
+  const envelope = checksum ? await findInLog(await readLog(), checksum) : message;
   if (!v.is(Envelope, envelope)) return undefined;
   const { ok } = envelope.kopiurResult;
   const parsed = v.safeParse(ok ? results[op] : Failed, envelope.kopiurResult);

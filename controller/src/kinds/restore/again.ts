@@ -33,7 +33,7 @@ export interface Traces {
 }
 
 export async function tracesOf(view: View, { job, failure, cause, attempts }: EndedJob<'restore'>): Promise<Traces> {
-  const clean = await Promise.all((await podsOf(view, job)).map(wroteNothing));
+  const clean = await Promise.all((await podsOf(view, job)).map((pod) => wroteNothing(view, pod)));
   // A pod that is gone may have done anything.
   const areAllThere = clean.length >= attempts;
   const saidSo = failure !== undefined && failedBeforeWriting(failure);
@@ -43,13 +43,14 @@ export async function tracesOf(view: View, { job, failure, cause, attempts }: En
   };
 }
 
-async function wroteNothing({ status }: Pod): Promise<boolean> {
+async function wroteNothing(view: View, { metadata, status }: Pod): Promise<boolean> {
   const mover = status?.containerStatuses?.find(({ name }) => name === 'mover');
   // The kubelet turned the pod away, as it does when the node has no room for it after all.
   if (!mover) return status?.phase === 'Failed' && status.reason !== undefined;
   const { message, reason } = mover.state?.terminated ?? {};
   if (message === NOT_WRITING_YET || reason === 'StartError') return true;
-  const result = await decodeResult('restore', message, async () => '');
+  const readLog = (): Promise<string> => view.logs(metadata.namespace, metadata.name).catch(() => '');
+  const result = await decodeResult('restore', message, readLog);
   return result?.ok === false && failedBeforeWriting(result.failure);
 }
 
