@@ -157,7 +157,9 @@ describe.concurrent('a backup', () => {
     const directory = await folder();
     await execa('mount', ['-t', 'tmpfs', '-o', 'size=16m', 'tmpfs', directory]);
     onTestFinished(() => execa('umount', [directory]));
-    await expect(writeFile(path.join(directory, 'junk'), Buffer.alloc(17 * 2 ** 20))).rejects.toThrow('ENOSPC');
+    const otherCache = path.join(directory, 'a'.repeat(64));
+    await mkdir(otherCache);
+    await expect(writeFile(path.join(otherCache, 'junk'), Buffer.alloc(17 * 2 ** 20))).rejects.toThrow('ENOSPC');
     const repository = (await TestRepository.created()).with({ cache: { directory, capacityBytes: 16 * 2 ** 20 } });
     const source = await folder(Object.fromEntries(Array.from({ length: 80 }, (_, n) => [n, randomBytes(5e5)])));
 

@@ -1,17 +1,20 @@
 // kopia's cache: where it goes and how large it may grow. It is only ever a copy, so it may be emptied at any time.
 
-import { mkdir, readdir, rm, statfs, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm, statfs, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { Logger } from '@kopiur/shared/log';
 import { messageOf } from '@kopiur/shared/log';
 import type { CacheVolume } from '@kopiur/shared/mover/connection';
 import { MIB } from '@kopiur/shared/quantity';
+import { GROUP } from '@kopiur/shared/resources';
 
 /** The most that is taken, unasked, of a disk that others use too. */
 const SHARED_DISK_BYTES = 2048 * MIB;
 /** The rest is left for kopia's indexes, which obey no budget. */
 const MAX_SHARE = 0.9;
 const FULL_BELOW_SHARE = 0.05;
+/** The cache of a repository, or one half of a pair's volume. */
+const OURS = /^([0-9a-f]{64}|source|destination)$/;
 
 export interface Budgets {
   contentBytes: number;
@@ -61,6 +64,7 @@ export function cachingConfig({ folder, contentBytes, metadataBytes }: Cache): R
 
 /** A folder on the volume, which is emptied if it is full. Undefined if the volume is of no use even then. */
 export async function cacheOnVolume(volume: CacheVolume, name: string, log: Logger): Promise<Cache | undefined> {
+  await removeForeign(volume.directory, name, log);
   try {
     return await claim(volume, name).catch(async (error: unknown) => {
       log.warn('emptying the cache', { cause: messageOf(error) });
@@ -97,8 +101,34 @@ async function claim(volume: CacheVolume, name: string): Promise<Cache> {
 }
 
 async function empty(directory: string): Promise<void> {
-  const names = (await readdir(directory)).filter((name) => name !== 'lost+found');
-  await Promise.all(names.map((name) => discard(path.join(directory, name))));
+  await Promise.all((await removable(directory)).map((name) => discard(path.join(directory, name))));
+}
+
+/** The Rust operator's movers left kopia's config on a persistent claim, with the backend's keys in plain text. */
+async function removeForeign(directory: string, own: string, log: Logger): Promise<void> {
+  const foreign = async (): Promise<string[]> =>
+    (await removable(directory).catch(() => [])).filter((name) => name !== own && !OURS.test(name));
+  const found = await foreign();
+  if (found.length === 0) return;
+  await Promise.all(found.map((name) => discard(path.join(directory, name))));
+  const left = await foreign();
+  if (left.length === 0) return;
+  log.warn(
+    'the cache volume holds files of another user that cannot be removed, and they may hold keys. To get a new volume, ' +
+      `give the policy's annotation ${GROUP}/cache-reset-requested-at a new value`,
+    { entries: left.slice(0, 10).join(', ') },
+  );
+}
+
+/** Whatever a user has mounted below the cache, which might be the repository itself, is no part of it. */
+async function removable(directory: string): Promise<string[]> {
+  const table = await readFile('/proc/self/mountinfo', 'utf8').catch(() => '');
+  const unescaped = (text = ''): string =>
+    text.replace(/\\([0-7]{3})/g, (_, code) => String.fromCharCode(Number.parseInt(code, 8)));
+  const mountPoints = table.split('\n').map((line) => `${unescaped(line.split(' ')[4])}/`);
+  const holdsMount = (name: string): boolean =>
+    mountPoints.some((point) => point.startsWith(`${path.resolve(directory, name)}/`));
+  return (await readdir(directory)).filter((name) => name !== 'lost+found' && !holdsMount(name));
 }
 
 async function diskOf(folder: string): Promise<Disk> {
