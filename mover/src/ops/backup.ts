@@ -38,7 +38,7 @@ export async function backup(given: Order, context: Context): Promise<SuccessOf<
     const ofDamage = isDamaged ? await requireRestorable(kopia, manifest, { isNew: !earlier }) : [];
     const { excluded, warnings: ofNames } = earlier
       ? await omissionsIn(kopia, earlier)
-      : await omissionsOf(order.mountPath, limits, log);
+      : await omissionsOf(order.mountPath, limits, log, context.log);
     const warnings = [...ofNames, ...ofDamage];
     const previous = others.find((other) => newestFirst(manifest, other) < 0);
     const before = lossy

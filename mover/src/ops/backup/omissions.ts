@@ -2,6 +2,7 @@
 
 import { lstat, opendir } from 'node:fs/promises';
 import path from 'node:path';
+import { type Logger, messageOf } from '@kopiur/shared/log';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import type { Warning } from '@kopiur/shared/mover/stored';
 import { Tally } from '../../base/tally.ts';
@@ -18,9 +19,13 @@ export interface Omissions {
   warnings: Warning[];
 }
 
-export async function omissionsOf(source: string, limits: Limits, log: UploadLog): Promise<Omissions> {
+export async function omissionsOf(source: string, limits: Limits, log: UploadLog, logger: Logger): Promise<Omissions> {
   const { files, dirs } = log.excluded;
-  const beyond = await countBeyondLimits(source, limits, log);
+  // The backup is saved by now, and a count is no reason to fail it.
+  const beyond = await countBeyondLimits(source, limits, log).catch((error: unknown) => {
+    logger.warn('what was left out for its size or its device is not counted', { cause: messageOf(error) });
+    return { files: 0, dirs: 0 };
+  });
   return { excluded: { files: files + beyond.files, dirs: dirs + beyond.dirs }, warnings: warnOf(log.misnamed) };
 }
 
