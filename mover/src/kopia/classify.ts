@@ -63,6 +63,15 @@ const diagnoses: [RegExp, Diagnosis][] = [
     { errorClass: 'RepositoryFull', advice: "The repository's storage is full. Enlarge it, or raise its quota." },
   ],
   [
+    phrases('blob-retention: unsupported put-blob option', 'missing Object ?Lock ?Configuration'),
+    {
+      errorClass: 'InvalidSpec',
+      advice:
+        'The repository is set to lock what it writes, and this storage has no object lock. Turn that on, or set ' +
+        "the repository's parameters.blobRetention.disabled.",
+    },
+  ],
+  [
     /knownhosts: key (mismatch|is unknown)/,
     { errorClass: 'AccessDenied', advice: "The SFTP server's host key is not in KOPIA_SFTP_KNOWN_HOSTS." },
   ],

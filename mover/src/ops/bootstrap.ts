@@ -67,7 +67,7 @@ export async function connectOrCreate(
   return { status: await readStatus(kopia), created: true };
 }
 
-async function applyParameters(
+export async function applyParameters(
   kopia: Kopia,
   wanted: NonNullable<Order['parameters']>,
   status: RepositoryStatus,

@@ -7,7 +7,7 @@ import type { Manifest } from '../kopia/manifest.ts';
 import { naming, SideError, side } from '../kopia/pair.ts';
 import { readStatus, withKopia, withRepository } from '../kopia/repository.ts';
 import { listAllManifests } from '../kopia/snapshots.ts';
-import { connectOrCreate, takeOverMaintenance } from './bootstrap.ts';
+import { applyParameters, connectOrCreate, takeOverMaintenance } from './bootstrap.ts';
 import { keyOf } from './migrate/plan.ts';
 import { copySnapshots } from './migrate.ts';
 import { copyBlobs, throttled } from './sync.ts';
@@ -57,7 +57,7 @@ interface Sides {
 
 /** Returns how many snapshots were migrated. */
 async function fill(
-  { repository }: Order,
+  { repository, dropLock }: Order,
   from: From,
   { theirs, ours, manifests }: Sides,
 ): Promise<number | undefined> {
@@ -67,6 +67,8 @@ async function fill(
       const arrived = new Set((await listAllManifests(ours)).map(({ snapshot }) => snapshot.id));
       const lost = countUsable(manifests.filter(({ snapshot }) => !arrived.has(snapshot.id)));
       if (lost > 0) throw incomplete(arrived.size, `${lost} of the mirror's snapshots did not arrive.`);
+      // Before anything else is written: each write would ask the storage for a lock.
+      if (dropLock) await applyParameters(ours, { blobRetention: { disabled: true } }, await readStatus(ours));
       return undefined;
     }
     case 'migrate': {

@@ -83,3 +83,8 @@ export function workloadServiceAccount(backend: Backend): string | undefined {
   const isCloud = type === 's3' || type === 'azure' || type === 'gcs';
   return isCloud ? value.auth?.workloadIdentity?.serviceAccountName : undefined;
 }
+
+/** Whether storage of this type can have object lock. */
+export function canLock(backend: Backend): boolean {
+  return 's3' in backend || 'azure' in backend || 'gcs' in backend;
+}

@@ -21,6 +21,8 @@ export const SeedOrder = v.object({
       }),
     ]),
   ),
+  /** A mirror carries the lock setting of its source. With this, the copy does not keep it. */
+  dropLock: v.optional(v.boolean()),
   allowEmptySource: v.optional(v.boolean()),
   /** kopia's `user@host`. It replaces whichever owner the source had. */
   maintenanceOwner: v.optional(v.string()),

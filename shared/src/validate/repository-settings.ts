@@ -4,6 +4,7 @@ import type { AnyRepository, IdentityDefaults } from '../api/index.ts';
 import { type Finding, quote } from '../base/finding.ts';
 import { Path } from '../base/path.ts';
 import { isBlank } from '../base/text.ts';
+import { canLock } from '../domain/backend.ts';
 import { identityScope } from '../domain/cel-scopes.ts';
 import { MAX_KOPIA_SECONDS } from '../grammar/duration.ts';
 import { resources } from './movers.ts';
@@ -81,7 +82,7 @@ export function blobRetention({ parameters, mode, backend }: Spec): Finding[] {
   return [
     ...refuseIf(mode === 'ReadOnly', rule, at, READ_ONLY),
     ...refuseIf(
-      !('s3' in backend || 'azure' in backend || 'gcs' in backend),
+      !('disabled' in lock) && !canLock(backend),
       rule,
       at,
       'needs object lock, which only s3, azure and gcs have. Remove the block.',

@@ -336,6 +336,24 @@
     allowed: false
     fields: [spec.parameters.blobRetention]
 
+- name: blob-retention-disabled-on-filesystem
+  rule: blob-retention
+  object:
+    apiVersion: kopiur.home-operations.com/v1alpha1
+    kind: Repository
+    metadata: { name: main, namespace: shop }
+    spec:
+      backend:
+        filesystem:
+          path: /store
+          volume:
+            pvc: { name: store }
+      encryption:
+        passwordSecretRef: { name: repo-password }
+      parameters:
+        blobRetention: { disabled: true }
+  expect: { allowed: true }
+
 - name: health-minimums
   rule: repository-health
   object:

@@ -10,8 +10,6 @@ const PAUSES = {
   seed: [120, 120],
   /** A proxy may have refused it, or a node may have given its pod a Secret that was mended a moment before. */
   refusedConnect: [60, 3600],
-  /** A seed that only a person can cure. An edit of the spec or a Secret ends the pause. */
-  needsPerson: [3600, 3600],
   recurring: [3600, 3600],
   /** Deleting the failed Job of a recurring run asks for an early retry. A short TTL deletes it too, hence a pause. */
   recurringEarly: [120, 120],
@@ -20,6 +18,7 @@ const PAUSES = {
   resolve: [10, 300],
   awaitedSnapshot: [10, 60],
   restore: [30, 600],
+  backup: [60, 240],
 } as const;
 
 export type Retry = keyof typeof PAUSES;

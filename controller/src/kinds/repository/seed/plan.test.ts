@@ -44,6 +44,19 @@ describe('a seed', () => {
     expect(standing(world)).toEqual(['Ready', 'True/AlreadyInitialized']);
   });
 
+  it.each([
+    ['that has no locks', { backend: { webDav: { url: 'https://nas' } } }, true],
+    ['where the spec disables them', { parameters: { blobRetention: { disabled: true } } }, true],
+    ['that may have locks', {}, undefined],
+  ])("knows whether to drop the mirror's lock setting on storage %s", async (_, spec, dropLock) => {
+    const world = new World([planRepositories]);
+    const keys = repositorySecret();
+    Object.assign(keys.data, { KOPIA_WEBDAV_USERNAME: 'dQ==', KOPIA_WEBDAV_PASSWORD: 'cA==' });
+    world.add(newRepository({ seed: fromMirror, ...spec }), keys);
+    await answer(world, found('empty'));
+    expect((await answer(world, found('seeded', { snapshotCount: 1 }))).dropLock).toBe(dropLock);
+  });
+
   it('pauses, and says why, when a result gets lost', async () => {
     const world = seeding(fromMirror);
     await world.pass();
@@ -71,7 +84,10 @@ describe('a seed', () => {
     const world = seeding(fromMirror);
     await answer(world, found('empty'));
     await answer(world, refused('AuthFailure'));
-    world.advance(600);
+    // The node may have given the pod a Secret that was mended a moment before.
+    world.advance(61);
+    await answer(world, refused('AuthFailure'));
+    world.advance(100);
     await world.pass();
     expect([...standing(world), connects(world)]).toEqual(['Failed', 'False/AuthFailure', []]);
     world.edit('Secret', 'keys', { data: { KOPIA_PASSWORD: btoa('right') } });

@@ -32,6 +32,8 @@ const Setback = v.object({
   message: v.string(),
   at: v.string(),
   inputs: v.optional(v.string()),
+  /** In a row, on these inputs. */
+  failures: v.optional(v.number()),
 });
 const SETBACK = note('seed', Setback);
 
@@ -63,7 +65,9 @@ async function dueSeed(draft: RepositoryDraft, seed: Seed): Promise<PreparedSeed
   if (isOutcome(prepared)) return prepared;
   const setback = draft.recall(SETBACK);
   if (setback?.inputs !== prepared.inputs) draft.remember(SETBACK, undefined);
-  else if (pausesAfter(setback.phase === 'Failed' ? 'needsPerson' : 'seed', draft.round.now, setback.at))
+  else if (
+    pausesAfter(setback.phase === 'Failed' ? 'refusedConnect' : 'seed', draft.round.now, setback.at, setback.failures)
+  )
     return undefined;
   return prepared;
 }
@@ -90,6 +94,7 @@ function takeResult(draft: RepositoryDraft, seed: Seed, ended: EndedJob<'seed'>)
   const noted = job.metadata.annotations ?? {};
   // A result from an older spec is dropped. What its Job copied is resumed.
   if (!order || noted[GENERATION] !== String(draft.object.metadata.generation)) return;
+  const { at, failures = 0 } = draft.recall(SETBACK) ?? {};
   draft.remember(
     SETBACK,
     failure && {
@@ -98,6 +103,7 @@ function takeResult(draft: RepositoryDraft, seed: Seed, ended: EndedJob<'seed'>)
       message: failure.message,
       at: endedAt,
       inputs: noted[INPUTS],
+      failures: failures + (at === endedAt ? 0 : 1),
     },
   );
   if (result) recordSuccess(draft, seed, result);

@@ -1,7 +1,7 @@
 // A seed's next Job, or what holds it.
 
 import type { RepositoryRef, Seed } from '@kopiur/shared/api';
-import { backendName } from '@kopiur/shared/backend';
+import { backendName, canLock } from '@kopiur/shared/backend';
 import { cap } from '@kopiur/shared/hash';
 import { kopiaOwner, managedLease } from '@kopiur/shared/maintenance-lease';
 import type { Connection } from '@kopiur/shared/mover/connection';
@@ -55,6 +55,7 @@ export async function prepareSeed(draft: RepositoryDraft, seed: Seed): Promise<P
     op: 'seed',
     repository: { ...connection, throttle: { ...connection.throttle, ...seed.migrate?.throttle?.destination } },
     from: copies ? copyFrom(repository, seed, clearance.second.connection) : undefined,
+    dropLock: (copies && takesNoLock(repository)) || undefined,
     allowEmptySource: seed.allowEmptySource,
     maintenanceOwner: kopiaOwner(managedLease(repository).owner),
   };
@@ -68,6 +69,11 @@ export async function prepareSeed(draft: RepositoryDraft, seed: Seed): Promise<P
       failurePolicy: { activeDeadlineSeconds: DEADLINE_SECONDS[copies ? 'copy' : 'look'], ...seed.failurePolicy },
     },
   };
+}
+
+function takesNoLock({ spec: { backend, parameters } }: AnyRepository): boolean {
+  const lock = parameters?.blobRetention;
+  return !canLock(backend) || (lock !== undefined && 'disabled' in lock && lock.disabled === true);
 }
 
 function copyFrom({ spec }: AnyRepository, seed: Seed, source: Connection): OrderOf<'seed'>['from'] {
