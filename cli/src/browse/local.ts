@@ -9,6 +9,7 @@ import { secretValue } from '@kopiur/controller/plan';
 import { read } from '@kopiur/mover/session';
 import { workloadServiceAccount } from '@kopiur/shared/backend';
 import { createLogger } from '@kopiur/shared/log';
+import { PROXY_KEYS } from '@kopiur/shared/mover/connection';
 import { type Io, UsageError } from '../base/io.ts';
 import type { Cluster } from '../cluster/connect.ts';
 import { findController } from '../cluster/operator.ts';
@@ -35,7 +36,9 @@ export async function withLocalKopia<T>(
     cluster.operatorNamespace ?? (await findController(cluster).catch(() => undefined))?.metadata.namespace;
   const settings = parseSettings(JSON.stringify({ namespace: operator }));
   const { access } = await reach(cluster, origin, settings, 'read');
-  const secrets = access.env.map(({ name, valueFrom: { secretKeyRef: ref } = {} }) => {
+  // The cluster's proxy is seldom in reach from here, and the shell's own applies.
+  const keys = access.env.filter(({ name }) => !PROXY_KEYS.some((key) => name === access.connection.envPrefix + key));
+  const secrets = keys.map(({ name, valueFrom: { secretKeyRef: ref } = {} }) => {
     const secret = access.secrets.find(({ metadata }) => metadata.name === ref?.name);
     return [name, ref && secretValue(secret, ref.key)];
   });

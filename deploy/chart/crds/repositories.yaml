@@ -886,6 +886,12 @@ spec:
                           description: "Default: no limit."
                           type: integer
                           format: int64
+                    noProgressSeconds:
+                      nullable: true
+                      description: "A mover fails once kopia has done nothing for so long, or for a fifth of it while it opens the repository. 0 is no limit. Default: 300."
+                      type: integer
+                      minimum: 0
+                      maximum: 4294967295
                 scheduleDefaults:
                   nullable: true
                   description: For every cron that targets it.

@@ -15,10 +15,15 @@ export class MoverError extends Error {
     this.details = { ...details };
   }
 
+  /** No other pod of the Job should try, whatever the class says. */
+  get endsJob(): boolean {
+    return false;
+  }
+
   toFailure(): Failure {
     const { errorClass, message, details } = this;
     // Another pod may try an unknown failure again, but nothing recommends it.
-    const retryRecommended = mayRunAgain(this) && errorClass !== 'Unknown';
+    const retryRecommended = isCurable(errorClass) && errorClass !== 'Unknown' && !(this instanceof HalfDone);
     return { kopiaErrorClass: errorClass, message, retryRecommended, ...details };
   }
 }
@@ -28,6 +33,10 @@ export class HalfDone extends MoverError {
   constructor(cause: unknown, advice: string) {
     const { errorClass, message, details } = toMoverError(cause);
     super(errorClass, `${message} ${advice}`, details);
+  }
+
+  override get endsJob(): boolean {
+    return true;
   }
 }
 
@@ -41,7 +50,7 @@ export function toMoverError(thrown: unknown): MoverError {
 
 /** Whether another pod should carry the same order out. */
 export function mayRunAgain(error: MoverError): boolean {
-  return isCurable(error.errorClass) && !(error instanceof HalfDone);
+  return isCurable(error.errorClass) && !error.endsJob;
 }
 
 export function interrupted(op?: string): MoverError {

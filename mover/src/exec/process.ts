@@ -8,6 +8,7 @@ import { messageOf } from '@kopiur/shared/log';
 import type { Environment } from '../base/environment.ts';
 import { MoverError } from '../base/failure.ts';
 import { splitProgress } from './progress.ts';
+import { watch } from './watchdog.ts';
 
 /** A backup that is told to stop first saves what it has. The rest of the pod's 30 s is for cleaning up. */
 const KILL_AFTER_MS = 15_000;
@@ -18,6 +19,8 @@ export interface Invocation {
   args: readonly string[];
   env: Environment;
   signal: AbortSignal;
+  /** How long it may show no sign of life before it is killed. */
+  patienceSeconds: number;
   stdin?: string | undefined;
   /** Takes the output line by line, or as bytes. Without it, the output is returned. */
   stdout?: ((line: string) => void) | Writable | undefined;
@@ -29,18 +32,29 @@ export interface Exit {
   /** Undefined if a signal ended it. */
   code: number | undefined;
   signal: string | undefined;
+  /** It was killed for showing no sign of life. */
+  stalled?: boolean;
   stdout: string;
   /** The last lines of stderr, the error last. They may hold secrets. */
   messages: string[];
 }
 
-export async function spawnKopia({ args, env, signal, stdin, stdout, onMessage }: Invocation): Promise<Exit> {
+export async function spawnKopia(invocation: Invocation): Promise<Exit> {
+  const { args, env, signal, patienceSeconds, stdin, stdout, onMessage } = invocation;
   const child = spawn('kopia', ['--no-auto-maintenance', '--disable-file-logging', ...args], { env });
   const output: string[] = [];
   const messages: string[] = [];
+  let stalled = false;
+  // Told to stop, it would first try to save what it has, and hang again.
+  const giveUp = (): void => {
+    stalled = true;
+    child.kill('SIGKILL');
+  };
+  const watched = child.pid && Number.isFinite(patienceSeconds) ? watch(child.pid, patienceSeconds, giveUp) : undefined;
   if (typeof stdout === 'object') child.stdout.pipe(stdout, { end: false });
   else eachLine(child.stdout, stdout ?? ((line) => output.push(line)));
   eachLine(child.stderr, (printed) => {
+    watched?.beat();
     for (const line of splitProgress(printed)) {
       if (!line.trim() || onMessage?.(line)) continue;
       if (messages.push(line) > KEPT_MESSAGES) messages.shift();
@@ -62,10 +76,12 @@ export async function spawnKopia({ args, env, signal, stdin, stdout, onMessage }
   } finally {
     signal.removeEventListener('abort', stop);
     clearTimeout(killer);
+    watched?.end();
   }
   return {
     code: child.exitCode ?? undefined,
     signal: child.signalCode ?? undefined,
+    stalled,
     stdout: output.join('\n'),
     messages,
   };

@@ -14,7 +14,8 @@ import { type Exit, type Invocation, spawnKopia } from '../exec/process.ts';
 import { type Cache, cachingConfig } from './cache.ts';
 import { diagnose, lastError } from './classify.ts';
 import type { Context } from './context.ts';
-import { readCredentials } from './credentials.ts';
+import { proxySecrets, readCredentials, readProxy } from './credentials.ts';
+import { NoProgress, patienceSeconds } from './patience.ts';
 import { type Storage, storageOf } from './storage.ts';
 
 const PASSED_ON = /^(PATH|TZ|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY|(https?|no)_proxy|GOMEMLIMIT|GOMAXPROCS|GOGC)$/;
@@ -27,6 +28,8 @@ export interface Command extends Pick<Invocation, 'args' | 'stdin' | 'stdout' | 
   step?: string;
   /** `Infinity` leaves it to the pod's deadline. */
   timeoutSeconds?: number | undefined;
+  /** It waits for a person or a reader, so being idle is no fault. */
+  mayIdle?: boolean;
   /** Run it even after the mover was told to stop. */
   cleanup?: boolean;
   env?: Environment;
@@ -51,6 +54,8 @@ export class Kopia {
   readonly configPath: string;
   readonly storage: Storage;
   readonly redact: Redact;
+  /** From the repository's Secrets. One kopia has one proxy, so a peer's counts only where this one has none. */
+  readonly proxy: Environment;
   readonly #env: Environment;
 
   private constructor({ connection, context, folder }: Setup) {
@@ -59,8 +64,10 @@ export class Kopia {
     this.context = context;
     this.folder = folder;
     this.configPath = path.join(folder, 'repository.config');
-    this.storage = storageOf(connection.backend, { keys, caBundle: connection.caBundle, folder, env: context.env });
-    this.redact = redactor([password, ...Object.values(keys)]);
+    const { backend, caBundle, uniqueId } = connection;
+    this.storage = storageOf(backend, { keys, caBundle, folder, env: context.env, isKnown: Boolean(uniqueId) });
+    this.proxy = readProxy(connection, context.env);
+    this.redact = redactor([password, ...Object.values(keys), ...proxySecrets(this.proxy)]);
     this.#env = {
       ...pick(context.env, PASSED_ON),
       ...this.storage.ambient,
@@ -93,15 +100,19 @@ export class Kopia {
     const abort = (): void => end.abort();
     stop.addEventListener('abort', abort);
     const timer = Number.isFinite(timeoutSeconds) ? setTimeout(abort, timeoutSeconds * 1000) : undefined;
+    const connections = [this.connection, command.peer?.connection ?? []].flat();
+    const patience = command.mayIdle ? Number.POSITIVE_INFINITY : patienceSeconds({ step: op, cleanup }, connections);
     this.context.log.debug('running kopia', { step: op });
     try {
       const exit = await spawnKopia({
         ...command,
-        env: { ...this.#env, ...command.peer?.storage.ambient, ...command.env },
+        env: { ...this.#env, ...command.peer?.proxy, ...this.proxy, ...command.peer?.storage.ambient, ...command.env },
         signal: end.signal,
+        patienceSeconds: patience,
       });
       // Several commands exit 0 on SIGTERM, so the status proves nothing here.
       if (stop.aborted) throw interrupted(op);
+      if (exit.stalled) throw new NoProgress(patience, this.details(command, exit));
       if (end.signal.aborted) {
         const message = `kopia ${op} did not finish within ${Math.ceil(timeoutSeconds)} s.`;
         throw new MoverError('Interrupted', message, this.details(command, exit));

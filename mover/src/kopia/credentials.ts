@@ -1,4 +1,4 @@
-import { type Connection, credentialKeys, PASSWORD_KEY } from '@kopiur/shared/mover/connection';
+import { type Connection, credentialKeys, PASSWORD_KEY, PROXY_KEYS } from '@kopiur/shared/mover/connection';
 import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import type { Environment } from '../base/environment.ts';
 import { MoverError } from '../base/failure.ts';
@@ -35,4 +35,17 @@ export function readBackendKeys({ backend, envPrefix }: Side, env: Environment):
     throw new MoverError('AccessDenied', message, { op: CONNECT_STEP });
   }
   return keys;
+}
+
+export function readProxy({ envPrefix }: Side, env: Environment): Environment {
+  return Object.fromEntries(
+    PROXY_KEYS.map((key) => [key, env[envPrefix + key]?.trim()]).filter(([, value]) => Boolean(value)),
+  );
+}
+
+/** The password in a proxy's address. */
+export function proxySecrets(proxy: Environment): string[] {
+  return Object.values(proxy).flatMap(
+    (address) => /^(?:\w+:\/\/)?[^:@/]*:(?!\/\/)(.+)@/.exec(address ?? '')?.[1] ?? [],
+  );
 }

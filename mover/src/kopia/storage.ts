@@ -1,5 +1,6 @@
 // Turns a backend into the `storage` of kopia's config file, which keeps every secret out of its arguments.
 
+import { existsSync, readdirSync } from 'node:fs';
 import path from 'node:path';
 import { type Backend, variantOf } from '@kopiur/shared/api';
 import { parseDuration } from '@kopiur/shared/duration';
@@ -23,6 +24,8 @@ export interface StorageInputs {
   /** A private folder for key files. */
   folder: string;
   env: Environment;
+  /** The storage is known to hold a repository. */
+  isKnown?: boolean;
 }
 
 const AWS_IDENTITY = /^AWS_(ROLE_|WEB_IDENTITY_|CONTAINER_|STS_|(DEFAULT_)?REGION$)/;
@@ -68,9 +71,13 @@ export function storageOf(backend: Backend, inputs: StorageInputs): Storage {
       return google(type, { folderID: value.folderId }, keys.KOPIA_GDRIVE_CREDENTIALS, inputs);
     case 'b2':
       return { type, config: { bucket: value.bucket, prefix: value.prefix, keyID: keys.B2_KEY_ID, key: keys.B2_KEY } };
-    case 'filesystem':
+    case 'filesystem': {
+      // At first contact kopia stores the layout in `.shards`, and unless told takes that of its oldest repositories.
+      // A known one is not looked at: on a dead NFS server that would hang the mover, where no watchdog sees it.
+      const dirShards = !inputs.isKnown && isUnused(value.path) ? [1, 3] : undefined;
       // kopia's own modes shut out every other uid, and each app's mover may have its own. The files are encrypted.
-      return { type, config: { path: value.path, fileMode: 0o660, dirMode: 0o770 } };
+      return { type, config: { path: value.path, fileMode: 0o660, dirMode: 0o770, dirShards } };
+    }
     case 'sftp': {
       const { host, port = 22, username } = value;
       const keyfile = path.join(inputs.folder, 'sftp-key');
@@ -96,6 +103,14 @@ export function storageOf(backend: Backend, inputs: StorageInputs): Storage {
       };
       return { type, config, files: { [file]: `${keys.KOPIA_RCLONE_CONFIG ?? ''}\n` } };
     }
+  }
+}
+
+function isUnused(folder: string): boolean {
+  try {
+    return readdirSync(folder).every((name) => name === 'lost+found');
+  } catch {
+    return !existsSync(folder);
   }
 }
 

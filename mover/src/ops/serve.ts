@@ -17,6 +17,7 @@ export function serve({ repository, port, login }: OrderOf<'serve'>, context: Co
       args: ['server', 'start', ...listening, '--insecure', '--no-grpc', '--no-control-api', '--refresh-interval=1m'],
       env,
       timeoutSeconds: Number.POSITIVE_INFINITY,
+      mayIdle: true,
       stdout: () => undefined,
       onMessage(line) {
         context.log.info(kopia.redact(line));

@@ -32,6 +32,7 @@ export async function read(
     args: ['show', '--', request.object],
     step: 'show',
     stdout: output,
+    mayIdle: true,
     timeoutSeconds: Number.POSITIVE_INFINITY,
   };
   let hasPrinted = false;

@@ -91,6 +91,10 @@ export const MoverDefaults = object({
     'Whether a mover goes to the node that holds a ReadWriteOnce volume. Required waits if that node is unknown.',
   ),
   throttle: optional(Throttle, 'Limits for each connection to the backend.'),
+  noProgressSeconds: optional(
+    uint,
+    'A mover fails once kopia has done nothing for so long, or for a fifth of it while it opens the repository. 0 is no limit. Default: 300.',
+  ),
 });
 export type MoverDefaults = Infer<typeof MoverDefaults>;
 

@@ -10,6 +10,11 @@ export const mounts = { cache: '/var/cache/kopia', restore: '/restore', scratch:
 /** The password arrives as `<envPrefix>KOPIA_PASSWORD`, whatever its key in the Secret is. */
 export const PASSWORD_KEY = 'KOPIA_PASSWORD';
 
+/** Optional keys of either Secret, which kopia gets as variables of the same names. */
+export const PROXY_KEYS = ['HTTPS_PROXY', 'HTTP_PROXY', 'NO_PROXY', 'https_proxy', 'http_proxy', 'no_proxy'];
+
+export const DEFAULT_NO_PROGRESS_SECONDS = 300;
+
 export const CacheVolume = v.object({
   directory: v.string(),
   /** The size of the volume, if it is the cache's own. Without it the mover looks at the free space. */
@@ -27,6 +32,8 @@ export const Connection = v.object({
   /** PEM, for S3. */
   caBundle: v.optional(v.string()),
   throttle: v.optional(Throttle),
+  /** How long kopia may show no sign of life. 0 is no limit. */
+  noProgressSeconds: v.optional(v.number()),
   cache: CacheVolume,
   /**
    * Each Secret key is the variable `<envPrefix><KEY>`, from a secretKeyRef. A second repository in the same pod

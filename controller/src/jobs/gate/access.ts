@@ -7,7 +7,7 @@ import { Draft } from '../../pass/draft.ts';
 import type { Plan } from '../../pass/plan.ts';
 import type { Round } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
-import { type Access, buildAccess, credentialEnv, ENV_PREFIX, type Opening } from '../pod/access.ts';
+import { type Access, buildAccess, credentialEnv, ENV_PREFIX, type Opening, proxyEnv } from '../pod/access.ts';
 import { CREDENTIALS_CONDITION, type CredentialRequest, findCredentials, missingCredential } from './credentials.ts';
 import { passwordKey } from './secrets.ts';
 
@@ -50,7 +50,8 @@ export async function openOnTrust(round: Round, opening: Opening): Promise<Acces
   const caBundle = await readCaBundle(round, repository, backend);
   if (isOutcome(caBundle)) return caBundle;
   const password = { name: repository.spec.encryption.passwordSecretRef.name, key: passwordKey(repository) };
-  const env = credentialEnv(backend, password, credentialSecret(backend)?.ref.name ?? password.name, envPrefix);
+  const keyring = credentialSecret(backend)?.ref.name ?? password.name;
+  const env = [...credentialEnv(backend, password, keyring, envPrefix), ...proxyEnv([{ name: keyring }], envPrefix)];
   return requireVolume(round, backend) ?? buildAccess(opening, { env, copies: [], secrets: [] }, caBundle);
 }
 

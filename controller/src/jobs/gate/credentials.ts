@@ -10,7 +10,7 @@ import { type Outcome, stalled } from '../../pass/conditions.ts';
 import { isOwnedBy, type Owner } from '../../pass/plan.ts';
 import type { Round } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
-import { type Copy, type Credentials, credentialEnv } from '../pod/access.ts';
+import { type Copy, type Credentials, credentialEnv, proxyEnv } from '../pod/access.ts';
 import { passwordKey, secretValue } from './secrets.ts';
 import { homeNamespace, projectionRefusal } from './tenancy.ts';
 
@@ -61,7 +61,10 @@ export async function findCredentials(
   if (lack) return missingSecret(lack);
   const located = [...new Set([password, keyring])];
   return {
-    env: credentialEnv(backend, { name: password.name, key: passwordKey(repository) }, keyring.name, envPrefix),
+    env: [
+      ...credentialEnv(backend, { name: password.name, key: passwordKey(repository) }, keyring.name, envPrefix),
+      ...proxyEnv(located, envPrefix),
+    ],
     copies: located.flatMap(({ copy }) => copy ?? []),
     secrets: located.map(({ secret }) => secret),
   };

@@ -1,6 +1,6 @@
 import type { AnyRepository, Backend, Throttle } from '@kopiur/shared/api';
 import { workloadServiceAccount } from '@kopiur/shared/backend';
-import { type Connection, credentialKeys, PASSWORD_KEY } from '@kopiur/shared/mover/connection';
+import { type Connection, credentialKeys, PASSWORD_KEY, PROXY_KEYS } from '@kopiur/shared/mover/connection';
 import { labels } from '@kopiur/shared/names';
 import type { EnvVar, Secret, Volume } from '../../kube/objects.ts';
 import type { Owner } from '../../pass/plan.ts';
@@ -71,6 +71,7 @@ export function buildAccess(opening: Opening, credentials: Credentials, caBundle
       readOnly: opening.readOnly === true || (!opening.backend && repository.spec.mode === 'ReadOnly'),
       caBundle,
       throttle: overlay([repository.spec.moverDefaults?.throttle, opening.throttle]),
+      noProgressSeconds: repository.spec.moverDefaults?.noProgressSeconds,
       cache: cacheOrder(mover.cache),
       envPrefix,
     },
@@ -94,6 +95,14 @@ export function credentialEnv(
     ...keys.required.map((key) => variable(key, keyring, key)),
     ...[...keys.optional, ...keys.anyOf].map((key) => variable(key, keyring, key, true)),
   ];
+}
+
+/** Each of the proxy's keys, from the last of these Secrets that has it. One that was not read may have any. */
+export function proxyEnv(secrets: readonly { name: string; secret?: Secret }[], envPrefix: string): EnvVar[] {
+  return PROXY_KEYS.flatMap((key) => {
+    const name = secrets.findLast(({ secret }) => !secret || secret.data?.[key])?.name;
+    return name ? { name: envPrefix + key, valueFrom: { secretKeyRef: { name, key, optional: true } } } : [];
+  });
 }
 
 function repositoryMounts(backend: Backend): Mount[] {

@@ -99,6 +99,19 @@ describe('a mover pod', () => {
     });
   });
 
+  it("gets a proxy from the repository's Secret, and its limit on making no progress", async () => {
+    const keys = repositorySecret();
+    keys.data.HTTPS_PROXY = btoa('http://proxy:3128');
+    const { world, pod } = await start([readyRepository({ moverDefaults: { noProgressSeconds: 900 } }), keys]);
+    expect(pod().containers[0].env.filter(({ name }) => /proxy/i.test(name))).toEqual([
+      {
+        name: 'KOPIUR_REPO_HTTPS_PROXY',
+        valueFrom: { secretKeyRef: { name: 'keys', key: 'HTTPS_PROXY', optional: true } },
+      },
+    ]);
+    expect(world.order('run').repository.noProgressSeconds).toBe(900);
+  });
+
   it('leaves out resources.claims, for which the API server would refuse the Job', async () => {
     const moverDefaults = { resources: { claims: [{ name: 'gpu' }] } };
     const { pod } = await start([readyRepository({ moverDefaults }), repositorySecret()]);
