@@ -4,11 +4,11 @@ import { parseStored } from '@kopiur/shared/api/parse';
 import { shapeOf } from '@kopiur/shared/api/shape';
 import { annotations } from '@kopiur/shared/names';
 import { describe, expect, it } from 'vitest';
-import { object, policy } from '../../../controller/src/testing/objects.ts';
+import { object, policy, readyRepository } from '../../../controller/src/testing/objects.ts';
 import { flagOf } from '../base/flags.ts';
 import { isInFlight } from '../cluster/work.ts';
 import { coverageOf } from '../insight/coverage.ts';
-import { nothingStuck } from '../insight/doctor/work.ts';
+import { nothingStuck, repositoriesReady } from '../insight/doctor/work.ts';
 import { asApplied } from '../insight/plan/overlay.ts';
 import { ProgressDisplay } from '../report/progress.ts';
 import { kopiur } from '../testing/cli.ts';
@@ -78,6 +78,24 @@ it('doctor fails a policy whose verification has failed', async () => {
   const objects = [policy({}, { status: { conditions } })];
   const patient = { inventory: async () => ({ objects, unreadable: [], refused: [] }) };
   expect(JSON.stringify(await nothingStuck(patient))).toContain('a pack is gone');
+});
+
+it('doctor tells of an outage before the repository or a Restore has given up', async () => {
+  const since = '2026-03-02T10:00:00Z';
+  const health = { consecutiveProbeFailures: 1, firstFailureAt: since };
+  const held = { reason: 'RestoreRetrying', message: '503', lastTransitionTime: since };
+  const conditions = [
+    { type: 'Ready', status: 'False', ...held },
+    { type: 'Reconciling', status: 'True', ...held },
+  ];
+  const objects = [
+    readyRepository({}, { status: { phase: 'Ready', health } }),
+    object('Restore', 'back', { target: {} }, { metadata: { creationTimestamp: since }, status: { conditions } }),
+  ];
+  const inventory = async () => ({ objects, unreadable: [], refused: [] });
+  const patient = { inventory, now: Date.parse(since), stuckMs: 3600_000 };
+  for (const check of [repositoriesReady, nothingStuck])
+    expect(await check(patient)).toMatchObject([{ level: 'warn', why: expect.stringContaining(`since ${since}`) }]);
 });
 
 describe('coverage', () => {

@@ -53,14 +53,23 @@ export async function repositoriesReady(patient: Patient): Promise<Symptom[]> {
     const blocked = blockedBy(repository, { MassDeletionHeld: 'True', MoverRunning: 'False', Seeded: 'False' });
     if (blocked.length > 0) return blocked;
     if (repository.spec.suspend) return warn(`${nameOf(repository)} is suspended.`, 'When it is time, kopiur resume.');
-    if (repository.status?.phase === 'Ready') return [];
+    if (repository.status?.phase === 'Ready') return failedProbes(repository);
     return fail(
-      `${nameOf(repository)} is ${repository.status?.phase ?? 'Pending'}: ${explain(repository)}`,
+      `${nameOf(repository)} is ${repository.status?.phase ?? 'Pending'}: ${explain(repository)}${sinceWhen(repository, 'Ready')}`,
       describeCommand(repository),
     );
   });
   const none = symptoms.length === 0 && ofKind((await patient.inventory()).objects, ...REPOSITORY_KINDS).length === 0;
   return none ? warn('There is no repository here.', 'Create a Repository or a ClusterRepository.') : symptoms;
+}
+
+/** Below the threshold, or with `onFailure: Alert`, a repository stays Ready while its storage does not answer. */
+function failedProbes(repository: ObjectOf<(typeof REPOSITORY_KINDS)[number]>): Symptom[] {
+  const unreachable = blockedBy(repository, { BackendReachable: 'False' });
+  const { consecutiveProbeFailures: failures, firstFailureAt } = repository.status?.health ?? {};
+  if (unreachable.length > 0 || !failures) return unreachable;
+  const why = `${nameOf(repository)} is Ready, but its last ${failures} probe(s) failed (since ${firstFailureAt}).`;
+  return warn(why, describeCommand(repository));
 }
 
 export function secretsPresent(patient: Patient): Promise<Symptom[]> {
@@ -100,6 +109,17 @@ const BLOCKING = {
   Stalled: 'True',
 };
 
+/** These go on by themselves, but tell of a failure. */
+const RETRYING = ['RepositoryNotReady', 'ResolveFailed', 'RestoreRetrying', 'MoverPodWedged'];
+
+function retrying(object: KopiurObject): Symptom[] {
+  if (object.kind !== 'Restore' || !RETRYING.includes(conditionOf(object, 'Reconciling')?.reason ?? '')) return [];
+  return warn(
+    `${nameOf(object)} waits: ${explain(object)}${sinceWhen(object, 'Reconciling')}`,
+    describeCommand(object),
+  );
+}
+
 export function nothingStuck(patient: Patient): Promise<Symptom[]> {
   const kinds = KOPIUR_KINDS.filter((kind) => kind !== 'Repository' && kind !== 'ClusterRepository');
   return examine(patient, kinds, (object) => {
@@ -116,7 +136,7 @@ export function nothingStuck(patient: Patient): Promise<Symptom[]> {
     if (liesAhead(since, patient.now))
       return warn(`${nameOf(object)} is ${doing} since ${since}, which is in the future.`, describeCommand(object));
     const age = patient.now - Date.parse(since ?? '');
-    if (age <= patient.stuckMs) return [];
+    if (age <= patient.stuckMs) return retrying(object);
     return fail(
       `${nameOf(object)} has been ${doing} for ${formatSpan(age)}: ${explain(object)}${sinceWhen(object, 'Reconciling')}`,
       describeCommand(object),
