@@ -117,6 +117,10 @@ export const REASONS = {
       means: 'An old Job has the name that the restore needs.',
       fix: 'If that lasts, look at its node.',
     },
+    CacheUnavailable: {
+      means: "An Event: a Job's [cache claim](movers.md#cache) was refused or got no volume, so the next does without.",
+      fix: 'Check `cache.storageClassName`, its provisioner, and the quota on claims.',
+    },
     MoverJobCreated: { means: 'Its Job was just created.' },
     MoverJobRunning: { means: 'Its Job is running.' },
     MoverPodWaiting: {
@@ -394,6 +398,9 @@ export const REASONS = {
     ReplacementNotHeld: { means: 'It no longer waits for a queued Snapshot.' },
     ReplacedActiveRun: { means: 'An Event: a running backup was cancelled for a new slot.' },
     MissedSchedule: { means: 'An Event: a slot was later than `startingDeadlineSeconds` allows, and was skipped.' },
+    BackupRetried: {
+      means: 'An Event: a backup that an outage failed is [taken again](schedules.md#after-an-outage).',
+    },
     ScheduleRewound: {
       means: 'An Event: a [wrong clock](schedules.md#when-a-clock-is-wrong) had put the next slot off.',
       fix: 'Check the clocks of the nodes.',

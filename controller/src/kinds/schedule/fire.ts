@@ -31,16 +31,11 @@ export async function fire(
   selection: Selection,
   slot: number,
 ): Promise<Outcome | undefined> {
-  const { round, object: schedule, namespace } = draft;
-  const { runs, refusals } = await expand(draft, selection, slot);
+  const { object: schedule } = draft;
+  const { runs, refusals } = await expand(draft, selection, slotName(draft, slot));
   const admitted = admitSlot(draft, selection, runs);
   if (isOutcome(admitted)) return admitted;
-  // A name that is taken unseen stops the plan, so older records do no harm.
-  const records = round.view.records({ namespace });
-  for (const run of admitted.filter(({ name }) => !records.has({ name, namespace }))) {
-    draft.create(buildChild(schedule, run));
-    draft.count('schedule_snapshots_created_total', { namespace, name: schedule.metadata.name }, addressOf(schedule));
-  }
+  createRuns(draft, admitted);
 
   const [refusal] = refusals;
   if (refusal) {
@@ -57,10 +52,20 @@ export async function fire(
   return undefined;
 }
 
-async function expand(
+export function createRuns(draft: Draft<SnapshotSchedule>, runs: readonly Run[]): void {
+  const { round, object: schedule, namespace } = draft;
+  // A name that is taken unseen stops the plan, so older records do no harm.
+  const records = round.view.records({ namespace });
+  for (const run of runs.filter(({ name }) => !records.has({ name, namespace }))) {
+    draft.create(buildChild(schedule, run));
+    draft.count('schedule_snapshots_created_total', { namespace, name: schedule.metadata.name }, addressOf(schedule));
+  }
+}
+
+export async function expand(
   draft: Draft<SnapshotSchedule>,
-  { policies }: Selection,
-  slot: number,
+  { policies }: Pick<Selection, 'policies'>,
+  stamp: string,
 ): Promise<{ runs: Run[]; refusals: Refusal[] }> {
   const { round, object: schedule } = draft;
   const runs: Run[] = [];
@@ -72,7 +77,7 @@ async function expand(
     });
   for (const policy of policies.filter(({ spec }) => !spec.suspend)) {
     const { name } = policy.metadata;
-    const base = [schedule.metadata.name, ...(schedule.spec.policyRef ? [] : [name]), slotName(draft, slot)].join('-');
+    const base = [schedule.metadata.name, ...(schedule.spec.policyRef ? [] : [name]), stamp].join('-');
     const expansion = fanOut(policy, await claimsFor(round, policy), base);
     if ('refused' in expansion) refusals.push({ reason: expansion.refused, message: expansion.message });
     else if (expansion.children.length > 0) runs.push(...expansion.children.map((child) => ({ ...child, policy })));

@@ -301,3 +301,68 @@ it('passes an edit of onScheduleDelete on to its children', async () => {
   await world.pass();
   expect(world.children()[0].spec.onScheduleDelete).toBe('Delete');
 });
+
+describe('a backup that an outage failed', () => {
+  const time = (world) => new Date(world.now).toISOString();
+  const names = (world) => world.children().map(({ metadata }) => metadata.name.replace('hourly-20260302', ''));
+
+  function fail(world, failure = { kopiaErrorClass: 'RepositoryUnavailable' }) {
+    world.advance(10);
+    world.endRuns({
+      phase: 'Failed',
+      failure: { message: '503', retryRecommended: true, ...failure },
+      timing: { endTime: time(world) },
+      resolved: { repository: { kind: 'Repository', name: 'main', namespace: 'shop' } },
+    });
+  }
+
+  async function heal(world, seconds = 300) {
+    world.advance(1);
+    world.edit('Repository', 'main', { status: { health: { lastHealthyAt: time(world) } } });
+    await world.after(seconds);
+  }
+
+  async function failed(failure, schedule) {
+    const world = await ScheduleWorld.start(schedule, { spec: { failedJobsHistoryLimit: 9 } });
+    await world.after(HOUR);
+    fail(world, failure);
+    return world;
+  }
+
+  it.each([undefined, { kopiaErrorClass: 'NotFound', op: 'repository connect' }])(
+    'is taken again once the repository is back, and only once (%j)',
+    async (failure) => {
+      const world = await failed(failure);
+      expect(await world.after(600)).toHaveLength(1);
+      await heal(world);
+      expect(names(world)).toEqual(['110000', '110000-retry']);
+      world.endRuns();
+      await heal(world);
+      expect([names(world).length, world.status.nextSchedule.at]).toEqual([2, '2026-03-02T12:00:00Z']);
+    },
+  );
+
+  it('is given up after three more, until the next slot', async () => {
+    const world = await failed();
+    await heal(world, 30);
+    expect(names(world)).toHaveLength(1);
+    for (let turn = 0; turn < 5; turn++) {
+      await heal(world);
+      fail(world);
+    }
+    expect(names(world)).toHaveLength(4);
+    await world.after(HOUR / 2 + 300);
+    fail(world);
+    await heal(world);
+    expect(names(world).slice(4)).toEqual(['120000', expect.stringMatching(/^12.*-retry$/)]);
+  });
+
+  it.each([
+    ['for another failure', { kopiaErrorClass: 'PermissionDenied' }, {}],
+    ['past the starting deadline', undefined, { startingDeadlineSeconds: 120 }],
+  ])('is not repeated %s', async (_, failure, schedule) => {
+    const world = await failed(failure, schedule);
+    await heal(world);
+    expect(names(world)).toEqual(['110000']);
+  });
+});

@@ -8,6 +8,7 @@ import type { Draft } from '../../pass/draft.ts';
 import { forEach, type Planner } from '../../pass/planner.ts';
 import { timestamp } from '../../pass/round.ts';
 import { requireValidSpec, runSteps, type Step } from '../../pass/steps.ts';
+import { retryAfterOutage } from './again.ts';
 import { passOnDeletionSetting, tallyRuns, trimFailures } from './children.ts';
 import { reportWait } from './concurrency.ts';
 import { fire } from './fire.ts';
@@ -32,6 +33,7 @@ const firing: Step<Tick>[] = [
   skipMissedSlot,
   awaitPolicy,
   fireDueSlot,
+  retryAfterOutage,
 ];
 
 export const planSchedules: Planner = forEach(
