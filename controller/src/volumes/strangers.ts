@@ -67,7 +67,7 @@ function isFreeFor({ metadata, spec }: PersistentVolume, claim: Claim): boolean 
 }
 
 /** A claim that names no class gets the newest default one. */
-async function classOf({ view }: Round, { spec }: Claim): Promise<StorageClass | undefined> {
+export async function classOf({ view }: Round, { spec }: Claim): Promise<StorageClass | undefined> {
   const wanted = spec?.storageClassName;
   return (await view.list('StorageClass'))
     .filter(({ metadata: { name, annotations } }) =>

@@ -51,7 +51,8 @@ export async function persistentCache(
   const wanted = { ...managedObject('PersistentVolumeClaim', metadata, policy), spec: claimSpec(cache) };
   const claim = await avoidStrangers(plan.round, wanted);
   if (isOutcome(claim)) return undefined;
-  plan.create(claim);
+  // If it is refused, the Job waits for it in vain, and is then made without.
+  plan.createIfAccepted(claim);
   return name;
 }
 

@@ -3,13 +3,14 @@
 import { PASSWORD_KEY } from '@kopiur/shared/mover/connection';
 import type { AnyRepository } from '../../kube/objects.ts';
 import type { Outcome } from '../../pass/conditions.ts';
-import type { Draft } from '../../pass/draft.ts';
+import { type Draft, recall } from '../../pass/draft.ts';
 import { type Owner, Plan } from '../../pass/plan.ts';
 import type { Round } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import type { Access, Opening } from '../pod/access.ts';
 import { type Mover, mergeMover } from '../pod/mover.ts';
 import { openRepository } from './access.ts';
+import { cachelessNote, withUsableCache } from './cacheless.ts';
 import { type MoverRequest, permit, prepareMover } from './mover.ts';
 import { awaitSlot, poolLabel } from './slots.ts';
 import { homeNamespace, requireAdmitted } from './tenancy.ts';
@@ -108,13 +109,18 @@ export function clearOperator({ settings }: Round): Clearance {
   return new Clearance({ namespace: settings.namespace }, mergeMover({ repository: undefined }));
 }
 
-async function equip(plan: Plan, site: Site, needs: Omit<Needs, 'where'>): Promise<Clearance | Outcome> {
+async function equip(
+  plan: Plan,
+  site: Site & { owner: Draft['object'] },
+  needs: Omit<Needs, 'where'>,
+): Promise<Clearance | Outcome> {
   const { repository, second, slot, mover: wanted = {} } = needs;
   const { namespace } = site;
-  const mover = await ('security' in wanted
+  const permitted = await ('security' in wanted
     ? permit(plan, wanted, namespace)
     : prepareMover(plan, { ...wanted, repository, namespace }));
-  if (isOutcome(mover)) return mover;
+  if (isOutcome(permitted)) return permitted;
+  const mover = withUsableCache(plan.round, permitted, recall(site.owner, cachelessNote));
   const opened: Access[] = [];
   for (const use of second ? [needs, second] : [needs]) {
     const access = await openFor(plan, site, use, mover);

@@ -19,6 +19,7 @@ import type { Job, Pod } from '../../kube/objects.ts';
 import { Draft, note } from '../../pass/draft.ts';
 import { isOwnedBy, type Plan } from '../../pass/plan.ts';
 import type { View } from '../../pass/view.ts';
+import { lackedCache } from '../gate/cacheless.ts';
 import type { Site } from '../gate/clear.ts';
 import { explainEnd } from './diagnose.ts';
 import { enforceLimits, type Limit, limitOf, STOPPED_BECAUSE, STOPPED_BY } from './limits.ts';
@@ -119,7 +120,9 @@ function repeatIfAsked<Op extends Operation>(draft: Draft, ref: JobRef<Op>, ende
   const ifLost = typeof ref.ifLost === 'object' ? ref.ifLost : undefined;
   if (!ifLost && !ref.ifUnheard) return ended;
   const isUnheard = cause === 'MoverPodWedged' || cause === 'MoverNodeLost';
-  const rule = cause === 'MoverResultLost' ? ifLost : isUnheard && ref.ifUnheard;
+  // Work that is safe to repeat for a lost result is so without its cache.
+  const isRepeatable = cause === 'MoverResultLost' || (cause === 'MoverPodWedged' && lackedCache(draft, job));
+  const rule = isRepeatable ? ifLost : isUnheard && ref.ifUnheard;
   const repeats = draft.recall(repeatsNote) ?? 0;
   const isGoing = job.metadata.deletionTimestamp !== undefined;
   if (!rule || (repeats >= rule.again && !isGoing)) {

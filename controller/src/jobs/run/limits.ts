@@ -6,6 +6,7 @@ import { GROUP } from '@kopiur/shared/resources';
 import { endOf } from '../../kube/jobs.ts';
 import type { Job, Pod } from '../../kube/objects.ts';
 import type { Plan } from '../../pass/plan.ts';
+import { cacheObstacle, giveUpCache } from '../gate/cacheless.ts';
 import { startupObstacle } from './diagnose.ts';
 import { podsOf, silentSince } from './pods.ts';
 
@@ -19,6 +20,7 @@ export const STOPPED_BECAUSE = `${GROUP}/stopped-because`;
 const PODLESS_SINCE = `${GROUP}/podless-since`;
 
 const TELL_AFTER_SECONDS = 60;
+const CACHE_WAIT_SECONDS = 120;
 
 /** Makes Kubernetes end a running Job. It is `ended` once its pods have stopped. */
 export function stopJob(plan: Plan, job: Job, limit: Limit, because: string): void {
@@ -36,6 +38,8 @@ export async function enforceLimits(plan: Plan, job: Job, awaitingVolume: boolea
   if (Number.isNaN(startup) || job.spec?.suspend) return undefined;
   const secondsSince = (time: string | undefined): number => (now - Date.parse(time ?? '')) / 1000;
   const age = secondsSince(job.status?.startTime);
+  const cacheless = await stopIfCacheless(plan, job, Math.min(startup, CACHE_WAIT_SECONDS));
+  if (cacheless) return cacheless;
   // Each pod has the deadline too. Waiting for it to strike first keeps the pod, and what its mover had to say.
   const deadline = job.spec?.template.spec?.activeDeadlineSeconds ?? Number.POSITIVE_INFINITY;
   if (age > deadline + (job.status?.failed ? 0 : startup))
@@ -59,6 +63,19 @@ export async function enforceLimits(plan: Plan, job: Job, awaitingVolume: boolea
     if (waited > TELL_AFTER_SECONDS && (pod || !since)) return `Its pod has not started: ${startupObstacle(pod)}`;
   }
   return job.metadata.annotations?.[STOPPED_BECAUSE];
+}
+
+async function stopIfCacheless(plan: Plan, job: Job, limitSeconds: number): Promise<string | undefined> {
+  const { round } = plan;
+  const isLate = (since: string | undefined): boolean => round.now - Date.parse(since ?? '') > limitSeconds * 1000;
+  if (job.status?.ready || !isLate(job.status?.startTime) || job.metadata.annotations?.[STOPPED_BY]) return undefined;
+  const [pod] = await podsOf(round.view, job);
+  const because =
+    pod?.status?.phase === 'Pending' && isLate(pod.metadata.creationTimestamp) && (await cacheObstacle(round, pod));
+  if (!because) return undefined;
+  giveUpCache(plan, because);
+  stopJob(plan, job, 'MoverPodWedged', because);
+  return because;
 }
 
 function podlessSince(plan: Plan, job: Job): string {

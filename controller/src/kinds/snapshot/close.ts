@@ -6,6 +6,7 @@ import { hasHooksLeft } from '../../flows/hooks/lists.ts';
 import { THAW } from '../../flows/hooks/thaw.ts';
 import { requestReverify } from '../../flows/requests/reverify.ts';
 import { type Conclusion, conclusionNote, type Ending } from '../../flows/undo/ending.ts';
+import { cachelessNote } from '../../jobs/gate/cacheless.ts';
 import { leaveQueue } from '../../jobs/gate/slots.ts';
 import { repeatsNote, retireJob } from '../../jobs/run/follow.ts';
 import { survivingPod } from '../../jobs/run/pods.ts';
@@ -52,6 +53,7 @@ export async function closeRun(draft: Draft<Snapshot>): Promise<void> {
   await removeStage(draft);
   draft.remember(runNote, undefined);
   draft.remember(repeatsNote, undefined);
+  draft.remember(cachelessNote, undefined);
   draft.remember(conclusionNote, undefined);
 }
 
