@@ -375,7 +375,7 @@ spec:
                       type: object
                       properties:
                         mode:
-                          description: "Persistent keeps a policy's cache claim between backups. Default: Ephemeral."
+                          description: "Persistent keeps the cache claim between runs, but not for verification or replication. Default: Ephemeral."
                           enum:
                             - Ephemeral
                             - Persistent

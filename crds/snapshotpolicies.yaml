@@ -294,11 +294,11 @@ spec:
                   properties:
                     timeout:
                       nullable: true
-                      description: "For the snapshot, and again for the claim. Default: 10m. 0 waits for ever."
+                      description: "For each of: the snapshot, binding its claim, and attaching that. Default: 10m. 0 waits for ever."
                       type: string
                     storageClassName:
                       nullable: true
-                      description: "Names a StorageClass. Default: the source's."
+                      description: "Names a StorageClass. Default: the source's, or else one of its driver's."
                       type: string
                     accessModes:
                       nullable: true
@@ -1081,7 +1081,7 @@ spec:
                       type: object
                       properties:
                         mode:
-                          description: "Persistent keeps a policy's cache claim between backups. Default: Ephemeral."
+                          description: "Persistent keeps the cache claim between runs, but not for verification or replication. Default: Ephemeral."
                           enum:
                             - Ephemeral
                             - Persistent
@@ -1409,6 +1409,14 @@ spec:
                       lastVerified:
                         nullable: true
                         type: string
+                cache:
+                  nullable: true
+                  type: object
+                  properties:
+                    resetRequestHonored:
+                      nullable: true
+                      description: The last cache-reset-requested-at that was carried out.
+                      type: string
                 verificationStamps:
                   nullable: true
                   description: When each repository and volume was last verified.

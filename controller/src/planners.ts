@@ -3,6 +3,7 @@ import { planHookJobs } from './flows/hooks/sweep.ts';
 import { planProjectedSecrets } from './jobs/gate/projection.ts';
 import { planClaimRelease } from './jobs/run/release-claims.ts';
 import { planStuckJobs } from './jobs/run/stuck.ts';
+import { planSuspectCaches } from './jobs/run/suspect-caches.ts';
 import { planWebhookCertificate } from './kinds/certificate/plan.ts';
 import { planMaintenance } from './kinds/maintenance/plan.ts';
 import { planPolicies } from './kinds/policy/plan.ts';
@@ -15,6 +16,7 @@ import { planSchedules } from './kinds/schedule/plan.ts';
 import { planSnapshots } from './kinds/snapshot/planner.ts';
 import { planUnreadable } from './pass/faults.ts';
 import type { Planner } from './pass/planner.ts';
+import { planAbandonedClaims } from './volumes/abandoned.ts';
 import { planVolumeReturn } from './volumes/binding.ts';
 
 /** Everything that a pass plans. All planners see the same view, so their order does not matter. */
@@ -33,7 +35,9 @@ export const planners: readonly Planner[] = [
   planResolveJobs,
   planStuckJobs,
   planClaimRelease,
+  planSuspectCaches,
   planVolumeReturn,
+  planAbandonedClaims,
   planMirrors,
   planMigrations,
 ];

@@ -24,10 +24,10 @@ export async function installCrds(kube, definitions) {
   }
 }
 
-async function kopiurCrds() {
-  const folder = path.join(projectRoot, 'crds');
+export async function crdsIn(folder) {
   const files = (await readdir(folder)).filter((name) => name.endsWith('.yaml'));
-  return Promise.all(files.map(async (name) => parse(await readFile(path.join(folder, name), 'utf8'))));
+  const all = await Promise.all(files.map(async (name) => parse(await readFile(path.join(folder, name), 'utf8'))));
+  return all.filter(({ kind }) => kind === 'CustomResourceDefinition');
 }
 
 async function startEtcd(program, folder) {
@@ -107,7 +107,7 @@ export async function startApiServer({ crds = true, host = '127.0.0.1', folder, 
       return (await kube.transport.text({ path: '/readyz' })) && kube.get('Namespace', 'default');
     });
     server.keepAlive();
-    if (crds) await installCrds(kube, await kopiurCrds());
+    if (crds) await installCrds(kube, await crdsIn(path.join(projectRoot, 'crds')));
   } catch (error) {
     await stop();
     throw error;

@@ -10,6 +10,7 @@ import { isRoot, systemPackages } from '../tools/system.ts';
 import { cacheRoot, MissingPrerequisite, progress, projectRoot, tools } from '../tools/tools.ts';
 import { imageStore } from './images.ts';
 import { NODE_ADDRESS, SERVICE_RANGE } from './layout.ts';
+import { snapshotCrds } from './storage.ts';
 
 // In the cache, because hard links to the image store cannot cross file systems.
 const clusters = path.join(cacheRoot, 'clusters');
@@ -23,6 +24,7 @@ export async function prepareCluster(kopia) {
   await systemPackages('busybox-static', 'buildah', 'openssh-server');
   await tools('kube-apiserver', 'kubelet', 'kubectl', 'helm', 'minio', 'etcd');
   await tools('csi-folders', 'csi-provisioner', 'csi-snapshotter', 'snapshot-controller');
+  await snapshotCrds();
   return imageStore(kopia);
 }
 

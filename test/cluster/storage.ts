@@ -2,30 +2,17 @@
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import path from 'node:path';
-import { tools } from '../tools/tools.ts';
-import { installCrds } from './api-server.ts';
+import { goModuleFolder, tools } from '../tools/tools.ts';
+import { crdsIn, installCrds } from './api-server.ts';
 import { clusterPath, NODE_NAME } from './layout.ts';
 import { startProgram } from './node.ts';
 
 const DRIVER = 'folders.csi.test';
 const SOCKET = '/var/lib/kubelet/plugins_registry/folders.sock';
 
-/** The snapshot kinds, without their schemas: the controllers need only the names and the status subresource. */
-function snapshotCrds(group, version, stem) {
-  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-  return Object.entries({ '': 's', Content: 'contents', Class: 'classes' }).map(([suffix, ending]) => {
-    const plural = stem.toLowerCase() + ending;
-    return {
-      kind: 'CustomResourceDefinition',
-      metadata: { name: `${plural}.${group}`, annotations: { 'api-approved.kubernetes.io': 'unapproved, for tests' } },
-      spec: {
-        group,
-        scope: suffix ? 'Cluster' : 'Namespaced',
-        names: { kind: stem + suffix, plural },
-        versions: [{ name: version, served: true, storage: true, schema, subresources: { status: {} } }],
-      },
-    };
-  });
+/** The snapshot and group snapshot CRDs that come with the pinned snapshot controller. */
+export async function snapshotCrds() {
+  return crdsIn(await goModuleFolder('csi', 'github.com/kubernetes-csi/external-snapshotter/client/v8', 'config/crd'));
 }
 
 function defaultClass(kind, group, rest) {
@@ -48,10 +35,7 @@ const objects = [
 
 export async function startStorage({ kube, kubeconfig }) {
   const programs = await tools('csi-folders', 'csi-provisioner', 'csi-snapshotter', 'snapshot-controller');
-  await installCrds(kube, [
-    ...snapshotCrds('snapshot.storage.k8s.io', 'v1', 'VolumeSnapshot'),
-    ...snapshotCrds('groupsnapshot.storage.k8s.io', 'v1beta1', 'VolumeGroupSnapshot'),
-  ]);
+  await installCrds(kube, await snapshotCrds());
   await Promise.all(objects.map((object) => kube.apply(object)));
   await mkdir(clusterPath('volumes'));
   await mkdir(path.dirname(SOCKET), { recursive: true });

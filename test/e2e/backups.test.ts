@@ -103,8 +103,8 @@ scenario('a full persistent cache does not stop the backup of an NFS export', as
   expect(first.status).toMatchObject({ snapshot: { identity: { sourcePath: path } }, stats: { filesNew: 1 } });
 
   const folder = await s.claimPath('kopiur-cache-app');
-  expect(await readdir(folder)).not.toEqual([]);
-  const ballast = await open(join(folder, 'ballast'), 'w');
+  const [ofRepository] = await readdir(folder);
+  const ballast = await open(join(folder, ofRepository, 'ballast'), 'w');
   await expect(ballast.writeFile(Buffer.alloc(65 << 20))).rejects.toThrow(/ENOSPC/);
   await ballast.close();
   await s.backup('second');

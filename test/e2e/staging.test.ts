@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { expect } from 'vitest';
-import { condition, scenario } from '../cluster/scenario.ts';
+import { condition, extendedScenario, scenario } from '../cluster/scenario.ts';
 
 const start = (s, name, spec = {}) => s.object('Snapshot', name, { policyRef: { name: 'app' }, ...spec });
 
@@ -166,4 +166,70 @@ scenario('a clone is refused where the provisioner would hand out an empty volum
   });
   await s.policy('app', { copyMethod: 'Direct' });
   expect(await fileIn(s, await s.backup('second'), 'a.txt')).toBe('one');
+});
+
+extendedScenario('a CSI volume that was bound by hand is backed up from a snapshot', async (s) => {
+  const claimRef = { namespace: s.namespace, name: 'data' };
+  const volume = await s.availableVolume({ 'a.txt': 'one' }, { storageClassName: '', claimRef });
+  await Promise.all([
+    s.repository(),
+    s.claim('data', undefined, { storageClassName: '', volumeName: volume.name }),
+    s.policy('app', { copyMethod: 'Snapshot' }),
+  ]);
+  const first = await s.backup('first');
+  expect(first.metadata.annotations['kopiur.home-operations.com/staged-storage-class']).toBe('standard');
+  expect(await fileIn(s, first, 'a.txt')).toBe('one');
+  await untilNothingIsStaged(s);
+});
+
+extendedScenario('a group is captured without its claims that are unbound or of another driver', async (s) => {
+  const sources = [{ pvcSelector: { labelSelector: { matchLabels: { app: 'db' } } } }];
+  const plain = await s.plainClass({ volumeBindingMode: 'Immediate' });
+  await Promise.all([
+    s.repository(),
+    s.policy('app', { copyMethod: 'Snapshot', sources }),
+    ...['tables', 'wal'].map((name) => s.claim(name, { name })),
+    s.claim('plain', {}, { storageClassName: plain }),
+    s.claim('unbound', undefined, { storageClassName: 'late' }),
+  ]);
+  await s.kubectl(['label', 'pvc', '--all', 'app=db']);
+  await s.object('SnapshotSchedule', 'yearly', {
+    policyRef: { name: 'app' },
+    schedule: { cron: '0 0 29 2 *', runOnCreate: true },
+  });
+  await s.until('four Snapshots', async () => (await s.list('Snapshot')).length === 4);
+  const runs = await s.list('Snapshot');
+  const runOf = (claim) => runs.find(({ spec }) => spec.source.target.pvc.name === claim).metadata.name;
+
+  for (const claim of ['tables', 'wal']) {
+    const member = await s.untilPhase('Snapshot', runOf(claim), 'Succeeded');
+    expect(await fileIn(s, member, 'name')).toBe(claim);
+    expect(member.status.staged.volumeGroupSnapshotName).toContain('-grp-');
+    expect(condition(member, 'CapturedTogether').message).toContain('plain, unbound');
+  }
+  await s.untilCondition('Snapshot', runOf('plain'), 'Stalled', { reason: 'SourceNotCSIProvisioned' });
+  await s.untilCondition('Snapshot', runOf('unbound'), 'Reconciling', { reason: 'SourcePvcNotBound' });
+  await s.delete('Snapshot', runOf('unbound'));
+  await s.delete('PersistentVolumeClaim', 'unbound');
+  await untilNothingIsStaged(s, ['plain', 'tables', 'wal']);
+  await s.until('the label to go', async () => {
+    expect((await s.get('PersistentVolumeClaim', 'wal')).metadata.labels).toEqual({ app: 'db' });
+    return true;
+  });
+});
+
+extendedScenario('a retained volume that appears after its staged claim was withdrawn is deleted', async (s) => {
+  // No provisioner serves this class, so the scenario plays a slow one.
+  const parameters = { 'csi.storage.k8s.io/no-such-key': 'x' };
+  const storageClassName = await s.storageClass({ reclaimPolicy: 'Retain', parameters });
+  const policy = { copyMethod: 'Clone', staging: { storageClassName } };
+  await Promise.all([s.repository(), s.claim('data'), s.policy('app', policy)]);
+  await start(s, 'first');
+  const { metadata } = await s.until('the staged claim', () => s.get('PersistentVolumeClaim', 'first-src'));
+  await s.delete('Snapshot', 'first');
+  await s.untilGone('Snapshot', 'first');
+  await s.untilGone('PersistentVolumeClaim', 'first-src');
+  const claimRef = { namespace: s.namespace, name: 'first-src', uid: metadata.uid };
+  const volume = await s.availableVolume({}, { storageClassName, claimRef });
+  await s.untilGone('PersistentVolume', volume.name);
 });

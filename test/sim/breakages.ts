@@ -121,7 +121,11 @@ export const breakages = [
   breakage(
     'a clone is trusted where the provisioner makes none',
     'a plain provisioner',
-    pass('kinds/snapshot/staging/stage.ts', 'if (uncopyable) return uncopyable;', ''),
+    pass(
+      'kinds/snapshot/staging/storage-class.ts',
+      'await driverOf(view, source);',
+      "(await driverOf(view, source)) ?? 'folders.test';",
+    ),
   ),
   breakage(
     'two namespaces share an identity',

@@ -144,6 +144,20 @@ async function buildGoProgram(name) {
   return path.join(built, 'bin', file);
 }
 
+/** A copy of the files in one folder of a Go module, at the version that `go/<module>/go.mod` pins. */
+export function goModuleFolder(module, dependency, subfolder) {
+  const cwd = path.join(projectRoot, 'test/tools/go', module);
+  return cached(`${module}-${path.basename(subfolder)}-${digest(path.join(cwd, 'go.mod'))}`, async (folder) => {
+    const options = { cwd, env: { GOROOT: undefined } };
+    const { stdout } = await execa(await suitableGo(), ['mod', 'download', '-json', dependency], options);
+    const origin = path.join(JSON.parse(stdout).Dir, subfolder);
+    await mkdir(folder);
+    // Go's own copy is read-only, and a plain copy would be too.
+    for (const name of readdirSync(origin))
+      await writeFile(path.join(folder, name), readFileSync(path.join(origin, name)));
+  });
+}
+
 async function suitableGo() {
   const { stdout = '' } = await execa('go', ['env', 'GOVERSION'], { reject: false });
   return Number(/^go1\.(\d+)/.exec(stdout)?.[1]) >= 26 ? 'go' : tool('go');

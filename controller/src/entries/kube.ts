@@ -23,8 +23,10 @@ export { endTimeOf, newestFirst, placeInHistory } from '../model/history/records
 export { policyNameOf, repositoryKeyOfSnapshot, repositoryRefOfSnapshot } from '../model/references.ts';
 export { conditionOf } from '../pass/conditions.ts';
 export { outdatedCrds } from '../pass/crds.ts';
+export { recall } from '../pass/draft.ts';
 export { CLOCK_OFFSET } from '../pass/lease.ts';
 export { isOwnedBy } from '../pass/plan.ts';
 export { timestamp } from '../pass/round.ts';
 export type { Unreadable } from '../pass/view.ts';
 export { parseSettings, SETTINGS_ENV, type Settings } from '../settings.ts';
+export { abandonedNote } from '../volumes/abandoned.ts';

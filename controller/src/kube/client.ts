@@ -1,7 +1,8 @@
 import type { KubeObject } from '@kopiur/shared/reader';
-import { resourcePath, resources } from '@kopiur/shared/resources';
+import { resourcePath } from '@kopiur/shared/resources';
 import { type Address, type Api, addressOf, hasStatus } from './api.ts';
 import type { Request, Transport } from './transport.ts';
+import { servedVersions } from './versions.ts';
 
 /**
  * The API server's own limit. A list is one request, read as it arrives, because that is answered from the server's
@@ -14,12 +15,14 @@ const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v
 export function createApi(transport: Transport): Api {
   // The API server guarantees the envelope (kind, metadata, items). What lies inside is parsed by its reader.
   const call = (request: Request): Promise<KubeObject> => transport.json(request) as Promise<KubeObject>;
-  const pathOf = ({ kind, namespace, name }: Address): string => resourcePath(kind, namespace, name);
+  const versionOf = servedVersions(transport);
+  const pathOf = async ({ kind, namespace, name }: Address): Promise<string> =>
+    resourcePath(kind, namespace, name, await versionOf(kind));
 
   return {
     async get(address, { metadataOnly } = {}) {
       try {
-        return await call({ path: pathOf(address), accept: metadataOnly ? METADATA_ONLY : undefined });
+        return await call({ path: await pathOf(address), accept: metadataOnly ? METADATA_ONLY : undefined });
       } catch (error) {
         if (hasStatus(error, 404)) return undefined;
         throw error;
@@ -27,27 +30,32 @@ export function createApi(transport: Transport): Api {
     },
 
     async *pages(kind, { namespace, labelSelector, fieldSelector } = {}) {
-      const { apiVersion } = resources[kind];
-      const request = { path: resourcePath(kind, namespace), query: { labelSelector, fieldSelector } };
+      const apiVersion = await versionOf(kind);
+      const request = {
+        path: resourcePath(kind, namespace, undefined, apiVersion),
+        query: { labelSelector, fieldSelector },
+      };
       for await (const items of transport.items({ ...request, timeoutMs: LIST_TIMEOUT_MS })) {
         // Lists of built-in kinds leave kind and apiVersion out of their items.
         yield (items as KubeObject[]).map((item) => Object.assign(item, { kind, apiVersion }));
       }
     },
 
-    create(object) {
+    async create(object) {
       const { kind, namespace } = addressOf(object);
-      return call({ method: 'POST', path: resourcePath(kind, namespace), body: object });
+      const apiVersion = await versionOf(kind);
+      const path = resourcePath(kind, namespace, undefined, apiVersion);
+      return call({ method: 'POST', path, body: { ...object, apiVersion } });
     },
 
-    patch(address, patch, subresource) {
-      const path = subresource ? `${pathOf(address)}/${subresource}` : pathOf(address);
+    async patch(address, patch, subresource) {
+      const path = subresource ? `${await pathOf(address)}/${subresource}` : await pathOf(address);
       return call({ method: 'PATCH', path, body: patch, contentType: 'application/merge-patch+json' });
     },
 
     async delete(address, preconditions) {
       const body = { propagationPolicy: 'Background', preconditions };
-      const answer = await call({ method: 'DELETE', path: pathOf(address), body });
+      const answer = await call({ method: 'DELETE', path: await pathOf(address), body });
       return answer.kind === address.kind && answer.metadata.finalizers?.length ? answer : undefined;
     },
 

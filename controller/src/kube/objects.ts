@@ -46,6 +46,7 @@ export type StorageClass = ObjectOfKind<'StorageClass'>;
 
 export type Affinity = Wire<k8s.V1Affinity>;
 export type EnvVar = Wire<k8s.V1EnvVar>;
+export type NodeSelectorTerm = Wire<k8s.V1NodeSelectorTerm>;
 export type PodSpec = Wire<k8s.V1PodSpec>;
 export type Toleration = Wire<k8s.V1Toleration>;
 export type Volume = Wire<k8s.V1Volume>;

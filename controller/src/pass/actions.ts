@@ -13,12 +13,14 @@ export interface EventAction {
   severity: 'Normal' | 'Warning';
   reason: Reason;
   note: string;
+  /** It is not sent if this write was refused. */
+  tellsOf?: Write | undefined;
 }
 
 /** `patch` holds a JSON merge patch. */
 type Change =
   | { type: 'create'; target: KubeObject; status?: object | undefined; skipIfRefused?: true }
-  | { type: 'patch'; target: Seen; patch: object }
+  | { type: 'patch'; target: Seen; patch: object; skipIfRefused?: true }
   | { type: 'status'; target: Seen; patch: object }
   | { type: 'delete'; target: Seen };
 

@@ -26,12 +26,13 @@ export class StalePlan extends Error {}
 /** Applies one task's actions in order, and rejects at the first that fails. */
 export async function applyActions(writer: Writer, actions: readonly Action[]): Promise<void> {
   const latest = new Map<string, ObjectMeta>();
+  const refused = new Set<Write | undefined>();
   for (const action of actions) {
     const address = addressOf(action.target);
     const target = { ...action.target, metadata: latest.get(describe(address)) ?? action.target.metadata };
     await writer.lease.keep();
     if (action.type === 'event') {
-      await sendEvent(writer, { ...action, target });
+      if (!refused.has(action.tellsOf)) await sendEvent(writer, { ...action, target });
       continue;
     }
     try {
@@ -39,8 +40,9 @@ export async function applyActions(writer: Writer, actions: readonly Action[]): 
       if (written) latest.set(describe(address), written.metadata);
       writer.view.absorb(address, written);
     } catch (error) {
-      if (action.type === 'create' && action.skipIfRefused && hasStatus(error, 400, 403, 404, 413, 422)) {
+      if ('skipIfRefused' in action && hasStatus(error, 400, 403, 404, 413, 422)) {
         writer.log.warn(`${describeAction(action)} was refused`, { error: error.message });
+        refused.add(action);
         continue;
       }
       if (!hasStatus(error, 409) && (action.type === 'create' || !hasStatus(error, 404))) throw error;

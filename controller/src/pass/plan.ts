@@ -51,6 +51,11 @@ export class Plan {
     this.write({ type: 'patch', target, patch });
   }
 
+  /** For what the work can do without. If the API server refuses it, that is logged and the plan goes on. */
+  patchIfAccepted(target: Seen, patch: object): void {
+    this.write({ type: 'patch', target, patch, skipIfRefused: true });
+  }
+
   /** Sets a request that holds whatever else has changed, so it has no precondition and loses no race. */
   annotate(target: Seen, key: string, value: string): void {
     const { resourceVersion: _, ...metadata } = target.metadata;
@@ -82,6 +87,11 @@ export class Plan {
 
   eventOn(target: Seen, severity: EventAction['severity'], reason: Reason, note: string): void {
     this.#events.push({ type: 'event', target, severity, reason, note });
+  }
+
+  /** An Event about the write just before this call, which may be one that is refused. */
+  eventIfAccepted(target: Seen, severity: EventAction['severity'], reason: Reason, note: string): void {
+    this.#events.push({ type: 'event', target, severity, reason, note, tellsOf: this.#writes.at(-1) });
   }
 
   /**

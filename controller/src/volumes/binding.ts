@@ -1,6 +1,6 @@
 // Whether a claim of ours got a volume that was provisioned for it, and how any other volume is given back.
 import { GROUP } from '@kopiur/shared/resources';
-import type { PersistentVolume, PersistentVolumeClaim } from '../kube/objects.ts';
+import type { NodeSelectorTerm, PersistentVolume, PersistentVolumeClaim } from '../kube/objects.ts';
 import type { Plan } from '../pass/plan.ts';
 import { once, type Planner } from '../pass/planner.ts';
 import type { Round } from '../pass/round.ts';
@@ -11,10 +11,12 @@ const RETURNING = `${GROUP}/returning`;
 /** Kubernetes sets it on a volume that it picked for a claim. A provisioner's volume names its claim from the start. */
 const PICKED = 'pv.kubernetes.io/bound-by-controller';
 
+type Claim = Pick<PersistentVolumeClaim, 'metadata' | 'spec'>;
+
 export type Binding = { state: 'unbound' } | { state: 'own' | 'foreign'; volume: PersistentVolume };
 
 /** It counts from the moment that a volume names the claim, which is before the claim is `Bound`. Cluster scope only. */
-export async function bindingOf({ view }: Round, claim: PersistentVolumeClaim): Promise<Binding> {
+export async function bindingOf({ view }: Round, claim: Claim): Promise<Binding> {
   const name = claim.spec?.volumeName;
   const candidates = name ? [await view.get('PersistentVolume', name)] : await view.list('PersistentVolume');
   const volume = candidates.find((each) => each?.spec?.claimRef && each.spec.claimRef.uid === claim.metadata.uid);
@@ -23,7 +25,7 @@ export async function bindingOf({ view }: Round, claim: PersistentVolumeClaim): 
 }
 
 /** Most provisioners name a volume after its claim's UID, but they can be told to shorten it. */
-function wasProvisionedFor(volume: PersistentVolume, claim: PersistentVolumeClaim): boolean {
+function wasProvisionedFor(volume: PersistentVolume, claim: Claim): boolean {
   const { name, annotations, creationTimestamp = '' } = volume.metadata;
   if (claim.metadata.uid && name.endsWith(claim.metadata.uid)) return true;
   const provisioned = annotations?.['pv.kubernetes.io/provisioned-by'] !== undefined;
@@ -33,6 +35,26 @@ function wasProvisionedFor(volume: PersistentVolume, claim: PersistentVolumeClai
 /** If not, its provisioner or a person meant it for the claim that it names. */
 export function wasPicked({ metadata }: PersistentVolume): boolean {
   return metadata.annotations?.[PICKED] !== undefined;
+}
+
+/** Where the claim's volume can be reached. Nothing if anywhere, or if that is not known. */
+export async function reachOf({ view, settings }: Round, { spec }: Claim): Promise<NodeSelectorTerm[] | undefined> {
+  if (!spec?.volumeName || settings.scope === 'namespaced') return undefined;
+  return (await view.get('PersistentVolume', spec.volumeName))?.spec?.nodeAffinity?.required?.nodeSelectorTerms;
+}
+
+/** As `deleteClaim`, for a stage or a cache: its own volume goes too, even if its class retains volumes. */
+export async function discardClaim(plan: Plan, claim: PersistentVolumeClaim): Promise<void> {
+  if (plan.round.settings.scope === 'namespaced') return plan.delete(claim);
+  const binding = await bindingOf(plan.round, claim);
+  if (binding.state === 'own') reclaim(plan, binding.volume);
+  await deleteClaim(plan, claim);
+}
+
+/** Only for a volume that was provisioned for a claim of ours, and holds nothing but a copy. */
+export function reclaim(plan: Plan, volume: PersistentVolume): void {
+  if (volume.spec?.persistentVolumeReclaimPolicy === 'Retain')
+    plan.patch(volume, { spec: { persistentVolumeReclaimPolicy: 'Delete' } });
 }
 
 /** Deletes a claim of ours. A volume that was not provisioned for it survives, and `planVolumeReturn` frees it again. */

@@ -70,10 +70,12 @@ function isFreeFor({ metadata, spec }: PersistentVolume, claim: Claim): boolean 
 export async function classOf({ view }: Round, { spec }: Claim): Promise<StorageClass | undefined> {
   const wanted = spec?.storageClassName;
   return (await view.list('StorageClass'))
-    .filter(({ metadata: { name, annotations } }) =>
-      wanted === undefined ? annotations?.['storageclass.kubernetes.io/is-default-class'] === 'true' : name === wanted,
-    )
+    .filter((each) => (wanted === undefined ? isDefaultClass(each) : each.metadata.name === wanted))
     .sort((a, b) => (b.metadata.creationTimestamp ?? '').localeCompare(a.metadata.creationTimestamp ?? ''))[0];
+}
+
+export function isDefaultClass({ metadata }: StorageClass): boolean {
+  return metadata.annotations?.['storageclass.kubernetes.io/is-default-class'] === 'true';
 }
 
 function capacityOf({ spec }: PersistentVolume): number {

@@ -574,7 +574,7 @@ spec:
                       type: object
                       properties:
                         mode:
-                          description: "Persistent keeps a policy's cache claim between backups. Default: Ephemeral."
+                          description: "Persistent keeps the cache claim between runs, but not for verification or replication. Default: Ephemeral."
                           enum:
                             - Ephemeral
                             - Persistent
@@ -857,6 +857,14 @@ spec:
                     pvcPrime:
                       nullable: true
                       description: The temporary claim that a populator fills.
+                      type: string
+                execution:
+                  nullable: true
+                  type: object
+                  properties:
+                    namespace:
+                      nullable: true
+                      description: Where its Jobs ran, if not here. Only the Rust operator sets it.
                       type: string
                 timing:
                   nullable: true

@@ -419,7 +419,7 @@ spec:
                       type: object
                       properties:
                         mode:
-                          description: "Persistent keeps a policy's cache claim between backups. Default: Ephemeral."
+                          description: "Persistent keeps the cache claim between runs, but not for verification or replication. Default: Ephemeral."
                           enum:
                             - Ephemeral
                             - Persistent
@@ -766,6 +766,17 @@ spec:
                           nullable: true
                           type: integer
                           format: int64
+                        claim:
+                          nullable: true
+                          description: The persistent cache that the run mounted.
+                          type: object
+                          properties:
+                            name:
+                              nullable: true
+                              type: string
+                            namespace:
+                              nullable: true
+                              type: string
                 staged:
                   nullable: true
                   type: object

@@ -24,7 +24,7 @@ export type CacheBudget = Infer<typeof CacheBudget>;
 export const Cache = object({
   mode: optional(
     oneOf('Ephemeral', 'Persistent'),
-    "Persistent keeps a policy's cache claim between backups. Default: Ephemeral.",
+    'Persistent keeps the cache claim between runs, but not for verification or replication. Default: Ephemeral.',
   ),
   capacity: optional(string, 'The size of the cache volume. Default: an emptyDir.'),
   storageClassName: optional(nameOf('StorageClass'), "Used only with a capacity. Default: the cluster's."),

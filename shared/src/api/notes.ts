@@ -21,6 +21,7 @@ export const NOTES = [
     on: REPOSITORIES,
     holds: 'The bad `allow-mass-deletion` that an Event has told of.',
   },
+  { key: 'abandonedClaims', on: REPOSITORIES, holds: 'Deleted staged claims whose retained volumes may yet appear.' },
   { key: 'lockedOut', on: ['SnapshotPolicy'], holds: 'The repositories that it cannot open. The webhook reads this.' },
   { key: 'verified', on: ['SnapshotPolicy'], holds: 'When each tier of verification last passed, by repository.' },
   {

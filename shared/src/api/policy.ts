@@ -198,8 +198,11 @@ export const SnapshotPolicySpec = object(
     ),
     staging: optional(
       object({
-        timeout: optional(string, 'For the snapshot, and again for the claim. Default: 10m. 0 waits for ever.'),
-        storageClassName: optional(nameOf('StorageClass'), "Default: the source's."),
+        timeout: optional(
+          string,
+          'For each of: the snapshot, binding its claim, and attaching that. Default: 10m. 0 waits for ever.',
+        ),
+        storageClassName: optional(nameOf('StorageClass'), "Default: the source's, or else one of its driver's."),
         accessModes: optional(list(AccessMode), "Default: the source's."),
       }),
       'The temporary claim that Snapshot and Clone read.',
@@ -281,6 +284,9 @@ export const SnapshotPolicyStatus = object({
         lastVerified: optional(string),
       }),
     ),
+  ),
+  cache: optional(
+    object({ resetRequestHonored: optional(string, 'The last cache-reset-requested-at that was carried out.') }),
   ),
   verificationStamps: optional(map(string), 'When each repository and volume was last verified.'),
   retention: optional(

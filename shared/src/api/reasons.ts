@@ -156,6 +156,25 @@ export const REASONS = {
     },
   },
 
+  'Any run: its persistent cache': {
+    CachePvcCreated: { means: 'A [cache claim](movers.md#cache) was made.' },
+    CachePvcExpanded: { means: 'The cache claim was asked to grow to its new `capacity`.' },
+    CachePvcExpansionNotAllowed: {
+      means: "The cache claim's class cannot expand volumes, so it keeps its size.",
+      fix: '[Reset the cache](movers.md#cache).',
+    },
+    CachePvcShrinkRefused: {
+      means: 'A claim cannot shrink. kopia keeps to the new `capacity` all the same.',
+      fix: '[Reset the cache](movers.md#cache).',
+    },
+    CachePvcNameConflict: {
+      means: "Another claim has the cache's name and is left alone, so runs get a throwaway cache.",
+      fix: 'Remove that claim.',
+    },
+    CacheResetPending: { means: 'The cache claims go a minute after they were retired, once no Job mounts them.' },
+    CacheReset: { means: 'The cache claims were deleted. The next run makes a new one.' },
+  },
+
   'Repository and ClusterRepository': {
     Initializing: { means: 'A Job connects to the storage.' },
     WaitingToCreate: {
@@ -508,6 +527,14 @@ export const REASONS = {
     WaitingForVolumeGroupSnapshot: { means: "The CSI driver is taking the group's snapshot." },
     WaitingForStagedPvcBind: { means: 'The CSI driver has yet to provide the copy.' },
     WaitingForOldStage: { means: 'The CSI driver has yet to remove an earlier copy.' },
+    WaitingForStagedVolume: {
+      means: "The mover's pod waits for its volumes. The CSI driver may still be filling the copy.",
+    },
+    GroupSplit: {
+      means:
+        '`CapturedTogether=False`: other claims of the selector are unbound or of another driver, so they do not share this instant.',
+      fix: 'If the app needs that, keep its claims on one driver.',
+    },
     SourceStaged: { means: 'The backup reads the copy.' },
     SnapshotStackMissing: {
       means: 'The cluster has no CSI snapshot API.',
@@ -525,6 +552,10 @@ export const REASONS = {
     StagingNeedsClusterScope: {
       means: 'A namespaced install can make no copy.',
       fix: 'Set `copyMethod: Direct`, or `installScope: cluster`.',
+    },
+    NoStagedStorageClass: {
+      means: 'The source has no class of its driver, and none could be [picked](backups.md#copy-methods) for its copy.',
+      fix: 'Set `staging.storageClassName`, with `copyMethod: Snapshot`.',
     },
     StagedClassNotFound: { means: 'The class of the copy does not exist.', fix: 'Correct `staging.storageClassName`.' },
     StagedClassMismatch: {
@@ -550,6 +581,10 @@ export const REASONS = {
     StagedPvcBindTimeout: {
       means: 'The staged claim was not bound in time.',
       fix: 'Read its Events, or raise `staging.timeout`.',
+    },
+    StagedVolumeNotReady: {
+      means: "The staged claim was bound, but the mover's pod did not get its volumes in time.",
+      fix: "Read the pod's Events, or raise `staging.timeout`.",
     },
     GroupMemberMissing: { means: 'The group has no usable snapshot of this claim. The next backup takes a new one.' },
     StagedNameTaken: {

@@ -164,6 +164,9 @@ export const RestoreStatus = object({
       pvcPrime: optional(string, 'The temporary claim that a populator fills.'),
     }),
   ),
+  execution: optional(
+    object({ namespace: optional(string, 'Where its Jobs ran, if not here. Only the Rust operator sets it.') }),
+  ),
   timing: optional(object(optionals(string, 'startTime', 'endTime'))),
   progress: optional(object(optionals(int, 'bytesRestored', 'filesRestored'))),
   ...documented(string, {

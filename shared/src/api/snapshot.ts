@@ -109,7 +109,11 @@ export const SnapshotStatus = object({
       sources: optional(list(ResolvedSource)),
       credentialProjection: optional(CredentialProjection),
       cache: optional(
-        object({ capacity: optional(string), ...optionals(int, 'contentCacheSizeMb', 'metadataCacheSizeMb') }),
+        object({
+          capacity: optional(string),
+          ...optionals(int, 'contentCacheSizeMb', 'metadataCacheSizeMb'),
+          claim: optional(object(optionals(string, 'name', 'namespace')), 'The persistent cache that the run mounted.'),
+        }),
       ),
     }),
     'Fixed at launch, so that deletion works without the policy.',

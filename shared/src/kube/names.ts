@@ -5,6 +5,8 @@ export const finalizers = {
   snapshotCleanup: `${GROUP}/snapshot-cleanup`,
   policyCleanup: `${GROUP}/policy-cleanup`,
   serverCleanup: `${GROUP}/server-cleanup`,
+  /** Only the Rust operator adds it. */
+  centralRestoreCleanup: `${GROUP}/central-restore-cleanup`,
 } as const;
 
 export const annotations = {
@@ -21,6 +23,13 @@ export const annotations = {
   catalogScanRequestedAt: `${GROUP}/catalog-scan-requested-at`,
   privilegedMovers: `${GROUP}/privileged-movers`,
   reverifyRequestedAt: `${GROUP}/reverify-requested-at`,
+  /** On a Snapshot whose source has no StorageClass of its own: the one that was picked for its copy. */
+  stagedStorageClass: `${GROUP}/staged-storage-class`,
+  cacheResetRequestedAt: `${GROUP}/cache-reset-requested-at`,
+  /** On a cache claim that no new run may mount. */
+  cacheRetiredAt: `${GROUP}/cache-retired-at`,
+  /** On a cache claim: the `capacity` that was last asked of it. Its request can differ. */
+  cacheCapacity: `${GROUP}/cache-capacity`,
   prunedBy: `${GROUP}/pruned-by`,
   projectedFrom: `${GROUP}/projected-from`,
   projectedAt: `${GROUP}/projected-at`,
@@ -44,6 +53,7 @@ export const labels = {
   schedule: `${GROUP}/schedule`,
   snapshotId: `${GROUP}/snapshot-id`,
   snapshotUid: `${GROUP}/snapshot-uid`,
+  restoreUid: `${GROUP}/restore-uid`,
   repositoryUid: `${GROUP}/repository-uid`,
   /** On an adopted Snapshot whose writer may still be at work. */
   otherWriter: `${GROUP}/other-writer`,

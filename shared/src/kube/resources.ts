@@ -5,6 +5,8 @@ export interface Resource<Namespaced extends boolean = boolean> {
   apiVersion: string;
   plural: string;
   namespaced: Namespaced;
+  /** Newer than `apiVersion`, newest first. The first that the cluster serves is used in its place. */
+  prefer?: readonly string[];
 }
 
 const namespaced = (apiVersion: string, plural: string): Resource<true> => ({ apiVersion, plural, namespaced: true });
@@ -13,6 +15,9 @@ const clusterWide = (apiVersion: string, plural: string): Resource<false> => ({
   plural,
   namespaced: false,
 });
+
+const GROUP_SNAPSHOTS = 'groupsnapshot.storage.k8s.io';
+const prefer = [`${GROUP_SNAPSHOTS}/v1`, `${GROUP_SNAPSHOTS}/v1beta2`];
 
 /** Where the API server keeps each kind that we read or write. */
 export const resources = {
@@ -44,8 +49,8 @@ export const resources = {
   VolumeSnapshot: namespaced('snapshot.storage.k8s.io/v1', 'volumesnapshots'),
   VolumeSnapshotClass: clusterWide('snapshot.storage.k8s.io/v1', 'volumesnapshotclasses'),
   VolumeSnapshotContent: clusterWide('snapshot.storage.k8s.io/v1', 'volumesnapshotcontents'),
-  VolumeGroupSnapshot: namespaced('groupsnapshot.storage.k8s.io/v1beta1', 'volumegroupsnapshots'),
-  VolumeGroupSnapshotClass: clusterWide('groupsnapshot.storage.k8s.io/v1beta1', 'volumegroupsnapshotclasses'),
+  VolumeGroupSnapshot: { ...namespaced(`${GROUP_SNAPSHOTS}/v1beta1`, 'volumegroupsnapshots'), prefer },
+  VolumeGroupSnapshotClass: { ...clusterWide(`${GROUP_SNAPSHOTS}/v1beta1`, 'volumegroupsnapshotclasses'), prefer },
   CustomResourceDefinition: clusterWide('apiextensions.k8s.io/v1', 'customresourcedefinitions'),
   MutatingWebhookConfiguration: clusterWide('admissionregistration.k8s.io/v1', 'mutatingwebhookconfigurations'),
   ValidatingWebhookConfiguration: clusterWide('admissionregistration.k8s.io/v1', 'validatingwebhookconfigurations'),
@@ -68,11 +73,16 @@ export function isResourceKind(kind: string): kind is ResourceKind {
  * @example
  * resourcePath('Job', 'media', 'nightly'); // /apis/batch/v1/namespaces/media/jobs/nightly
  */
-export function resourcePath(kind: ResourceKind, namespace?: string, name?: string): string {
+export function resourcePath(
+  kind: ResourceKind,
+  namespace?: string,
+  name?: string,
+  apiVersion: string = resources[kind].apiVersion,
+): string {
   const resource = resources[kind];
-  const root = resource.apiVersion.includes('/') ? '/apis' : '/api';
+  const root = apiVersion.includes('/') ? '/apis' : '/api';
   const scope = resource.namespaced && namespace ? `/namespaces/${segment(namespace)}` : '';
-  return `${root}/${resource.apiVersion}${scope}/${resource.plural}${name === undefined ? '' : `/${segment(name)}`}`;
+  return `${root}/${apiVersion}${scope}/${resource.plural}${name === undefined ? '' : `/${segment(name)}`}`;
 }
 
 /** Names come from users' references. An empty one or a dot would address the collection or its parent. */

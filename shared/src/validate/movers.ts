@@ -68,11 +68,11 @@ export function mover(block: MoverSpec | undefined, run: keyof typeof INHERITANC
     ...resources(block.resources, MOVER.key('resources')),
     ...moverInherit(block, run),
     ...cacheBudget(block.cache, MOVER.key('cache')),
-    ...(block.cache?.mode === 'Persistent' && run !== 'a backup'
+    ...(block.cache?.mode === 'Persistent' && run === 'a replication'
       ? warn(
           'warn-no-effect',
           MOVER.key('cache', 'mode'),
-          `has no effect: only a backup keeps its cache, and ${run} starts with an empty one. Remove it.`,
+          'has no effect: a replication starts with an empty cache. Remove it.',
         )
       : []),
   ];

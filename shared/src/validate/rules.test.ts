@@ -114,7 +114,7 @@ it('has every rule in the manual, with its reason and fix, and no other', () => 
 
 it.each([
   ['spec.mover.resources.claims', policy({ mover: { resources: { claims: [{ name: 'gpu' }] } } })],
-  ['spec.mover.cache.mode', restore({ mover: { cache: { mode: 'Persistent', capacity: '1Gi' } } })],
+  ['spec.mover.cache.mode', mirror({ mover: { cache: { mode: 'Persistent', capacity: '1Gi' } } })],
 ])('warns that %s has no effect, and lets the controller run it', async (field, object) => {
   expect(await findingsOf(object)).toEqual([expect.stringContaining(`warn-no-effect ${field}`)]);
   expect(await checkStored(parseInput(object).object)).toEqual([]);

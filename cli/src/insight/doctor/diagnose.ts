@@ -14,6 +14,7 @@ import {
   webhookDenies,
   webhookRuns,
 } from './install.ts';
+import { noStorageWaits } from './storage.ts';
 import {
   noRecentFailures,
   nothingLostOrHeld,
@@ -31,7 +32,7 @@ const CHECKS: Record<string, Check[]> = {
   'repositories ready': [repositoriesReady],
   'credential secrets present': [secretsPresent],
   'no lost, held or doubtful backups': [nothingLostOrHeld],
-  'no blocked or stuck work': [nothingStuck],
+  'no blocked or stuck work': [nothingStuck, noStorageWaits],
   'no recent failed snapshots/restores': [noRecentFailures],
   'recent warning events': [noWarningEvents],
 };

@@ -6,7 +6,7 @@ import { boundClaim, object, readyRepository, workload } from '../../testing/obj
 import { World } from '../../testing/world.ts';
 import { cacheOrder, mergeCache } from '../pod/cache.ts';
 import { mergeMover, recordedIdentity } from '../pod/mover.ts';
-import { requireNode } from '../pod/placement.ts';
+import { requirePlace } from '../pod/placement.ts';
 import { colocate } from './colocation.ts';
 import { prepareMover } from './mover.ts';
 
@@ -143,13 +143,13 @@ describe('co-location', () => {
 
   it('adds the node to every term that the affinity has', () => {
     const zone = { key: 'zone', operator: 'Exists' };
-    const { nodeAffinity } = requireNode(
+    const { nodeAffinity } = requirePlace(
       {
         nodeAffinity: {
           requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [{ matchExpressions: [zone] }] },
         },
       },
-      'node1',
+      { node: 'node1' },
     );
     for (const term of nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms) {
       expect([...term.matchExpressions, ...(term.matchFields ?? [])]).toEqual([

@@ -9,7 +9,7 @@ import type { Settings } from '../../settings.ts';
 import { type Access, type Mount, PROJECTED } from './access.ts';
 import { throwawayVolume } from './cache.ts';
 import type { Mover } from './mover.ts';
-import { type Placement, requireNode } from './placement.ts';
+import { type Placement, requirePlace } from './placement.ts';
 import { overlay, withoutDefaultIds } from './security.ts';
 
 export interface MoverPod {
@@ -114,7 +114,7 @@ export function buildPod(settings: Settings, request: MoverPod): PodSpec {
     securityContext: settings.mover.omitDefaultIds ? withoutDefaultIds(security.pod) : security.pod,
     nodeSelector: defaults.nodeSelector,
     // The API server checks the affinity when the Job is created.
-    affinity: requireNode(defaults.affinity as Affinity | undefined, placement?.node),
+    affinity: requirePlace(defaults.affinity as Affinity | undefined, placement),
     tolerations: [...(defaults.tolerations ?? []), ...(placement?.tolerations ?? [])],
     volumes: [...mounts.map(({ name, volume }) => ({ name, ...volume })), ...extras.extraVolumes],
     containers: [

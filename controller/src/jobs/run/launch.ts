@@ -6,31 +6,38 @@ import type { Draft } from '../../pass/draft.ts';
 import type { Plan } from '../../pass/plan.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import { withFreshVolumes } from '../../volumes/ephemeral.ts';
+import { type CacheOwner, ownCache, persistentCache } from '../gate/cache.ts';
 import type { Clearance } from '../gate/clear.ts';
 import { project } from '../gate/projection.ts';
 import { buildJob, type JobRequest } from '../pod/build.ts';
 import { type EndedJob, follow, type JobRef, retireJob } from './follow.ts';
 
 /** A Job but for its name. The clearance says where it runs, as whom, and with which credentials. */
-export interface Launch extends Omit<JobRequest, 'name' | 'namespace' | 'owner' | 'mover' | 'access'> {
+export interface Launch extends Omit<JobRequest, 'name' | 'namespace' | 'owner' | 'mover' | 'access' | 'cacheClaim'> {
   clearance: Clearance;
+  /** Whose persistent cache it uses, if not that of its owner. */
+  cache?: CacheOwner | undefined;
   /** For a Job that is of little use once it is read. */
   maxTtlSeconds?: number;
 }
 
 /** Copies the Secrets that are projected, then creates the Job. Call it when `follow` says `absent`. */
-export async function launch(plan: Plan, name: string, wanted: Launch): Promise<void> {
+export async function launch(plan: Plan, name: string, wanted: Launch): Promise<Pick<JobRequest, 'cacheClaim'>> {
   const { site, mover, access, labels } = wanted.clearance;
+  const keeper = wanted.cache ?? ownCache(wanted.order.op, site);
+  const cacheClaim = keeper && (await persistentCache(plan, keeper, mover.cache, wanted.placement));
   const job = buildJob(plan.round.settings, {
     ...wanted,
     ...site,
     name,
     access,
+    cacheClaim,
     mover: { ...mover, ttlSeconds: Math.min(mover.ttlSeconds, wanted.maxTtlSeconds ?? Infinity) },
     labels: { ...wanted.labels, ...labels },
   });
   for (const copy of access.flatMap(({ copies }) => copies)) project(plan, copy);
   plan.create(await withFreshVolumes(plan.round, job));
+  return { cacheClaim };
 }
 
 export type Progress =

@@ -17,6 +17,7 @@ import { forEach, type Planner } from '../../pass/planner.ts';
 import { timestamp } from '../../pass/round.ts';
 import { requireValidSpec, runSteps, type Step } from '../../pass/steps.ts';
 import { adoptDiscovered } from './adoption/plan.ts';
+import { resetCache } from './cache-reset.ts';
 import { cascade } from './cascade.ts';
 import { reviewHistories } from './holds.ts';
 import { reportExtraArgs } from './kopia-args.ts';
@@ -28,6 +29,7 @@ type PolicyDraft = Draft<SnapshotPolicy>;
 const steps: Step<PolicyDraft>[] = [
   recordLastSuccess,
   reportExtraArgs,
+  resetCache,
   requireValidSpec,
   resolveIdentities,
   reviewHistories,

@@ -5,6 +5,7 @@ import type { Restore } from '../../kube/objects.ts';
 import { stalled } from '../../pass/conditions.ts';
 import { forEach, type Planner } from '../../pass/planner.ts';
 import type { Round } from '../../pass/round.ts';
+import { ranCentrally, removeCentralRun } from './central.ts';
 import { planDirect } from './direct.ts';
 import { conclude, isFinal } from './fill.ts';
 import { markedNote, markUnfinished } from './half.ts';
@@ -16,7 +17,8 @@ const KNOWN_PHASES = [undefined, 'Pending', 'Resolving', 'Restoring', 'Completed
 export const planRestores: Planner = forEach(
   'Restore',
   async (draft) => {
-    const { spec } = draft.object;
+    const { spec, metadata } = draft.object;
+    if (metadata.deletionTimestamp) return removeCentralRun(draft);
     draft.status.sourceKind ??= SOURCE_KINDS[variantOf(spec.source).type];
     const target = variantOf(spec.target);
     switch (target.type) {
@@ -38,7 +40,8 @@ export const planRestores: Planner = forEach(
 
 /** A phase from a newer release is left alone. A direct Restore that has ended has only its Job and its claim to let go. */
 function needsPlanning({ metadata, spec, status }: Restore, { view }: Round): boolean {
-  if (metadata.deletionTimestamp || !KNOWN_PHASES.includes(status?.phase)) return false;
+  if (metadata.deletionTimestamp) return ranCentrally(metadata);
+  if (!KNOWN_PHASES.includes(status?.phase)) return false;
   if ('populator' in spec.target || !isFinal(status?.phase) || status?.pass?.[markedNote.key] !== undefined)
     return true;
   const job = view.job(cap(metadata.name), metadata.namespace);

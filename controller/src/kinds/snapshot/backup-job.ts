@@ -2,7 +2,7 @@
 
 import { cap } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
-import { persistentCache } from '../../jobs/gate/cache.ts';
+import { policyCache } from '../../jobs/gate/cache.ts';
 import type { Mount } from '../../jobs/pod/access.ts';
 import { claimMount } from '../../jobs/pod/build.ts';
 import { recordedIdentity } from '../../jobs/pod/mover.ts';
@@ -38,8 +38,7 @@ export async function launchBackup(
   const { tags, description, pin, failurePolicy } = object.spec;
   const mount = sourceMount(admission, mountedClaim);
   const recorded = recordedIdentity(mover.security);
-  const cacheClaim = await persistentCache(draft, mover.cache, policy, repository);
-  await launch(draft, backupJobName(object), {
+  const { cacheClaim } = await launch(draft, backupJobName(object), {
     clearance,
     labels: { [labels.origin]: status.origin ?? 'manual', [labels.config]: policy.metadata.name },
     order: {
@@ -58,12 +57,14 @@ export async function launchBackup(
       writer: await installationOf(draft.round),
     },
     mounts: [mount],
-    cacheClaim,
+    cache: policyCache(policy, repository),
     placement,
     failurePolicy,
   });
   const { capacity, contentCacheSizeMb, metadataCacheSizeMb } = mover.cache;
-  if (capacity) status.resolved = { ...status.resolved, cache: { capacity, contentCacheSizeMb, metadataCacheSizeMb } };
+  const claim = cacheClaim ? { name: cacheClaim, namespace: draft.namespace } : undefined;
+  if (capacity)
+    status.resolved = { ...status.resolved, cache: { capacity, contentCacheSizeMb, metadataCacheSizeMb, claim } };
 }
 
 /** Not at the kopia path, which is the user's to choose and could hide the mover's own files or the repository. */

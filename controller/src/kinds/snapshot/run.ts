@@ -7,20 +7,24 @@ import { type Ending, failed, isEnding } from '../../flows/undo/ending.ts';
 import { colocate } from '../../jobs/gate/colocation.ts';
 import { leaveQueue } from '../../jobs/gate/slots.ts';
 import { startupMs } from '../../jobs/pod/build.ts';
+import type { Mover } from '../../jobs/pod/mover.ts';
+import type { Placement } from '../../jobs/pod/placement.ts';
 import { follow, type JobRef, type JobStage, orderOf, ownJob } from '../../jobs/run/follow.ts';
 import { hasFinished } from '../../kube/jobs.ts';
-import type { Snapshot } from '../../kube/objects.ts';
+import type { PersistentVolumeClaim, Snapshot } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { isOwnedBy } from '../../pass/plan.ts';
+import type { Round } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import { type Admission, admit, passGates, runNote } from './admission.ts';
 import { backupJobName, backupJobOf, launchBackup } from './backup-job.ts';
 import { isStaged, ownPolicyName, resolveRecipe } from './recipe.ts';
 import { readResult } from './result.ts';
 import { STAGED } from './staging/csi.ts';
+import { placeStaged } from './staging/place.ts';
 import { stage } from './staging/stage.ts';
-import { awaitBind } from './staging/wait.ts';
+import { awaitAttach, awaitBind } from './staging/wait.ts';
 
 const MAX_LOST_RESULTS = 2;
 
@@ -83,13 +87,22 @@ async function capture(draft: Draft<Snapshot>, admission: Admission): Promise<Ou
   const { claim: source, clearance } = admission;
   const claim = source && isStaged(admission) ? await stage(draft, admission, source) : source;
   if (isOutcome(claim)) return claim;
-  // No pod has used a staged claim, and its volume's own affinity is all that the scheduler needs.
-  const placement = source && claim === source ? await colocate(draft.round, clearance.mover, source) : {};
+  const placement = await place(draft.round, clearance.mover, source, claim);
   if (isOutcome(placement)) return holdBriefly(draft, placement);
   await launchBackup(draft, admission, claim?.metadata.name, placement);
   draft.status.phase = 'Running';
   draft.status.job = { name: backupJobName(draft.object) };
   return waiting('MoverJobRunning', `Job ${backupJobName(draft.object)} is backing up the source.`);
+}
+
+async function place(
+  round: Round,
+  mover: Mover,
+  source: PersistentVolumeClaim | undefined,
+  mounted: PersistentVolumeClaim | undefined,
+): Promise<Placement | Outcome> {
+  if (!source || !mounted) return {};
+  return mounted === source ? colocate(round, mover, source) : placeStaged(round, mover, source, mounted);
 }
 
 async function followBackup(
@@ -115,11 +128,13 @@ function noteLaunch(
   if (order) status.recorded = order.recorded;
 }
 
-/** A claim that binds only for a pod is still under the staging deadline while the Job waits for it. */
+/** The staging deadline still holds while the Job waits for its claim to be bound, and then to be attached. */
 async function followStagedClaim(draft: Draft<Snapshot>): Promise<Outcome | undefined> {
   const { round, object, namespace } = draft;
   const { pvcName, ready } = draft.status.staged ?? {};
-  if (!pvcName || ready || !backupJobOf(round.view, object)) return undefined;
+  const job = backupJobOf(round.view, object);
+  if (!pvcName || !job) return undefined;
+  if (ready) return awaitAttach(draft, job);
   const claim = await round.view.get('PersistentVolumeClaim', pvcName, namespace);
   return claim && awaitBind(draft, claim);
 }

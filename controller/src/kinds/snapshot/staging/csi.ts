@@ -1,9 +1,11 @@
 // The snapshot kinds of Kubernetes' CSI add-on, as far as staging reads them, and the choice of their class.
 import type { Reason } from '@kopiur/shared/api/reason';
 import type { KubeObject } from '@kopiur/shared/reader';
+import type { ResourceKind } from '@kopiur/shared/resources';
 import * as v from 'valibot';
 import { type Ending, failed } from '../../../flows/undo/ending.ts';
 import { hasStatus } from '../../../kube/api.ts';
+import type { PersistentVolumeClaim } from '../../../kube/objects.ts';
 import type { View } from '../../../pass/view.ts';
 
 export const STAGED = 'SourceStaged';
@@ -35,6 +37,23 @@ export function sourceHandleOf(content: KubeObject | undefined): string | undefi
   return v.is(Content, content) ? content.spec.source.volumeHandle : undefined;
 }
 
+/** The CSI driver of the claim's volume. A volume that was bound by hand has one too, although its claim has no class. */
+export async function driverOf(view: View, { spec }: PersistentVolumeClaim): Promise<string | undefined> {
+  return spec?.volumeName && (await view.get('PersistentVolume', spec.volumeName))?.spec?.csi?.driver;
+}
+
+/** Nothing if the cluster lacks the kind's CRD. */
+export function listIfServed(
+  view: View,
+  kind: ResourceKind,
+  namespace?: string,
+): Promise<readonly KubeObject[] | undefined> {
+  return view.list(kind, { namespace }).catch((error: unknown) => {
+    if (hasStatus(error, 404)) return undefined;
+    throw error;
+  });
+}
+
 const CLASS_KINDS = {
   VolumeSnapshotClass: {
     isDefault: 'snapshot.storage.kubernetes.io/is-default-class',
@@ -54,10 +73,7 @@ export async function chooseClass(
   wanted?: string,
 ): Promise<string | Ending> {
   const { isDefault, instead } = CLASS_KINDS[kind];
-  const classes = await view.list(kind).catch((error: unknown) => {
-    if (hasStatus(error, 404)) return undefined;
-    throw error;
-  });
+  const classes = await listIfServed(view, kind);
   if (!classes) {
     const message = `The cluster does not serve ${kind}. Install the CSI snapshot controller with its CRDs, or set ${instead}.`;
     return stagingFailed('SnapshotStackMissing', message);

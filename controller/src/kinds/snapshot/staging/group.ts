@@ -1,5 +1,7 @@
 // The members of a fan-out share one VolumeGroupSnapshot. The first that needs it makes it, and the last removes it.
+// A group cannot span drivers, so members of several have one for each.
 import type { LabelSelector } from '@kopiur/shared/api';
+import { cap, h8 } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { isOver } from '../../../flows/undo/ending.ts';
@@ -11,8 +13,9 @@ import { snapshotIndex } from '../../../pass/records.ts';
 import type { View } from '../../../pass/view.ts';
 import { backupJobOf } from '../backup-job.ts';
 import { SOURCE_AVAILABLE } from '../source-claim.ts';
-import { captureStatus, chooseClass, sourceHandleOf, stagingFailed } from './csi.ts';
+import { captureStatus, chooseClass, listIfServed, sourceHandleOf, stagingFailed } from './csi.ts';
 import { buildGroupSnapshot } from './objects.ts';
+import { labelPeers, type Peers, peersOf, unlabelPeers } from './peers.ts';
 import { awaitCapture, waitingForCapture } from './wait.ts';
 
 export function groupOf({ spec }: Snapshot): string | undefined {
@@ -26,17 +29,19 @@ export interface GroupRequest {
   claim: PersistentVolumeClaim;
 }
 
-/** The claim's own VolumeSnapshot within the group, once that is ready. */
-export async function captureInGroup(draft: Draft<Snapshot>, request: GroupRequest): Promise<KubeObject | Outcome> {
-  const { name, selector, driver, claim } = request;
+/** The claim's own VolumeSnapshot within the group, once that is ready. Nothing if no other claim can join it. */
+export async function captureInGroup(
+  draft: Draft<Snapshot>,
+  request: GroupRequest,
+): Promise<KubeObject | Outcome | undefined> {
+  const { driver, claim } = request;
   const { view } = draft.round;
-  const group = await view.get('VolumeGroupSnapshot', name, draft.namespace);
-  if (!group) {
-    const className = await chooseClass(view, 'VolumeGroupSnapshotClass', driver);
-    if (typeof className !== 'string') return className;
-    draft.create(buildGroupSnapshot(name, draft.namespace, selector, className));
-    return waitingForCapture('VolumeGroupSnapshot', name);
-  }
+  const whole = await view.get('VolumeGroupSnapshot', request.name, draft.namespace);
+  const group = whole ?? (await view.get('VolumeGroupSnapshot', partName(request), draft.namespace));
+  if (!whole) reportSplit(draft, driver, await peersOf(draft, request.selector, driver));
+  if (!group) return createGroup(draft, request);
+  const { name } = group.metadata;
+  draft.status.staged = { ...draft.status.staged, volumeGroupSnapshotName: name };
   const lacks = (why: string): Outcome =>
     stagingFailed('GroupMemberMissing', `VolumeGroupSnapshot ${name} ${why}. The next backup takes a new one.`);
   const availableSince = draft.condition(SOURCE_AVAILABLE)?.lastTransitionTime;
@@ -52,6 +57,28 @@ export async function captureInGroup(draft: Draft<Snapshot>, request: GroupReque
   // A member shows its group only some moments after the group is ready, so its absence is final only at the deadline.
   const wait = awaitCapture(draft, 'VolumeGroupSnapshot', group);
   return wait.state === 'stalled' ? lacks(`has no snapshot of claim ${claim.metadata.name}`) : wait;
+}
+
+async function createGroup(draft: Draft<Snapshot>, request: GroupRequest): Promise<Outcome | undefined> {
+  const { name: group, driver } = request;
+  const peers = await peersOf(draft, request.selector, driver);
+  if (peers.claims.length < 2) return undefined;
+  const className = await chooseClass(draft.round.view, 'VolumeGroupSnapshotClass', driver);
+  if (typeof className !== 'string') return className;
+  const name = peers.fitSelector ? group : partName(request);
+  const selector = peers.fitSelector ? request.selector : labelPeers(draft, group, driver, peers);
+  draft.create(buildGroupSnapshot({ name, namespace: draft.namespace, group }, selector, className));
+  return waitingForCapture('VolumeGroupSnapshot', name);
+}
+
+function partName({ name, driver }: GroupRequest): string {
+  return cap(`${name}-${h8(driver)}`);
+}
+
+function reportSplit(draft: Draft<Snapshot>, driver: string, { leftOut }: Peers): void {
+  if (leftOut.length === 0) return;
+  const message = `These claims of the selector have no volume of ${driver}, so they are not captured at the same instant as this one: ${leftOut.join(', ')}.`;
+  draft.setCondition('CapturedTogether', false, 'GroupSplit', message, 'Warning');
 }
 
 async function memberFor(
@@ -80,8 +107,9 @@ export async function leaveGroup(draft: Draft<Snapshot>): Promise<void> {
   const records = round.view.records({ namespace });
   if (records.unreadable.some(({ object: { metadata } }) => metadata.labels?.[labels.group] === name)) return;
   if (membersOf(records, name).some((member) => needsGroup(round.view, member))) return;
-  const group = await round.view.get('VolumeGroupSnapshot', name, namespace);
-  if (group?.metadata.labels?.[labels.group] === name) draft.delete(group);
+  for (const group of (await listIfServed(round.view, 'VolumeGroupSnapshot', namespace)) ?? [])
+    if (group.metadata.labels?.[labels.group] === name) draft.delete(group);
+  await unlabelPeers(draft, name);
 }
 
 const membersOf = snapshotIndex(groupOf);

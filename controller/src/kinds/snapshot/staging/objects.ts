@@ -29,13 +29,12 @@ export function buildVolumeSnapshot(owner: Snapshot, claim: string, className: s
 
 /** It has no owner, as it must outlive whichever member made it. */
 export function buildGroupSnapshot(
-  name: string,
-  namespace: string,
+  { name, namespace, group }: { name: string; namespace: string; group: string },
   selector: LabelSelector,
   className: string,
 ): KubeObject {
   return {
-    ...managedObject('VolumeGroupSnapshot', { name, namespace, labels: { [labels.group]: name } }),
+    ...managedObject('VolumeGroupSnapshot', { name, namespace, labels: { [labels.group]: group } }),
     spec: { volumeGroupSnapshotClassName: className, source: { selector } },
   };
 }
@@ -45,6 +44,7 @@ export function buildStagedClaim(
   owner: Snapshot,
   { staging }: SnapshotPolicy['spec'],
   source: PersistentVolumeClaim,
+  storageClassName: string,
   volumeSnapshot: KubeObject | undefined,
 ): Unsaved<PersistentVolumeClaim> {
   const metadata = {
@@ -53,11 +53,11 @@ export function buildStagedClaim(
     labels: { [labels.component]: 'staged-source' },
   };
   // A driver refuses a copy smaller than its origin, and a volume can be larger than its claim asked for.
-  const originSize = volumeSnapshot ? captureStatus(volumeSnapshot).restoreSize : source.status?.capacity?.storage;
+  const originSize = (volumeSnapshot && captureStatus(volumeSnapshot).restoreSize) ?? source.status?.capacity?.storage;
   return {
     ...managedObject('PersistentVolumeClaim', metadata, owner),
     spec: {
-      storageClassName: staging?.storageClassName || source.spec?.storageClassName,
+      storageClassName,
       accessModes: staging?.accessModes?.length ? staging.accessModes : source.spec?.accessModes,
       volumeMode: source.spec?.volumeMode,
       resources: { requests: { storage: larger(source.spec?.resources?.requests?.storage ?? '0', originSize ?? '0') } },

@@ -1,7 +1,8 @@
 import type { PersistentVolumeClaim, Snapshot } from '../../../kube/objects.ts';
 import type { Draft } from '../../../pass/draft.ts';
 import { isOwnedBy } from '../../../pass/plan.ts';
-import { bindingOf, deleteClaim } from '../../../volumes/binding.ts';
+import { watchForVolume } from '../../../volumes/abandoned.ts';
+import { bindingOf, discardClaim } from '../../../volumes/binding.ts';
 import { leaveGroup } from './group.ts';
 
 /** Removes whatever of the stage exists and is this run's own. Its mover must have stopped. */
@@ -16,10 +17,14 @@ export async function removeStage(draft: Draft<Snapshot>): Promise<void> {
 }
 
 async function removeClaim(draft: Draft<Snapshot>, claim: PersistentVolumeClaim): Promise<void> {
-  const binding = await bindingOf(draft.round, claim);
-  if (binding.state === 'own' && binding.volume.spec?.persistentVolumeReclaimPolicy === 'Retain') {
-    draft.patch(binding.volume, { spec: { persistentVolumeReclaimPolicy: 'Delete' } });
+  const { round, namespace } = draft;
+  const className = claim.spec?.storageClassName;
+  const ref = draft.status.resolved?.repository;
+  const repository = ref && round.view.readable(ref.kind, ref.name, ref.namespace || namespace);
+  if (repository && className && (await bindingOf(round, claim)).state === 'unbound') {
+    const retains = (await round.view.get('StorageClass', className))?.reclaimPolicy === 'Retain';
+    if (retains) watchForVolume(draft, repository, claim);
   }
   // planClaimRelease then removes the finished mover pods that would hold it.
-  await deleteClaim(draft, claim);
+  await discardClaim(draft, claim);
 }

@@ -1,6 +1,7 @@
+import { matchesSelector } from '@kopiur/shared/selector';
 import { describe, expect, it } from 'vitest';
 import { ApiError } from '../../../kube/api.ts';
-import { boundClaim, object } from '../../../testing/objects.ts';
+import { boundClaim, object, workload } from '../../../testing/objects.ts';
 import { created, failure, snapshot } from '../testing/backup.ts';
 import { CsiWorld, csiVolume, snapshotClass, storageClass } from '../testing/csi.ts';
 import { stagedName } from './objects.ts';
@@ -162,7 +163,7 @@ describe('copyMethod: Snapshot', () => {
     ['SnapshotStackMissing', {}, noSnapshotApi],
     ['NoVolumeSnapshotClass', {}, (world) => world.add(snapshotClass('rival'))],
     ['NoVolumeSnapshotClass', { volumeSnapshotClassName: 'typo' }, () => {}],
-    ['SourceNotCSIProvisioned', {}, (world) => world.add(boundClaim())],
+    ['SourceNotCSIProvisioned', {}, (world) => world.edit('PersistentVolume', 'pv-data', { spec: { csi: null } })],
     ['StagedClassNotFound', { staging: { storageClassName: 'slow' } }, () => {}],
     [
       'StagedClassMismatch',
@@ -225,6 +226,173 @@ it('copyMethod: Clone copies the claim itself, at its real size, with the overri
   expect(world.names('VolumeSnapshot')).toEqual([]);
 });
 
+describe('a volume that was bound by hand', () => {
+  const PICKED = 'kopiur.home-operations.com/staged-storage-class';
+  const asDefault = { metadata: { annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } } };
+
+  function byHand(policySpec = {}, storageClassName = '') {
+    const world = new CsiWorld(policySpec);
+    world.add(
+      boundClaim('data', { storageClassName }),
+      storageClass('manual', { provisioner: 'kubernetes.io/no-provisioner' }),
+    );
+    return world;
+  }
+  const stagedClass = (world) => world.get('PersistentVolumeClaim', 'first-src').spec.storageClassName;
+
+  it.each(['', null, 'manual', 'gone'])("with the class %j is copied in its driver's only class", async (className) => {
+    const world = byHand({}, className);
+    await world.pass();
+    await world.captured();
+    expect([stagedClass(world), world.get('Snapshot', 'first').metadata.annotations[PICKED]]).toEqual(['fast', 'fast']);
+    await world.after(601);
+    expect([world.state(), world.message()]).toEqual([
+      'Failed/StagedPvcBindTimeout',
+      expect.stringContaining('fast was picked'),
+    ]);
+  });
+
+  it('keeps the default class that it picked, when that changes midway', async () => {
+    const world = byHand();
+    world.add(storageClass('slow', asDefault));
+    await world.pass();
+    world.add(storageClass('slow'), storageClass('fast', asDefault));
+    await world.captured();
+    expect(stagedClass(world)).toBe('slow');
+  });
+
+  it('takes staging.storageClassName among several', async () => {
+    const world = byHand({ staging: { storageClassName: 'slow' } });
+    world.add(storageClass('slow'));
+    await world.pass();
+    await world.captured();
+    expect(stagedClass(world)).toBe('slow');
+  });
+
+  it.each([
+    ['several classes and no default', {}, (world) => world.add(storageClass('slow'))],
+    ['no class', {}, (world) => world.remove('StorageClass', 'fast')],
+    ['Clone', { copyMethod: 'Clone' }, () => {}],
+  ])('fails with %s', async (_, policySpec, arrange) => {
+    const world = byHand(policySpec);
+    arrange(world);
+    await world.pass();
+    expect([world.state(), world.leftovers()]).toEqual(['Failed/NoStagedStorageClass', []]);
+    expect(world.message()).toContain('staging.storageClassName');
+  });
+});
+
+describe('a copy that is bound before it is filled', () => {
+  async function podWaits(reason, timeout = '30m') {
+    const world = await running({ staging: { timeout } });
+    world.startPod('first', {
+      phase: 'Pending',
+      containerStatuses: [{ name: 'mover', state: { waiting: { reason } } }],
+    });
+    return world;
+  }
+  const isStopped = (world) => world.get('Job', 'first').spec.activeDeadlineSeconds === 1;
+
+  it('gets all of staging.timeout', async () => {
+    const world = await podWaits('ContainerCreating');
+    await world.after(1799);
+    expect([world.state(), isStopped(world)]).toEqual(['Running/WaitingForStagedVolume', false]);
+    await world.after(2);
+    expect([world.state(), world.names('Job')]).toEqual(['Failed/StagedVolumeNotReady', []]);
+  });
+
+  it('is backed up once its pod has started, with no limit under timeout 0', async () => {
+    const world = await podWaits('ContainerCreating', '0');
+    await world.after(86_400);
+    expect(isStopped(world)).toBe(false);
+    await world.finish();
+    expect(world.state()).toBe('Succeeded/SnapshotCreated');
+  });
+
+  it('gives no more time to a pod that waits for something else', async () => {
+    const world = await podWaits('ImagePullBackOff');
+    await world.after(301);
+    expect(isStopped(world)).toBe(true);
+  });
+});
+
+describe('the place of a staged backup', () => {
+  const tolerations = [{ key: 'storage', operator: 'Exists' }];
+  const termsOf = (key) => [{ matchExpressions: [{ key, operator: 'In', values: ['node1'] }] }];
+  const local = termsOf('org.democratic-csi.topology/node');
+  const zonal = termsOf('topology.kubernetes.io/zone');
+  const tiedTo = (nodeSelectorTerms) => ({ spec: { nodeAffinity: { required: { nodeSelectorTerms } } } });
+
+  async function staged(copyMethod, terms, volumeBindingMode) {
+    const world = new CsiWorld({ copyMethod });
+    world.add(storageClass('fast', { volumeBindingMode }), workload('db', { tolerations }));
+    world.edit('PersistentVolume', 'pv-data', tiedTo(terms));
+    await world.pass();
+    if (copyMethod === 'Snapshot') await world.captured();
+    return world;
+  }
+
+  function placeOf(world) {
+    const pod = world.get('Job', 'first').spec.template.spec;
+    return [
+      pod.affinity?.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms,
+      pod.tolerations,
+    ];
+  }
+
+  it.each([
+    ["the source's node, with the app's tolerations", 'Snapshot', local, [local, tolerations]],
+    ['any zone for a snapshot', 'Snapshot', zonal, [undefined, []]],
+    ["the source's zone for a clone", 'Clone', zonal, [zonal, []]],
+  ])('is %s', async (_, copyMethod, terms, expected) => {
+    expect(placeOf(await staged(copyMethod, terms, 'WaitForFirstConsumer'))).toEqual(expected);
+  });
+
+  it('is on the claim itself where that binds at once', async () => {
+    const world = await staged('Snapshot', local, 'Immediate');
+    expect(world.get('PersistentVolumeClaim', 'first-src').metadata.annotations).toEqual({
+      'volume.kubernetes.io/selected-node': 'node1',
+    });
+    world.provision();
+    world.edit('PersistentVolume', 'pv-first-src', tiedTo(local));
+    await world.pass();
+    expect(placeOf(world)).toEqual([local, tolerations]);
+  });
+});
+
+describe('a retained volume that is finished after its claim was deleted', () => {
+  async function abandoned() {
+    const world = new CsiWorld({ copyMethod: 'Clone' });
+    world.add(storageClass('fast', { reclaimPolicy: 'Retain' }));
+    await world.pass();
+    const { uid } = world.get('PersistentVolumeClaim', 'first-src').metadata;
+    world.remove('Snapshot', 'first');
+    await world.pass();
+    expect([world.names('Snapshot'), world.leftovers()]).toEqual([[], []]);
+    return { world, claimRef: { namespace: 'shop', name: 'first-src', uid } };
+  }
+  const retained = (name, claimRef) => csiVolume(name, { persistentVolumeReclaimPolicy: 'Retain', claimRef });
+  const policyOf = (world, name) => world.get('PersistentVolume', name).spec.persistentVolumeReclaimPolicy;
+  const isWatched = (world) => world.get('Repository', 'main').status.pass?.abandonedClaims !== undefined;
+
+  it("is deleted, but not that of a user's claim of the same name", async () => {
+    const { world, claimRef } = await abandoned();
+    world.add(retained('late', claimRef), retained('theirs', { ...claimRef, uid: 'another' }));
+    await world.after(3600);
+    expect([policyOf(world, 'late'), policyOf(world, 'theirs'), isWatched(world)]).toEqual(['Delete', 'Retain', false]);
+  });
+
+  it('is never an older volume that someone had reserved for that claim, and is awaited for a day', async () => {
+    const { world, claimRef } = await abandoned();
+    const old = retained('old', claimRef);
+    world.add({ ...old, metadata: { ...old.metadata, creationTimestamp: '2025-01-01T00:00:00Z' } });
+    await world.after(86_399);
+    expect(isWatched(world)).toBe(true);
+    await world.after(2);
+    expect([policyOf(world, 'old'), isWatched(world)]).toEqual(['Retain', false]);
+  });
+});
+
 describe('a group', () => {
   const labelSelector = { matchLabels: { app: 'db' } };
   const member = (name) => ({
@@ -235,22 +403,38 @@ describe('a group', () => {
     },
   });
 
-  function group() {
-    const world = new CsiWorld({ sources: [{ pvcSelector: { labelSelector } }] }, member('data'));
+  function group(selector = labelSelector) {
+    const world = new CsiWorld({ sources: [{ pvcSelector: { labelSelector: selector } }] }, member('data'));
     world.add(
       snapshot('second', member('wal')),
-      boundClaim('wal', { storageClassName: 'fast' }),
+      selected('data'),
+      selected('wal'),
       csiVolume('pv-wal'),
       snapshotClass('groups', {}, 'VolumeGroupSnapshotClass'),
     );
     return world;
   }
 
+  function selected(name, spec = {}, rest = {}) {
+    return boundClaim(name, { storageClassName: 'fast', ...spec }, { metadata: { labels: { app: 'db' } }, ...rest });
+  }
+
+  /** The claims that the snapshot controller would take for each group. It reads only matchLabels. */
+  function taken(world) {
+    return world.all('VolumeGroupSnapshot').map(({ spec }) =>
+      world
+        .all('PersistentVolumeClaim')
+        .filter(({ metadata }) => matchesSelector({ matchLabels: spec.source.selector.matchLabels }, metadata.labels))
+        .map(({ metadata }) => metadata.name),
+    );
+  }
+
   async function captured(world, claims) {
+    const [{ metadata }] = world.all('VolumeGroupSnapshot');
     for (const claim of claims) {
       const status = {
         readyToUse: true,
-        volumeGroupSnapshotName: 'grp',
+        volumeGroupSnapshotName: metadata.name,
         boundVolumeSnapshotContentName: `content-${claim}`,
       };
       world.add(
@@ -259,7 +443,7 @@ describe('a group', () => {
         object('VolumeSnapshot', `of-${claim}`, {}, { status }),
       );
     }
-    world.edit('VolumeGroupSnapshot', 'grp', { status: { readyToUse: true } });
+    world.edit('VolumeGroupSnapshot', metadata.name, { status: { readyToUse: true } });
     await world.pass();
   }
 
@@ -310,6 +494,63 @@ describe('a group', () => {
     world.edit('Restore', 'back', { status: { phase: 'Completed' } });
     await world.after(60);
     expect(world.state('second')).toBe('Failed/GroupMemberMissing');
+  });
+
+  it('leaves out a claim that is not bound, and takes its label off the others afterwards', async () => {
+    const world = group();
+    world.add(
+      selected('new', { volumeName: undefined }, { status: { phase: 'Pending' } }),
+      snapshot('third', member('new')),
+    );
+    await world.pass();
+    expect(taken(world)).toEqual([['data', 'wal']]);
+    await captured(world, ['data', 'wal']);
+    await world.bound('first-src');
+    await world.bound('second-src');
+    await world.finish();
+    await world.finish(created(), 'second');
+    expect([world.state(), world.state('third')]).toEqual(['Succeeded/SnapshotCreated', 'Pending/SourcePvcNotBound']);
+    expect(world.message('CapturedTogether')).toMatch(/same instant as this one: new\.$/);
+    await world.after(1801);
+    expect([world.leftovers(), world.get('PersistentVolumeClaim', 'wal').metadata.labels]).toEqual([[], { app: 'db' }]);
+  });
+
+  it.each([
+    [['logs'], [['data', 'wal']], ['logs-snap']],
+    [
+      ['logs', 'temp'],
+      [
+        ['data', 'wal'],
+        ['logs', 'temp'],
+      ],
+      [],
+    ],
+  ])('captures %j of another driver apart', async (others, groups, singles) => {
+    const world = group();
+    const driver = { driver: 'other' };
+    world.add(
+      storageClass('slow', { provisioner: 'other' }),
+      snapshotClass('others', driver),
+      snapshotClass('others', driver, 'VolumeGroupSnapshotClass'),
+    );
+    for (const name of others)
+      world.add(
+        selected(name, { storageClassName: 'slow' }),
+        csiVolume(`pv-${name}`, { csi: driver }),
+        snapshot(name, member(name)),
+      );
+    await world.pass();
+    expect([taken(world).sort(), world.names('VolumeSnapshot')]).toEqual([groups, singles]);
+    expect(world.has('CapturedTogether', 'logs')).toBe('False/GroupSplit');
+    await world.after(601);
+    expect(world.leftovers()).toEqual([]);
+  });
+
+  it('takes no more than its matchExpressions select', async () => {
+    const world = group({ matchExpressions: [{ key: 'app', operator: 'In', values: ['db'] }] });
+    world.add(boundClaim('unrelated'));
+    await world.pass();
+    expect([taken(world), world.has('CapturedTogether')]).toEqual([[['data', 'wal']], undefined]);
   });
 
   it('is removed when it is never ready', async () => {

@@ -1,7 +1,7 @@
 // copyMethod Snapshot and Clone: the mover reads a copy of the claim, made at one instant. There is no fallback.
 import { parseDuration } from '@kopiur/shared/duration';
 import type { KubeObject } from '@kopiur/shared/reader';
-import type { PersistentVolumeClaim, Snapshot, StorageClass, Unsaved } from '../../../kube/objects.ts';
+import type { PersistentVolumeClaim, Snapshot, Unsaved } from '../../../kube/objects.ts';
 import type { Outcome } from '../../../pass/conditions.ts';
 import type { Draft } from '../../../pass/draft.ts';
 import { isOutcome } from '../../../pass/steps.ts';
@@ -10,6 +10,8 @@ import type { Recipe } from '../recipe.ts';
 import { captureStatus, chooseClass, stagingFailed } from './csi.ts';
 import { captureInGroup, groupOf } from './group.ts';
 import { buildStagedClaim, buildVolumeSnapshot, stagedName } from './objects.ts';
+import { onSourceNode } from './place.ts';
+import { stagedClass } from './storage-class.ts';
 import { awaitBind, awaitCapture, requireOwn, waitingForBind, waitingForCapture } from './wait.ts';
 
 /** The claim that the mover mounts in place of `source`, once a Job can be made for it. */
@@ -19,10 +21,9 @@ export async function stage(
   source: PersistentVolumeClaim,
 ): Promise<PersistentVolumeClaim | Outcome> {
   const { spec } = recipe.policy;
-  const storageClass = await stagedClass(draft, source, spec.staging?.storageClassName);
+  const storageClass = await stagedClass(draft, spec, source);
   if (isOutcome(storageClass)) return storageClass;
-  const uncopyable = await requireCsiVolume(draft, source, storageClass);
-  if (uncopyable) return uncopyable;
+  const bindsLate = storageClass.volumeBindingMode === 'WaitForFirstConsumer';
   const name = stagedName(draft.object, 'src');
   draft.status.staged = {
     ready: false,
@@ -38,7 +39,8 @@ export async function stage(
     const origin =
       spec.copyMethod === 'Clone' ? undefined : await capture(draft, recipe, source, storageClass.provisioner);
     if (isOutcome(origin)) return origin;
-    const copy = await withoutRivals(draft, buildStagedClaim(draft.object, spec, source, origin));
+    const wanted = buildStagedClaim(draft.object, spec, source, storageClass.metadata.name, origin);
+    const copy = await withoutRivals(draft, bindsLate ? wanted : await onSourceNode(draft.round, source, wanted));
     // It fails and does not wait, because the application may be frozen.
     if (isOutcome(copy)) return stagingFailed(copy.reason, copy.message);
     draft.create(copy);
@@ -48,7 +50,7 @@ export async function stage(
   if (taken) return taken;
   const binding = await awaitBind(draft, claim);
   // Such a claim is bound only once a pod asks for it. The deadline is kept while the Job runs.
-  const needsPod = storageClass.volumeBindingMode === 'WaitForFirstConsumer' && binding?.state === 'reconciling';
+  const needsPod = bindsLate && binding?.state === 'reconciling';
   return needsPod ? claim : (binding ?? claim);
 }
 
@@ -62,46 +64,6 @@ async function withoutRivals(
   return avoidStrangers(round, { ...claim, spec: { ...claim.spec, accessModes: ['ReadWriteOncePod'] } });
 }
 
-/** The class of the staged claim. Its driver is the source's. */
-async function stagedClass(
-  { round: { view } }: Draft<Snapshot>,
-  { metadata, spec }: PersistentVolumeClaim,
-  override: string | undefined,
-): Promise<StorageClass | Outcome> {
-  const own = spec?.storageClassName ? await view.get('StorageClass', spec.storageClassName) : undefined;
-  if (!own) {
-    const message = `Claim ${metadata.name} has no StorageClass, so no CSI driver can copy it. Set copyMethod: Direct.`;
-    return stagingFailed('SourceNotCSIProvisioned', message);
-  }
-  if (!override) return own;
-  const other = await view.get('StorageClass', override);
-  if (!other)
-    return stagingFailed(
-      'StagedClassNotFound',
-      `StorageClass ${override} does not exist. Correct staging.storageClassName.`,
-    );
-  if (other.provisioner === own.provisioner) return other;
-  return stagingFailed(
-    'StagedClassMismatch',
-    `StorageClass ${override} belongs to ${other.provisioner}, which cannot copy a volume of ${own.provisioner}. Correct staging.storageClassName.`,
-  );
-}
-
-/**
- * Only CSI vouches for a copy: its provisioner refuses a volume that the driver did not make from the dataSource.
- * Any other provisioner may ignore that field, and hand out an empty volume.
- */
-async function requireCsiVolume(
-  { round: { view } }: Draft<Snapshot>,
-  { metadata, spec }: PersistentVolumeClaim,
-  { provisioner }: StorageClass,
-): Promise<Outcome | undefined> {
-  const volume = spec?.volumeName ? await view.get('PersistentVolume', spec.volumeName) : undefined;
-  if (volume?.spec?.csi?.driver === provisioner) return undefined;
-  const message = `Claim ${metadata.name} has no CSI volume of ${provisioner}, so a copy of it could come out empty. Set copyMethod: Direct.`;
-  return stagingFailed('SourceNotCSIProvisioned', message);
-}
-
 /** A VolumeSnapshot of the source that is ready to use. */
 async function capture(
   draft: Draft<Snapshot>,
@@ -111,18 +73,13 @@ async function capture(
 ): Promise<KubeObject | Outcome> {
   const { object, round, status } = draft;
   const group = groupOf(object);
-  if (group && source.pvcSelector) {
-    status.staged = { ...status.staged, volumeGroupSnapshotName: group };
-    const member = await captureInGroup(draft, {
-      name: group,
-      selector: source.pvcSelector.labelSelector ?? {},
-      driver,
-      claim,
-    });
-    if (!isOutcome(member)) status.staged.volumeSnapshotName = member.metadata.name;
-    return member;
-  }
   const name = stagedName(object, 'snap');
+  if (group && source.pvcSelector && status.staged?.volumeSnapshotName !== name) {
+    const selector = source.pvcSelector.labelSelector ?? {};
+    const member = await captureInGroup(draft, { name: group, selector, driver, claim });
+    if (member && !isOutcome(member)) status.staged = { ...status.staged, volumeSnapshotName: member.metadata.name };
+    if (member) return member;
+  }
   status.staged = { ...status.staged, volumeSnapshotName: name };
   const existing = await round.view.get('VolumeSnapshot', name, draft.namespace);
   if (existing) {

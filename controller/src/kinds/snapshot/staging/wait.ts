@@ -1,5 +1,8 @@
 import type { KubeObject } from '@kopiur/shared/reader';
-import type { PersistentVolumeClaim, Snapshot } from '../../../kube/objects.ts';
+import { startupMs } from '../../../jobs/pod/build.ts';
+import { podsOf } from '../../../jobs/run/pods.ts';
+import { hasFinished } from '../../../kube/jobs.ts';
+import type { Job, PersistentVolumeClaim, Pod, Snapshot } from '../../../kube/objects.ts';
 import { type Outcome, waiting } from '../../../pass/conditions.ts';
 import type { Draft } from '../../../pass/draft.ts';
 import { isOwnedBy } from '../../../pass/plan.ts';
@@ -7,6 +10,7 @@ import { bindingOf } from '../../../volumes/binding.ts';
 import { inTheWay, strangersFor } from '../../../volumes/strangers.ts';
 import { backupJobOf } from '../backup-job.ts';
 import { captureStatus, STAGED, stagingFailed } from './csi.ts';
+import { pickedClass } from './storage-class.ts';
 
 const CAPTURES = {
   VolumeSnapshot: { waits: 'WaitingForVolumeSnapshot', failed: 'VolumeSnapshotFailed', late: 'StagingTimedOut' },
@@ -17,6 +21,10 @@ const CAPTURES = {
   },
 } as const;
 export type CaptureKind = keyof typeof CAPTURES;
+
+const BEING_CREATED: unknown[] = ['ContainerCreating', 'PodInitializing'];
+/** Under the minute after which the Job driver would call the pod wedged. */
+const USUAL_START_MS = 45_000;
 
 export function waitingForCapture(kind: CaptureKind, name: string): Outcome {
   return waiting(CAPTURES[kind].waits, `Waiting for ${kind} ${name} to be ready.`, { blocks: STAGED });
@@ -56,7 +64,36 @@ export async function awaitBind(draft: Draft<Snapshot>, claim: PersistentVolumeC
   }
   if (!isOverdue(draft, claim)) return waitingForBind(name);
   const message = `The staged claim ${name} was not bound within ${limitOf(draft)}. See its Events for the provisioner's reason, or raise the limit.`;
-  return stagingFailed('StagedPvcBindTimeout', message);
+  const picked = pickedClass(draft.object);
+  const hint = picked
+    ? ` The source has no class of its own, so ${picked} was picked. To use another, set staging.storageClassName.`
+    : '';
+  return stagingFailed('StagedPvcBindTimeout', message + hint);
+}
+
+/**
+ * Some drivers, such as Longhorn, bind a copy at once and refuse to attach it until it is complete. A pod shows only
+ * that it is being created, so that state gets the staging deadline if it is the longer one.
+ */
+export async function awaitAttach(draft: Draft<Snapshot>, job: Job): Promise<Outcome | undefined> {
+  const { round, object } = draft;
+  const { pvcName, stagingTimeoutSeconds: seconds } = draft.status.staged ?? {};
+  if (seconds === undefined || hasFinished(job) || job.status?.ready) return undefined;
+  const [pod] = await podsOf(round.view, job);
+  const isBeingCreated = pod?.status?.phase === 'Pending' && BEING_CREATED.includes(firstWait(pod));
+  if (!isBeingCreated || pod.metadata.deletionTimestamp) return undefined;
+  const times = [pod.metadata.creationTimestamp, draft.condition(STAGED)?.lastTransitionTime];
+  const waited = round.now - Math.max(...times.map((time) => Date.parse(time ?? '') || 0));
+  const startup = startupMs(object.spec.failurePolicy);
+  if (waited < Math.min(USUAL_START_MS, startup) || (seconds > 0 && seconds * 1000 <= startup)) return undefined;
+  const what = `the volumes of pod ${pod.metadata.name}. The driver may still be filling the staged claim ${pvcName}; the pod's Events say`;
+  if (seconds === 0 || waited <= seconds * 1000) return waiting('WaitingForStagedVolume', `Waiting for ${what}.`);
+  return stagingFailed('StagedVolumeNotReady', `Gave up after ${limitOf(draft)} on ${what}. If so, raise the limit.`);
+}
+
+/** Why the container that starts first has not. One that a mesh has injected may be ahead of the mover. */
+function firstWait({ status }: Pod): string | undefined {
+  return (status?.initContainerStatuses ?? status?.containerStatuses)?.[0]?.state?.waiting?.reason;
 }
 
 /** A claim that binds only for a pod has its Job by then. */

@@ -4,6 +4,7 @@ import { planHookJobs } from '../../../flows/hooks/sweep.ts';
 import { planClaimRelease } from '../../../jobs/run/release-claims.ts';
 import { boundClaim, object, policy, readyRepository, repositorySecret } from '../../../testing/objects.ts';
 import { World } from '../../../testing/world.ts';
+import { planAbandonedClaims } from '../../../volumes/abandoned.ts';
 import { planSnapshots } from '../planner.ts';
 
 export const IDENTITY = { username: 'app', hostname: 'shop', sourcePath: '/pvc/data' };
@@ -14,7 +15,7 @@ export function snapshot(name = 'first', spec = {}, rest = {}) {
 
 export class BackupWorld extends World {
   constructor(policySpec = {}, snapshotSpec = {}, settings = {}) {
-    super([planSnapshots, planHookJobs, planClaimRelease], settings);
+    super([planSnapshots, planHookJobs, planClaimRelease, planAbandonedClaims], settings);
     const claim = boundClaim('data', { storageClassName: 'fast' });
     this.add(readyRepository(), repositorySecret(), policy(policySpec), claim, snapshot('first', snapshotSpec));
   }
