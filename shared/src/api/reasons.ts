@@ -171,6 +171,7 @@ export const REASONS = {
       means: "Another claim has the cache's name and is left alone, so runs get a throwaway cache.",
       fix: 'Remove that claim.',
     },
+    CachePvcPassedOver: { means: 'The run cannot have the cache claim for now, and gets a throwaway cache.' },
     CacheResetPending: { means: 'The cache claims go a minute after they were retired, once no Job mounts them.' },
     CacheReset: { means: 'The cache claims were deleted. The next run makes a new one.' },
   },

@@ -126,6 +126,7 @@ describe('a later run does without the claim', () => {
     const world = await idle();
     world.add(workload('stranded', { claim: CLAIM }));
     expect(await backUp(world, 'second')).toBeUndefined();
+    expect(world.all('Event').map(({ note }) => note)).toContainEqual(expect.stringContaining('held by pod stranded'));
     world.remove('Pod', 'stranded');
     expect(await backUp(world, 'third')).toBe(CLAIM);
   });

@@ -52,7 +52,10 @@ export async function persistentCache(
   const { round } = plan;
   if (cache.mode !== 'Persistent' || !cache.capacity) return undefined;
   const existing = await round.view.get('PersistentVolumeClaim', name, namespace);
-  if (existing?.metadata.deletionTimestamp) return undefined;
+  const passOver = (why: string): undefined =>
+    void plan.eventOn(owner, 'Normal', 'CachePvcPassedOver', `Cache claim ${name} ${why}, so this run starts cold.`);
+  if (existing?.metadata.deletionTimestamp)
+    return passOver(`is being deleted since ${existing.metadata.deletionTimestamp}`);
   if (existing && !isOwnedBy(existing, owner)) {
     const message = `Claim ${name} is not this object's cache, so the run gets a throwaway one. Remove that claim.`;
     plan.eventOn(owner, 'Warning', 'CachePvcNameConflict', message);
@@ -60,7 +63,10 @@ export async function persistentCache(
   }
   if (jobMounting(round, name, namespace) || !takeTurn(round, { key: `cache ${namespace}/${name}` })) return undefined;
   if (existing) {
-    if (!(await keepCache(plan, existing)) || !(await canMount(round, existing, placement))) return undefined;
+    const obstacle = (await keepCache(plan, existing))
+      ? await mountObstacle(round, existing, placement)
+      : 'is being replaced';
+    if (obstacle) return passOver(obstacle);
     await resizeCache(plan, owner, existing, cache.capacity);
     return name;
   }
@@ -95,12 +101,17 @@ async function keepCache(plan: Plan, claim: PersistentVolumeClaim): Promise<bool
 }
 
 /** A pod on a dead node keeps the volume attached after its Job has ended, and a local volume stays on its node. */
-async function canMount(round: Round, claim: PersistentVolumeClaim, { node, terms }: Placement): Promise<boolean> {
+async function mountObstacle(
+  round: Round,
+  claim: PersistentVolumeClaim,
+  { node, terms }: Placement,
+): Promise<string | undefined> {
   const { name, namespace } = claim.metadata;
   const pods = await round.view.list('Pod', { namespace });
-  if (pods.some((pod) => !hasEnded(pod) && mountsClaim(pod, name))) return false;
+  const holder = pods.find((pod) => !hasEnded(pod) && mountsClaim(pod, name));
+  if (holder) return `is still held by pod ${holder.metadata.name}`;
   const [has, needs] = [nodesNamedIn(await reachOf(round, claim)), node ? [node] : nodesNamedIn(terms)];
   // A label may hold a node's name without its domain.
   const isAt = (wanted: string): boolean => has.some((each) => `${wanted}.`.startsWith(`${each}.`));
-  return has.length === 0 || needs.length === 0 || needs.some(isAt);
+  return has.length === 0 || needs.length === 0 || needs.some(isAt) ? undefined : `lies on node ${has.join(', ')}`;
 }
