@@ -43,7 +43,7 @@ export interface Session {
 }
 
 export function sessionName(repository: AnyRepository): string {
-  return `kopiur-browse-${clip(repository.metadata.name, 40)}-${h8(keyOfRepository(repository))}`;
+  return `kopiur-browse-${clip(repository.metadata.name, 34)}-${h8(keyOfRepository(repository))}`;
 }
 
 /** Whether there was one. */

@@ -2,7 +2,7 @@
 
 import { containerState, containers, isOwnedBy, type Pod } from '@kopiur/controller/kube';
 import type { Restore, Snapshot } from '@kopiur/shared/api';
-import { cap } from '@kopiur/shared/hash';
+import { cap, capJob } from '@kopiur/shared/hash';
 import type { KubeObject } from '@kopiur/shared/reader';
 import type { Cluster } from './connect.ts';
 import { listBuiltIn } from './read.ts';
@@ -28,7 +28,7 @@ export async function moverPods(cluster: Cluster, work: Snapshot | Restore): Pro
     work.kind === 'Snapshot'
       ? [work.status?.job?.name]
       : Object.values(work.status?.claims ?? {}).map(({ job }) => job);
-  const names = new Set([cap(name), ...recorded.flatMap((job) => job ?? [])]);
+  const names = new Set([capJob(name), cap(name), ...recorded.flatMap((job) => job ?? [])]);
   const jobs = await Promise.all([...names].map((job) => cluster.api.get({ kind: 'Job', name: job, namespace })));
   const owned = jobs.flatMap((job) => (job && isOwnedBy(job, work) ? [job] : []));
   return (await podsOf(cluster, ...owned)).filter((pod) => hasStarted(pod, containers.mover));

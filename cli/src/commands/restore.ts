@@ -2,7 +2,7 @@ import { conditionOf } from '@kopiur/controller/kube';
 import { ALLOW_OVERWRITE } from '@kopiur/controller/plan';
 import type { Restore } from '@kopiur/shared/api';
 import { nameStamp } from '@kopiur/shared/fan-out';
-import { cap } from '@kopiur/shared/hash';
+import { capJob } from '@kopiur/shared/hash';
 import { formatBytes } from '@kopiur/shared/quantity';
 import { API_VERSION } from '@kopiur/shared/resources';
 import { checkNeeds, flagOf, type RepositoryFlags } from '../base/flags.ts';
@@ -121,7 +121,7 @@ function moverOf({ runAs }: RestoreFlags): object | undefined {
 
 function defaultName({ fromSnapshot, fromPolicy, identity }: RestoreFlags): string {
   const source = fromSnapshot ?? fromPolicy ?? identity?.split('@')[0];
-  return cap(`restore-${source}-${nameStamp(Date.now())}`.toLowerCase().replace(/[^a-z0-9]+/g, '-'));
+  return capJob(`restore-${source}-${nameStamp(Date.now())}`.toLowerCase().replace(/[^a-z0-9]+/g, '-'));
 }
 
 const CAVEATS = ['RestoredInFull', 'TargetMatchesBackup', 'TargetIdle', 'SecurityContextInherited'];

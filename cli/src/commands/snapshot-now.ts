@@ -37,7 +37,12 @@ export async function snapshotNow(invocation: Invocation<SnapshotFlags>): Promis
     (child): KubeObject => ({
       apiVersion: API_VERSION,
       kind: 'Snapshot',
-      metadata: { name: child.name, namespace, labels: { ...child.labels, [labels.origin]: 'manual' } },
+      metadata: {
+        name: child.name,
+        namespace,
+        labels: { ...child.labels, [labels.origin]: 'manual' },
+        annotations: child.annotations,
+      },
       spec: { ...child.spec, ...settings },
     }),
   );

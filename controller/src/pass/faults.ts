@@ -22,7 +22,9 @@ export function toFault(task: string, subject: KubeObject | undefined, error: un
   const base = { task, kind: subject?.kind, message };
   if (!(error instanceof ApiError)) return { ...base, reason: 'InvariantViolated', transient: false };
   const ungranted = error.code === 403 && message.includes(' cannot ');
-  return { ...base, reason: ungranted ? 'BlockedOnGrant' : 'KubeApiError', transient: error.transient };
+  // A webhook that is down gives a 500, but stays down until somebody is told.
+  const transient = error.transient && !message.includes('failed calling webhook');
+  return { ...base, reason: ungranted ? 'BlockedOnGrant' : 'KubeApiError', transient };
 }
 
 /** Shows a fault on its object. It has a condition of its own, so that it never fights the planner for `Ready`. */

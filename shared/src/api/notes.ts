@@ -36,6 +36,9 @@ export const NOTES = [
   { key: 'run', on: ['Snapshot'], holds: 'The run is admitted: the user that it inherited, and its lost results.' },
   { key: 'beforeHooks', on: ['Snapshot'], holds: 'The `beforeSnapshot` hooks, and which of them runs.' },
   { key: 'afterHooks', on: ['Snapshot'], holds: 'The `afterSnapshot` hooks that it owes, and which of them runs.' },
+  { key: 'hookPods', on: ['Snapshot'], holds: 'The pod that each selector of its hooks chose.' },
+  { key: 'hooksLead', on: ['Snapshot'], holds: 'It runs the hooks for its slot, and how far the freeze has come.' },
+  { key: 'hooksWith', on: ['Snapshot'], holds: 'The Snapshot of its slot that runs the hooks for it.' },
   { key: 'verdict', on: ['Snapshot'], holds: 'How the run ended, until the app is thawed and the stage is gone.' },
   { key: 'pinning', on: ['Snapshot'], holds: 'A pin Job is ordered, so the id on record may be stale.' },
   {

@@ -485,6 +485,18 @@ export const REASONS = {
       fix: 'Start a new backup.',
     },
     WaitingForThaw: { means: 'It waits for the `afterSnapshot` hooks of an earlier Snapshot.' },
+    GatheringSlot: { means: 'It will run the hooks for its slot, and waits up to 3 minutes for the others to join.' },
+    WaitingForFreeze: { means: 'Another Snapshot of its slot is running the `beforeSnapshot` hooks for both.' },
+    WaitingForMembers: { means: 'Its own backup has ended. It thaws the app once the rest of its slot has.' },
+    HooksShared: { means: 'The hooks are run by the Snapshot that the message names. Look there for the thaw.' },
+    FrozenPodGone: {
+      means: 'The pod that a hook froze has stopped, so the backup may not be consistent.',
+      fix: 'Take another backup.',
+    },
+    ThawBlocked: {
+      means: '`Thawed=False`: an `afterSnapshot` hook cannot start, and is tried until it does.',
+      fix: 'Lift the quota or mend the webhook that the message names, or [thaw it now](hooks.md#thaw-it-now).',
+    },
     RunningHooks: { means: 'A [hook](hooks.md) is running.' },
     HooksSucceeded: { means: 'Every hook that ran has passed.' },
     PreHookFailed: { means: 'A `beforeSnapshot` hook failed.', fix: 'Mend the hook that the message names.' },

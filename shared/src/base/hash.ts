@@ -18,8 +18,19 @@ export function h8(text: string): string {
 
 /** A name that fits 63 characters and stays unique. */
 export function cap(name: string): string {
-  if (name.length <= 63) return name;
-  return `${clip(name, 46)}-${fnv(name).toString(16).padStart(16, '0')}`;
+  return shorten(name, 63);
+}
+
+/** Kubernetes 1.37 may derive `<job>-pgt-0` from a Job's name, and that must fit 63 characters. */
+export const MAX_JOB_NAME = 57;
+
+export function capJob(name: string): string {
+  return shorten(name, MAX_JOB_NAME);
+}
+
+function shorten(name: string, length: number): string {
+  if (name.length <= length) return name;
+  return `${clip(name, length - 17)}-${fnv(name).toString(16).padStart(16, '0')}`;
 }
 
 /** The start of a name, still ending in a letter or digit. */

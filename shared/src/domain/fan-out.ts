@@ -1,7 +1,7 @@
 // One run of a policy becomes one Snapshot for each volume and repository. Schedules and the CLI both expand it here.
 import type { RepositoryRef, SnapshotPolicy, SnapshotSource, Source } from '../api/index.ts';
 import { cap, clip, h8 } from '../base/hash.ts';
-import { labels } from '../kube/names.ts';
+import { annotations, labels } from '../kube/names.ts';
 import type { KubeObject } from '../kube/reader.ts';
 import { matchesSelector } from '../kube/selector.ts';
 import { sourcePathOf } from './identity.ts';
@@ -12,6 +12,7 @@ const MAX_FAN_OUT = 400;
 export interface Child {
   name: string;
   labels: Record<string, string>;
+  annotations?: Record<string, string>;
   spec: { policyRef: { name: string }; source?: SnapshotSource | undefined; repository?: RepositoryRef | undefined };
 }
 
@@ -71,7 +72,9 @@ export function fanOut(policy: SnapshotPolicy, claims: readonly KubeObject[], ba
   const children = repositories.flatMap((repository) =>
     members.map((member) => childOf(policy, base, member, repository)),
   );
-  return { children };
+  if (!policy.spec.hooks || children.length < 2) return { children };
+  const slot = { [annotations.slot]: `${h8(base)}/${children.length}` };
+  return { children: children.map((child) => ({ ...child, annotations: slot })) };
 }
 
 /** The volumes that a policy backs up now. A claim that two sources name under one path counts once. */

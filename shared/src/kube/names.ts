@@ -18,6 +18,9 @@ export const annotations = {
   allowCollapse: `${GROUP}/allow-collapse`,
   /** The UID of the object that the pass first saw. A copy of that object has another. */
   runUid: `${GROUP}/run-uid`,
+  /** `<hash>/<count>` on the Snapshots of one slot of a policy that has hooks. */
+  slot: `${GROUP}/slot`,
+  giveUpThaw: `${GROUP}/give-up-thaw`,
   runRequested: `${GROUP}/run-requested`,
   runMode: `${GROUP}/run-mode`,
   catalogScanRequestedAt: `${GROUP}/catalog-scan-requested-at`,

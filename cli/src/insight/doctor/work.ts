@@ -100,6 +100,7 @@ export async function nothingLostOrHeld(patient: Patient): Promise<Symptom[]> {
 
 /** These wait for a person or tell of trouble, so they count however young the work is. */
 const BLOCKING = {
+  Thawed: 'False',
   MoverPermitted: 'False',
   MoverRunning: 'False',
   CredentialsAvailable: 'False',

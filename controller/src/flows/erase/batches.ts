@@ -1,6 +1,6 @@
 // Deletions gather for a moment, and then one Job in the repository's home namespace erases them all.
 
-import { cap, h8 } from '@kopiur/shared/hash';
+import { capJob, h8 } from '@kopiur/shared/hash';
 import { annotations, labels } from '@kopiur/shared/names';
 import { clearBatch } from '../../jobs/gate/clear.ts';
 import { poolOf } from '../../jobs/gate/slots.ts';
@@ -76,7 +76,7 @@ async function openBatch(plan: Plan, repository: AnyRepository): Promise<void> {
     .map(({ key }) => key)
     .sort()
     .join(',');
-  const name = cap(`snapdel-${repository.metadata.name}-${h8(`${uids}#${attempts}`)}`);
+  const name = capJob(`snapdel-${repository.metadata.name}-${h8(`${uids}#${attempts}`)}`);
   const turn = {
     key: BATCH_OP,
     held: openBatches(round).length,

@@ -2,31 +2,38 @@
 
 import { type Hook, variantOf } from '@kopiur/shared/api';
 import { parseDuration } from '@kopiur/shared/duration';
-import { cap, h8 } from '@kopiur/shared/hash';
+import { h8 } from '@kopiur/shared/hash';
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
 import { annotations, labels } from '@kopiur/shared/names';
 import type { KubeObject, ObjectMeta } from '@kopiur/shared/reader';
 import { isRecord } from '@kopiur/shared/record';
-import { isEmptySelector, matchesSelector } from '@kopiur/shared/selector';
 import { clearOperator } from '../../jobs/gate/clear.ts';
-import { workloads } from '../../jobs/gate/workloads.ts';
 import { DEFAULT_FAILURE_POLICY } from '../../jobs/pod/build.ts';
+import { startupObstacle } from '../../jobs/run/diagnose.ts';
 import { follow } from '../../jobs/run/follow.ts';
 import { launch } from '../../jobs/run/launch.ts';
-import type { Snapshot } from '../../kube/objects.ts';
+import { type JobName, nameJob } from '../../jobs/run/names.ts';
+import { podsOf } from '../../jobs/run/pods.ts';
+import type { Job, Snapshot } from '../../kube/objects.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { managedObject } from '../../pass/plan.ts';
+import type { Round } from '../../pass/round.ts';
 import type { HookList } from './lists.ts';
+import { execTarget, type Obstacle } from './target.ts';
 
 export interface HookRun {
   hook: Hook;
   list: HookList;
   index: number;
+  isLast: boolean;
 }
 
-export type HookState = 'running' | 'passed' | { failure: string };
+/** `blocked`: an after-hook that cannot start for now. It is tried until it has run. */
+export type HookState = 'running' | 'passed' | { failure: string } | { blocked: string };
 
 export const HOOK_OP = 'hook';
+/** `False` while an after-hook cannot start. */
+export const THAWED = 'Thawed';
 
 const DEFAULT_TIMEOUT_SECONDS = 300;
 /** About as long as a timer can run. */
@@ -40,29 +47,34 @@ export function timeoutOf(hook: Hook): number {
   return Math.min(parseDuration(variantOf(hook).value.timeout ?? '') || DEFAULT_TIMEOUT_SECONDS, MAX_TIMEOUT_SECONDS);
 }
 
+/** An after-hook that may fail must not stand in the way of the thaw behind it. */
+export function mustRun({ hook, list, isLast }: HookRun): boolean {
+  return list === 'afterSnapshot' && (isLast || !variantOf(hook).value.continueOnFailure);
+}
+
 export function hookJobAddress(
   { metadata: { name, namespace, uid } }: Snapshot,
   { hook, list, index }: HookRun,
-  operatorNamespace: string,
-): { name: string; namespace: string } {
+  { view, settings }: Round,
+): JobName & { namespace: string } {
   const suffix = `${list === 'beforeSnapshot' ? 'prehook' : 'posthook'}-${index}`;
-  if ('runJob' in hook) return { name: cap(`${name}-${suffix}`), namespace };
+  if ('runJob' in hook) return { ...nameJob(view, `${name}-${suffix}`, namespace), namespace };
   // Every namespace's hooks meet here, and their Snapshots often share a name.
-  return { name: cap(`${name}-${h8(uid)}-${suffix}`), namespace: operatorNamespace };
+  return { ...nameJob(view, `${name}-${h8(uid)}-${suffix}`, settings.namespace), namespace: settings.namespace };
 }
 
 /** Where the hook's Job stands. It never stays `running` for long past the hook's timeout. */
 export async function followHook(draft: Draft<Snapshot>, run: HookRun, since: string): Promise<HookState | 'absent'> {
   const { object, round } = draft;
-  const { name, namespace } = hookJobAddress(object, run, round.settings.namespace);
-  const labelled = round.view.job(name, namespace)?.metadata.labels?.[labels.snapshotUid] === object.metadata.uid;
+  const address = hookJobAddress(object, run, round);
+  const labelled =
+    round.view.job(address.name, address.namespace)?.metadata.labels?.[labels.snapshotUid] === object.metadata.uid;
   const op = 'workloadExec' in run.hook ? 'execHook' : 'httpHook';
   // The app stays frozen until an after-hook has had its chance, however long the cluster takes to give it one.
   const ifUnheard = run.list === 'afterSnapshot' ? { again: Infinity } : undefined;
   const seen = await follow(draft, {
     op,
-    name,
-    namespace,
+    ...address,
     owner: labelled ? undefined : object,
     ifLost: 'trust',
     ifUnheard,
@@ -79,19 +91,45 @@ export async function followHook(draft: Draft<Snapshot>, run: HookRun, since: st
       return !seen.repeating && overdue() ? { failure: seen.why } : 'running';
     case 'running':
       // The driver ends a Job whose node is lost, and it is then repeated.
-      return overdue(seen.job.metadata.creationTimestamp, ifUnheard ? NODE_LOST_WITHIN_SECONDS : 0) ? late : 'running';
+      if (overdue(seen.job.metadata.creationTimestamp, ifUnheard ? NODE_LOST_WITHIN_SECONDS : 0)) return late;
+      return mustRun(run) ? awaitPod(draft, seen.job, timeout) : 'running';
     case 'ended':
+      // A user's Job reaches its deadline also while its pod is refused or cannot start.
+      if (seen.cause === 'DeadlineExceeded' && 'runJob' in run.hook && mustRun(run) && neverBegan(draft, seen.job)) {
+        draft.delete(seen.job);
+        return { blocked: `The pod of Job ${address.name} did not start within the hook's timeout.` };
+      }
       if (seen.cause === 'DeadlineExceeded') return late;
       return seen.failure ? { failure: seen.failure.message } : 'passed';
   }
 }
 
+async function awaitPod(draft: Draft<Snapshot>, job: Job, timeout: number): Promise<HookState> {
+  const pods = await podsOf(draft.round.view, job);
+  if (pods.some(({ status }) => status?.phase !== 'Pending')) {
+    draft.removeCondition(THAWED);
+    return 'running';
+  }
+  const waited = (draft.round.now - Date.parse(job.metadata.creationTimestamp ?? '')) / 1000;
+  // Past its deadline Kubernetes removes the pod, whether it ran or not.
+  const isSlow = waited > Math.min(timeout / 2, GRACE_SECONDS) && waited < timeout && !job.status?.failed;
+  return isSlow || draft.condition(THAWED)
+    ? { blocked: `Job ${job.metadata.name}: ${startupObstacle(pods[0])}` }
+    : 'running';
+}
+
+function neverBegan(draft: Draft<Snapshot>, { status }: Job): boolean {
+  return !status?.failed || draft.condition(THAWED) !== undefined;
+}
+
 /** Creates the hook's Job, or says why the hook cannot run. */
-export async function launchHook(draft: Draft<Snapshot>, run: HookRun): Promise<string | undefined> {
+export async function launchHook(draft: Draft<Snapshot>, run: HookRun): Promise<Obstacle | undefined> {
   const { object, round } = draft;
   const timeoutSeconds = timeoutOf(run.hook);
+  const { name, namespace } = hookJobAddress(object, run, round);
   const metadata = {
-    ...hookJobAddress(object, run, round.settings.namespace),
+    name,
+    namespace,
     labels: { [labels.op]: HOOK_OP, [labels.snapshotUid]: object.metadata.uid },
   };
   const launchMover = async (order: OrderOf<'execHook' | 'httpHook'>): Promise<undefined> => {
@@ -116,27 +154,10 @@ export async function launchHook(draft: Draft<Snapshot>, run: HookRun): Promise<
       return launchMover({ ...form.value, op: 'httpHook', timeoutSeconds });
     case 'workloadExec': {
       const target = await execTarget(draft, form.value);
-      if (typeof target === 'string') return target;
+      if ('why' in target) return target;
       return launchMover({ ...target, op: 'execHook', command: form.value.command ?? [], timeoutSeconds });
     }
   }
-}
-
-async function execTarget(
-  { round, namespace }: Draft<Snapshot>,
-  { podSelector, container: wanted }: Extract<Hook, { workloadExec: unknown }>['workloadExec'],
-): Promise<{ namespace: string; pod: string; container: string } | string> {
-  if (isEmptySelector(podSelector)) {
-    return 'its podSelector is empty. Give the labels of the pod to run the command in.';
-  }
-  const pod = (await workloads(round.view, namespace)).find(
-    ({ metadata, status }) => status?.phase === 'Running' && matchesSelector(podSelector, metadata.labels),
-  );
-  if (!pod) return `no running pod in namespace ${namespace} matches its podSelector.`;
-  const { containers = [], initContainers = [] } = pod.spec ?? {};
-  const container = [...containers, ...initContainers].find(({ name }) => !wanted || name === wanted);
-  if (!container) return `pod ${pod.metadata.name} has no container ${wanted}.`;
-  return { namespace, pod: pod.metadata.name, container: container.name };
 }
 
 function buildUserJob(

@@ -12,6 +12,7 @@ const job = (jobSpec = {}, rest = {}) => ({
 });
 const hooks = { beforeSnapshot: [exec('freeze')], afterSnapshot: [exec('thaw')] };
 const PASSED = { ok: true };
+const WEBHOOK_DOWN = new ApiError(500, 'Internal error occurred: failed calling webhook "mesh"');
 
 function app(policySpec = {}, Kind = BackupWorld) {
   const world = new Kind({ hooks, ...policySpec });
@@ -29,6 +30,12 @@ async function endHook(world, result = PASSED, options = {}) {
   await world.finishJob(name, result, { namespace });
   await world.pass(options);
   return /\w+-\d$/.exec(name)[0];
+}
+
+function refuse(world, name, error = new ApiError(403, 'exceeded quota')) {
+  world.api.intercept = (verb, address) => {
+    if (verb === 'create' && address.name === name) throw error;
+  };
 }
 
 async function frozen(policySpec = {}, Kind = BackupWorld) {
@@ -155,12 +162,6 @@ describe('hooks', () => {
 });
 
 describe('what was frozen is thawed', () => {
-  const refuse = (world, name) => {
-    world.api.intercept = (verb, address) => {
-      if (verb === 'create' && address.name === name) throw new ApiError(403, 'exceeded quota');
-    };
-  };
-
   it('when staging fails', async () => {
     const world = await frozen({}, CsiWorld);
     await world.after(601);
@@ -186,6 +187,7 @@ describe('what was frozen is thawed', () => {
       (world) => world.add(readyRepository({}, { status: { phase: 'Degraded' } })),
     ],
     ["the mover's Job is refused", 'KubeApiError', (world) => refuse(world, 'first')],
+    ["the mover's Job meets a webhook that is down", 'KubeApiError', (world) => refuse(world, 'first', WEBHOOK_DOWN)],
   ])('when %s before the mover starts', async (_, reason, arrange) => {
     const world = app();
     await world.pass();
@@ -254,7 +256,11 @@ describe('what was frozen is thawed', () => {
 
   it('or is given up, in a namespace that takes no more Jobs', async () => {
     const world = await frozen({ hooks: { ...hooks, afterSnapshot: [job()] } });
-    refuse(world, 'first-posthook-0');
+    refuse(
+      world,
+      'first-posthook-0',
+      new ApiError(403, 'unable to create new content in namespace shop because it is being terminated'),
+    );
     world.remove('Snapshot', 'first');
     await world.pass({ faults: true });
     await world.after(121);
@@ -305,4 +311,101 @@ describe('what was frozen is thawed', () => {
     expect(writes).toBeGreaterThan(20);
     for (let fatal = 1; fatal <= writes; fatal++) await runDyingAt(fatal);
   }, 120_000);
+});
+
+describe('the thaw goes to the pod that was frozen', () => {
+  const replica = (name) => workload(name, { labels: { app: 'db' } });
+  const thawedPod = (world) => world.order(liveHooks(world)[0].metadata.name, 'kopiur-system').pod;
+
+  it.each([
+    ['a replica that sorts first has appeared', () => {}],
+    ['its labels have moved on', (world) => world.edit('Pod', 'db-0', { metadata: { labels: { app: 'old' } } })],
+    [
+      'an earlier release froze it',
+      (world) => world.edit('Snapshot', 'first', { status: { pass: { hookPods: null } } }),
+    ],
+  ])('although %s', async (_, arrange) => {
+    const world = await frozen();
+    world.add(replica('db-'));
+    arrange(world);
+    await world.finish();
+    expect(thawedPod(world)).toBe('db-0');
+    await endHook(world);
+    expect([world.has('HooksSucceeded'), world.status().pass]).toEqual(['True/HooksSucceeded', undefined]);
+  });
+
+  it('or to its successor once that runs, with a warning', async () => {
+    const world = await frozen();
+    world.remove('Pod', 'db-0');
+    await world.finish();
+    expect(world.state()).toBe('Running/ThawBlocked');
+    world.add(replica('db-0'));
+    await world.after(30);
+    await endHook(world);
+    expect([world.status().phase, world.has('HooksSucceeded'), world.has('Thawed')]).toEqual([
+      'Succeeded',
+      'False/FrozenPodGone',
+      undefined,
+    ]);
+    expect(world.events()).toContain('FrozenPodGone');
+  });
+});
+
+describe('an after-hook that cannot start', () => {
+  async function refused(afterSnapshot, error) {
+    const world = await frozen({ hooks: { ...hooks, afterSnapshot } });
+    await world.finishJob('first', created());
+    refuse(world, 'first-posthook-0', error);
+    for (const seconds of [1, 60, 3600]) await world.after(seconds, { faults: true });
+    return world;
+  }
+
+  it.each([
+    ['a quota', undefined, 'exceeded quota'],
+    ['a webhook that is down', WEBHOOK_DOWN, 'failed calling webhook'],
+  ])('for %s says so, and is tried until it has run', async (_, error, cause) => {
+    const world = await refused([job()], error);
+    expect([world.state(), world.has('Thawed')]).toEqual(['Running/ThawBlocked', 'False/ThawBlocked']);
+    expect(world.message()).toContain(cause);
+    expect(world.events().filter((reason) => reason === 'ThawBlocked')).toHaveLength(1);
+    world.api.intercept = () => {};
+    await world.after(60);
+    await endHook(world);
+    expect([world.state(), world.has('Thawed')]).toEqual(['Succeeded/SnapshotCreated', undefined]);
+  });
+
+  it('can be given up by hand', async () => {
+    const world = await refused([job()]);
+    world.edit('Snapshot', 'first', {
+      metadata: { annotations: { 'kopiur.home-operations.com/give-up-thaw': 'true' } },
+    });
+    await world.pass();
+    expect([world.state(), world.has('Thawed')]).toEqual(['Failed/PostHookFailed', undefined]);
+  });
+
+  it('fails if its Job is invalid', async () => {
+    const world = await refused([job()], new ApiError(422, 'Job.batch "first-posthook-0" is invalid: no image'));
+    expect(world.state()).toBe('Failed/PostHookFailed');
+  });
+
+  it('makes way for the thaw behind it under continueOnFailure', async () => {
+    const world = await refused([job({}, { continueOnFailure: true }), exec('thaw')]);
+    expect(await endHook(world)).toBe('posthook-1');
+  });
+
+  it.each([
+    ['is refused', undefined, 'Running/ThawBlocked'],
+    ['stays Pending', 'Pending', 'Running/ThawBlocked'],
+    ['ran', 'Running', 'Failed/PostHookFailed'],
+  ])('whose pod %s until the deadline', async (_, phase, state) => {
+    const world = await frozen({ hooks: { ...hooks, afterSnapshot: [job()] } });
+    await world.finish();
+    const pod = phase && world.startPod('first-posthook-0', { phase });
+    await world.after(120);
+    if (pod) world.api.remove(pod);
+    const conditions = [{ type: 'Failed', status: 'True', reason: 'DeadlineExceeded' }];
+    world.edit('Job', 'first-posthook-0', { status: { conditions, failed: pod && 1 } });
+    await world.after(180);
+    expect([world.state(), liveHooks(world).length]).toEqual([state, phase === 'Running' ? 0 : 1]);
+  });
 });

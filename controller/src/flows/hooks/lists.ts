@@ -2,14 +2,25 @@
 
 import { Hook, variantOf } from '@kopiur/shared/api';
 import { believable } from '@kopiur/shared/future';
+import { annotations } from '@kopiur/shared/names';
 import * as v from 'valibot';
 import type { Snapshot } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import { type Draft, note, recall } from '../../pass/draft.ts';
 import { FAULT } from '../../pass/planner.ts';
-import { timestamp } from '../../pass/round.ts';
+import { type Round, timestamp } from '../../pass/round.ts';
 import { failed } from '../undo/ending.ts';
-import { followHook, type HookRun, type HookState, hookJobAddress, launchHook, timeoutOf } from './job.ts';
+import {
+  followHook,
+  type HookRun,
+  type HookState,
+  hookJobAddress,
+  launchHook,
+  mustRun,
+  THAWED,
+  timeoutOf,
+} from './job.ts';
+import { HOOKS_SUCCEEDED } from './target.ts';
 
 const Progress = v.object({
   hooks: v.array(Hook),
@@ -29,20 +40,27 @@ export const LISTS = {
 export type HookList = keyof typeof LISTS;
 const BOTH: readonly HookList[] = ['beforeSnapshot', 'afterSnapshot'];
 
-export const HOOKS_SUCCEEDED = 'HooksSucceeded';
-/** How long the API server may go on refusing a hook's Job. */
+/** On the Snapshot that runs the hooks for its slot, until the others no longer need it. */
+export const leadNote = note(
+  'hooksLead',
+  v.object({ stage: v.picklist(['gathering', 'freezing', 'frozen']), since: v.string() }),
+);
+
+/** How long the API server may go on refusing the Job of a hook that need not run. */
 const REFUSED_FOR_SECONDS = 120;
+/** Refusals that no change to the cluster can lift: of the Job's own spec, or in a namespace that is being deleted. */
+const FINAL_REFUSAL = /Job\.batch ".*" is invalid|cannot be handled as a Job|because it is being terminated/;
 
 export function hasHooksLeft(draft: Draft<Snapshot>): boolean {
   return BOTH.some((list) => draft.recall(LISTS[list].left));
 }
 
 /** The names of the hook Jobs whose outcome the Snapshot has yet to record. */
-export function awaitedHookJobs(snapshot: Snapshot, operatorNamespace: string): string[] {
+export function awaitedHookJobs(snapshot: Snapshot, round: Round): string[] {
   return BOTH.flatMap((list) => {
     const progress = recall(snapshot, LISTS[list].left);
     const run = progress && current(list, progress);
-    return run ? [hookJobAddress(snapshot, run, operatorNamespace).name] : [];
+    return run ? [hookJobAddress(snapshot, run, round).name] : [];
   });
 }
 
@@ -54,9 +72,11 @@ export async function runHooks(draft: Draft<Snapshot>, list: HookList): Promise<
   const run = current(list, progress);
   if (!run) return complete(draft, list);
   const state = await advanceHook(draft, run, progress);
-  const { type, value } = variantOf(run.hook);
-  const label = `${list}[${run.index}] (${type})`;
+  const { value } = variantOf(run.hook);
+  const label = labelOf(run);
   if (state === 'running') return waiting('RunningHooks', `Hook ${label} is running.`);
+  if (state !== 'passed' && 'blocked' in state) return thawBlocked(draft, run, state.blocked);
+  draft.removeCondition(THAWED);
   if (state !== 'passed') {
     const message = `Hook ${label} failed: ${state.failure}`;
     if (!value.continueOnFailure) {
@@ -84,9 +104,21 @@ export async function abandonBeforeHooks(draft: Draft<Snapshot>): Promise<Outcom
   return undefined;
 }
 
+function labelOf({ hook, list, index }: HookRun): string {
+  return `${list}[${index}] (${variantOf(hook).type})`;
+}
+
+function thawBlocked(draft: Draft<Snapshot>, run: HookRun, why: string): Outcome {
+  const { object, namespace } = draft;
+  const giveUp = `kubectl -n ${namespace} annotate snapshot ${object.metadata.name} ${annotations.giveUpThaw}=true`;
+  const message = `The app may still be frozen: hook ${labelOf(run)} cannot start, and is tried again. If you thaw it by hand, run "${giveUp}". The cause: ${why}`;
+  draft.setCondition(THAWED, false, 'ThawBlocked', message, 'Warning');
+  return waiting('ThawBlocked', message);
+}
+
 function current(list: HookList, { hooks, index }: Progress): HookRun | undefined {
   const hook = hooks[index];
-  return hook && { hook, list, index };
+  return hook && { hook, list, index, isLast: index === hooks.length - 1 };
 }
 
 function complete(draft: Draft<Snapshot>, list: HookList): undefined {
@@ -106,16 +138,27 @@ async function advanceHook(draft: Draft<Snapshot>, run: HookRun, progress: Progr
   const state = await followHook(draft, run, since);
   const launched = progress.launched || (state === 'running' && progress.since !== undefined);
   draft.remember(left, { ...progress, since, launched });
+  const isBlocked = draft.condition(THAWED) !== undefined;
+  if (isBlocked && draft.object.metadata.annotations?.[annotations.giveUpThaw] === 'true' && state !== 'passed')
+    return { failure: 'it could not start, and was given up by hand.' };
   if (state !== 'absent') return state;
   if (launched && run.list === 'beforeSnapshot') {
     return { failure: 'its Job was deleted before its outcome was seen, and a before-hook never runs twice.' };
   }
   const fault = draft.condition(FAULT);
-  if (fault && now > Date.parse(since) + Math.min(timeoutOf(run.hook), REFUSED_FOR_SECONDS) * 1000) {
+  const waited = (now - Date.parse(since)) / 1000;
+  if (fault && mustRun(run) && !FINAL_REFUSAL.test(fault.message)) {
+    // A create that is refused ends the plan, so this round only tells.
+    if (!isBlocked) return { blocked: fault.message };
+  } else if (fault && waited > Math.min(timeoutOf(run.hook), REFUSED_FOR_SECONDS)) {
     return { failure: `its Job could not be created: ${fault.message}` };
   }
   const obstacle = await launchHook(draft, run);
-  if (obstacle) return { failure: obstacle };
+  if (obstacle?.mayPass && run.list === 'afterSnapshot' && waited <= timeoutOf(run.hook)) {
+    draft.lingerFor(since);
+    return { blocked: obstacle.why };
+  }
+  if (obstacle) return { failure: obstacle.why };
   draft.remember(left, { ...progress, since, launched: true });
   return 'running';
 }

@@ -17,8 +17,7 @@ export const planHookJobs: Planner = (round) =>
       if (records.unreadable.some(({ object }) => object.metadata.uid === uid)) return;
       const [snapshot] = byUid(records, uid);
       if (!snapshot && !plan.requireHistory(records)) return;
-      if (!snapshot || !awaitedHookJobs(snapshot, round.settings.namespace).includes(job.metadata.name))
-        retireJob(plan, job);
+      if (!snapshot || !awaitedHookJobs(snapshot, round).includes(job.metadata.name)) retireJob(plan, job);
     });
   });
 

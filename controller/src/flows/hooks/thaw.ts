@@ -4,10 +4,11 @@ import { finalizers } from '@kopiur/shared/names';
 import type { Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
-import { snapshotIndex } from '../../pass/records.ts';
 import { type Debt, owe } from '../undo/debt.ts';
 import { conclusionNote, isEnding } from '../undo/ending.ts';
-import { abandonBeforeHooks, HOOKS_SUCCEEDED, LISTS, type Progress, runHooks } from './lists.ts';
+import { abandonBeforeHooks, LISTS, type Progress, runHooks } from './lists.ts';
+import { HOOKS_SUCCEEDED } from './target.ts';
+import { awaitMembers, forgetLeader, lead } from './together.ts';
 
 export const THAW: Debt<Snapshot, Progress> = {
   note: LISTS.afterSnapshot.left,
@@ -25,6 +26,7 @@ export function recordHooks(draft: Draft<Snapshot>, policy: SnapshotPolicy): voi
   if (hooks?.length && !draft.status.hooks?.preCompletedAt)
     draft.remember(LISTS.beforeSnapshot.left, { hooks, index: 0 });
   oweThaw(draft, policy);
+  lead(draft);
 }
 
 export function oweThaw(draft: Draft<Snapshot>, { spec }: SnapshotPolicy): void {
@@ -32,27 +34,9 @@ export function oweThaw(draft: Draft<Snapshot>, { spec }: SnapshotPolicy): void 
   if (hooks?.length && !draft.status.hooks?.postCompletedAt) owe(draft, THAW, { hooks, index: 0 });
 }
 
-/** Holds a new run while an ended run of its policy has yet to thaw: that would undo the new run's freeze. */
-export function awaitEarlierThaw({ round, object }: Draft<Snapshot>): Outcome | undefined {
-  const [earlier] = thawingOf(round.view.records({ namespace: object.metadata.namespace }), policyKey(object));
-  return (
-    earlier && waiting('WaitingForThaw', `Waiting for the afterSnapshot hooks of Snapshot ${earlier.metadata.name}.`)
-  );
-}
-
-const thawingOf = snapshotIndex((snapshot) => {
-  // The notes are not parsed, so that one which cannot be read harms no other Snapshot.
-  const notes = snapshot.status?.pass;
-  const ended = snapshot.metadata.deletionTimestamp || notes?.[conclusionNote.key];
-  return ended && notes?.[THAW.note.key] ? policyKey(snapshot) : undefined;
-});
-
-function policyKey({ spec }: Snapshot): string {
-  return spec.policyRef?.name ?? '';
-}
-
 async function thaw(draft: Draft<Snapshot>): Promise<Outcome | undefined> {
-  const outcome = (await abandonBeforeHooks(draft)) ?? (await runHooks(draft, 'afterSnapshot'));
+  forgetLeader(draft);
+  const outcome = (await abandonBeforeHooks(draft)) ?? awaitMembers(draft) ?? (await runHooks(draft, 'afterSnapshot'));
   if (!outcome || !isEnding(outcome)) return outcome;
   const { reason, message } = outcome;
   draft.event('Warning', reason, message);

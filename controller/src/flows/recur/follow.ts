@@ -32,7 +32,7 @@ export async function followRun<Op extends Operation>(
   const { run } = ledger;
   const inherited = tendOtherJobs(series, run);
   if (inherited) return jobRunning(inherited.metadata.name);
-  const seen = run && (await follow(draft, ownJob(draft, op, run.job)));
+  const seen = run && (await follow(draft, ownJob(draft, op, { name: run.job })));
   if (run && seen && seen.stage !== 'absent') {
     if (seen.stage === 'busy') return waiting('MoverJobRunning', seen.why);
     answerRequest(series, run, 'Running');

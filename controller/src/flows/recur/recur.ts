@@ -63,7 +63,7 @@ async function startRun<Op extends Operation>(
   const { draft, op } = series;
   const { name, generation } = draft.object.metadata;
   // A retry has the name of the Job that failed, which has to go first.
-  const progress = await start(draft, ownJob(draft, op, run.job), async () => {
+  const progress = await start(draft, ownJob(draft, op, { name: run.job }), async () => {
     const launch = await series.prepare(run.tier);
     if (isOutcome(launch)) return launch;
     ledger.run = { ...run, generation };

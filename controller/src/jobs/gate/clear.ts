@@ -36,8 +36,8 @@ export interface Needs extends Use {
   /** What the mover is merged from, or one that is settled already. Either must pass the privileged gate. */
   mover?: Omit<MoverRequest, 'repository' | 'namespace'> | Mover;
   second?: Use | undefined;
-  /** The Job counts against the concurrency caps. With `wait` it first queues for a slot. */
-  slot?: 'wait' | 'count';
+  /** The Job counts against the concurrency caps. With `wait` it queues for a slot, and with `first` ahead of others. */
+  slot?: 'wait' | 'first' | 'count' | undefined;
   /** Leaves the object's conditions alone. */
   quiet?: boolean;
 }
@@ -87,7 +87,8 @@ export async function clear(draft: Draft, needs: Needs): Promise<Clearance | Out
   }
   const namespace = needs.where === 'own' ? draft.namespace : homeNamespace(round, repository);
   const clearance = await equip(needs.quiet ? new Plan(round) : draft, { namespace, owner }, needs);
-  return (!isOutcome(clearance) && slot === 'wait' && awaitSlot(draft, repository)) || clearance;
+  const queues = slot === 'wait' || slot === 'first';
+  return (!isOutcome(clearance) && queues && awaitSlot(draft, repository, slot === 'first')) || clearance;
 }
 
 /**

@@ -11,7 +11,7 @@ import { type Draft, note } from '../../pass/draft.ts';
 import { FAULT } from '../../pass/planner.ts';
 import { perRound } from '../../pass/round.ts';
 
-const Ticket = v.object({ pool: v.string(), held: v.boolean() });
+const Ticket = v.object({ pool: v.string(), held: v.boolean(), first: v.optional(v.boolean()) });
 const ticket = note('slot', Ticket);
 
 export const SLOT_CONDITION = 'RepositorySlotAvailable';
@@ -33,6 +33,8 @@ export interface Run {
   tenant: string;
   /** Its last plan was refused, say by a quota. */
   refused?: boolean;
+  /** An app stays frozen until it has run. */
+  first?: boolean | undefined;
 }
 
 export interface Caps {
@@ -63,6 +65,7 @@ export function shareSlots(
     !isFull(count('pool', pool), caps.pools.get(pool)) && !isFull(count('tenant', tenant), caps.tenant);
   const order = (a: Run, b: Run): number =>
     Number(a.refused ?? false) - Number(b.refused ?? false) ||
+    Number(b.first ?? false) - Number(a.first ?? false) ||
     count('tenant', a.tenant) - count('tenant', b.tenant) ||
     (lastStarts.get(a.tenant) ?? '').localeCompare(lastStarts.get(b.tenant) ?? '');
   const admitted = new Set<string>();
@@ -98,7 +101,7 @@ const admittedRuns = perRound(({ view, settings, now }): Set<string> => {
       const { uid, namespace: tenant, deletionTimestamp } = object.metadata;
       if (!v.is(Ticket, stored) || hasJob.has(uid) || deletionTimestamp) return [];
       const refused = isRefused(object);
-      return [{ uid, tenant, object, refused, pool: stored.pool, held: stored.held && !refused }];
+      return [{ uid, tenant, object, refused, pool: stored.pool, first: stored.first, held: stored.held && !refused }];
     })
     .sort((a, b) => age(a.object).localeCompare(age(b.object)));
   const pools = new Map(view.repositories().map((repository) => [poolOf(repository), capOf(repository)]));
@@ -123,18 +126,19 @@ function capOf({ spec }: AnyRepository): number {
 }
 
 /** The last step of `clear`. Call `leaveQueue` when the run ends or is held, so that it keeps nobody else waiting. */
-export function awaitSlot(draft: Draft, repository: AnyRepository): Outcome | undefined {
+export function awaitSlot(draft: Draft, repository: AnyRepository, goesFirst = false): Outcome | undefined {
   const { round, object } = draft;
+  const first = goesFirst || undefined;
   const [pool, cap, globalCap] = [poolOf(repository), capOf(repository), round.settings.maxConcurrentJobs];
   const { maxJobsPerNamespace } = round.settings;
   const mine = draft.recall(ticket);
   if (cap > 0 || globalCap > 0 || maxJobsPerNamespace > 0) {
     if (mine?.pool !== pool) {
-      draft.remember(ticket, { pool, held: false });
+      draft.remember(ticket, { pool, held: false, first });
       return waiting('RequestingSlot', 'Asking for a slot among the runs of the repository.');
     }
     if ((!mine.held || isRefused(object)) && !admittedRuns(round).has(object.metadata.uid)) {
-      draft.remember(ticket, { pool, held: false });
+      draft.remember(ticket, { pool, held: false, first });
       const limits = [
         cap > 0 && `${cap} for ${describe(addressOf(repository))} (concurrency.maxConcurrentJobs)`,
         globalCap > 0 && `${globalCap} for the cluster (the chart's maxConcurrentJobs)`,
@@ -149,8 +153,11 @@ export function awaitSlot(draft: Draft, repository: AnyRepository): Outcome | un
   return undefined;
 }
 
+export function isQueued(hold: Pick<Outcome, 'reason'> | undefined): boolean {
+  return hold?.reason === 'RequestingSlot' || hold?.reason === 'WaitingForSlot';
+}
+
 /** A run that is held only by the queue itself keeps its place. */
 export function leaveQueue(draft: Draft, hold?: Outcome): void {
-  const isQueued = hold?.reason === 'RequestingSlot' || hold?.reason === 'WaitingForSlot';
-  if (!isQueued && draft.recall(ticket)) draft.remember(ticket, undefined);
+  if (!isQueued(hold) && draft.recall(ticket)) draft.remember(ticket, undefined);
 }

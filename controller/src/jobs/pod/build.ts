@@ -27,7 +27,7 @@ export interface MoverPod {
 }
 
 export interface JobRequest extends MoverPod {
-  /** At most 63 characters. */
+  /** At most 57 characters. */
   name: string;
   namespace: string;
   owner?: Owner | undefined;

@@ -23,6 +23,7 @@ import { lackedCache } from '../gate/cacheless.ts';
 import type { Site } from '../gate/clear.ts';
 import { explainEnd } from './diagnose.ts';
 import { enforceLimits, type Limit, limitOf, STOPPED_BECAUSE, STOPPED_BY } from './limits.ts';
+import type { JobName } from './names.ts';
 import { exitCodeOf, podsOf, survivingPod } from './pods.ts';
 
 export type JobStage<Op extends Operation> =
@@ -53,9 +54,8 @@ export interface EndedJob<Op extends Operation> {
 type Cause = 'Reported' | 'MoverJobFailed' | 'MoverResultLost' | Limit;
 
 /** A Job of this name with another owner is not the one. */
-export interface JobRef<Op extends Operation> extends Site {
+export interface JobRef<Op extends Operation> extends Site, JobName {
   op: Op;
-  name: string;
   /**
    * What a Job that completed means if its pod vanished before the result was read: a failure (the default), a
    * success where no result is needed, or that many repeats before it is a failure.
@@ -68,8 +68,8 @@ export interface JobRef<Op extends Operation> extends Site {
 }
 
 /** A Job of the object, in its namespace. */
-export function ownJob<Op extends Operation>({ namespace, object }: Draft, op: Op, name: string): JobRef<Op> {
-  return { op, name, namespace, owner: object };
+export function ownJob<Op extends Operation>({ namespace, object }: Draft, op: Op, name: JobName): JobRef<Op> {
+  return { op, ...name, namespace, owner: object };
 }
 
 /** How often the object's Job was repeated. */
@@ -94,7 +94,7 @@ async function look<Op extends Operation>(plan: Plan, ref: JobRef<Op>): Promise<
   const { view } = plan.round;
   const job = view.job(name, namespace);
   if (!job) {
-    const pod = await survivingPod(plan.round, name, namespace);
+    const pod = await survivingPod(plan.round, ref, namespace);
     if (!pod) return { stage: 'absent' };
     plan.lingerFor(pod.metadata.creationTimestamp);
     return { stage: 'busy', why: `Pod ${pod.metadata.name} of an earlier Job has not stopped yet.` };

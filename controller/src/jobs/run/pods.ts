@@ -6,6 +6,7 @@ import type { Job, Pod } from '../../kube/objects.ts';
 import type { Round } from '../../pass/round.ts';
 import type { View } from '../../pass/view.ts';
 import { hasEnded } from '../gate/workloads.ts';
+import type { JobName } from './names.ts';
 
 /** A kubelet reports a killed pod within seconds of the end of its grace period. */
 const STRANDED_AFTER_MS = 60_000;
@@ -19,9 +20,15 @@ export async function podsOf(view: View, { metadata: { namespace, uid } }: Job):
 }
 
 /** A pod that still works although its Job was deleted. */
-export async function survivingPod({ view, now }: Round, jobName: string, namespace: string): Promise<Pod | undefined> {
-  const pods = await view.list('Pod', { namespace, labelSelector: `batch.kubernetes.io/job-name=${jobName}` });
-  return pods.find((pod) => !hasStopped(pod) && !isStranded(pod, now));
+export async function survivingPod(
+  { view, now }: Round,
+  { name, formerName }: JobName,
+  namespace: string,
+): Promise<Pod | undefined> {
+  const lists = [name, ...(formerName ? [formerName] : [])].map((each) =>
+    view.list('Pod', { namespace, labelSelector: `batch.kubernetes.io/job-name=${each}` }),
+  );
+  return (await Promise.all(lists)).flat().find((pod) => !hasStopped(pod) && !isStranded(pod, now));
 }
 
 /** For work that must never overlap. A node that is only cut off runs its pod until the pod's own deadline. */

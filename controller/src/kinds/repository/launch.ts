@@ -10,6 +10,7 @@ import { type Clearance, clear, type Needs } from '../../jobs/gate/clear.ts';
 import { homeNamespace } from '../../jobs/gate/tenancy.ts';
 import type { JobRef } from '../../jobs/run/follow.ts';
 import type { Launch } from '../../jobs/run/launch.ts';
+import { nameJob } from '../../jobs/run/names.ts';
 import type { AnyRepository } from '../../kube/objects.ts';
 import {
   type Attempt,
@@ -30,8 +31,13 @@ export const BOOTSTRAP_OP = 'bootstrap';
 const BYTES_PER_ID = 35;
 
 export function discoveryJob({ round, object }: RepositoryDraft): JobRef<'bootstrap'> {
-  const name = cap(`${object.metadata.name}-discovery`);
-  return { op: 'bootstrap', name, namespace: homeNamespace(round, object), owner: object };
+  const namespace = homeNamespace(round, object);
+  return {
+    op: 'bootstrap',
+    ...nameJob(round.view, `${object.metadata.name}-discovery`, namespace),
+    namespace,
+    owner: object,
+  };
 }
 
 export function clearDiscovery(draft: RepositoryDraft, more?: Pick<Needs, 'second'>): Promise<Clearance | Outcome> {

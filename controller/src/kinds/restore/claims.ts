@@ -1,10 +1,11 @@
 // The objects of the populator handshake: the user's claim, its prime, and the volume that passes between them.
 
 import { groupBy } from '@kopiur/shared/group';
-import { cap, h8 } from '@kopiur/shared/hash';
+import { h8 } from '@kopiur/shared/hash';
 import { annotations, labels } from '@kopiur/shared/names';
 import { GROUP } from '@kopiur/shared/resources';
 import { startupMs } from '../../jobs/pod/build.ts';
+import { type JobName, nameJob } from '../../jobs/run/names.ts';
 import {
   type PersistentVolume,
   type PersistentVolumeClaim,
@@ -56,8 +57,8 @@ export function primeName(claimUid: string): string {
 }
 
 /** The claim's UID is in it, so that an earlier claim's Job never counts for a new one. */
-export function populateJobName({ metadata }: Restore, claimUid: string): string {
-  return cap(`${metadata.name}-populate-${h8(claimUid)}`);
+export function populateJobName({ view }: Round, { metadata }: Restore, claimUid: string): JobName {
+  return nameJob(view, `${metadata.name}-populate-${h8(claimUid)}`, metadata.namespace);
 }
 
 export async function awaitsConsumer({ view }: Round, { metadata, spec }: PersistentVolumeClaim): Promise<boolean> {

@@ -1,6 +1,5 @@
 // A restore into a claim that the Restore names. It runs once: what the app has written since must not be overwritten.
 
-import { cap } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import { colocate } from '../../jobs/gate/colocation.ts';
 import { type EndedJob, follow, retireJob } from '../../jobs/run/follow.ts';
@@ -15,7 +14,7 @@ import { choose, resolutionOf } from './choose.ts';
 import { conclude, type Fill, isFinal, memoOf, type RestoreDraft, type Standing, setMemo } from './fill.ts';
 import { passGate } from './gate.ts';
 import { keepMark } from './half.ts';
-import { followProgress, launchRun, prepareRun, recordRun, restoreJob } from './run.ts';
+import { directJobName, followProgress, launchRun, prepareRun, recordRun, restoreJob } from './run.ts';
 import {
   BLANK,
   CREATED_FOR,
@@ -34,7 +33,7 @@ export async function planDirect(draft: RestoreDraft, claimName: string): Promis
   if (!isFinal(status.phase)) return;
   setMemo(fill, undefined);
   draft.remember(lastLook, undefined);
-  const job = round.view.job(cap(restore.metadata.name), draft.namespace);
+  const job = round.view.job(directJobName(round, restore).name, draft.namespace);
   if (job && isOwnedBy(job, restore)) retireJob(draft, job);
 }
 
@@ -42,12 +41,13 @@ export async function planDirect(draft: RestoreDraft, claimName: string): Promis
 async function advance(fill: Fill): Promise<Standing> {
   const { draft } = fill;
   const claimName = draft.status.target?.pvcRef?.name ?? fill.claimName;
-  const name = cap(draft.object.metadata.name);
+  const ref = restoreJob(draft, directJobName(draft.round, draft.object));
+  const { name } = ref;
   const started =
     draft.status.timing?.startTime !== undefined || draft.condition('Ready')?.reason.startsWith('MoverJob');
   // Until a snapshot is chosen there is no Job of ours to look for, though there may be the Rust operator's.
   const mayHaveJob = started || resolutionOf(fill.record.resolved) || draft.round.view.job(name, draft.namespace);
-  const run = mayHaveJob ? await follow(draft, restoreJob(draft, name)) : undefined;
+  const run = mayHaveJob ? await follow(draft, ref) : undefined;
   switch (run?.stage) {
     case 'running':
       await followProgress(draft, run.job);

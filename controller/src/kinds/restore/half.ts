@@ -1,12 +1,12 @@
 // A claim is marked while a direct Restore writes to it. If that fails or is deleted, the mark stays and holds backups.
 
-import { cap } from '@kopiur/shared/hash';
 import { failedBeforeWriting } from '@kopiur/shared/mover/restore';
 import * as v from 'valibot';
 import { orderOf } from '../../jobs/run/follow.ts';
 import { UNFINISHED } from '../../model/claims/unfilled.ts';
 import { note } from '../../pass/draft.ts';
 import { isFinal, type RestoreDraft } from './fill.ts';
+import { directJobName } from './run.ts';
 
 /** `own` is false if an earlier Restore had left the mark, or a pod of this one may have written. */
 export const markedNote = note('marked', v.object({ claim: v.string(), own: v.boolean() }));
@@ -39,9 +39,10 @@ export function keepMark(draft: RestoreDraft): void {
   if (marked) draft.remember(markedNote, { ...marked, own: false });
 }
 
-function isWriting({ round, namespace, object: { metadata, status } }: RestoreDraft): boolean {
+function isWriting({ round, namespace, object }: RestoreDraft): boolean {
+  const { status } = object;
   if (isFinal(status?.phase) || status?.timing?.startTime === undefined) return false;
-  const job = round.view.job(cap(metadata.name), namespace);
+  const job = round.view.job(directJobName(round, object).name, namespace);
   return !job || orderOf(job, 'restore')?.look !== 'only';
 }
 

@@ -83,7 +83,7 @@ async function boundUnfilled(fill: ClaimFill): Promise<Move> {
 }
 
 function jobOf({ draft, key }: ClaimFill): Job | undefined {
-  const job = draft.round.view.job(populateJobName(draft.object, key), draft.namespace);
+  const job = draft.round.view.job(populateJobName(draft.round, draft.object, key).name, draft.namespace);
   return job && isOwnedBy(job, draft.object) ? job : undefined;
 }
 
@@ -188,9 +188,10 @@ async function populate(fill: ClaimFill): Promise<Move> {
   const volume = binding?.state === 'own' && fill.prime?.status?.phase === 'Bound' ? binding.volume : undefined;
   if (isEmpty(fill)) return offerVolume(fill, volume);
 
-  const name = populateJobName(draft.object, key);
+  const ref = restoreJob(draft, populateJobName(draft.round, draft.object, key));
+  const { name } = ref;
   const awaitingVolume = await isAwaitingVolume(draft.round, draft.object, fill.prime);
-  const run = await follow(draft, { ...restoreJob(draft, name), awaitingVolume });
+  const run = await follow(draft, { ...ref, awaitingVolume });
   const populating: Move = {
     phase: 'Populating',
     standing: waiting('PopulatingPrimePvc', `Job ${name} is restoring the volume of claim ${claim.metadata.name}.`),

@@ -1,5 +1,4 @@
 import { variantOf } from '@kopiur/shared/api';
-import { cap } from '@kopiur/shared/hash';
 import { isRetired } from '../../kube/jobs.ts';
 import type { Restore } from '../../kube/objects.ts';
 import { stalled } from '../../pass/conditions.ts';
@@ -10,6 +9,7 @@ import { planDirect } from './direct.ts';
 import { conclude, isFinal } from './fill.ts';
 import { markedNote, markUnfinished } from './half.ts';
 import { planPopulator } from './populator.ts';
+import { directJobName } from './run.ts';
 
 const SOURCE_KINDS = { snapshotRef: 'SnapshotRef', fromPolicy: 'FromPolicy', identity: 'Identity' };
 const KNOWN_PHASES = [undefined, 'Pending', 'Resolving', 'Restoring', 'Completed', 'Failed'];
@@ -39,11 +39,12 @@ export const planRestores: Planner = forEach(
 );
 
 /** A phase from a newer release is left alone. A direct Restore that has ended has only its Job and its claim to let go. */
-function needsPlanning({ metadata, spec, status }: Restore, { view }: Round): boolean {
+function needsPlanning(restore: Restore, round: Round): boolean {
+  const { metadata, spec, status } = restore;
   if (metadata.deletionTimestamp) return ranCentrally(metadata);
   if (!KNOWN_PHASES.includes(status?.phase)) return false;
   if ('populator' in spec.target || !isFinal(status?.phase) || status?.pass?.[markedNote.key] !== undefined)
     return true;
-  const job = view.job(cap(metadata.name), metadata.namespace);
+  const job = round.view.job(directJobName(round, restore).name, metadata.namespace);
   return job !== undefined && !isRetired(job);
 }

@@ -1,7 +1,7 @@
 // One Job lists a repository for all the fills that wait on it.
 
 import { groupBy } from '@kopiur/shared/group';
-import { cap, h8 } from '@kopiur/shared/hash';
+import { capJob, h8 } from '@kopiur/shared/hash';
 import { failedAtConnect } from '@kopiur/shared/mover/failure';
 import type { Question } from '@kopiur/shared/mover/resolve';
 import { labels } from '@kopiur/shared/names';
@@ -89,7 +89,7 @@ async function startBatch(plan: Plan, repository: AnyRepository, due: Question[]
   const clearance = await clearBatch(plan.round, repository, 'read');
   if (isOutcome(clearance)) return;
   const questions = cutToFit(due, clearance.first);
-  const name = cap(`${repository.metadata.name}-resolve-${h8(questions.map(({ key }) => key).join())}`);
+  const name = capJob(`${repository.metadata.name}-resolve-${h8(questions.map(({ key }) => key).join())}`);
   await start(plan, { ...clearance.site, op: 'resolve', name }, () => ({
     clearance,
     labels: { [labels.op]: OP },

@@ -12,9 +12,11 @@ import { claimMount } from '../../jobs/pod/build.ts';
 import type { Placement } from '../../jobs/pod/placement.ts';
 import { type EndedJob, type JobRef, ownJob } from '../../jobs/run/follow.ts';
 import { launch } from '../../jobs/run/launch.ts';
+import { type JobName, nameJob } from '../../jobs/run/names.ts';
 import { podsOf } from '../../jobs/run/pods.ts';
-import type { AnyRepository, Job } from '../../kube/objects.ts';
+import type { AnyRepository, Job, Restore } from '../../kube/objects.ts';
 import { type Outcome, stalled } from '../../pass/conditions.ts';
+import type { Round } from '../../pass/round.ts';
 import { timestamp } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import { pauseAfterFailure } from './again.ts';
@@ -72,8 +74,12 @@ export async function prepareRun(
   return isOutcome(clearance) ? clearance : { clearance, target };
 }
 
+export function directJobName({ view }: Round, { metadata }: Restore): JobName {
+  return nameJob(view, metadata.name, metadata.namespace);
+}
+
 /** A restore's Job counts even if its pod is gone: it may not be repeated, and its result holds only figures. */
-export function restoreJob(draft: RestoreDraft, name: string): JobRef<'restore'> {
+export function restoreJob(draft: RestoreDraft, name: JobName): JobRef<'restore'> {
   return { ...ownJob(draft, 'restore', name), ifLost: 'trust' };
 }
 

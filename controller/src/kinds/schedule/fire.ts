@@ -90,11 +90,12 @@ export async function expand(
   return { runs, refusals };
 }
 
-function buildChild(schedule: SnapshotSchedule, { name, labels: own, spec, policy }: Run): KubeObject {
+function buildChild(schedule: SnapshotSchedule, { name, labels: own, annotations, spec, policy }: Run): KubeObject {
   const metadata = {
     name,
     namespace: schedule.metadata.namespace,
     labels: { ...own, [labels.origin]: 'scheduled', [labels.schedule]: cap(schedule.metadata.name) },
+    annotations,
     finalizers: [finalizers.snapshotCleanup],
   };
   return {

@@ -5,8 +5,9 @@ import { PodSecurityContext, SecurityContext, type SnapshotStatus } from '@kopiu
 import { keyOfRepository, refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import * as v from 'valibot';
 import { recordHooks } from '../../flows/hooks/thaw.ts';
+import { join } from '../../flows/hooks/together.ts';
 import { failed } from '../../flows/undo/ending.ts';
-import { type Clearance, clear } from '../../jobs/gate/clear.ts';
+import { type Clearance, clear, type Needs } from '../../jobs/gate/clear.ts';
 import { requireReady } from '../../jobs/gate/ready.ts';
 import { mergeMover } from '../../jobs/pod/mover.ts';
 import type { PersistentVolumeClaim, Snapshot } from '../../kube/objects.ts';
@@ -44,7 +45,7 @@ export interface Admission extends Recipe {
 export async function passGates(
   draft: Draft<Snapshot>,
   recipe: Recipe,
-  slot: 'wait' | 'count',
+  slot: Needs['slot'],
 ): Promise<Admission | Outcome> {
   const { repository, policy, claimName } = recipe;
   const admitted = draft.recall(runNote);
@@ -65,8 +66,8 @@ export async function passGates(
   return isOutcome(clearance) ? clearance : { ...recipe, claim, clearance };
 }
 
-/** Records what the run is committed to, before its first side effect. */
-export async function admit(draft: Draft<Snapshot>, admission: Admission): Promise<void> {
+/** Records what the run is committed to, before its first side effect. With a `leader`, that one runs the hooks. */
+export async function admit(draft: Draft<Snapshot>, admission: Admission, leader?: Snapshot): Promise<void> {
   const { policy } = admission;
   const { mover } = admission.clearance;
   draft.status.resolved = {
@@ -77,7 +78,8 @@ export async function admit(draft: Draft<Snapshot>, admission: Admission): Promi
   if (draft.recall(runNote)) return;
   const { securityContext, podSecurityContext } = mover.inherited ?? {};
   draft.remember(runNote, { inherited: mover.inherited && { securityContext, podSecurityContext } });
-  recordHooks(draft, policy);
+  if (leader) join(draft, leader);
+  else recordHooks(draft, policy);
   // From here on a fault ends a frozen run, so an old one must not be mistaken for it.
   draft.removeCondition(FAULT);
   reportSkippedSources(draft, policy);

@@ -1,6 +1,5 @@
 // The Job that runs kopia for a Snapshot.
 
-import { cap } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import { policyCache } from '../../jobs/gate/cache.ts';
 import type { Mount } from '../../jobs/pod/access.ts';
@@ -8,6 +7,7 @@ import { claimMount } from '../../jobs/pod/build.ts';
 import { recordedIdentity } from '../../jobs/pod/mover.ts';
 import type { Placement } from '../../jobs/pod/placement.ts';
 import { launch } from '../../jobs/run/launch.ts';
+import { type JobName, nameJob } from '../../jobs/run/names.ts';
 import type { Job, Snapshot } from '../../kube/objects.ts';
 import { keepsData } from '../../model/history/pins.ts';
 import { installationOf } from '../../model/history/writers.ts';
@@ -16,12 +16,14 @@ import { isOwnedBy } from '../../pass/plan.ts';
 import type { View } from '../../pass/view.ts';
 import type { Admission } from './admission.ts';
 
-export function backupJobName({ metadata }: Snapshot): string {
-  return cap(metadata.name);
+/** The Rust operator shortens a name in its own way, so the one on record goes first. */
+export function backupJobName(view: View, { metadata: { name, namespace }, status }: Snapshot): JobName {
+  const recorded = status?.job?.name;
+  return recorded && view.job(recorded, namespace) ? { name: recorded } : nameJob(view, name, namespace);
 }
 
 export function backupJobOf(view: View, snapshot: Snapshot): Job | undefined {
-  const job = view.job(backupJobName(snapshot), snapshot.metadata.namespace);
+  const job = view.job(backupJobName(view, snapshot).name, snapshot.metadata.namespace);
   return job && isOwnedBy(job, snapshot) ? job : undefined;
 }
 
@@ -38,7 +40,7 @@ export async function launchBackup(
   const { tags, description, pin, failurePolicy } = object.spec;
   const mount = sourceMount(admission, mountedClaim);
   const recorded = recordedIdentity(mover.security);
-  const { cacheClaim } = await launch(draft, backupJobName(object), {
+  const { cacheClaim } = await launch(draft, backupJobName(draft.round.view, object).name, {
     clearance,
     labels: { [labels.origin]: status.origin ?? 'manual', [labels.config]: policy.metadata.name },
     order: {

@@ -2,7 +2,8 @@
 // None of it needs the policy or the repository, or passes any gate.
 
 import { hasFinalPhase, isUnfinished } from '@kopiur/shared/phase';
-import { hasHooksLeft } from '../../flows/hooks/lists.ts';
+import { hasHooksLeft, leadNote } from '../../flows/hooks/lists.ts';
+import { podsNote } from '../../flows/hooks/target.ts';
 import { THAW } from '../../flows/hooks/thaw.ts';
 import { requestReverify } from '../../flows/requests/reverify.ts';
 import { type Conclusion, conclusionNote, type Ending } from '../../flows/undo/ending.ts';
@@ -37,7 +38,7 @@ export function endRun(draft: Draft<Snapshot>, ending: Ending): void {
   if (blocks) draft.setCondition(blocks, false, reason, message);
   if (phase === 'Failed' && !deleted) draft.event('Warning', reason, message);
   if (deleted) draft.status.phase = 'Deleting';
-  else if (!hasHooksLeft(draft)) finish(draft, ending);
+  else if (!hasHooksLeft(draft) && !draft.recall(leadNote)) finish(draft, ending);
   if (doubtsRepository) doubtRepository(draft);
 }
 
@@ -54,6 +55,7 @@ export async function closeRun(draft: Draft<Snapshot>): Promise<void> {
   draft.remember(runNote, undefined);
   draft.remember(repeatsNote, undefined);
   draft.remember(cachelessNote, undefined);
+  draft.remember(podsNote, undefined);
   draft.remember(conclusionNote, undefined);
 }
 
@@ -65,10 +67,10 @@ async function stopMover(draft: Draft<Snapshot>): Promise<Outcome | undefined> {
   const launched = draft.recall(runNote) !== undefined;
   const live = job
     ? !hasFinished(job) && job
-    : launched && (await survivingPod(round, backupJobName(object), namespace));
+    : launched && (await survivingPod(round, backupJobName(round.view, object), namespace));
   if (!live) return undefined;
   draft.lingerFor(object.metadata.deletionTimestamp ?? live.metadata.creationTimestamp);
-  return waiting('StoppingMover', `Waiting for the pod of Job ${backupJobName(object)} to stop.`);
+  return waiting('StoppingMover', `Waiting for the pod of Job ${backupJobName(round.view, object).name} to stop.`);
 }
 
 function finish(draft: Draft<Snapshot>, { phase, reason, message }: Conclusion): void {

@@ -1,6 +1,5 @@
 // Keeps kopia's pins in step with `spec.pin` and `spec.deletionPolicy`. Each change gives the kopia snapshot a new id.
 
-import { cap } from '@kopiur/shared/hash';
 import type { OrderOf } from '@kopiur/shared/mover/protocol';
 import { annotations, labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
@@ -12,6 +11,7 @@ import { requireReady } from '../../jobs/gate/ready.ts';
 import { takeTurn } from '../../jobs/gate/turns.ts';
 import { type EndedJob, ownJob } from '../../jobs/run/follow.ts';
 import { type Launch, run } from '../../jobs/run/launch.ts';
+import { type JobName, nameJob } from '../../jobs/run/names.ts';
 import { pausesAfter } from '../../jobs/run/retry.ts';
 import { hasFinished, isRetired } from '../../kube/jobs.ts';
 import type { Job, Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
@@ -39,7 +39,7 @@ export async function keepPin(draft: Draft<Snapshot>): Promise<boolean> {
   const ordered = draft.recall(pinningNote) ?? false;
   const changes = changesFor(round, object);
   const progress = await run(draft, {
-    ...ownJob(draft, 'pin', pinJobName(object)),
+    ...ownJob(draft, 'pin', pinJobName(draft.round, object)),
     ifLost: ordered ? { again: 2 } : 'trust',
     due: async () => ((await isDue(draft, ordered, changes)) ? clearPin(draft) : undefined),
     job: (cleared) => pinJob(draft, cleared, changes ?? { pin: object.spec.pin ?? false }),
@@ -118,12 +118,12 @@ function failedLately(draft: Draft<Snapshot>): boolean {
   return failed && pausesAfter('pin', draft.round.now, shown.lastTransitionTime);
 }
 
-function pinJobName({ metadata }: Snapshot): string {
-  return cap(`${metadata.name}-pin`);
+function pinJobName({ view }: Round, { metadata }: Snapshot): JobName {
+  return nameJob(view, `${metadata.name}-pin`, metadata.namespace);
 }
 
-function pinJobOf({ view }: Round, snapshot: Snapshot): Job | undefined {
-  const job = view.job(pinJobName(snapshot), snapshot.metadata.namespace);
+function pinJobOf(round: Round, snapshot: Snapshot): Job | undefined {
+  const job = round.view.job(pinJobName(round, snapshot).name, snapshot.metadata.namespace);
   return job && isOwnedBy(job, snapshot) ? job : undefined;
 }
 
@@ -176,7 +176,12 @@ function pinJob(draft: Draft<Snapshot>, { clearance, snapshot }: Cleared, change
   if (!takeTurn(draft.round, { key: 'pin', held: runningPinJobs(draft.round), max }))
     return waiting('WaitingForPinJobs', 'Its deletionPolicy is stored as a kopia pin once other pin Jobs have ended.');
   draft.remember(pinningNote, true);
-  draft.setCondition(PINNED, 'Unknown', 'PinJobRunning', `Job ${pinJobName(draft.object)} is changing the pin.`);
+  draft.setCondition(
+    PINNED,
+    'Unknown',
+    'PinJobRunning',
+    `Job ${pinJobName(draft.round, draft.object).name} is changing the pin.`,
+  );
   return {
     clearance,
     labels: { [labels.op]: 'pin' },

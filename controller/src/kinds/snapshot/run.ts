@@ -1,11 +1,22 @@
 // One backup, from its gates to the end of its Job.
 
 import { runHooks } from '../../flows/hooks/lists.ts';
-import { awaitEarlierThaw, oweThaw, THAW } from '../../flows/hooks/thaw.ts';
+import { oweThaw, THAW } from '../../flows/hooks/thaw.ts';
+import {
+  announceFreeze,
+  awaitFreeze,
+  awaitHookTurn,
+  awaitThawOf,
+  gather,
+  memberNote,
+  runAhead,
+  waitForFreezeOf,
+} from '../../flows/hooks/together.ts';
 import { endOnFault, owes, unlessOwing } from '../../flows/undo/debt.ts';
 import { type Ending, failed, isEnding } from '../../flows/undo/ending.ts';
+import type { Needs } from '../../jobs/gate/clear.ts';
 import { colocate } from '../../jobs/gate/colocation.ts';
-import { leaveQueue } from '../../jobs/gate/slots.ts';
+import { isQueued, leaveQueue } from '../../jobs/gate/slots.ts';
 import { startupMs } from '../../jobs/pod/build.ts';
 import type { Mover } from '../../jobs/pod/mover.ts';
 import type { Placement } from '../../jobs/pod/placement.ts';
@@ -69,18 +80,40 @@ export async function cancelRun(draft: Draft<Snapshot>): Promise<Ending> {
 }
 
 async function start(draft: Draft<Snapshot>): Promise<Outcome> {
-  const queues = !owes(draft, THAW) && draft.status.phase === 'Pending';
+  const freeze = awaitFreeze(draft);
+  if (freeze === 'alone') draft.remember(runNote, undefined);
+  else if (freeze) return freeze;
+  const isNew = !draft.recall(runNote);
+  const ahead = isNew ? runAhead(draft) : undefined;
   const recipe = await resolveRecipe(draft);
-  const admission = isOutcome(recipe) ? recipe : await passGates(draft, recipe, queues ? 'wait' : 'count');
+  const admission = isOutcome(recipe) ? recipe : await passGates(draft, recipe, ahead ? 'count' : slotFor(draft));
   if (isOutcome(admission)) {
-    if (queues) leaveQueue(draft, admission);
-    if (isEnding(admission) && !isOutcome(recipe) && !draft.recall(runNote)) oweThaw(draft, recipe.policy);
+    if (isQueued(admission)) return admission;
+    if (!owes(draft, THAW)) leaveQueue(draft);
+    // While another run of the policy has the hooks, a thaw from this one would end that one's freeze.
+    if (isEnding(admission) && !isOutcome(recipe) && isNew && !ahead && !awaitHookTurn(draft, recipe.policy))
+      oweThaw(draft, recipe.policy);
     return unlessOwing(draft, THAW, admission);
   }
-  const thawing = queues && awaitEarlierThaw(draft);
-  if (thawing) return thawing;
-  await admit(draft, admission);
-  return (await runHooks(draft, 'beforeSnapshot')) ?? capture(draft, admission);
+  if (ahead && !ahead.mayJoin) {
+    leaveQueue(draft);
+    return awaitThawOf(ahead.snapshot);
+  }
+  const turn = isNew && !ahead && awaitHookTurn(draft, admission.policy);
+  if (turn) return turn;
+  await admit(draft, admission, ahead?.snapshot);
+  if (ahead) return waitForFreezeOf(ahead.snapshot.metadata.name);
+  const hooks = gather(draft) ?? (await runHooks(draft, 'beforeSnapshot'));
+  if (hooks) return hooks;
+  announceFreeze(draft);
+  return capture(draft, admission);
+}
+
+/** The app stays frozen while a member queues, so it goes first. */
+function slotFor(draft: Draft<Snapshot>): Needs['slot'] {
+  if (draft.status.phase !== 'Pending') return 'count';
+  if (!owes(draft, THAW)) return 'wait';
+  return draft.recall(memberNote) ? 'first' : 'count';
 }
 
 async function capture(draft: Draft<Snapshot>, admission: Admission): Promise<Outcome> {
@@ -91,8 +124,9 @@ async function capture(draft: Draft<Snapshot>, admission: Admission): Promise<Ou
   if (isOutcome(placement)) return holdBriefly(draft, placement);
   await launchBackup(draft, admission, claim?.metadata.name, placement);
   draft.status.phase = 'Running';
-  draft.status.job = { name: backupJobName(draft.object) };
-  return waiting('MoverJobRunning', `Job ${backupJobName(draft.object)} is backing up the source.`);
+  const { name } = backupJobName(draft.round.view, draft.object);
+  draft.status.job = { name };
+  return waiting('MoverJobRunning', `Job ${name} is backing up the source.`);
 }
 
 async function place(
@@ -109,7 +143,7 @@ async function followBackup(
   draft: Draft<Snapshot>,
   options?: Pick<JobRef<'backup'>, 'awaitingVolume' | 'ifLost'>,
 ): Promise<JobStage<'backup'>> {
-  const ref = { ...ownJob(draft, 'backup', backupJobName(draft.object)), ...options };
+  const ref = { ...ownJob(draft, 'backup', backupJobName(draft.round.view, draft.object)), ...options };
   const job = draft.round.view.job(ref.name, ref.namespace);
   // A run that is held at a gate has no pod to look for.
   if (!job && !draft.recall(runNote)) return { stage: 'absent' };
