@@ -30,8 +30,8 @@ export async function startDoomedNode(s, namespace, isVictim) {
     name,
     pods: podsHere,
     /** Reports the pod as running, once it is there. */
-    async run() {
-      const pod = await s.until(`a pod on node ${name}`, async () => (await podsHere())[0]);
+    async run(wait = s.until) {
+      const pod = await wait(`a pod on node ${name}`, async () => (await podsHere())[0]);
       const startedAt = new Date().toISOString();
       const containerStatuses = pod.spec.containers.map(({ name: container, image }) => ({
         name: container,

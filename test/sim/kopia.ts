@@ -129,6 +129,7 @@ export class ModelKopia extends Kopia {
     const messages = [];
     const say = (line) => onMessage?.(line) || messages.push(line);
     try {
+      if (typeof this.#pod.storage.down === 'string') throw new Refusal(this.#pod.storage.down);
       if (this.#pod.storage.down || bucket.destroyed || peer?.bucket.destroyed)
         throw new Refusal('dial tcp: connection refused');
       if (!bucket.uniqueId && name !== 'repository create')

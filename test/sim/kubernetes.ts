@@ -14,7 +14,8 @@ export async function stepKubernetes(sim) {
   captureSnapshots(sim);
   bindClaims(sim);
   reclaimVolumes(sim);
-  for (const job of sim.all('Job')) await stepJob(sim, job);
+  if (sim.machines) await sim.machines.step();
+  else for (const job of sim.all('Job')) await stepJob(sim, job);
 }
 
 /** The data of a claim, as an object whose `content` can be changed. */
@@ -109,12 +110,7 @@ async function stepJob(sim, job) {
   if (!job.status?.ready) return sim.startPod(name, { phase: claim && !volume ? 'Pending' : 'Running' }, namespace);
   if (claim && !volume) return sim.finishJob(name, undefined, { namespace });
 
-  const order = sim.order(name, namespace);
-  checkNoStranger(volume, 'mounted');
-  const pod = { storage: sim.storage, now: sim.now + sim.skew.node, volume, cluster: sim };
-  const result =
-    order.op === 'httpHook' ? callHook(sim, order, job) : await watchErasures(sim, order, () => runMover(order, pod));
-  sim.logLines.push(`-- ${name}: ${order.op} ${result.ok ? 'succeeded' : result.failure.message}`);
+  const result = await doWork(sim, job);
   // The work is done, and nobody is told.
   if (sim.mishap('a mover is killed')) {
     const failed = (job.status.failed ?? 0) + 1;
@@ -126,6 +122,19 @@ async function stepJob(sim, job) {
   await sim.finishJob(name, result, { namespace });
   if (sim.mishap('a pod vanishes'))
     sim.api.remove(sim.all('Pod').find(({ metadata }) => metadata.ownerReferences?.[0].uid === job.metadata.uid));
+}
+
+export async function doWork(sim, job) {
+  const { name, namespace } = job.metadata;
+  const [claim] = claimsOfJob(job);
+  const volume = claim && volumeOf(sim, claim, namespace);
+  const order = sim.order(name, namespace);
+  checkNoStranger(volume, 'mounted');
+  const pod = { storage: sim.storage, now: sim.now + sim.skew.node, volume, cluster: sim };
+  const result =
+    order.op === 'httpHook' ? callHook(sim, order, job) : await watchErasures(sim, order, () => runMover(order, pod));
+  sim.logLines.push(`-- ${name}: ${order.op} ${result.ok ? 'succeeded' : result.failure.message}`);
+  return result;
 }
 
 function callHook({ ledger }, { url }, job) {

@@ -3,6 +3,7 @@
 //   npm run sim -- --seeds 5000 with --from 5001 the next ones, and with --bail only until one fails
 //   npm run sim -- --seed 17    that seed alone; 0 is the run without faults. SIM_LOG_LINES shows more of its log
 //   npm run sim -- --only pin   the scenarios with that in their name
+//   npm run sim -- --only hard  the hard days: each trouble at each step, and a tenth as many seeds
 //   npm run sim -- --upgrade    only the upgrade at each write of the first release, or of --release COMMIT
 //   npm run sim -- --break      breaks safeguards one at a time, and fails unless the simulation notices each
 //   npm run sim -- --writes DIR stores each scenario's writes, to compare with `diff -r` across a change
@@ -10,6 +11,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { stringify } from 'yaml';
+import { BOUNDS, hardDays, simulateHardDay } from './liveness.ts';
 import { aYear, scenarios } from './scenarios.ts';
 import { crashAtEachWrite, simulate } from './simulation.ts';
 import { anyWorld, stories } from './worlds.ts';
@@ -47,6 +49,18 @@ async function runSeeds(name, scenario, seeds) {
   return `${passed.length} of ${seeds.length} runs passed${passed[0] ? `, in ${new Set(passed).size} different worlds` : ''}`;
 }
 
+async function runHardDays(seeds) {
+  const runs = [];
+  for (const [name] of chosen(hardDays))
+    for (const seed of name === 'any hard day' ? seeds.slice(-Math.max(1, Math.floor(seeds.length / 10))) : [0])
+      runs.push(await simulateHardDay(name, seed || undefined).catch(reportAndGoOn));
+  if (runs.length === 0) return;
+  const passed = runs.filter(Boolean);
+  const worst = (bound) => `${bound} ${Math.max(0, ...passed.map((run) => run[bound] ?? 0)).toFixed(1)}`;
+  console.log(`hard days: ${passed.length} of ${runs.length} runs passed`);
+  console.log(`  the worst, in minutes: ${Object.keys(BOUNDS).map(worst).join(', ')}`);
+}
+
 async function runUpgrades() {
   const { loadRelease, upgradeAtEachWrite } = await import('./upgrade.ts');
   const release = await loadRelease(values.release);
@@ -79,6 +93,7 @@ if (values.upgrade) {
   }
   for (const [name, scenario] of chosen({ ...stories, 'any world': anyWorld }))
     console.log(`${name}: ${await runSeeds(name, scenario, seeds)}`);
+  await runHardDays(seeds);
   if (!values.seed && 'a year'.includes(values.only))
     console.log(`a year: ${(await simulate('a year', aYear)).slots.length} slots`);
   if (!values.seed && !values.only) await runUpgrades();

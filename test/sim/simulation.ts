@@ -34,6 +34,7 @@ const ODDS = {
 };
 const SETTINGS = { mover: { image: 'kopiur:test' }, features: { credentialProjection: true } };
 const STEP_MS = 1000;
+const MACHINES_STEP_MS = 10_000;
 const LOG_LINES = Number(process.env.SIM_LOG_LINES ?? 40);
 
 // Loading takes real time, which would decide the order of the tasks in the first run.
@@ -56,6 +57,10 @@ export class Simulation extends World {
   odds = ODDS;
   /** A second cluster on the same storage. */
   twin;
+  /** Runs Jobs in place of the plain model, on a hard day. */
+  machines;
+  /** Sees each object that a pass creates, and may refuse it. */
+  admit;
   writes = 0;
   #elapsed = 0;
   #steppedAt = 0;
@@ -111,7 +116,7 @@ export class Simulation extends World {
   }
 
   mishap(what) {
-    const happens = this.#random !== undefined && this.#pick(this.odds[what]) === 0;
+    const happens = this.#random !== undefined && what in this.odds && this.#pick(this.odds[what]) === 0;
     if (happens) this.logLines.push(`-- ${what}`);
     return happens;
   }
@@ -129,6 +134,8 @@ export class Simulation extends World {
       this.storage.down = !this.storage.down;
     await Promise.all([this.#runPass(), this.mishap('passes overlap') && this.#runPass()]);
     if (this.#violation) throw this.#violation;
+    // Pods go on between passes.
+    while (this.machines && started + 60_000 - this.now > MACHINES_STEP_MS) await this.#sleep(MACHINES_STEP_MS);
     await this.#sleep(Math.max(STEP_MS, started + 60_000 - this.now));
     if (this.#violation) throw this.#violation;
     if (this.mishap('the clock jumps')) this.advance(this.#pick(2) === 0 ? -90 : 600);
@@ -253,7 +260,8 @@ export class Simulation extends World {
     const clock = {
       now: () => this.now + this.skew.pass,
       elapsed: () => this.#elapsed,
-      sleep: (ms) => this.#sleep(ms > 0 ? Math.max(ms, STEP_MS) : 20),
+      // A hard day is mostly waiting. A pass that looks less often makes it cheap, and no bound easier to keep.
+      sleep: (ms) => this.#sleep(ms > 0 ? Math.max(this.machines && ms > STEP_MS ? 5 * ms : ms, STEP_MS) : 20),
     };
     const log = createLogger({
       level: 'debug',
@@ -315,6 +323,7 @@ export class Simulation extends World {
         alive();
         if (verb !== 'create' && this.mishap('a write conflicts'))
           throw new ApiError(409, 'the object has been modified');
+        if (verb === 'create') this.admit?.(target);
         const written = api[verb](target, ...rest);
         if (this.#crash?.after === nth) kill();
         const answer = await written;

@@ -79,6 +79,7 @@ class Bucket {
 }
 
 export class Storage {
+  /** True, or the words of a proxy that answers in its place. */
   down = false;
   /** Every backup that was ever made. */
   backups = [];

@@ -14,7 +14,7 @@ import { liesAhead } from '@kopiur/shared/future';
 import { annotations } from '@kopiur/shared/names';
 import { API_VERSION, GROUP, resources } from '@kopiur/shared/resources';
 import { settingsOf } from '../../cluster/operator.ts';
-import { troubleOfPass } from '../../cluster/pass-pods.ts';
+import { outlivedPass, troubleOfPass } from '../../cluster/pass-pods.ts';
 import { listBuiltIn } from '../../cluster/read.ts';
 import { dryRunCreate } from '../../cluster/write.ts';
 import { formatSpan } from '../../report/columns.ts';
@@ -89,7 +89,7 @@ export async function passPodsAreWell(patient: Patient): Promise<Symptom[]> {
   const pods = await listBuiltIn(cluster, 'Pod', { namespace, labelSelector: PASS_SELECTOR });
   const found = new Map<string, Symptom>();
   for (const pod of pods.sort((a, b) => createdAt(a) - createdAt(b))) {
-    const trouble = await troubleOfPass(cluster, pod, now);
+    const trouble = (await troubleOfPass(cluster, pod, now)) ?? outlivedPass(pod);
     if (!trouble || (trouble.mayPass && now - createdAt(pod) < SLOW_START_MS)) continue;
     found.set(trouble.why.replace(pod.metadata.name, ''), {
       level: lastGood > createdAt(pod) ? 'warn' : 'fail',
