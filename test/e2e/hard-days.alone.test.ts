@@ -42,28 +42,31 @@ extendedScenario('a node dies under a pass that holds the Lease, and the next ti
   expect(await node.pods()).toMatchObject([{ status: { phase: 'Running' } }]);
 });
 
-extendedScenario('passes with a container that never exits back up, and do not pile up or count as failed', async (s) => {
-  const system = s.in(SYSTEM_NAMESPACE);
-  await prepare(s);
-  const jobs = [];
-  const stopInjecting = await mutatePods(s, [SYSTEM_NAMESPACE], (pod) => {
-    if (!isTick(pod)) return undefined;
-    jobs.push(pod.metadata.labels['job-name']);
-    return [addSidecar()];
-  });
-  await s.wait('a tick', () => jobs[0]);
-  await untilDoctorSays(s, /has ended, but container proxy runs on/);
-  const print = stopwatch();
-  await backUpOnTicks(s);
-  print('From a pass that cannot end to the next backup');
-  expect(await s.manifests()).toHaveLength(1);
+extendedScenario(
+  'passes with a container that never exits back up, and do not pile up or count as failed',
+  async (s) => {
+    const system = s.in(SYSTEM_NAMESPACE);
+    await prepare(s);
+    const jobs = [];
+    const stopInjecting = await mutatePods(s, [SYSTEM_NAMESPACE], (pod) => {
+      if (!isTick(pod)) return undefined;
+      jobs.push(pod.metadata.labels['job-name']);
+      return [addSidecar()];
+    });
+    await s.wait('a tick', () => jobs[0]);
+    await untilDoctorSays(s, /has ended, but container proxy runs on/);
+    const print = stopwatch();
+    await backUpOnTicks(s);
+    print('From a pass that cannot end to the next backup');
+    expect(await s.manifests()).toHaveLength(1);
 
-  await stopInjecting();
-  const doomed = new Set();
-  await s.wait('later passes to remove their Jobs', async () => {
-    const left = (await Promise.all(jobs.map((name) => system.get('Job', name)))).filter(Boolean);
-    for (const job of left) if (condition(job, 'FailureTarget')) doomed.add(job.metadata.name);
-    return left.length === 0;
-  });
-  expect([...doomed]).toEqual([]);
-});
+    await stopInjecting();
+    const doomed = new Set();
+    await s.wait('later passes to remove their Jobs', async () => {
+      const left = (await Promise.all(jobs.map((name) => system.get('Job', name)))).filter(Boolean);
+      for (const job of left) if (condition(job, 'FailureTarget')) doomed.add(job.metadata.name);
+      return left.length === 0;
+    });
+    expect([...doomed]).toEqual([]);
+  },
+);

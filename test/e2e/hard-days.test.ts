@@ -61,19 +61,19 @@ scenario('a mesh injects a container that never exits, and a backup ends all the
 
 extendedScenario('injected containers hide no failure, cut no result and keep no app frozen', async (s) => {
   await Promise.all([s.repository(), startApp(s, { file: 'one' })]);
-  // Containers share 12 KiB of termination messages, so the mover's is cut at 2 KiB.
-  const crowd = ['a', 'b', 'c', 'd', 'e'].map(addSidecar);
+  // Containers share 12 KiB of termination messages, so the mover's is cut at 1.2 KiB.
+  const crowd = [...'abcdefghi'].map(addSidecar);
   await mutatePods(s, [s.namespace, SYSTEM_NAMESPACE], (pod) => {
     if (!isMover(pod) || !JSON.stringify(pod).includes(s.namespace)) return undefined;
     return pod.metadata.labels['job-name'] === 'first' ? crowd : [addSidecar()];
   });
   await s.policy('app', { hooks, adoption: 'Ignore' });
-  const description = '€'.repeat(800);
+  const description = 'x'.repeat(1000);
   await s.object('Snapshot', 'first', { ...ofApp, description });
   await s.until('the freeze', async () => (await journal(s)).includes('freeze'));
   const print = stopwatch();
   await s.until('the thaw', async () => (await journal(s)).includes('thaw'));
-  print('From the freeze to the thaw, with a container injected into both hooks and five into the mover');
+  print('From the freeze to the thaw, with a container injected into both hooks and nine into the mover');
   expect((await s.untilPhase('Snapshot', 'first', 'Succeeded')).status.snapshot.description).toBe(description);
   expect(await journal(s)).toEqual(['freeze', 'thaw']);
 

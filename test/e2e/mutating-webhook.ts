@@ -41,7 +41,9 @@ export async function mutatePods(s, namespaces, patchOf) {
   const webhook = {
     name: 'pods.mesh.test',
     clientConfig: { url, caBundle: Buffer.from(cert).toString('base64') },
-    namespaceSelector: { matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'In', values: namespaces }] },
+    namespaceSelector: {
+      matchExpressions: [{ key: 'kubernetes.io/metadata.name', operator: 'In', values: namespaces }],
+    },
     rules: [{ apiGroups: [''], apiVersions: ['v1'], operations: ['CREATE'], resources: ['pods'] }],
     // Other scenarios' pods come by too, and must not depend on this server.
     failurePolicy: 'Ignore',

@@ -162,4 +162,39 @@ export const breakages = [
     'bound unfilled',
     pass('kinds/restore/handshake.ts', '!(await bypassedPopulator(round, claim))', 'true'),
   ),
+  breakage(
+    'a pod on a dead node is waited for',
+    'a node dies, at a staged backup',
+    pass('jobs/run/stuck.ts', 'abandon(plan, job, stranded);', 'return;'),
+  ),
+  breakage(
+    'a lost pod keeps the claim that a Restore must replace',
+    'a node dies, at a restore',
+    pass('jobs/run/release-claims.ts', 'plan.forceDelete(pod);', ';'),
+  ),
+  breakage(
+    'an injected container is waited for',
+    'a container is injected, at a staged backup',
+    pass('jobs/run/stuck.ts', 'isSingle && hasInjectedContainers(job, pod)', 'false'),
+  ),
+  breakage(
+    'storage that hangs is waited for',
+    'storage hangs, at a staged backup',
+    mover('kopia/patience.ts', 'noProgressSeconds === 0', 'true'),
+  ),
+  breakage(
+    'a run whose Job is refused keeps its slot',
+    'a quota refuses Jobs, at a backup',
+    pass('jobs/gate/slots.ts', 'return conditionOf(object, FAULT) !== undefined;', 'return false;'),
+  ),
+  breakage(
+    'a Restore fails for good on words that it does not know',
+    'a proxy answers for storage, at a restore',
+    pass('kinds/restore/handshake.ts', 'run.failure && !isKnownFinal(run.failure)', 'false'),
+  ),
+  breakage(
+    'a slow copy is taken for a pod that is wedged',
+    'a copy is bound before it is filled',
+    pass('kinds/snapshot/run.ts', 'return awaitAttach(draft, job);', 'return undefined;'),
+  ),
 ];

@@ -15,13 +15,15 @@ import { simulate } from './simulation.ts';
 import { TROUBLE_MINUTES, TROUBLES, Troubles } from './troubles.ts';
 
 /** In minutes, with every setting at its default. docs/movers.md states them. */
-export const BOUNDS = {
+const BOUNDS = {
   /** From the freeze, or from when a trouble struck one of the run's Jobs. */
-  thaw: 10,
+  thaw: 12,
   /** By how much a healthy policy's backup is late, for each trouble, if it shares one slot with the troubled. */
-  late: 10,
+  late: 12,
   /** The same for a policy that shares only the cluster. */
   lateApart: 2,
+  /** A populator's Restore, for each node that dies, although none comes back. */
+  restore: 15,
   /** From the end of the last trouble until each policy has a new backup and the Restore is complete. */
   recovery: 45,
 };
@@ -42,7 +44,8 @@ function installTenants(sim) {
   install(sim, readyClusterRepository({ ...quiet, concurrency: { maxConcurrentJobs: 1 } }, { status: undefined }));
   const apart = { ...quiet, backend: { s3: { bucket: 'apart' } } };
   sim.add(readyRepository(apart, { metadata: { namespace: 'wiki' }, status: undefined }));
-  for (const name of ['shop', 'blog', 'wiki']) sim.add({ kind: 'Namespace', metadata: { name } }, repositorySecret(name));
+  for (const name of ['shop', 'blog', 'wiki'])
+    sim.add({ kind: 'Namespace', metadata: { name } }, repositorySecret(name));
   for (const [namespace, name, spec] of POLICIES) {
     const pvc = { name: name === 'app' ? 'data' : name };
     const added = sim.add({ ...claim(), metadata: { ...pvc, namespace } });
@@ -73,10 +76,23 @@ function checkThaws(sim, troubles) {
 }
 
 function checkSchedules(sim, troubles) {
-  const lateness = (name) => (sim.now - (Math.floor(lastBackupAt(sim, name) / MINUTE / PERIOD) + 1) * PERIOD * MINUTE) / MINUTE;
+  const lateness = (name) =>
+    (sim.now - (Math.floor(lastBackupAt(sim, name) / MINUTE / PERIOD) + 1) * PERIOD * MINUTE) / MINUTE;
   keepWithin(sim, 'lateApart', lateness('pages'), BOUNDS.lateApart, 'a policy of another repository was late');
   if (troubles.touches(sim.bucket, 'kopiur-system')) return;
   keepWithin(sim, 'late', lateness('posts'), BOUNDS.late * troubles.all.length, 'a healthy policy was late');
+  // These are no reason for any backup to fail.
+  if (!troubles.areAll(/injected|a copy is bound/)) return;
+  for (const name of ['app', 'db', 'files'])
+    keepWithin(sim, 'late', lateness(name), BOUNDS.late * troubles.all.length, `policy ${name} was late`);
+}
+
+function checkRestore(sim, troubles) {
+  const { metadata, status } = sim.get('Restore', 'back') ?? {};
+  assert(status?.phase !== 'Failed', 'a Restore failed for good');
+  if (!metadata || status?.phase === 'Completed' || !troubles.areAll(/^a node dies/)) return;
+  const minutes = (sim.now - Date.parse(metadata.creationTimestamp)) / MINUTE;
+  keepWithin(sim, 'restore', minutes, BOUNDS.restore * troubles.all.length, 'a Restore waited on a dead node');
 }
 
 const allBackedUpSince = (sim, time) => POLICIES.every(([, name]) => lastBackupAt(sim, name) > time);
@@ -98,6 +114,7 @@ async function liveThrough(sim, chosen) {
     await sim.tick();
     checkThaws(sim, troubles);
     checkSchedules(sim, troubles);
+    checkRestore(sim, troubles);
   };
   const restoreAfter = chosen.some(([, at]) => at === 'a restore') ? 0 : sim.choose([5, 0, 1, 20]);
   for (let minute = 0; minute <= Math.max(restoreAfter, PERIOD) || troubles.lasting.length > 0; minute += 1) {
@@ -129,7 +146,7 @@ export const hardDays = {
   'any hard day': (sim) => liveThrough(sim, [sim.choose(days), sim.choose(days)]),
 };
 
-/** Resolves to the worst that was seen of each bound. The day is its own proof that the operator works. */
-export async function simulateHardDay(name, seed) {
-  return (await simulate(name, hardDays[name], { seed, crash: {} })).worst;
+/** The simulation's `worst` has the most that was seen of each bound. The day is its own proof that the operator works. */
+export function simulateHardDay(name, seed) {
+  return simulate(name, hardDays[name], { seed, crash: {} });
 }

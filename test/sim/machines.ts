@@ -13,6 +13,8 @@ const TRACKING = 'batch.kubernetes.io/job-tracking';
 const CLAIM_PROTECTION = 'kubernetes.io/pvc-protection';
 
 const hasEnded = ({ status }) => ['Succeeded', 'Failed'].includes(status.phase);
+const mayGo = (pod) =>
+  pod.metadata.deletionGracePeriodSeconds === 0 || (pod.metadata.deletionTimestamp && hasEnded(pod));
 const conditionOf = ({ status }, ...types) => status?.conditions?.find(({ type }) => types.includes(type));
 const claimsOf = ({ spec }) => claimsOfJob({ spec: { template: { spec } } });
 const ownState = ({ status }) => status.containerStatuses?.at(-1).state;
@@ -39,7 +41,7 @@ export class Machines {
     for (const job of sim.all('Job')) if (!job.status) this.#stepJob(job);
     for (const pod of sim.all('Pod')) if (!hasEnded(pod)) await this.#stepPod(pod);
     for (const job of sim.all('Job')) this.#stepJob(job);
-    for (const pod of sim.all('Pod')) if (pod.metadata.deletionTimestamp && hasEnded(pod)) this.#release(pod);
+    for (const pod of sim.all('Pod')) if (mayGo(pod)) this.#release(pod);
     this.#protectClaims();
   }
 
@@ -168,7 +170,7 @@ export class Machines {
   /** The API server dates a deletion at the end of the grace period. */
   #giveGrace(pod) {
     const { deletionTimestamp, deletionGracePeriodSeconds } = pod.metadata;
-    if (!deletionTimestamp || deletionGracePeriodSeconds) return pod;
+    if (!deletionTimestamp || deletionGracePeriodSeconds !== undefined) return pod;
     const end = timestamp(Date.parse(deletionTimestamp) + SECONDS.grace * 1000);
     return this.#edit(pod, { metadata: { deletionTimestamp: end, deletionGracePeriodSeconds: SECONDS.grace } });
   }
@@ -184,7 +186,11 @@ export class Machines {
   }
 
   #start(pod, job) {
-    if (this.#world.cannotMount(job)) return;
+    if (this.#world.cannotMount(job, this.#since(pod.status.startTime))) {
+      const state = { waiting: { reason: 'ContainerCreating' } };
+      this.#edit(pod, { status: { containerStatuses: pod.spec.containers.map(({ name }) => ({ name, state })) } });
+      return;
+    }
     this.#report(pod, 'Running', { running: { startedAt: timestamp(this.#sim.now) } });
     this.#world.begin(job);
   }
@@ -196,12 +202,15 @@ export class Machines {
     const { message, logLine } = result ? await encodeResult(result) : {};
     this.#sim.api.podLogs.set(`${pod.metadata.namespace}/${pod.metadata.name}`, logLine ?? '');
     const isOutlived = pod.spec.containers.length > 1;
-    this.#report(pod, isOutlived ? 'Running' : exitCode ? 'Failed' : 'Succeeded', { terminated: { exitCode, message } });
+    this.#report(pod, isOutlived ? 'Running' : exitCode ? 'Failed' : 'Succeeded', {
+      terminated: { exitCode, message },
+    });
   }
 
   #kill(pod, reason) {
     const state = ownState(pod);
-    if (state) this.#report(pod, 'Failed', state.terminated ? state : { terminated: { exitCode: 143 } }, reason);
+    if (state && !state.waiting)
+      this.#report(pod, 'Failed', state.terminated ? state : { terminated: { exitCode: 143 } }, reason);
     else this.#edit(pod, { status: { phase: 'Failed', reason } });
   }
 

@@ -11,7 +11,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { stringify } from 'yaml';
-import { BOUNDS, hardDays, simulateHardDay } from './liveness.ts';
+import { hardDays, simulateHardDay } from './liveness.ts';
 import { aYear, scenarios } from './scenarios.ts';
 import { crashAtEachWrite, simulate } from './simulation.ts';
 import { anyWorld, stories } from './worlds.ts';
@@ -50,15 +50,14 @@ async function runSeeds(name, scenario, seeds) {
 }
 
 async function runHardDays(seeds) {
-  const runs = [];
-  for (const [name] of chosen(hardDays))
-    for (const seed of name === 'any hard day' ? seeds.slice(-Math.max(1, Math.floor(seeds.length / 10))) : [0])
-      runs.push(await simulateHardDay(name, seed || undefined).catch(reportAndGoOn));
-  if (runs.length === 0) return;
-  const passed = runs.filter(Boolean);
-  const worst = (bound) => `${bound} ${Math.max(0, ...passed.map((run) => run[bound] ?? 0)).toFixed(1)}`;
-  console.log(`hard days: ${passed.length} of ${runs.length} runs passed`);
-  console.log(`  the worst, in minutes: ${Object.keys(BOUNDS).map(worst).join(', ')}`);
+  const few = values.seed ? seeds : range(Math.ceil(Number(values.seeds) / 10));
+  for (const [name] of chosen(hardDays)) {
+    for (const seed of name === 'any hard day' ? few : seeds.filter((seed) => seed === 0)) {
+      const sim = await simulateHardDay(name, seed || undefined).catch(reportAndGoOn);
+      const worst = Object.entries(sim?.worst ?? {}).map(([bound, minutes]) => `${bound} ${minutes.toFixed(1)}`);
+      if (sim) console.log(`${sim.ledger.changes.join('; ')}: passed. The worst, in minutes: ${worst.join(', ')}`);
+    }
+  }
 }
 
 async function runUpgrades() {

@@ -2,8 +2,8 @@
 
 import { CONNECT_STEP, isCurable, PERMANENT_FAILURE_EXIT_CODE } from '@kopiur/shared/mover/failure';
 import { labels } from '@kopiur/shared/names';
-import { ApiError } from '../../controller/src/kube/api.ts';
 import { orderOf } from '../../controller/src/jobs/run/follow.ts';
+import { ApiError } from '../../controller/src/kube/api.ts';
 import { NAMESPACE } from '../../controller/src/testing/world.ts';
 import { mayRunAgain } from '../../mover/src/base/failure.ts';
 import { NoProgress, patienceSeconds } from '../../mover/src/kopia/patience.ts';
@@ -11,6 +11,9 @@ import { doWork } from './kubernetes.ts';
 
 /** Longer than a period and a bound together, so that no check passes because the trouble has ended. */
 export const TROUBLE_MINUTES = 30;
+/** Longer than a pod may take to start, and within the limit of staging. */
+const COPY_SECONDS = 420;
+const STAGED = 'a staged backup of a frozen app';
 
 const isUsersHook = ({ spec }) => spec.template.spec.containers[0].image === 'hook';
 const hook = (list, byUser) => (job) => job.metadata.name.endsWith(`${list}hook-0`) && isUsersHook(job) === byUser;
@@ -20,12 +23,12 @@ export const STEPS = {
   'a freeze': hook('pre', false),
   "a user's freeze Job": hook('pre', true),
   'a backup': mover('backup'),
-  'a backup of a frozen app': (job) => mover('backup')(job) && job.metadata.labels[labels.config] === 'app',
+  [STAGED]: (job) => mover('backup')(job) && job.metadata.labels[labels.config] === 'app',
   'a thaw': hook('post', false),
   "a user's thaw Job": hook('post', true),
   'a restore': mover('restore'),
 };
-const ON_STORAGE = ['a backup', 'a backup of a frozen app', 'a restore'];
+const ON_STORAGE = ['a backup', STAGED, 'a restore'];
 
 /** The steps at which each can begin. One of storage covers the bucket, and any other the step's namespace. */
 export const TROUBLES = {
@@ -36,6 +39,7 @@ export const TROUBLES = {
   'no pod is scheduled': Object.keys(STEPS),
   'no volume is mounted': Object.keys(STEPS),
   'a container is injected': Object.keys(STEPS),
+  'a copy is bound before it is filled': [STAGED],
   'storage hangs': ON_STORAGE,
   'a proxy answers for storage': ON_STORAGE,
 };
@@ -62,6 +66,11 @@ export class Troubles {
   touches(bucket, home) {
     const begun = this.all.filter(({ since }) => since);
     return begun.some((trouble) => (isOfStorage(trouble) ? bucket === this.#sim.bucket : trouble.namespace === home));
+  }
+
+  /** Whether every trouble of the day is one of these. */
+  areAll(pattern) {
+    return this.all.every(({ what }) => pattern.test(what));
   }
 
   #strikes(what, job) {
@@ -98,7 +107,9 @@ export class Troubles {
   refusesPod = (job) => this.#strikes('a quota refuses pods', job);
   injects = (job) => this.#strikes('a container is injected', job);
   cannotSchedule = (job) => this.#strikes('no pod is scheduled', job);
-  cannotMount = (job) => this.#strikes('no volume is mounted', job);
+  cannotMount = (job, seconds) =>
+    this.#strikes('no volume is mounted', job) ||
+    (seconds < COPY_SECONDS && STEPS[STAGED](job) && this.#strikes('a copy is bound before it is filled', job));
   killsNode = (job, { status }) =>
     this.#strikes(status.phase === 'Running' ? 'a node dies' : 'a node dies before the pod starts', job);
   areNodesBack = () => !this.lasting.some(({ what }) => what.startsWith('a node dies'));

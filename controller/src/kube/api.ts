@@ -31,7 +31,7 @@ export interface Api {
   /** A JSON merge patch. */
   patch(address: Address, patch: object, subresource?: 'status'): Promise<KubeObject>;
   /** Deletes dependents in the background. Returns the object if a finalizer still holds it. */
-  delete(address: Address, preconditions?: Preconditions): Promise<KubeObject | undefined>;
+  delete(address: Address, preconditions?: Preconditions, gracePeriodSeconds?: number): Promise<KubeObject | undefined>;
   /** The container is always named, since a pod may have been given others. */
   logs(namespace: string, pod: string, options: { container: string; tailLines?: number }): Promise<string>;
 }

@@ -53,8 +53,8 @@ export function createApi(transport: Transport): Api {
       return call({ method: 'PATCH', path, body: patch, contentType: 'application/merge-patch+json' });
     },
 
-    async delete(address, preconditions) {
-      const body = { propagationPolicy: 'Background', preconditions };
+    async delete(address, preconditions, gracePeriodSeconds) {
+      const body = { propagationPolicy: 'Background', preconditions, gracePeriodSeconds };
       const answer = await call({ method: 'DELETE', path: await pathOf(address), body });
       return answer.kind === address.kind && answer.metadata.finalizers?.length ? answer : undefined;
     },

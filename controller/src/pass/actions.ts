@@ -22,7 +22,7 @@ type Change =
   | { type: 'create'; target: KubeObject; status?: object | undefined; skipIfRefused?: true }
   | { type: 'patch'; target: Seen; patch: object; skipIfRefused?: true }
   | { type: 'status'; target: Seen; patch: object }
-  | { type: 'delete'; target: Seen };
+  | { type: 'delete'; target: Seen; gracePeriodSeconds?: 0 };
 
 /** Its counts are added once it has taken effect, and not otherwise. */
 export type Write = Change & { counts?: Count[] };

@@ -71,7 +71,7 @@ async function write({ api, lease }: Writer, action: Write, target: Seen): Promi
       return api.patch(address, guarded({ status: action.patch }, target), 'status');
     case 'delete': {
       const { uid, resourceVersion } = target.metadata;
-      return api.delete(address, { uid, resourceVersion }).catch((error: unknown) => {
+      return api.delete(address, { uid, resourceVersion }, action.gracePeriodSeconds).catch((error: unknown) => {
         if (hasStatus(error, 404)) return undefined;
         throw error;
       });

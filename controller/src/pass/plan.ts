@@ -73,6 +73,12 @@ export class Plan {
     if (!target.metadata.deletionTimestamp) this.write({ type: 'delete', target });
   }
 
+  /** Removes a pod without its node's word that it has stopped. Only for one whose work can harm nothing any more. */
+  forceDelete(pod: Seen & { metadata: { deletionGracePeriodSeconds?: number | undefined } }): void {
+    if (pod.metadata.deletionGracePeriodSeconds !== 0)
+      this.write({ type: 'delete', target: pod, gracePeriodSeconds: 0 });
+  }
+
   addFinalizer(target: Seen, finalizer: string): void {
     const { finalizers = [], deletionTimestamp } = target.metadata;
     if (deletionTimestamp || finalizers.includes(finalizer)) return;

@@ -133,9 +133,11 @@ export class MemoryApi {
     return this.edit(stored, subresource ? { status: patch.status } : { ...patch, status: undefined });
   }
 
-  async delete(address, preconditions) {
+  async delete(address, preconditions, deletionGracePeriodSeconds) {
     this.#request('delete', address);
-    return this.remove(this.#require(address, preconditions));
+    const stored = this.#require(address, preconditions);
+    if (deletionGracePeriodSeconds !== undefined) this.edit(stored, { metadata: { deletionGracePeriodSeconds } });
+    return this.remove(stored);
   }
 
   async logs(namespace, name, { container } = {}) {

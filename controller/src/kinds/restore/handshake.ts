@@ -5,6 +5,7 @@ import type { Failure, RestoreClaim } from '@kopiur/shared/api';
 import { readReason } from '@kopiur/shared/api/reason';
 import { followConsumer } from '../../jobs/gate/colocation.ts';
 import { type EndedJob, follow } from '../../jobs/run/follow.ts';
+import { freeFromLostPods } from '../../jobs/run/release-claims.ts';
 import { claimsOfJob, hasFinished } from '../../kube/jobs.ts';
 import type { Job, PersistentVolume, PersistentVolumeClaim } from '../../kube/objects.ts';
 import { bypassedPopulator, isInService, unfilledAdvice } from '../../model/claims/unfilled.ts';
@@ -245,9 +246,10 @@ async function startOver(fill: ClaimFill, run: EndedJob<'restore'>, failure: Fai
 }
 
 /** The prime was deleted. Its Job goes too, and both are made again. */
-function replacePrime(fill: ClaimFill): Move {
+async function replacePrime(fill: ClaimFill): Promise<Move> {
   const job = jobOf(fill);
   if (job) fill.draft.delete(job);
+  if (fill.prime?.metadata.deletionTimestamp) await freeFromLostPods(fill.draft, fill.prime, POPULATE);
   fill.draft.lingerFor(fill.prime?.metadata.deletionTimestamp);
   return pending(
     waiting('PopulatingPrimePvc', `Claim ${primeName(fill.key)} was deleted, so the restore starts over.`),
