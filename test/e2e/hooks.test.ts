@@ -111,3 +111,52 @@ extendedScenario(
     expect(await s.manifests()).toEqual([]);
   },
 );
+
+extendedScenario('the hooks of a slot run once, and the thaw outlasts a quota and finds the frozen pod', async (s) => {
+  const name = `${'long-'.repeat(11)}name`;
+  // Each ends once a file of its name is there.
+  const inPod = (word) => ({
+    workloadExec: {
+      ...say('').workloadExec,
+      command: [
+        'sh',
+        '-c',
+        `echo ${word} $(hostname) >> /data/journal; until [ -e /data/${word} ]; do sleep 0.2; done`,
+      ],
+    },
+  });
+  const pod = { containers: [{ name: 'note', image: 'localhost/busybox:local', command: ['true'] }] };
+  const pairs = {
+    beforeSnapshot: [inPod('freeze')],
+    afterSnapshot: [inPod('flush'), { runJob: { jobSpec: { template: { spec: pod } } } }, inPod('thaw')],
+  };
+  const sources = ['data', 'logs'].map((claim) => ({ pvc: { name: claim } }));
+  await Promise.all([
+    s.repository(),
+    startApp(s),
+    s.claim('logs', { log: 'one' }),
+    s.policy('app', { hooks: pairs, sources }),
+  ]);
+  expect((await s.kopiur(['snapshot', 'now', '--policy', 'app', '--name', name])).exitCode).toBe(0);
+  await s.until('the freeze', async () => (await journal(s)).length > 0);
+  await s.pod('a-replica', { claim: 'data', metadata: { labels: { app: 'db' } } });
+  await s.write('data', { freeze: '' });
+  await s.until('the first after-hook', async () => (await journal(s)).length > 1);
+  expect(await s.manifests()).toHaveLength(2);
+  await s.kubectl(['create', 'quota', 'jobs', '--hard=count/jobs.batch=0']);
+  await s.wait(
+    'the quota to count',
+    async () => (await s.kubectl(['get', 'quota', 'jobs', '-o', 'jsonpath={.status.used}'])).stdout,
+  );
+  await s.write('data', { flush: '', thaw: '' });
+
+  await s.until('the thaw to be blocked', async () =>
+    (await s.list('Snapshot')).some((each) => condition(each, 'Thawed')),
+  );
+  expect((await s.kopiur(['doctor'])).stdout).toMatch(/ThawBlocked.*exceeded quota.*since/s);
+  expect(await journal(s)).toHaveLength(2);
+  await s.kubectl(['delete', 'quota', 'jobs']);
+  for (const { metadata } of await s.list('Snapshot')) await s.untilPhase('Snapshot', metadata.name, 'Succeeded');
+  expect(await journal(s)).toEqual(['freeze db-0', 'flush db-0', 'thaw db-0']);
+  expect((await s.list('Job')).filter(({ metadata }) => metadata.name.length > 57)).toEqual([]);
+});

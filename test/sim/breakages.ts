@@ -40,6 +40,16 @@ export const breakages = [
       'draft.object.metadata.deletionTimestamp ? undefined : await THAW.pay(draft)',
     ),
   ),
+  breakage(
+    'the first claim to end thaws the app for all',
+    'frozen once',
+    pass('flows/hooks/thaw.ts', 'awaitMembers(draft) ??', 'draft.remember({ key: "hooksLead" }) ??'),
+  ),
+  breakage(
+    "a Job's name may have 63 characters",
+    'the longest names',
+    pass('jobs/run/names.ts', 'capJob(wanted)', 'cap(wanted)'),
+  ),
   searched(
     'a failed listing reads as no snapshot',
     'rebuilt from git',

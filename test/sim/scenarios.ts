@@ -1,10 +1,12 @@
 // Each scenario acts as a user, and returns what must be true at the end of a run that suffered at most one crash.
+
 import assert from 'node:assert/strict';
 import { annotations } from '@kopiur/shared/names';
 import { timestamp } from '../../controller/src/pass/round.ts';
 import { object, policy, readyClusterRepository, readyRepository } from '../../controller/src/testing/objects.ts';
 import { volumeOf } from './kubernetes.ts';
 import { exactly } from './oracle.ts';
+import { twoClaimsFrozenOnce } from './pairs.ts';
 import {
   addClaimToFill,
   addRestore,
@@ -28,6 +30,8 @@ export const scenarios = {
     return () =>
       assert.deepEqual([phases(sim), sim.ledger.hooks.map(({ call }) => call)], [['Succeeded'], ['freeze', 'thaw']]);
   },
+
+  'two claims, frozen once': twoClaimsFrozenOnce,
 
   async 'a policy deleted while its app is frozen'(sim) {
     liveApp(sim, { copyMethod: 'Snapshot', hooks });

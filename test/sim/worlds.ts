@@ -1,7 +1,9 @@
 // Worlds that change under the operator. The oracle and the proof judge them, so most need no checks of their own.
+
 import assert from 'node:assert/strict';
 import { object, policy, readyRepository, repositorySecret } from '../../controller/src/testing/objects.ts';
 import { change, changes, commit, deploy, hours } from './changes.ts';
+import { theLongestNames } from './fitting.ts';
 import { bind, provision, volumeOf } from './kubernetes.ts';
 import { addClaimToFill, claim, HOUR, quiet, snapshot } from './setting.ts';
 
@@ -136,6 +138,7 @@ async function restoreIsAppliedAgain(sim) {
 
 /** One story for each change. A number lets that many hourly backups run. */
 export const stories = {
+  'the longest names': theLongestNames,
   'a fail-over': story({ mirror: 'mirror' }, 5, 'a fail-over to an older mirror', 1),
   'storage rolled back under two second copies': story(
     { mirror: 'mirror', far: follows, keepLatest: 3 },

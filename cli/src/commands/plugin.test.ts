@@ -80,6 +80,20 @@ it('doctor fails a policy whose verification has failed', async () => {
   expect(JSON.stringify(await nothingStuck(patient))).toContain('a pack is gone');
 });
 
+it.each([
+  ['fail', 'Snapshot', { type: 'Thawed', status: 'False', reason: 'ThawBlocked' }, 1],
+  ['fail', 'SnapshotSchedule', { type: 'Reconciling', status: 'True', reason: 'WaitingForActiveRun' }, 7200],
+  [undefined, 'SnapshotSchedule', { type: 'Reconciling', status: 'True', reason: 'WaitingForActiveRun' }, 1],
+  ['warn', 'SnapshotSchedule', { type: 'Ready', status: 'True', reason: 'NeverFires' }, 1],
+])('doctor says %s of a %s with %j after %i s', async (level, kind, state, seconds) => {
+  const since = '2026-03-02T10:00:00Z';
+  const conditions = [state, { ...state, type: 'Ready' }].map((each) => ({ ...each, lastTransitionTime: since }));
+  const objects = [object(kind, 'a', {}, { status: { conditions } })];
+  const inventory = async () => ({ objects, unreadable: [], refused: [] });
+  const symptoms = await nothingStuck({ inventory, now: Date.parse(since) + seconds * 1000, stuckMs: 3600_000 });
+  expect(symptoms).toMatchObject(level ? [{ level, why: expect.stringContaining(state.reason) }] : []);
+});
+
 it('doctor tells of an outage before the repository or a Restore has given up', async () => {
   const since = '2026-03-02T10:00:00Z';
   const health = { consecutiveProbeFailures: 1, firstFailureAt: since };

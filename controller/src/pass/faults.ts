@@ -1,4 +1,5 @@
 import { type Condition, KOPIUR_KINDS } from '@kopiur/shared/api';
+import { OrderTooLarge } from '@kopiur/shared/mover/protocol';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { isRecord } from '@kopiur/shared/record';
 import { ApiError, addressOf, describe } from '../kube/api.ts';
@@ -11,7 +12,7 @@ import { FAULT, type Planner } from './planner.ts';
 export interface Fault {
   task: string;
   kind: string | undefined;
-  reason: 'KubeApiError' | 'BlockedOnGrant' | 'InvariantViolated';
+  reason: 'KubeApiError' | 'BlockedOnGrant' | 'InvariantViolated' | 'OrderTooLarge';
   message: string;
   /** The next pass may well succeed. */
   transient: boolean;
@@ -20,6 +21,7 @@ export interface Fault {
 export function toFault(task: string, subject: KubeObject | undefined, error: unknown): Fault {
   const message = error instanceof Error ? error.message : String(error);
   const base = { task, kind: subject?.kind, message };
+  if (error instanceof OrderTooLarge) return { ...base, reason: 'OrderTooLarge', transient: false };
   if (!(error instanceof ApiError)) return { ...base, reason: 'InvariantViolated', transient: false };
   const ungranted = error.code === 403 && message.includes(' cannot ');
   // A webhook that is down gives a 500, but stays down until somebody is told.

@@ -31,6 +31,7 @@ export const NOTES = [
   },
   { key: 'pinnedAt', on: ['SnapshotSchedule'], holds: 'When the next slot was last worked out or checked.' },
   { key: 'retries', on: ['SnapshotSchedule'], holds: 'How often the last slot was taken again after an outage.' },
+  { key: 'heldSlot', on: ['SnapshotSchedule'], holds: 'The last slot, and the policies that still wait to take it.' },
   { key: 'firedEarly', on: ['SnapshotSchedule'], holds: 'The last slot that a wrong clock fired before its time.' },
   { key: 'slot', on: ['Snapshot', ...REPLICATIONS], holds: "Its place in the queue of a repository's runs." },
   { key: 'run', on: ['Snapshot'], holds: 'The run is admitted: the user that it inherited, and its lost results.' },

@@ -39,6 +39,11 @@ export const REASONS = {
       fix: 'Look at quotas and admission policies.',
     },
     BlockedOnGrant: { means: '`Reconciled=False`: the operator lacks a permission.', fix: "Check the chart's RBAC." },
+    OrderTooLarge: {
+      means:
+        "The settings for a Job, with the repository's CA bundle, take more than the 128 KiB that it can be given.",
+      fix: 'Shorten what the message names.',
+    },
     InvariantViolated: {
       means: '`Reconciled=False`: something that it depends on cannot be read, or this is a bug.',
       fix: "Run `kopiur doctor`, and read the controller's log.",
@@ -411,7 +416,10 @@ export const REASONS = {
 
   SnapshotSchedule: {
     Scheduled: { means: 'The next run is in `status.nextSchedule`.' },
-    WaitingForActiveRun: { means: "A slot is due, and waits for this schedule's last Snapshot to end." },
+    NeverFires: { means: 'Its cron names no date that exists.', fix: 'Correct `spec.schedule.cron`.' },
+    WaitingForActiveRun: {
+      means: "A slot is due, and waits for a policy's last Snapshot to end. Other policies go on.",
+    },
     OtherRunActive: { means: 'A slot is due, and waits for another Snapshot of the same policy.' },
     NoOtherRunActive: { means: 'It no longer waits for another Snapshot.' },
     WaitingForRepositorySlot: { means: 'The last Snapshot is still queued, so it is not replaced.' },

@@ -18,7 +18,7 @@ export interface Child {
 
 export type FanOut =
   | { children: Child[] }
-  | { refused: 'FanoutTooLarge' | 'SourcePathCollision' | 'SelectorNotSupported'; message: string };
+  | { refused: 'FanoutTooLarge' | 'SourcePathCollision' | 'SelectorNotSupported' | 'InvalidSpec'; message: string };
 
 export interface Member {
   /** Absent for a policy's only plain source. */
@@ -48,6 +48,11 @@ export function hasSelector({ spec }: SnapshotPolicy): boolean {
  */
 export function fanOut(policy: SnapshotPolicy, claims: readonly KubeObject[], base: string): FanOut {
   const { name, namespace = '' } = policy.metadata;
+  if (name.length > 63)
+    return {
+      refused: 'InvalidSpec',
+      message: `The name of policy ${name} is longer than a label's 63 characters. Shorten it.`,
+    };
   const elsewhere = (policy.spec.sources ?? [])
     .flatMap(({ pvcSelector }) => pvcSelector?.namespaceSelector?.matchNames ?? [])
     .filter((each) => each !== namespace);

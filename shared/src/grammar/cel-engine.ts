@@ -3,7 +3,7 @@
 import { type CelInput, celType, isCelError, parse, plan } from '@bufbuild/cel';
 import { quote } from '../base/finding.ts';
 import { messageOf } from '../base/log.ts';
-import type { CelVariable, CelVariables, Outcome } from './cel.ts';
+import type { CelBudget, CelVariable, CelVariables, Outcome } from './cel.ts';
 import { metered, meteredEnv, STEP, UNDECLARED } from './cel-meter.ts';
 
 type Expr = ReturnType<typeof parse>['expr'];
@@ -13,11 +13,11 @@ const MAX_NESTING = 32;
 const MAX_CACHED = 256;
 const programs = new Map<string, Program | string>();
 
-export function runExpression(source: string, variables: CelVariables, type: string): Outcome {
+export function runExpression(source: string, variables: CelVariables, type: string, budget?: CelBudget): Outcome {
   const program = compileOnce(source, Object.keys(variables));
   if (typeof program === 'string') return { problem: program };
   const bindings = Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, toCel(value)]));
-  const { result, exhausted, undeclared } = metered(() => program(bindings));
+  const { result, exhausted, undeclared } = metered(() => program(bindings), budget);
   if (exhausted) return { problem: 'it takes too many steps to evaluate' };
   if (undeclared) return { problem: `it uses ${quote(undeclared)}, which is not defined` };
   if (isCelError(result)) {
@@ -37,7 +37,9 @@ function toCel(value: CelVariable): CelInput {
 function compileOnce(source: string, names: string[]): Program | string {
   const key = `${names}:${source}`;
   const program = programs.get(key) ?? compile(source, names);
-  if (programs.size >= MAX_CACHED) programs.clear();
+  // Only the one that was used longest ago goes, so that one large policy does not cost all others theirs.
+  programs.delete(key);
+  if (programs.size >= MAX_CACHED) programs.delete(programs.keys().next().value ?? '');
   programs.set(key, program);
   return program;
 }

@@ -25,9 +25,15 @@ export const UNDECLARED = '@undeclared';
 // Evaluation is synchronous, so one meter serves every run.
 let meter: { left: number; undeclared?: string } = { left: 0 };
 
-export function metered<Result>(run: () => Result): { result: Result; exhausted: boolean; undeclared?: string } {
-  meter = { left: BUDGET };
+/** The steps are also taken from `shared`. */
+export function metered<Result>(
+  run: () => Result,
+  shared = { steps: BUDGET },
+): { result: Result; exhausted: boolean; undeclared?: string } {
+  const allowed = Math.min(BUDGET, shared.steps);
+  meter = { left: allowed };
   const result = run();
+  shared.steps -= allowed - meter.left;
   return { result, exhausted: meter.left < 0, undeclared: meter.undeclared };
 }
 

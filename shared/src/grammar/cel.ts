@@ -18,12 +18,29 @@ interface Results {
   string: string;
 }
 
-async function run(source: string, variables: CelVariables, type: keyof Results): Promise<Outcome> {
+/** What a list of expressions may cost together. Either is below zero once it is spent. */
+export interface CelBudget {
+  steps: number;
+  /** Names, numbers and signs to parse. That costs more than most expressions take to run. */
+  tokens: number;
+}
+
+export function celBudget(): CelBudget {
+  return { steps: 10_000, tokens: 4000 };
+}
+
+export function isSpent({ steps, tokens }: CelBudget): boolean {
+  return steps < 0 || tokens < 0;
+}
+
+async function run(source: string, variables: CelVariables, type: keyof Results, budget?: CelBudget): Promise<Outcome> {
   if (byteLength(source) > MAX_EXPRESSION_BYTES) {
     return { problem: `it is longer than ${MAX_EXPRESSION_BYTES} bytes` };
   }
+  if (budget) budget.tokens -= source.match(/\w+|\S/g)?.length ?? 0;
+  if (budget && isSpent(budget)) return { problem: 'the expressions before it have used up their common budget' };
   const { runExpression } = await import('./cel-engine.ts');
-  return runExpression(source, variables, type);
+  return runExpression(source, variables, type, budget);
 }
 
 /**
@@ -36,8 +53,9 @@ export async function evaluateCel<Type extends keyof Results>(
   source: string,
   variables: CelVariables,
   type: Type,
+  budget?: CelBudget,
 ): Promise<{ value: Results[Type] } | { problem: string }> {
-  const outcome = await run(source, variables, type);
+  const outcome = await run(source, variables, type, budget);
   // The engine has checked the type.
   return 'value' in outcome ? { value: outcome.value as Results[Type] } : { problem: outcome.problem };
 }
@@ -53,9 +71,9 @@ export async function checkCel(
   source: string,
   trial: CelVariables,
   type: keyof Results,
-  { hasEveryKey = false } = {},
+  { hasEveryKey = false, budget }: { hasEveryKey?: boolean; budget?: CelBudget | undefined } = {},
 ): Promise<string | undefined> {
-  const outcome = await run(source, trial, type);
+  const outcome = await run(source, trial, type, budget);
   if (!('problem' in outcome)) return undefined;
   return !outcome.dependsOn || (hasEveryKey && outcome.dependsOn === 'keys') ? outcome.problem : undefined;
 }

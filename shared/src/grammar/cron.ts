@@ -198,3 +198,9 @@ export function everFires(cron: Cron): boolean {
   }
   return false;
 }
+
+/** Whether the text is a valid expression that names no date. */
+export function neverFires(text: string): boolean {
+  const parsed = parseCron(text);
+  return 'cron' in parsed && !everFires(parsed.cron);
+}

@@ -4,6 +4,7 @@
 import * as v from 'valibot';
 import { Failure } from '../api/common.ts';
 import { byteLength } from '../base/text.ts';
+import { bytesInOrder, MAX_ORDER_BYTES, ORDER_ENV, orderText } from '../domain/order-size.ts';
 import { BackupOrder, BackupResult } from './backup.ts';
 import { BootstrapOrder, BootstrapResult } from './bootstrap.ts';
 import { DeleteOrder, DeleteResult } from './delete.ts';
@@ -62,25 +63,15 @@ export type SuccessOf<Op extends Operation> = v.InferOutput<(typeof results)[Op]
 /** `failure.kopiaErrorClass` is an `ErrorClass` of failure.ts. */
 export type ResultOf<Op extends Operation> = ({ ok: true } & SuccessOf<Op>) | { ok: false; failure: Failure };
 
-export const ORDER_ENV = 'KOPIUR_ORDER';
+export { bytesInOrder, MAX_ORDER_BYTES, ORDER_ENV };
+
 /** Raised when an older mover would misread an order. */
 const ORDER_VERSION = 2;
-/** Linux allows 128 KiB for one variable, its name included. */
-export const MAX_ORDER_BYTES = 128 * 1024 - ORDER_ENV.length - 2;
 const MAX_MESSAGE_BYTES = 4096;
 /** A pod's containers share 12 KiB, and the kubelet cuts each message to its share. This much is left among 24. */
 const UNCUT_MESSAGE_BYTES = 512;
 
 export class OrderTooLarge extends Error {}
-
-function orderText(value: unknown): string {
-  return JSON.stringify(value).replaceAll('$', '\\u0024');
-}
-
-/** What a value takes of an order's room, with the comma after it. */
-export function bytesInOrder(value: unknown): number {
-  return byteLength(orderText(value)) + 1;
-}
 
 /**
  * The value of `ORDER_ENV`: JSON without a `$`, which the kubelet would rewrite.
@@ -93,9 +84,24 @@ export function encodeOrder(order: Order): string {
   const text = orderText({ version, ...v.parse(Order, order) });
   const size = byteLength(text);
   if (size > MAX_ORDER_BYTES) {
-    throw new OrderTooLarge(`The mover's order takes ${size} bytes, and only ${MAX_ORDER_BYTES} fit into a Job.`);
+    const [largest] = Object.entries(v.parse(Order, order))
+      .map(([part, value]) => ({ part, bytes: bytesInOrder(value ?? '') }))
+      .sort((a, b) => b.bytes - a.bytes);
+    throw new OrderTooLarge(
+      `The mover's order takes ${size} bytes, and only ${MAX_ORDER_BYTES} fit into a Job. Shorten its ${largest?.part}, with ${largest?.bytes} bytes.`,
+    );
   }
   return text;
+}
+
+/** Why the order cannot be given to a Job. */
+export function whyTooLarge(order: Order): string | undefined {
+  try {
+    return void encodeOrder(order);
+  } catch (error) {
+    if (error instanceof OrderTooLarge) return error.message;
+    throw error;
+  }
 }
 
 /** @throws if the text is no order of this version or an earlier one. The error never quotes it, since a hook's may hold a token. */

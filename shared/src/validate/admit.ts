@@ -3,6 +3,7 @@ import { inOurGroup, parseInput } from '../api/parse.ts';
 import { type Finding, hasErrors } from '../base/finding.ts';
 import { isRecord } from '../base/record.ts';
 import type { ClusterReader } from '../kube/reader.ts';
+import { fits } from './fit.ts';
 import { rulesOf } from './kinds.ts';
 import { Lookups } from './lookups.ts';
 import type { Review } from './rule.ts';
@@ -64,7 +65,7 @@ function onlyFinalizes(object: unknown, old: unknown): boolean {
 
 async function runRules(review: Review<KopiurObject>, ofSchema: Finding[]): Promise<Finding[]> {
   const rules = rulesOf(review.object.kind);
-  let findings = [...ofSchema, ...(await rules.shared(review.object)), ...rules.admission(review)];
+  let findings = [...ofSchema, ...(await rules.shared(review.object)), ...rules.admission(review), ...fits(review)];
   for (const stage of rules.later) {
     if (hasErrors(findings)) break;
     findings = findings.concat(await stage(review));

@@ -3,13 +3,17 @@
 import type { SnapshotPolicy, SnapshotPolicySpec } from '../api/index.ts';
 import type { Finding } from '../base/finding.ts';
 import { Path } from '../base/path.ts';
+import { derivedFrom } from '../base/remember.ts';
 import { preflightScope, successScope } from '../domain/cel-scopes.ts';
-import { checkCel } from '../grammar/cel.ts';
+import { celBudget, checkCel, isSpent } from '../grammar/cel.ts';
 import { type Review, refuse, refuseIf } from './rule.ts';
+import { sameJson } from './same-json.ts';
 import { cronAndZone, jitterMax, jitterSyntax } from './schedules.ts';
 import { atLeast, COUNT_ADVICE, duration, expression, parallelism, repeatedAt } from './values.ts';
 
 const VERIFICATION = Path.spec.key('verification');
+const PREFLIGHT = Path.spec.key('preflight');
+const CHECKS = PREFLIGHT.key('checks');
 const MAX_CHECKS = 50;
 const TIERS = ['quick', 'deep'] as const;
 const SUCCESS_EXPR = VERIFICATION.key('successExpr');
@@ -68,27 +72,47 @@ export function verificationJitter({ verification: block }: SnapshotPolicySpec):
 
 export async function preflight({ preflight: block }: SnapshotPolicySpec): Promise<Finding[]> {
   if (!block) return [];
-  const at = Path.spec.key('preflight');
-  const field = (index: number, key: string): Path => at.key('checks').index(index).key(key);
   // The schema has refused a longer list, and each entry costs a run.
   const checks = (block.checks ?? []).slice(0, MAX_CHECKS);
   const names = checks.map(({ name }) => name.trim());
-  const expressions = checks.map(({ expr }, index) =>
-    expression('preflight', expr, PREFLIGHT_TRIAL, 'bool', field(index, 'expr')),
-  );
   return [
-    ...duration('preflight', block.timeout, at.key('timeout')),
+    ...duration('preflight', block.timeout, PREFLIGHT.key('timeout')),
     ...names.flatMap((name, index) =>
       refuseIf(
         name === '',
         'preflight',
-        field(index, 'name'),
+        CHECKS.index(index).key('name'),
         'is blank, and status reports a check by name. Name it.',
       ),
     ),
     ...repeatedAt(names).flatMap((index) =>
-      refuse('preflight', field(index, 'name'), 'is taken by an earlier check, and status reports by name. Rename it.'),
+      refuse(
+        'preflight',
+        CHECKS.index(index).key('name'),
+        'is taken by an earlier check, and status reports by name. Rename it.',
+      ),
     ),
-    ...(await Promise.all(expressions)).flat(),
+    ...(await tryChecks(block)).findings,
   ];
+}
+
+/** Tries the checks until their budget is spent. The rest are not even parsed. */
+const tryChecks = derivedFrom(async ({ checks = [] }: NonNullable<SnapshotPolicySpec['preflight']>) => {
+  const budget = celBudget();
+  const findings: Finding[] = [];
+  for (const [index, { expr }] of checks.slice(0, MAX_CHECKS).entries()) {
+    const found = await expression('preflight', expr, PREFLIGHT_TRIAL, 'bool', CHECKS.index(index).key('expr'), budget);
+    if (isSpent(budget) && index > 0) return { findings, spentAt: index };
+    findings.push(...found);
+  }
+  return { findings };
+});
+
+/** Checks that are stored already may stay, or their policy could not be edited. */
+export async function preflightBudget({ object, old }: Review<SnapshotPolicy>): Promise<Finding[]> {
+  const block = object.spec.preflight;
+  if (!block || sameJson(block.checks, old?.spec.preflight?.checks)) return [];
+  const { spentAt } = await tryChecks(block);
+  const message = `are too long or too costly together: their budget ends at the one with index ${spentAt}. Shorten or remove some.`;
+  return refuseIf(spentAt, 'preflight', CHECKS, message);
 }

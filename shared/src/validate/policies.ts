@@ -6,7 +6,7 @@ import { IDENTITY_COMPONENT_SHAPE, isIdentityComponent } from '../domain/identit
 import { extensionOf, parseExtraArgs } from '../domain/kopia-args.ts';
 import { repositoryKey } from '../domain/repository-key.ts';
 import { cacheCapacity } from './cache.ts';
-import { preflight, successExprOfTiers, verification, verificationJitter } from './checks.ts';
+import { preflight, preflightBudget, successExprOfTiers, verification, verificationJitter } from './checks.ts';
 import { IDENTITY, identityCollision } from './collisions.ts';
 import { identityFork, sourcePathFork, warnRepositoryRemoved } from './forks.ts';
 import { hooks } from './hooks.ts';
@@ -48,6 +48,7 @@ export const policyRules: KindRules<SnapshotPolicy> = {
   },
   later: [
     successExprOfTiers,
+    preflightBudget,
     everyTenancy,
     identityCollision,
     sourcePathFork,

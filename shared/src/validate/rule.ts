@@ -24,6 +24,7 @@ export const RULE_IDS = [
   ...['restore-selection', 'restore-policy-repository', 'warn-restore-ownership', 'owner-aliases'],
   ...['replication-distinct-storage', 'mount-collision', 'auth-pair', 'replication-secret-namespace'],
   ...['replication-self-ref', 'identity-matcher', 'replication-retention', 'replication-overlap'],
+  ...['must-fit', 'warn-long-name', 'warn-never-fires'],
   'warn-no-effect',
 ] as const;
 export type RuleId = (typeof RULE_IDS)[number];

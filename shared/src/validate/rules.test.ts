@@ -89,7 +89,6 @@ it.each([
   ['budgets in MiB beyond the capacity, as ever', cache({ capacity: '1Gi', contentCacheSizeMb: 5000 })],
   ['paths that only start alike', paths('a', 'ab', '.a/..b')],
   ['an @ outside the authority of a URL', hook({ url: 'http://b?to=a@b', method: 'get', headers: authorization })],
-  ['a dense cron that never fires', snapshotSchedule({ schedule: { cron: '* * 30 2 *' } })],
   ['InNamespace execution', clusterRepository({ execution: { mode: 'InNamespace' } })],
   ['a tag that every JavaScript object has', snapshot({ tags: JSON.parse('{"__proto__":"a","constructor":"b"}') })],
 ])('accepts %s', async (_name, object) => {

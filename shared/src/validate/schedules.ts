@@ -14,7 +14,8 @@ const MAX_JITTER_SECONDS = 86_400;
 
 export function cron(text: string, at: Path): Finding[] {
   const parsed = parseCron(text);
-  if ('cron' in parsed) return [];
+  const never = 'names no date that exists, so it never fires. Correct the day or the month.';
+  if ('cron' in parsed) return everFires(parsed.cron) ? [] : warn('warn-never-fires', at, `${quote(text)} ${never}`);
   const fix = 'Write minute, hour, day of month, month and day of week, such as "H 2 * * *".';
   return refuse('cron', at, `${quote(text)} is not a cron expression: ${parsed.problem}. ${fix}`);
 }

@@ -11,6 +11,7 @@ export {
   qualifiedName,
   userAtHost,
 } from './collisions.ts';
+export { backupMisfits } from './fit.ts';
 
 /**
  * Runs only the rules that admission and the controller share, so a stricter release never stops a stored object.

@@ -5,7 +5,7 @@ import { ACCESS_MODES } from '../api/kubernetes.ts';
 import { type Finding, quote } from '../base/finding.ts';
 import { Path } from '../base/path.ts';
 import { isBlank } from '../base/text.ts';
-import { type CelVariables, checkCel } from '../grammar/cel.ts';
+import { type CelBudget, type CelVariables, checkCel } from '../grammar/cel.ts';
 import { parseDuration } from '../grammar/duration.ts';
 import { parseTimestamp } from '../grammar/timestamp.ts';
 import { type RuleId, refuse, refuseIf } from './rule.ts';
@@ -47,8 +47,9 @@ export async function expression(
   trial: CelVariables,
   type: 'bool' | 'string',
   at: Path,
+  budget?: CelBudget,
 ): Promise<Finding[]> {
-  const problem = source !== undefined && (await checkCel(source, trial, type));
+  const problem = source !== undefined && (await checkCel(source, trial, type, { budget }));
   const fix = `Write CEL that gives ${type === 'bool' ? 'true or false' : 'a string'} from ${Object.keys(trial).join(', ')}.`;
   return refuseIf(problem, rule, at, `cannot work: ${problem}. ${fix}`);
 }

@@ -121,6 +121,15 @@ function retrying(object: KopiurObject): Symptom[] {
   );
 }
 
+/** A schedule makes no noise when it does not fire. */
+function silentSchedule(schedule: ObjectOf<'SnapshotSchedule'>, { now, stuckMs }: Patient): Symptom[] {
+  const why = `${nameOf(schedule)}: ${explain(schedule)}`;
+  if (conditionOf(schedule, 'Ready')?.reason === 'NeverFires') return warn(why, 'Correct spec.schedule.cron.');
+  const wait = conditionOf(schedule, 'Reconciling');
+  if (wait?.status !== 'True' || now - Date.parse(wait.lastTransitionTime) <= stuckMs) return [];
+  return fail(why + sinceWhen(schedule, 'Reconciling'), describeCommand(schedule));
+}
+
 export function nothingStuck(patient: Patient): Promise<Symptom[]> {
   const kinds = KOPIUR_KINDS.filter((kind) => kind !== 'Repository' && kind !== 'ClusterRepository');
   return examine(patient, kinds, (object) => {
@@ -128,6 +137,8 @@ export function nothingStuck(patient: Patient): Promise<Symptom[]> {
     const isRun = object.kind === 'Snapshot' || object.kind === 'Restore';
     // A finished run keeps its last conditions, and the next check looks at it.
     const blocked = blockedBy(object, { DeletionHeld: 'True', ...(isRun && isFinished(object) ? {} : BLOCKING) });
+    if (blocked.length === 0 && object.kind === 'SnapshotSchedule' && !deletionTimestamp)
+      return silentSchedule(object, patient);
     if (blocked.length > 0 || !(deletionTimestamp || (isRun && isInFlight(object)))) return blocked;
     // A populator lives on, and takes up work again whenever a claim is made anew.
     const resumed =

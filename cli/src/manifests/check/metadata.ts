@@ -1,6 +1,7 @@
 // What the API server demands of any object's metadata, before a webhook is asked.
 
 import { error, type Finding, quote, warning } from '@kopiur/shared/finding';
+import { isLabelKey, isLabelValue, isObjectName, LABEL_RULE } from '@kopiur/shared/labels';
 import { Path } from '@kopiur/shared/path';
 import { isRecord } from '@kopiur/shared/record';
 import { isResourceKind } from '@kopiur/shared/resources';
@@ -9,9 +10,6 @@ import { recordOf } from '../../base/values.ts';
 import { isVague } from './stand-ins.ts';
 import { folderOf, type Subject, type World } from './world.ts';
 
-const SUBDOMAIN = /^(?=.{1,253}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
-const LABEL_TEXT = /^[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
-const LABEL_RULE = 'at most 63 letters, digits, dashes, dots and underscores, with a letter or digit at each end';
 const METADATA = Path.root.key('metadata');
 
 export function checkMetadata({ object }: Subject): Finding[] {
@@ -26,7 +24,7 @@ export function checkMetadata({ object }: Subject): Finding[] {
     findings.push(error('schema-pattern', at, `${quote(text)} is not allowed here. Use ${rule}.`));
 
   if (!name && !generateName) findings.push(error('schema-required', METADATA.key('name'), 'is required. Add it.'));
-  if (typeof name === 'string' && name && !SUBDOMAIN.test(name)) {
+  if (typeof name === 'string' && name && !isObjectName(name)) {
     refuse(
       METADATA.key('name'),
       name,
@@ -37,20 +35,14 @@ export function checkMetadata({ object }: Subject): Finding[] {
     refuse(METADATA.key('namespace'), namespace, 'at most 63 lower-case letters, digits and dashes');
   }
   for (const [key, value] of Object.entries(recordOf(labels))) {
-    if (typeof value === 'string' && value && !LABEL_TEXT.test(value))
-      refuse(METADATA.key('labels').entry(key), value, LABEL_RULE);
+    if (typeof value === 'string' && !isLabelValue(value)) refuse(METADATA.key('labels').entry(key), value, LABEL_RULE);
   }
   return findings;
 }
 
-function isQualified(key: string): boolean {
-  const slash = key.indexOf('/');
-  return LABEL_TEXT.test(key.slice(slash + 1)) && (slash < 0 || SUBDOMAIN.test(key.slice(0, slash).toLowerCase()));
-}
-
 function checkKeys(map: unknown, at: Path): Finding[] {
   return Object.keys(recordOf(map))
-    .filter((key) => !isQualified(key))
+    .filter((key) => !isLabelKey(key.toLowerCase()))
     .map((key) =>
       error(
         'schema-pattern',

@@ -1,5 +1,7 @@
 // Which volumes a cluster's policies back up, and into which histories.
+
 import { backendTargetKey } from '@kopiur/shared/backend';
+import { neverFires } from '@kopiur/shared/cron';
 import { membersOf } from '@kopiur/shared/fan-out';
 import { formatIdentity, resolveIdentity } from '@kopiur/shared/identity';
 import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
@@ -32,7 +34,7 @@ export async function protectionsIn(view: View): Promise<Protection[]> {
   for (const policy of view.all('SnapshotPolicy')) {
     const { object } = policy;
     const { namespace = '' } = object.metadata;
-    const schedules = await schedulesOf(object, world);
+    const schedules = (await schedulesOf(object, world)).filter(({ spec }) => !neverFires(spec.schedule.cron));
     const isSuspended =
       object.spec.suspend || (schedules.length > 0 && schedules.every(({ spec }) => spec.schedule.suspend));
     const state = isSuspended ? 'suspended' : schedules.length > 0 ? 'scheduled' : 'unscheduled';

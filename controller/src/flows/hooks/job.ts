@@ -3,7 +3,7 @@
 import { type Hook, variantOf } from '@kopiur/shared/api';
 import { parseDuration } from '@kopiur/shared/duration';
 import { h8 } from '@kopiur/shared/hash';
-import type { OrderOf } from '@kopiur/shared/mover/protocol';
+import { type OrderOf, whyTooLarge } from '@kopiur/shared/mover/protocol';
 import { annotations, labels } from '@kopiur/shared/names';
 import type { KubeObject, ObjectMeta } from '@kopiur/shared/reader';
 import { isRecord } from '@kopiur/shared/record';
@@ -132,7 +132,9 @@ export async function launchHook(draft: Draft<Snapshot>, run: HookRun): Promise<
     namespace,
     labels: { [labels.op]: HOOK_OP, [labels.snapshotUid]: object.metadata.uid },
   };
-  const launchMover = async (order: OrderOf<'execHook' | 'httpHook'>): Promise<undefined> => {
+  const launchMover = async (order: OrderOf<'execHook' | 'httpHook'>): Promise<Obstacle | undefined> => {
+    const why = whyTooLarge(order);
+    if (why) return { why };
     await launch(draft, metadata.name, {
       clearance: clearOperator(round),
       labels: metadata.labels,
@@ -144,6 +146,7 @@ export async function launchHook(draft: Draft<Snapshot>, run: HookRun): Promise<
         activeDeadlineSeconds: timeoutSeconds + GRACE_SECONDS,
       },
     });
+    return undefined;
   };
   const form = variantOf(run.hook);
   switch (form.type) {

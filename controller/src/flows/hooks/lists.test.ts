@@ -151,6 +151,16 @@ describe('hooks', () => {
     expect([world.state(), world.names('Job')]).toEqual(['Failed/PreHookFailed', []]);
   });
 
+  it.each([
+    ['the backup', { files: { ignoreRules: Array(7000).fill('/cache/0123456789') } }, 'Failed/OrderTooLarge'],
+    ['the hook', { hooks: { beforeSnapshot: [exec('x'.repeat(140_000))] } }, 'Failed/PreHookFailed'],
+  ])('freeze nothing, and fail once, if %s does not fit a Job', async (_, spec, state) => {
+    const world = app(spec);
+    await world.pass();
+    expect([world.state(), world.names('Job')]).toEqual([state, []]);
+    expect(world.message()).toMatch(/Shorten its (settings|command)/);
+  });
+
   it('leave no Job behind a Snapshot whose finalizer was forced off', async () => {
     const world = app();
     await world.pass();

@@ -27,8 +27,6 @@ export const memberNote = note(
 const THAW_NOTE = LISTS.afterSnapshot.left;
 /** Long enough for the next pass to create the rest of a slot, if one died midway. */
 const GATHER_MS = 3 * 60_000;
-/** A run that waits for anything else could keep the app frozen for long, so it gets hooks of its own later. */
-const ABOUT_TO_JOIN: (string | undefined)[] = [undefined, 'RequestingSlot', 'WaitingForSlot', 'WaitingForThaw'];
 
 const runsOfPolicy = snapshotIndex((each) =>
   hasFinalPhase(each) && !has(each, THAW_NOTE) ? undefined : each.spec.policyRef?.name,
@@ -103,11 +101,12 @@ export function gather(draft: Draft<Snapshot>): Outcome | undefined {
   const isRecent = (time: string | undefined): boolean =>
     round.now < Date.parse(believable(time, round.now) ?? '') + GATHER_MS;
   const isIncomplete = made.length < Number(name.split('/')[1]) && isRecent(object.metadata.creationTimestamp);
+  // One whose claim is not ready gets hooks of its own later. Any other hold may only be stale.
   const isComing = (each: Snapshot): boolean =>
     !hasEnded(each) &&
-    !has(each, memberNote) &&
+    !each.status?.pass?.run &&
     !conditionOf(each, FAULT) &&
-    ABOUT_TO_JOIN.includes(conditionOf(each, 'Ready')?.reason);
+    conditionOf(each, 'SourcePvcAvailable')?.status !== 'False';
   if (isRecent(own.since) && (isIncomplete || slot.some(isComing))) {
     draft.lingerFor(own.since);
     return waiting('GatheringSlot', 'Waiting for the other Snapshots of its slot, so that the hooks run once for all.');

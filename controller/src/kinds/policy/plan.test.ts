@@ -137,3 +137,23 @@ describe("a policy's status", () => {
     expect(world.condition('SnapshotPolicy', 'app', 'Stalled')).toBe(`True/${reason}`);
   });
 });
+
+describe('a policy that cannot back up is not Ready', () => {
+  it.each([
+    ['InvalidSpec', { files: { ignoreRules: Array(7000).fill('/cache/0123456789') } }],
+    ['SourcePathCollision', { sources: ['a', 'b'].map((name) => ({ pvc: { name }, sourcePathOverride: '/data' })) }],
+    ['SelectorNotSupported', { sources: [{ pvcSelector: { namespaceSelector: { matchNames: ['other'] } } }] }],
+  ])('for %s', async (reason, spec) => {
+    expect((await planned(spec, [])).world.condition('SnapshotPolicy', 'app')).toBe(`False/${reason}`);
+  });
+
+  it.each([
+    ['InvalidSpec', 'n'.repeat(64), {}],
+    ['StagingNeedsClusterScope', 'app', { scope: 'namespaced', namespace: 'shop' }],
+  ])('for %s, by its name or the install', async (reason, name, settings) => {
+    const world = new World([planPolicies], settings);
+    world.add(readyRepository(), policy({ copyMethod: 'Snapshot' }, { metadata: { name } }));
+    await world.pass();
+    expect(world.condition('SnapshotPolicy', name)).toBe(`False/${reason}`);
+  });
+});

@@ -1,14 +1,17 @@
 // A SnapshotPolicy starts no backup. Its planner reports what the next one would be, and looks after its history.
 
+import { fanOut } from '@kopiur/shared/fan-out';
 import { liesAhead } from '@kopiur/shared/future';
 import { resolveIdentity, sourcePathOf } from '@kopiur/shared/identity';
+import { isLabelValue } from '@kopiur/shared/labels';
 import { finalizers } from '@kopiur/shared/names';
 import { hasSucceeded, isLost } from '@kopiur/shared/phase';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
+import { backupMisfits } from '@kopiur/shared/validate/stored';
 import { homeNamespace, requireAdmitted } from '../../jobs/gate/tenancy.ts';
 import type { SnapshotPolicy } from '../../kube/objects.ts';
 import { requireOwnIdentities } from '../../model/collision.ts';
-import { repositoriesOf } from '../../model/destinations.ts';
+import { claimsFor, repositoriesOf } from '../../model/destinations.ts';
 import { snapshotsOf } from '../../model/history/policy.ts';
 import { endTimeOf, successTimeOf } from '../../model/history/records.ts';
 import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
@@ -38,7 +41,9 @@ const steps: Step<PolicyDraft>[] = [
   enforceRetention,
   requireTenancy,
   requireOwnIdentities,
+  requireFittingName,
   adoptDiscovered,
+  requireRunnable,
   awaitRepositories,
 ];
 
@@ -125,6 +130,25 @@ async function requireTenancy({ round, object, namespace }: PolicyDraft): Promis
     }
   }
   return undefined;
+}
+
+/** Adopted Snapshots would carry the name as a label too. */
+async function requireFittingName(draft: PolicyDraft): Promise<Outcome | undefined> {
+  return isLabelValue(draft.object.metadata.name) ? undefined : requireRunnable(draft);
+}
+
+/** It comes after retention and adoption, which need no backup to be possible. */
+async function requireRunnable({ round, object: policy }: PolicyDraft): Promise<Outcome | undefined> {
+  const [misfit] = backupMisfits(policy);
+  if (misfit) return stalled('InvalidSpec', `${misfit.field}: ${misfit.message}`);
+  const { copyMethod, sources = [] } = policy.spec;
+  if (round.settings.scope === 'namespaced' && copyMethod !== 'Direct' && sources.every(({ nfs }) => !nfs))
+    return stalled(
+      'StagingNeedsClusterScope',
+      `A namespaced install cannot do copyMethod: ${copyMethod}. Set it to Direct.`,
+    );
+  const slot = fanOut(policy, await claimsFor(round, policy), policy.metadata.name);
+  return 'refused' in slot ? stalled(slot.refused, slot.message) : undefined;
 }
 
 function awaitRepositories(draft: PolicyDraft): Outcome | undefined {

@@ -366,3 +366,90 @@ describe('a backup that an outage failed', () => {
     expect(names(world)).toEqual(['110000']);
   });
 });
+
+describe('one policy of a schedule', () => {
+  const start = (schedule, other = policy({}, { metadata: { name: 'asleep' } }), more = []) =>
+    ScheduleWorld.start(schedule, {
+      spec: { policyRef: undefined, policySelector: {} },
+      objects: [readyRepository(), policy(), other, ...more],
+    });
+  const made = (world, name) =>
+    world.children().flatMap(({ metadata, spec }) => (spec.policyRef.name === name ? metadata.name.slice(-6, -2) : []));
+
+  /** Three slots, in which the runs that `waits` picks never end. */
+  async function threeSlots(world, waits = ({ policyRef }) => policyRef.name === 'asleep') {
+    for (let hour = 0; hour < 3; hour += 1) {
+      await world.after(HOUR);
+      for (const child of world.children())
+        world.api.edit(child, {
+          status: waits(child.spec) ? pendingFor('Ready', 'MissingDependency') : { phase: 'Succeeded' },
+        });
+    }
+  }
+
+  it('that waits holds up no other, says so, and catches up once', async () => {
+    const world = await start();
+    await threeSlots(world);
+    expect([made(world, 'app'), made(world, 'asleep'), world.has()]).toEqual([
+      ['1100', '1200', '1300'],
+      ['1100'],
+      'False/WaitingForActiveRun',
+    ]);
+    world.endRuns();
+    await world.after(60);
+    world.endRuns();
+    await world.after(60);
+    expect([made(world, 'app').length, made(world, 'asleep'), world.has()]).toEqual([
+      3,
+      ['1100', '1300'],
+      'True/Scheduled',
+    ]);
+  });
+
+  it('does not catch up past the starting deadline', async () => {
+    const world = await start({ startingDeadlineSeconds: 300 });
+    await threeSlots(world);
+    world.endRuns();
+    await world.after(301);
+    expect([made(world, 'asleep'), world.events()]).toEqual([['1100'], ['MissedSchedule']]);
+  });
+
+  it.each([
+    ['cannot be read', policy({ sources: 7 }, { metadata: { name: 'asleep' } })],
+    ['has a name that is no label', policy({}, { metadata: { name: 'a'.repeat(64) } })],
+  ])('that %s holds up no other', async (_, other) => {
+    const world = await start({}, other);
+    await threeSlots(world);
+    expect([made(world, 'app'), world.children().length, world.has('Stalled').slice(0, 4)]).toEqual([
+      ['1100', '1200', '1300'],
+      3,
+      'True',
+    ]);
+  });
+
+  it('whose repository cannot be read holds up no other', async () => {
+    const broken = readyRepository({ backend: 7 }, { metadata: { name: 'broken' } });
+    const world = await start({}, policy({ repository: { name: 'broken' } }, { metadata: { name: 'asleep' } }), [
+      broken,
+    ]);
+    await threeSlots(world);
+    expect(made(world, 'app')).toHaveLength(3);
+  });
+
+  it('goes on with its other claims while one waits', async () => {
+    const sources = ['a', 'b'].map((name) => ({ pvc: { name } }));
+    const world = await ScheduleWorld.start({}, { objects: [readyRepository(), policy({ sources })] });
+    await threeSlots(world, ({ source }) => source.target.pvc.name === 'a');
+    expect(
+      world
+        .children()
+        .map(({ spec }) => spec.source.target.pvc.name)
+        .sort(),
+    ).toEqual(['a', 'b', 'b', 'b']);
+  });
+});
+
+it('warns once of a cron that never fires', async () => {
+  const world = await ScheduleWorld.start({ cron: '0 0 31 2 *' });
+  expect([await world.after(HOUR), world.has(), world.events()]).toEqual([[], 'True/NeverFires', ['NeverFires']]);
+});

@@ -11,10 +11,10 @@ import { requireValidSpec, runSteps, type Step } from '../../pass/steps.ts';
 import { retryAfterOutage } from './again.ts';
 import { passOnDeletionSetting, tallyRuns, trimFailures } from './children.ts';
 import { reportWait } from './concurrency.ts';
-import { fire } from './fire.ts';
+import { catchUp, fire } from './fire.ts';
 import { isOutdated, slotAfter, timeOf } from './next-slot.ts';
 import { BOOKED_AT, rewind } from './rewind.ts';
-import { type Selection, selectionOf, type Timing, timingOf } from './selection.ts';
+import { awaitReadable, type Selection, selectionOf, type Timing, timingOf } from './selection.ts';
 
 type ScheduleDraft = Draft<SnapshotSchedule>;
 
@@ -34,6 +34,7 @@ const firing: Step<Tick>[] = [
   awaitPolicy,
   fireDueSlot,
   retryAfterOutage,
+  serveHeldPolicies,
 ];
 
 export const planSchedules: Planner = forEach(
@@ -72,14 +73,17 @@ function stopIfSuspended({ draft }: Tick): Outcome | undefined {
   return draft.object.spec.schedule.suspend ? ready('Suspended', 'The schedule is suspended.') : undefined;
 }
 
-async function skipMissedSlot(tick: Tick): Promise<undefined> {
-  const { round, object, status } = tick.draft;
-  const [slot, deadline] = [timeOf(status.nextSchedule), object.spec.schedule.startingDeadlineSeconds];
-  if (slot === undefined || deadline === undefined || status.nextSchedule?.at === object.metadata.creationTimestamp)
-    return;
+function isMissed({ round, object }: ScheduleDraft, slot: number): boolean {
+  const deadline = object.spec.schedule.startingDeadlineSeconds;
+  if (deadline === undefined || timestamp(slot) === object.metadata.creationTimestamp) return false;
   // No pass runs between two ticks, so a deadline shorter than that would drop slots at random.
   const { periodSeconds } = round.settings;
-  if (round.now - slot <= (Math.max(0, deadline) + (deadline < periodSeconds ? periodSeconds : 0)) * 1000) return;
+  return round.now - slot > (Math.max(0, deadline) + (deadline < periodSeconds ? periodSeconds : 0)) * 1000;
+}
+
+async function skipMissedSlot(tick: Tick): Promise<undefined> {
+  const slot = timeOf(tick.draft.status.nextSchedule);
+  if (slot === undefined || !isMissed(tick.draft, slot)) return;
   await bookNext(tick);
   tick.draft.event(
     'Warning',
@@ -101,6 +105,11 @@ async function fireDueSlot(tick: Tick): Promise<Outcome | undefined> {
   return wait;
 }
 
+async function serveHeldPolicies({ draft, selection }: Tick): Promise<Outcome | undefined> {
+  const hold = await catchUp(draft, selection, (slot) => isMissed(draft, slot));
+  return hold ?? selection.unreadable?.map(awaitReadable)[0];
+}
+
 /** Never from before the last slot, which a clock that was set back would fire again. */
 async function bookNext({ draft, timing }: Tick): Promise<void> {
   const { round, object, status } = draft;
@@ -116,10 +125,6 @@ async function bookNext({ draft, timing }: Tick): Promise<void> {
 function scheduled(draft: ScheduleDraft): Outcome {
   const refused = draft.condition('FanoutCapped');
   if (refused?.status === 'True') return stalled(refused.reason, refused.message, { event: undefined });
-  return ready(
-    'Scheduled',
-    timeOf(draft.status.nextSchedule)
-      ? 'The next run is in status.nextSchedule.'
-      : 'The cron names no date that exists, so it never fires.',
-  );
+  if (timeOf(draft.status.nextSchedule)) return ready('Scheduled', 'The next run is in status.nextSchedule.');
+  return ready('NeverFires', 'The cron names no date that exists, so it never fires.', { event: 'Warning' });
 }

@@ -10,6 +10,8 @@ import { indexOf, type Round } from '../../pass/round.ts';
 export interface Selection {
   /** Suspended ones too: they are passed over when a slot fires. */
   policies: SnapshotPolicy[];
+  /** The names of those that match a selector and cannot be read. */
+  unreadable?: string[] | undefined;
   /** Why a slot that is due must wait. */
   hold?: Outcome | undefined;
 }
@@ -24,22 +26,19 @@ export function selectionOf(round: Round, { metadata: { namespace }, spec }: Sna
   const unreadable = round.view
     .unreadable('SnapshotPolicy')
     .map(({ object }) => object.metadata)
-    .find(
+    .filter(
       (each) =>
         each.namespace === namespace &&
         (policyRef ? each.name === policyRef.name : matchesSelector(policySelector, each.labels)),
-    );
-  if (unreadable)
-    return {
-      policies: [],
-      hold: stalled('MissingDependency', `SnapshotPolicy ${unreadable.name} cannot be read. Correct it.`),
-    };
+    )
+    .map(({ name }) => name);
   if (!policyRef) {
     const matching = policiesIn(round, namespace).filter(
       ({ metadata }) => !metadata.deletionTimestamp && matchesSelector(policySelector, metadata.labels),
     );
-    return { policies: matching.toSorted((a, b) => a.metadata.name.localeCompare(b.metadata.name)) };
+    return { policies: matching.toSorted((a, b) => a.metadata.name.localeCompare(b.metadata.name)), unreadable };
   }
+  if (unreadable.length > 0) return { policies: [], hold: awaitReadable(policyRef.name) };
   if (policyRef.namespace && policyRef.namespace !== namespace) {
     const message = `A schedule runs only policies of its own namespace. Move it to ${policyRef.namespace}.`;
     return { policies: [], hold: stalled('InvalidSpec', message) };
@@ -48,6 +47,10 @@ export function selectionOf(round: Round, { metadata: { namespace }, spec }: Sna
   if (policy && !policy.metadata.deletionTimestamp) return { policies: [policy] };
   const message = `SnapshotPolicy ${policyRef.name} does not exist, so no backup can start. Create it, or correct spec.policyRef.`;
   return { policies: [], hold: waiting('MissingDependency', message, { event: 'Warning' }) };
+}
+
+export function awaitReadable(policy: string): Outcome {
+  return stalled('MissingDependency', `SnapshotPolicy ${policy} cannot be read. Correct it.`);
 }
 
 /** A part is absent while the objects that decide it cannot be read. That never moves a booked slot. */
@@ -60,10 +63,12 @@ export interface Timing {
 export function timingOf(
   { view }: Round,
   { spec: { schedule } }: SnapshotSchedule,
-  { policies, hold }: Selection,
+  { policies, hold, unreadable }: Selection,
 ): Timing {
-  const repositories = policies.flatMap(policyRepositories).map((ref) => view.repository(ref));
-  const known = !hold && repositories.every((repository) => repository !== undefined);
+  const repositories = policies
+    .flatMap(policyRepositories)
+    .map((ref) => view.readable(ref.kind, ref.name, ref.namespace));
+  const known = !hold && !unreadable?.length && repositories.every((repository) => repository !== undefined);
   const defaults = repositories.map((repository) => repository?.spec.scheduleDefaults);
   const zones = new Set(defaults.map((each) => each?.timezone ?? 'UTC'));
   const jitters = new Set(defaults.map((each) => jitterSeconds(each?.jitter)));

@@ -1,5 +1,6 @@
 // The Job that runs kopia for a Snapshot.
 
+import type { OrderOf } from '@kopiur/shared/mover/protocol';
 import { labels } from '@kopiur/shared/names';
 import { policyCache } from '../../jobs/gate/cache.ts';
 import type { Mount } from '../../jobs/pod/access.ts';
@@ -34,30 +35,15 @@ export async function launchBackup(
   mountedClaim: string | undefined,
   placement: Placement,
 ): Promise<void> {
-  const { policy, repository, identity, clearance } = admission;
+  const { policy, repository, clearance } = admission;
   const { mover } = clearance;
   const { object, status } = draft;
-  const { tags, description, pin, failurePolicy } = object.spec;
+  const { failurePolicy } = object.spec;
   const mount = sourceMount(admission, mountedClaim);
-  const recorded = recordedIdentity(mover.security);
   const { cacheClaim } = await launch(draft, backupJobName(draft.round.view, object).name, {
     clearance,
     labels: { [labels.origin]: status.origin ?? 'manual', [labels.config]: policy.metadata.name },
-    order: {
-      op: 'backup',
-      repository: clearance.first.connection,
-      snapshotUid: object.metadata.uid,
-      identity,
-      mountPath: mount.path,
-      policyName: policy.metadata.name,
-      recorded,
-      settings: policy.spec,
-      tags,
-      description,
-      pin,
-      keep: keepsData(object) || undefined,
-      writer: await installationOf(draft.round),
-    },
+    order: await backupOrder(draft, admission),
     mounts: [mount],
     cache: policyCache(policy, repository),
     placement,
@@ -67,6 +53,27 @@ export async function launchBackup(
   const claim = cacheClaim ? { name: cacheClaim, namespace: draft.namespace } : undefined;
   if (capacity)
     status.resolved = { ...status.resolved, cache: { capacity, contentCacheSizeMb, metadataCacheSizeMb, claim } };
+}
+
+export async function backupOrder(draft: Draft<Snapshot>, admission: Admission): Promise<OrderOf<'backup'>> {
+  const { policy, identity, clearance } = admission;
+  const { object } = draft;
+  const { tags, description, pin } = object.spec;
+  return {
+    op: 'backup',
+    repository: clearance.first.connection,
+    snapshotUid: object.metadata.uid,
+    identity,
+    mountPath: sourceMount(admission, admission.claimName).path,
+    policyName: policy.metadata.name,
+    recorded: recordedIdentity(clearance.mover.security),
+    settings: policy.spec,
+    tags,
+    description,
+    pin,
+    keep: keepsData(object) || undefined,
+    writer: await installationOf(draft.round),
+  };
 }
 
 /** Not at the kopia path, which is the user's to choose and could hide the mover's own files or the repository. */

@@ -1,5 +1,6 @@
 // One backup, from its gates to the end of its Job.
 
+import { whyTooLarge } from '@kopiur/shared/mover/protocol';
 import { runHooks } from '../../flows/hooks/lists.ts';
 import { oweThaw, THAW } from '../../flows/hooks/thaw.ts';
 import {
@@ -29,7 +30,7 @@ import { isOwnedBy } from '../../pass/plan.ts';
 import type { Round } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import { type Admission, admit, passGates, runNote } from './admission.ts';
-import { backupJobName, backupJobOf, launchBackup } from './backup-job.ts';
+import { backupJobName, backupJobOf, backupOrder, launchBackup } from './backup-job.ts';
 import { isStaged, ownPolicyName, resolveRecipe } from './recipe.ts';
 import { readResult } from './result.ts';
 import { STAGED } from './staging/csi.ts';
@@ -95,6 +96,8 @@ async function start(draft: Draft<Snapshot>): Promise<Outcome> {
       oweThaw(draft, recipe.policy);
     return unlessOwing(draft, THAW, admission);
   }
+  const tooLarge = isNew && whyTooLarge(await backupOrder(draft, admission));
+  if (tooLarge) return failed('OrderTooLarge', tooLarge);
   if (ahead && !ahead.mayJoin) {
     leaveQueue(draft);
     return awaitThawOf(ahead.snapshot);
