@@ -1,4 +1,6 @@
 // Movers on a cluster that loses a node, injects containers or sets quotas.
+import { labels } from '@kopiur/shared/names';
+import { GROUP } from '@kopiur/shared/resources';
 import { expect } from 'vitest';
 import { condition, extendedScenario, SYSTEM_NAMESPACE, scenario } from '../cluster/scenario.ts';
 import { startDoomedNode } from './doomed-node.ts';
@@ -41,6 +43,26 @@ extendedScenario('a node dies under a mover: the app is thawed, and the next bac
     undefined,
     [{ metadata: { deletionTimestamp: expect.any(String) }, status: { phase: 'Running' } }],
   ]);
+});
+
+extendedScenario('a node dies under a populator and stays dead: the claim is filled elsewhere', async (s) => {
+  await Promise.all([s.repository(), s.claim('data', { file: 'one' }), s.policy('app', { adoption: 'Ignore' })]);
+  await s.backup('first');
+  const node = await startDoomedNode(s, s.namespace, (pod) => pod.metadata.labels[labels.op] === 'restore-populate');
+  await s.object('Restore', 'back', {
+    source: { snapshotRef: { name: 'first' } },
+    target: { populator: {} },
+    failurePolicy: { podStartupDeadlineSeconds: 20 },
+  });
+  await s.claim('copy', undefined, { dataSourceRef: { apiGroup: GROUP, kind: 'Restore', name: 'back' } });
+  await node.run();
+  await node.die();
+  const print = stopwatch();
+  await s.untilCondition('Restore', 'back', 'MoverRunning', { status: 'False' });
+  await untilDoctorSays(s, new RegExp(`back.*Node ${node.name} has stopped reporting.*since`));
+  await s.untilPhase('Restore', 'back', 'Completed');
+  print("From the node's NotReady to the restored claim, with podStartupDeadlineSeconds 20");
+  expect(await s.files('copy')).toEqual({ file: 'one' });
 });
 
 scenario('a mesh injects a container that never exits, and a backup ends all the same', async (s) => {

@@ -101,6 +101,22 @@ describe('a populator', () => {
   const primeOf = (world) =>
     world.all('PersistentVolumeClaim').find(({ metadata }) => metadata.name.startsWith('prime-')).metadata.uid;
 
+  it('removes a pod by force that keeps the prime from going, but only once its node has given no word', async () => {
+    const world = await RestoreWorld.start({ target: { populator: {} } }, [populatedClaim()]);
+    await world.answer(stored('a'));
+    world.provision();
+    await world.pass();
+    const [job] = world.open('restore');
+    const prime = world.all('PersistentVolumeClaim').find(({ metadata }) => metadata.uid === primeOf(world));
+    for (const held of [world.startPod(job.metadata.name, { phase: 'Running' }), prime])
+      world.api.remove(world.api.edit(held, { metadata: { finalizers: ['kubernetes.io/held'] } }));
+    const graces = () => world.all('Pod').flatMap(({ metadata }) => metadata.deletionGracePeriodSeconds ?? []);
+    await world.after(59);
+    expect(graces()).toEqual([]);
+    await world.after(2);
+    expect([graces(), await world.plan()]).toEqual([[0], []]);
+  });
+
   it.each([
     ['cannot be scheduled', wedge, false],
     ['is killed as it writes', (world) => failWith(world, killed(undefined)), false],
