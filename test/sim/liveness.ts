@@ -29,6 +29,8 @@ const BOUNDS = {
 };
 const PERIOD = 15;
 const MINUTE = 60_000;
+/** The neighbours' slots come a little later, when the trouble has already taken hold. */
+const offsetOf = (name) => (['posts', 'pages'].includes(name) ? 1 : 0);
 
 const central = { kind: 'ClusterRepository', name: 'central' };
 const userJob = [{ runJob: { jobSpec: { template: { spec: { containers: [{ name: 'hook', image: 'hook' }] } } } } }];
@@ -50,7 +52,7 @@ function installTenants(sim) {
     const pvc = { name: name === 'app' ? 'data' : name };
     const added = sim.add({ ...claim(), metadata: { ...pvc, namespace } });
     bind(sim, added, provision(sim, added, { content: name }));
-    const schedule = { cron: `*/${PERIOD} * * * *`, runOnCreate: true };
+    const schedule = { cron: `${offsetOf(name)}-59/${PERIOD} * * * *`, runOnCreate: true };
     sim.add(
       policy({ ...spec, sources: [{ pvc }] }, { metadata: { name, namespace } }),
       object('SnapshotSchedule', name, { policyRef: { name }, schedule }, { metadata: { namespace } }),
@@ -76,8 +78,10 @@ function checkThaws(sim, troubles) {
 }
 
 function checkSchedules(sim, troubles) {
-  const lateness = (name) =>
-    (sim.now - (Math.floor(lastBackupAt(sim, name) / MINUTE / PERIOD) + 1) * PERIOD * MINUTE) / MINUTE;
+  const lateness = (name) => {
+    const lastSlot = Math.floor((lastBackupAt(sim, name) / MINUTE - offsetOf(name)) / PERIOD) * PERIOD + offsetOf(name);
+    return sim.now / MINUTE - (lastSlot + PERIOD);
+  };
   keepWithin(sim, 'lateApart', lateness('pages'), BOUNDS.lateApart, 'a policy of another repository was late');
   if (troubles.touches(sim.bucket, 'kopiur-system')) return;
   keepWithin(sim, 'late', lateness('posts'), BOUNDS.late * troubles.all.length, 'a healthy policy was late');
@@ -102,6 +106,8 @@ async function liveThrough(sim, chosen) {
   // A failed request costs a tick, and a clock that jumps would blur every bound.
   sim.odds = { 'a write conflicts': 40 };
   Object.assign(sim, { machines: new Machines(sim, troubles), admit: (each) => troubles.admit(each), worst: {} });
+  // Past the last slot of the hour's first quarter, so that the leap to the next skips none.
+  sim.advance(120);
   installTenants(sim);
   await sim.settle(12);
   assert(allBackedUpSince(sim, 0), 'a calm day brought no backups');

@@ -104,8 +104,6 @@ describe('a populator', () => {
   it('removes a pod by force that keeps the prime from going, but only once its node has given no word', async () => {
     const world = await RestoreWorld.start({ target: { populator: {} } }, [populatedClaim()]);
     await world.answer(stored('a'));
-    world.provision();
-    await world.pass();
     const [job] = world.open('restore');
     const prime = world.all('PersistentVolumeClaim').find(({ metadata }) => metadata.uid === primeOf(world));
     for (const held of [world.startPod(job.metadata.name, { phase: 'Running' }), prime])
