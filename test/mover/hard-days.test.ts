@@ -83,6 +83,22 @@ describe.concurrent('storage behind a proxy', () => {
     expect(await (await onS3(endpoint)).succeed(CREATE)).toMatchObject({ created: false, uniqueId });
   });
 
+  it('fails a backup that it cost a file, although unreadable files are to be passed over', async (test) => {
+    const minio = await startS3(test);
+    // kopia tries each upload ten times. A 404 ends a try at once.
+    let refusals = 10;
+    const endpoint = await listen(test, (incoming, outgoing) => {
+      if (incoming.method === 'PUT' && incoming.url.startsWith('/backups/p') && refusals-- > 0)
+        incoming.resume().on('end', () => outgoing.writeHead(404).end());
+      else forward(minio.endpoint, incoming, outgoing);
+    });
+    const repository = await (await onS3(endpoint)).create();
+    const order = backupOrder(await folder({ large: randomBytes(3e7), small: 'x' }));
+    order.settings = { ...order.settings, errorHandling: { ignoreFileErrors: true } };
+    expectFailure(await repository.run(order), 'RepositoryUnavailable', '"large"');
+    expect((await repository.succeed(order)).snapshot).toMatchObject({ files: 2, filesFailed: 0 });
+  });
+
   it("is reached through the proxy that the repository's Secret names", async (test) => {
     const minio = await startS3(test);
     const proxy = await listen(test, (incoming, outgoing) => forward(minio.endpoint, incoming, outgoing));

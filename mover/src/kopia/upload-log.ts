@@ -11,6 +11,7 @@ export const LOGGING = { directories: { snapshotted: 1, ignored: 1 }, entries: {
 /** A line of progress has no end, so an entry may follow it on the same line. */
 const ENTRY = /(ignored directory|ignored|snapshotted \w+)\t\{"path":("(?:[^"\\]|\\.)*")/;
 const FATAL = /! Error when processing "(.*?)": (.*)/;
+const UNSTORED = /! (?:Ignored e|E)rror when processing "(.*?)": (.*can't save pack data blob p[0-9a-f]{32}.*)/;
 const OTHER_DEBUG = /\t\{".*\}$|^ {2}keeping \d/;
 /** Bounds the memory, and with it each count. */
 const MAX_COUNTED = 1_000_000;
@@ -22,11 +23,15 @@ export class UploadLog {
   readonly misnamed = new Tally();
   /** The manifest lists the errors that were passed over together with the fatal ones. */
   firstFatal: { path: string; error: string } | undefined;
+  /** kopia counts an entry that the storage did not take among those that it could not read. */
+  firstUnstored: { path: string; error: string } | undefined;
 
   /** Takes a line of stderr. True if it is of the debug log. */
   read(line: string): boolean {
     const [, path, error] = FATAL.exec(line) ?? [];
     if (path && error) this.firstFatal ??= { path, error };
+    const [, unstored, cause] = UNSTORED.exec(line) ?? [];
+    if (unstored && cause) this.firstUnstored ??= { path: unstored, error: cause };
     const [, event, quoted] = ENTRY.exec(line) ?? [];
     if (!event || !quoted) return OTHER_DEBUG.test(line);
     if (event.startsWith('ignored')) {

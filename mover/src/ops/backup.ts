@@ -146,7 +146,11 @@ async function takeSnapshot(
     const exit = await kopia.attempt(command);
     const manifest = parseManifest(exit.stdout);
     // The manifest is printed before it is saved, and a cancelled run exits 0: neither proves anything alone.
-    if (exit.code === 0 && manifest?.usable) return manifest;
+    if (exit.code === 0 && manifest?.usable) {
+      if (!log.firstUnstored) return manifest;
+      // ignoreFileErrors is for the source's faults, and the storage came back too late for this file.
+      await deleteManifests(kopia, [manifest], CLEANUP).catch(warnOfLeftover(kopia));
+    }
     throw explain(kopia, order, { command, exit, manifest, log });
   } catch (error) {
     await takeStock(kopia, order, CLEANUP).catch(warnOfLeftover(kopia));
@@ -184,6 +188,16 @@ interface Attempt {
 }
 
 function explain(kopia: Kopia, order: Order, { command, exit, manifest, log }: Attempt): MoverError {
+  if (log.firstUnstored) {
+    const { path: entry, error } = log.firstUnstored;
+    // The name stays out of what is diagnosed.
+    const { errorClass, message, details } = kopia.failure(command, { ...exit, messages: [error] });
+    return new MoverError(
+      errorClass,
+      `${firstBytes(kopia.redact(JSON.stringify(entry)), 200)} could not be stored. ${message}`,
+      details,
+    );
+  }
   const details = kopia.details(command, exit);
   const first = log.firstFatal ?? manifest?.errors[0];
   if (manifest?.fatalErrors && first) {
