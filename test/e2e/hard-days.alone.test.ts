@@ -26,7 +26,8 @@ extendedScenario('a node dies under a pass that holds the Lease, and the next ti
   const job = metadata.labels['job-name'];
   await s.wait('the Lease', async () => {
     const { spec, metadata: seen } = await system.get('Lease', 'kopiur-controller');
-    const held = { holderIdentity: metadata.name, renewTime: new Date().toISOString().replace('Z', '000Z') };
+    const renewTime = new Date().toISOString().replace('Z', '000Z');
+    const held = { holderIdentity: metadata.name, renewTime, leaseDurationSeconds: 30 };
     return !spec.holderIdentity && system.patch('Lease', seen.name, { metadata: seen, spec: held });
   });
   await node.die();

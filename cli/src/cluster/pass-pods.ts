@@ -63,9 +63,9 @@ export async function troubleOfPass(cluster: Cluster, pod: Pod, now: number): Pr
 /** The pass has done its work, so this is no trouble for whoever waits for it. */
 export function outlivedPass(pod: Pod): Trouble | undefined {
   const injected = pod.status?.containerStatuses?.find(({ state }) => state?.running);
-  const endedAt = containerState(pod, containers.pass)?.terminated?.finishedAt;
+  const ended = containerState(pod, containers.pass)?.terminated;
   // A native sidecar is listed among the init containers, and is stopped by the kubelet.
-  if (!injected || !endedAt || pod.metadata.deletionTimestamp) return undefined;
+  if (!injected || !ended || pod.metadata.deletionTimestamp) return undefined;
   return {
     why: `The pass in pod ${pod.metadata.namespace}/${pod.metadata.name} has ended, but container ${injected.name} runs on.`,
     fix: 'A later pass removes it. Have the mesh inject native sidecars, or exempt passes with the chart values podLabels or podAnnotations.',

@@ -63,7 +63,9 @@ describe('reconcile --wait and doctor', () => {
     const { world, pod, wait, doctor } = passWith(inContainer({ terminated: { exitCode } }));
     world.api.podLogs.set(`${namespace}/${pod.metadata.name}`, 'pass finished faults=0');
     expect(await wait()).toEqual({ state, lines: [headline, '  | pass finished faults=0'] });
-    expect(await doctor()).toEqual([]);
+    expect(await doctor()).toMatchObject([
+      { why: expect.stringContaining('has ended, but container a-proxy runs on') },
+    ]);
   });
 });
 
