@@ -19,7 +19,7 @@ const isUsersHook = ({ spec }) => spec.template.spec.containers[0].image === 'ho
 const hook = (list, byUser) => (job) => job.metadata.name.endsWith(`${list}hook-0`) && isUsersHook(job) === byUser;
 const mover = (op) => (job) => job.metadata.namespace === NAMESPACE && orderOf(job, op) !== undefined;
 
-export const STEPS = {
+const STEPS = {
   'a freeze': hook('pre', false),
   "a user's freeze Job": hook('pre', true),
   'a backup': mover('backup'),

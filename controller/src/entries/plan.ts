@@ -8,7 +8,6 @@ export { secretValue } from '../jobs/gate/secrets.ts';
 export { homeNamespace } from '../jobs/gate/tenancy.ts';
 export { startupObstacle } from '../jobs/run/diagnose.ts';
 export { type EndedJob, follow } from '../jobs/run/follow.ts';
-export { podsOf } from '../jobs/run/pods.ts';
 export { ALLOW_OVERWRITE } from '../kinds/restore/target.ts';
 export type { KeepReason } from '../model/history/judge.ts';
 export { judgeBackups, snapshotsOf } from '../model/history/policy.ts';

@@ -24,7 +24,7 @@ import { planClaimRelease } from './release-claims.ts';
 async function runOnce(draft) {
   const { round, object: owner } = draft;
   if (draft.condition('Ready')?.reason.startsWith('Ended')) return;
-  const run = await follow(draft, { ...ownJob(draft, 'resolve', 'run'), ifLost: 'trust' });
+  const run = await follow(draft, { ...ownJob(draft, 'resolve', { name: 'run' }), ifLost: 'trust' });
   if (run.stage === 'ended') {
     const cause = ['Reported', 'MoverJobFailed'].includes(run.cause) ? 'Badly' : run.cause;
     draft.conclude(

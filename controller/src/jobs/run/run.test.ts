@@ -11,7 +11,7 @@ import { run } from './launch.ts';
 async function listOnce(draft) {
   const [repository] = draft.round.view.repositories();
   const progress = await run(draft, {
-    ...ownJob(draft, 'resolve', 'list'),
+    ...ownJob(draft, 'resolve', { name: 'list' }),
     ifLost: { again: 1 },
     due: async () => (draft.status.phase ? undefined : clear(draft, { where: 'own', repository, readOnly: true })),
     job: (clearance) => ({
