@@ -1,6 +1,7 @@
 // The name under which kopia files a policy's snapshots: username@hostname:path.
 
 import type { IdentityDefaults, ResolvedIdentity, SnapshotPolicy, Source } from '../api/index.ts';
+import { SOURCE_KINDS } from '../api/policy.ts';
 import { quote } from '../base/finding.ts';
 import { byteLength, hasAsciiControl } from '../base/text.ts';
 import { type CelVariables, evaluateCel } from '../grammar/cel.ts';
@@ -22,13 +23,32 @@ export function formatIdentity({ username, hostname, sourcePath }: ResolvedIdent
   return `${username}@${hostname}${sourcePath === undefined ? '' : `:${sourcePath}`}`;
 }
 
+type SourceKind = (typeof SOURCE_KINDS)[number];
+type SourceVariant = { [Kind in SourceKind]: { type: Kind; value: NonNullable<Source[Kind]> } }[SourceKind];
+
+/** A source as a union, to be handled whole. Its schema cannot be one, since its kinds share the other fields. */
+export function variantOfSource(source: Source): SourceVariant | { type: 'none' } {
+  const type = SOURCE_KINDS.find((kind) => source[kind]);
+  // The value is that of this very key.
+  return type ? ({ type, value: source[type] } as SourceVariant) : { type: 'none' };
+}
+
 /** The path of a source. A selector has none of its own, only one for each `claim` that it matches. */
 export function sourcePathOf(source: Source, claim?: { namespace: string; name: string }): string | undefined {
   if (source.sourcePathOverride !== undefined) return source.sourcePathOverride;
-  if (source.pvc) return `/pvc/${source.pvc.name}`;
-  if (source.nfs) return source.nfs.path;
-  if (!source.pvcSelector || !claim) return undefined;
-  return source.sourcePathStrategy === 'PvcName' ? `/pvc/${claim.name}` : `/pvc/${claim.namespace}/${claim.name}`;
+  const variant = variantOfSource(source);
+  switch (variant.type) {
+    case 'pvc':
+      return `/pvc/${variant.value.name}`;
+    case 'pvcSelector':
+      if (!claim) return undefined;
+      return source.sourcePathStrategy === 'PvcName' ? `/pvc/${claim.name}` : `/pvc/${claim.namespace}/${claim.name}`;
+    case 'nfs':
+      return variant.value.path;
+    case 'stream':
+    case 'none':
+      return undefined;
+  }
 }
 
 /**

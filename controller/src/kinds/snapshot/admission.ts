@@ -34,11 +34,11 @@ export const runNote = note(
 );
 
 /** All that a launch needs. */
-export interface Admission extends Recipe {
+export type Admission = Recipe & {
   /** Absent for an NFS source. */
   claim: PersistentVolumeClaim | undefined;
   clearance: Clearance;
-}
+};
 
 /** An admitted run passes them again until its Job exists, all but preflight. */
 export async function passGates(

@@ -67,7 +67,8 @@ export async function launchBackup(
 }
 
 /** Not at the kopia path, which is the user's to choose and could hide the mover's own files or the repository. */
-function sourceMount({ source, claimName }: Admission, mountedClaim: string | undefined): Mount {
-  if (mountedClaim) return claimMount(mountedClaim, `/pvc/${claimName}`, source.readOnly);
-  return { path: '/nfs', readOnly: true, volume: { nfs: source.nfs && { ...source.nfs, readOnly: true } } };
+function sourceMount(recipe: Admission, mountedClaim: string | undefined): Mount {
+  const { source, claimName } = recipe;
+  if (claimName !== undefined) return claimMount(mountedClaim ?? claimName, `/pvc/${claimName}`, source.readOnly);
+  return { path: '/nfs', readOnly: true, volume: { nfs: { ...recipe.nfs, readOnly: true } } };
 }

@@ -1,6 +1,6 @@
 // What a Snapshot backs up, into which repository and under which identity: resolved afresh from the live objects.
 import type { RepositoryRef, Source } from '@kopiur/shared/api';
-import { resolveIdentity, sourcePathOf } from '@kopiur/shared/identity';
+import { resolveIdentity, sourcePathOf, variantOfSource } from '@kopiur/shared/identity';
 import type { FullIdentity } from '@kopiur/shared/mover/stored';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { type Ending, failed } from '../../flows/undo/ending.ts';
@@ -11,14 +11,10 @@ import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { isOutcome, requireValidSpec, specProblem } from '../../pass/steps.ts';
 
-export interface Recipe {
-  policy: SnapshotPolicy;
-  repository: AnyRepository;
-  source: Source;
-  /** Absent for an NFS source. */
-  claimName: string | undefined;
-  identity: FullIdentity;
-}
+/** A source, with the one thing that its mover reads. */
+type Chosen = { source: Source } & ({ claimName: string } | { claimName: undefined; nfs: NonNullable<Source['nfs']> });
+
+export type Recipe = Chosen & { policy: SnapshotPolicy; repository: AnyRepository; identity: FullIdentity };
 
 const MAX_LABEL_LENGTH = 63;
 
@@ -52,7 +48,7 @@ export async function resolveRecipe(draft: Draft<Snapshot>): Promise<Recipe | Ou
   const sourcePath = sourcePathOf(source, claimName === undefined ? undefined : { namespace, name: claimName }) ?? '';
   const resolved = await resolveIdentity(policy, repository.spec.identityDefaults, sourcePath);
   if ('problem' in resolved) return stalled('InvalidSpec', resolved.problem);
-  const recipe = { policy, repository, source, claimName, identity: { ...resolved.identity, sourcePath } };
+  const recipe = { ...chosen, policy, repository, identity: { ...resolved.identity, sourcePath } };
   return (await requireOwnIdentity(round, recipe)) ?? recipe;
 }
 
@@ -82,7 +78,7 @@ function missing(what: string): Outcome {
 function chooseSource(
   { metadata, spec: { source: wanted } }: Snapshot,
   { metadata: { name }, spec: { sources = [] } }: SnapshotPolicy,
-): Pick<Recipe, 'source' | 'claimName'> | Ending {
+): Chosen | Ending {
   const refuse = (why: string): Ending =>
     failed('InvalidSpec', `${why} A SnapshotSchedule or "kopiur snapshot now" makes the right Snapshots for a policy.`);
   if (!wanted && sources.some(({ pvcSelector }) => pvcSelector)) {
@@ -91,19 +87,27 @@ function chooseSource(
   const index = wanted?.sourceIndex ?? 0;
   const source = sources[index];
   if (!source) return refuse(`spec.source.sourceIndex is ${index}, but SnapshotPolicy ${name} has no such source.`);
-  if (source.stream)
-    return failed('InvalidSpec', `Source ${index} of SnapshotPolicy ${name} is a stream, which is not supported.`);
-  // The schema wants a claim in every spec.source, so that of an NFS source is a placeholder.
-  if (source.nfs || !wanted) return { source, claimName: source.pvc?.name };
-  const target = wanted.target.pvc;
-  if (target.namespace !== metadata.namespace)
-    return refuse("spec.source must name a claim in the Snapshot's own namespace.");
-  if (source.pvc && source.pvc.name !== target.name) {
-    return refuse(
-      `spec.source names claim ${target.name}, but source ${index} of SnapshotPolicy ${name} is ${source.pvc.name}.`,
-    );
+  const variant = variantOfSource(source);
+  switch (variant.type) {
+    case 'stream':
+    case 'none':
+      return failed('InvalidSpec', `Source ${index} of SnapshotPolicy ${name} is of no kind that is supported.`);
+    case 'nfs':
+      // The schema wants a claim in every spec.source, so that of an NFS source is a placeholder.
+      return { source, claimName: undefined, nfs: variant.value };
+    case 'pvc':
+    case 'pvcSelector': {
+      const target = wanted?.target.pvc ?? { name: source.pvc?.name ?? '', namespace: metadata.namespace };
+      if (target.namespace !== metadata.namespace)
+        return refuse("spec.source must name a claim in the Snapshot's own namespace.");
+      if (source.pvc && source.pvc.name !== target.name) {
+        return refuse(
+          `spec.source names claim ${target.name}, but source ${index} of SnapshotPolicy ${name} is ${source.pvc.name}.`,
+        );
+      }
+      return { source, claimName: target.name };
+    }
   }
-  return { source, claimName: target.name };
 }
 
 function chooseRepository({ metadata, spec }: Snapshot, policy: SnapshotPolicy): RepositoryRef | Ending {
