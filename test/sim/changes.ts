@@ -301,7 +301,8 @@ export const changes = {
     sim.choose([withClaim(() => bindClaims(sim)), withClaim(() => {}), appear])();
     await hours(sim, 2);
     sim.api.intercept = () => {};
-    // Its owner takes it, if it is free.
+    // Its owner takes it once it is free. Left as it is, it would rightly keep every later claim of ours waiting.
+    if (sim.get('PersistentVolume', name)?.spec.claimRef) await hours(sim, 1);
     const volume = sim.get('PersistentVolume', name);
     if (volume && !volume.spec.claimRef) sim.api.edit(volume, { spec: { storageClassName: 'theirs' } });
   },
