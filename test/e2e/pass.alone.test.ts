@@ -71,6 +71,7 @@ scenario("with the chart's own timing, the CronJob alone takes a scheduled backu
   const { name } = await s.wait('a slot', async () => (await s.list('Snapshot'))[0]?.metadata);
   await s.object('Restore', 'back', {
     source: { snapshotRef: { name } },
+    policy: { waitTimeout: '15m' },
     target: { pvc: { name: 'copy', capacity: '1Gi' } },
   });
   await s.wait('the restore', async () => (await s.get('Restore', 'back')).status?.phase === 'Completed');
