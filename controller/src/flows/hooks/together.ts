@@ -57,9 +57,10 @@ function hasEnded(snapshot: Snapshot): boolean {
   return hasFinalPhase(snapshot) || !!snapshot.metadata.deletionTimestamp || has(snapshot, conclusionNote);
 }
 
-/** Snapshots that were written by hand, or by an earlier release, name no slot. */
+/** Snapshots that were written by hand, or by an earlier release, name no slot, and go with any. */
 function areOfOneSlot(a: Snapshot, b: Snapshot): boolean {
-  return !!a.spec.source && !!b.spec.source && slotOf(a) === slotOf(b);
+  const [one, other] = [slotOf(a), slotOf(b)];
+  return !!a.spec.source && !!b.spec.source && (!one || !other || one === other);
 }
 
 /** For a run that is not admitted yet: the leader that it may join, or the run whose thaw would undo its freeze. */
@@ -97,10 +98,11 @@ export function gather(draft: Draft<Snapshot>): Outcome | undefined {
   if (own?.stage !== 'gathering') return undefined;
   const slot = othersOf(draft).filter((each) => areOfOneSlot(each, object));
   const name = slotOf(object) ?? '';
-  const made = madeForSlot(round.view.records({ namespace: draft.namespace }), name);
+  const named = madeForSlot(round.view.records({ namespace: draft.namespace }), name);
+  const made = named.length + slot.filter((each) => !slotOf(each)).length;
   const isRecent = (time: string | undefined): boolean =>
     round.now < Date.parse(believable(time, round.now) ?? '') + GATHER_MS;
-  const isIncomplete = made.length < Number(name.split('/')[1]) && isRecent(object.metadata.creationTimestamp);
+  const isIncomplete = made < Number(name.split('/')[1]) && isRecent(object.metadata.creationTimestamp);
   // One whose claim is not ready gets hooks of its own later. Any other hold may only be stale.
   const isComing = (each: Snapshot): boolean =>
     !hasEnded(each) &&
