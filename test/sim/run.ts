@@ -3,6 +3,7 @@
 //   npm run sim -- --seeds 5000 with --from 5001 the next ones, and with --bail only until one fails
 //   npm run sim -- --seed 17    that seed alone; 0 is the run without faults. SIM_LOG_LINES shows more of its log
 //   npm run sim -- --only pin   the scenarios with that in their name
+//   npm run sim -- --only hard  the hard days: each trouble at each step, and a tenth as many seeds
 //   npm run sim -- --upgrade    only the upgrade at each write of the first release, or of --release COMMIT
 //   npm run sim -- --break      breaks safeguards one at a time, and fails unless the simulation notices each
 //   npm run sim -- --writes DIR stores each scenario's writes, to compare with `diff -r` across a change
@@ -10,6 +11,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { stringify } from 'yaml';
+import { hardDays, simulateHardDay } from './liveness.ts';
 import { rollbacks } from './rollbacks.ts';
 import { aYear, scenarios } from './scenarios.ts';
 import { crashAtEachWrite, simulate } from './simulation.ts';
@@ -48,6 +50,17 @@ async function runSeeds(name, scenario, seeds) {
   return `${passed.length} of ${seeds.length} runs passed${passed[0] ? `, in ${new Set(passed).size} different worlds` : ''}`;
 }
 
+async function runHardDays(seeds) {
+  const few = values.seed ? seeds : range(Math.ceil(Number(values.seeds) / 10));
+  for (const [name] of chosen(hardDays)) {
+    for (const seed of name === 'any hard day' ? few : seeds.filter((seed) => seed === 0)) {
+      const sim = await simulateHardDay(name, seed || undefined).catch(reportAndGoOn);
+      const worst = Object.entries(sim?.worst ?? {}).map(([bound, minutes]) => `${bound} ${minutes.toFixed(1)}`);
+      if (sim) console.log(`${sim.ledger.changes.join('; ')}: passed. The worst, in minutes: ${worst.join(', ')}`);
+    }
+  }
+}
+
 async function runUpgrades() {
   const { loadRelease, upgradeAtEachWrite } = await import('./upgrade.ts');
   const release = await loadRelease(values.release);
@@ -80,6 +93,7 @@ if (values.upgrade) {
   }
   for (const [name, scenario] of chosen({ ...stories, 'any world': anyWorld }))
     console.log(`${name}: ${await runSeeds(name, scenario, seeds)}`);
+  await runHardDays(seeds);
   if (!values.seed && 'a year'.includes(values.only))
     console.log(`a year: ${(await simulate('a year', aYear)).slots.length} slots`);
   if (!values.seed && !values.only) await runUpgrades();

@@ -4,11 +4,11 @@ import { parseStored } from '@kopiur/shared/api/parse';
 import { shapeOf } from '@kopiur/shared/api/shape';
 import { annotations } from '@kopiur/shared/names';
 import { describe, expect, it } from 'vitest';
-import { object, policy } from '../../../controller/src/testing/objects.ts';
+import { object, policy, readyRepository } from '../../../controller/src/testing/objects.ts';
 import { flagOf } from '../base/flags.ts';
 import { isInFlight } from '../cluster/work.ts';
 import { coverageOf } from '../insight/coverage.ts';
-import { nothingStuck } from '../insight/doctor/work.ts';
+import { nothingStuck, repositoriesReady } from '../insight/doctor/work.ts';
 import { asApplied } from '../insight/plan/overlay.ts';
 import { ProgressDisplay } from '../report/progress.ts';
 import { kopiur } from '../testing/cli.ts';
@@ -78,6 +78,38 @@ it('doctor fails a policy whose verification has failed', async () => {
   const objects = [policy({}, { status: { conditions } })];
   const patient = { inventory: async () => ({ objects, unreadable: [], refused: [] }) };
   expect(JSON.stringify(await nothingStuck(patient))).toContain('a pack is gone');
+});
+
+it.each([
+  ['fail', 'Snapshot', { type: 'Thawed', status: 'False', reason: 'ThawBlocked' }, 1],
+  ['fail', 'SnapshotSchedule', { type: 'Reconciling', status: 'True', reason: 'WaitingForActiveRun' }, 7200],
+  [undefined, 'SnapshotSchedule', { type: 'Reconciling', status: 'True', reason: 'WaitingForActiveRun' }, 1],
+  ['warn', 'SnapshotSchedule', { type: 'Ready', status: 'True', reason: 'NeverFires' }, 1],
+])('doctor says %s of a %s with %j after %i s', async (level, kind, state, seconds) => {
+  const since = '2026-03-02T10:00:00Z';
+  const conditions = [state, { ...state, type: 'Ready' }].map((each) => ({ ...each, lastTransitionTime: since }));
+  const objects = [object(kind, 'a', {}, { status: { conditions } })];
+  const inventory = async () => ({ objects, unreadable: [], refused: [] });
+  const symptoms = await nothingStuck({ inventory, now: Date.parse(since) + seconds * 1000, stuckMs: 3600_000 });
+  expect(symptoms).toMatchObject(level ? [{ level, why: expect.stringContaining(state.reason) }] : []);
+});
+
+it('doctor tells of an outage before the repository or a Restore has given up', async () => {
+  const since = '2026-03-02T10:00:00Z';
+  const health = { consecutiveProbeFailures: 1, firstFailureAt: since };
+  const held = { reason: 'RestoreRetrying', message: '503', lastTransitionTime: since };
+  const conditions = [
+    { type: 'Ready', status: 'False', ...held },
+    { type: 'Reconciling', status: 'True', ...held },
+  ];
+  const objects = [
+    readyRepository({}, { status: { phase: 'Ready', health } }),
+    object('Restore', 'back', { target: {} }, { metadata: { creationTimestamp: since }, status: { conditions } }),
+  ];
+  const inventory = async () => ({ objects, unreadable: [], refused: [] });
+  const patient = { inventory, now: Date.parse(since), stuckMs: 3600_000 };
+  for (const check of [repositoriesReady, nothingStuck])
+    expect(await check(patient)).toMatchObject([{ level: 'warn', why: expect.stringContaining(`since ${since}`) }]);
 });
 
 describe('coverage', () => {

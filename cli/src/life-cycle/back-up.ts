@@ -28,7 +28,12 @@ export async function planBackup(
   return childrenOf(policy, claims, request).map((child) => ({
     apiVersion: API_VERSION,
     kind: 'Snapshot',
-    metadata: { name: child.name, namespace, labels: { ...child.labels, [labels.origin]: 'manual' } },
+    metadata: {
+      name: child.name,
+      namespace,
+      labels: { ...child.labels, [labels.origin]: 'manual' },
+      annotations: child.annotations,
+    },
     spec: { ...child.spec, ...request.settings },
   }));
 }

@@ -1,7 +1,8 @@
 // The CLI's way to the API server: the client, and what stored objects say. Every cluster command loads all of it.
 export { type Api, ApiError, addressOf, describe, hasStatus, listAll } from '../kube/api.ts';
 export { createApi } from '../kube/client.ts';
-export { endOf, hasFinished } from '../kube/jobs.ts';
+export { containerState, containers } from '../kube/containers.ts';
+export { doomOf, endOf, hasFinished, PASS_SELECTOR } from '../kube/jobs.ts';
 export type {
   AnyRepository,
   Job,
@@ -24,8 +25,10 @@ export { type Summary, summarize } from '../model/history/summary.ts';
 export { policyNameOf, repositoryKeyOfSnapshot, repositoryRefOfSnapshot } from '../model/references.ts';
 export { conditionOf } from '../pass/conditions.ts';
 export { outdatedCrds } from '../pass/crds.ts';
+export { recall } from '../pass/draft.ts';
 export { CLOCK_OFFSET } from '../pass/lease.ts';
 export { isOwnedBy } from '../pass/plan.ts';
 export { timestamp } from '../pass/round.ts';
 export type { Unreadable } from '../pass/view.ts';
 export { parseSettings, SETTINGS_ENV, type Settings } from '../settings.ts';
+export { abandonedNote } from '../volumes/abandoned.ts';

@@ -9,7 +9,6 @@ export { homeNamespace, mayProject } from '../jobs/gate/tenancy.ts';
 export { workloads } from '../jobs/gate/workloads.ts';
 export { startupObstacle } from '../jobs/run/diagnose.ts';
 export { type EndedJob, follow } from '../jobs/run/follow.ts';
-export { podsOf } from '../jobs/run/pods.ts';
 export { ALLOW_OVERWRITE } from '../kinds/restore/target.ts';
 export { appsIn, appsOn, replicasOf, whyUnstoppable } from '../model/claims/apps.ts';
 export type { KeepReason } from '../model/history/judge.ts';

@@ -33,8 +33,9 @@ export interface Api {
   /** Sends a merge patch through admission, and stores nothing. */
   rehearse(address: Address, patch: object): Promise<unknown>;
   /** Deletes dependents in the background. Returns the object if a finalizer still holds it. */
-  delete(address: Address, preconditions?: Preconditions): Promise<KubeObject | undefined>;
-  logs(namespace: string, pod: string, options?: { tailLines?: number }): Promise<string>;
+  delete(address: Address, preconditions?: Preconditions, gracePeriodSeconds?: number): Promise<KubeObject | undefined>;
+  /** The container is always named, since a pod may have been given others. */
+  logs(namespace: string, pod: string, options: { container: string; tailLines?: number }): Promise<string>;
 }
 
 export class ApiError extends Error {

@@ -2,7 +2,7 @@
 // no credentials, takes no slot, and is under that namespace's network policies.
 import type { Receiver } from '@kopiur/shared/api';
 import { believable } from '@kopiur/shared/future';
-import { cap, h8 } from '@kopiur/shared/hash';
+import { capJob, h8 } from '@kopiur/shared/hash';
 import { NOTIFY_URL_ENV, STOPPED_AT } from '@kopiur/shared/mover/notify';
 import { labels } from '@kopiur/shared/names';
 import { receiverKey } from '@kopiur/shared/receiver';
@@ -31,7 +31,7 @@ export function senderOf(round: Round, holder: Holder, receiver: Receiver): { na
       ? receiver.urlSecretRef?.namespace || homeNamespace(round, holder)
       : holder.metadata.namespace;
   // A policy and a repository may share their name and their receiver.
-  return { name: cap(`${name}-notify-${h8(uid + receiverKey(receiver))}`), namespace };
+  return { name: capJob(`${name}-notify-${h8(uid + receiverKey(receiver))}`), namespace };
 }
 
 /** `save` puts the outbox into the status. */

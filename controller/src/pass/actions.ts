@@ -13,15 +13,17 @@ export interface EventAction {
   severity: 'Normal' | 'Warning';
   reason: Reason;
   note: string;
+  /** It is not sent if this write was refused. */
+  tellsOf?: Write | undefined;
 }
 
 /** `patch` holds a JSON merge patch. */
 type Change =
   | { type: 'create'; target: KubeObject; status?: object | undefined; skipIfRefused?: true }
-  | { type: 'patch'; target: Seen; patch: object }
+  | { type: 'patch'; target: Seen; patch: object; skipIfRefused?: true }
   | { type: 'status'; target: Seen; patch: object }
   | { type: 'scale'; target: Seen; replicas: number }
-  | { type: 'delete'; target: Seen };
+  | { type: 'delete'; target: Seen; gracePeriodSeconds?: 0 };
 
 /** Its counts are added once it has taken effect, and not otherwise. */
 export type Write = Change & { counts?: Count[] };

@@ -138,13 +138,17 @@ export class MemoryApi {
     this.#request('rehearse', address);
   }
 
-  async delete(address, preconditions) {
+  async delete(address, preconditions, deletionGracePeriodSeconds) {
     this.#request('delete', address);
-    return this.remove(this.#require(address, preconditions));
+    const stored = this.#require(address, preconditions);
+    if (deletionGracePeriodSeconds !== undefined) this.edit(stored, { metadata: { deletionGracePeriodSeconds } });
+    return this.remove(stored);
   }
 
-  async logs(namespace, name) {
+  async logs(namespace, name, { container } = {}) {
     this.#request('logs', { kind: 'Pod', namespace, name });
+    if (!container && this.read('Pod', name, namespace)?.spec?.containers?.length > 1)
+      throw new ApiError(400, `a container name must be specified for pod ${name}`);
     return this.podLogs.get(`${namespace}/${name}`) ?? '';
   }
 

@@ -736,7 +736,7 @@ spec:
                       type: object
                       properties:
                         mode:
-                          description: "Persistent keeps a policy's cache claim between backups. Default: Ephemeral."
+                          description: "Persistent keeps the cache claim between runs, but not for verification or replication. Default: Ephemeral."
                           enum:
                             - Ephemeral
                             - Persistent
@@ -890,6 +890,12 @@ spec:
                           description: "Default: no limit."
                           type: integer
                           format: int64
+                    noProgressSeconds:
+                      nullable: true
+                      description: "A mover fails once kopia has done nothing for so long, or for a fifth of it while it opens the repository. 0 is no limit. Default: 300."
+                      type: integer
+                      minimum: 0
+                      maximum: 4294967295
                 scheduleDefaults:
                   nullable: true
                   description: For every cron that targets it.
@@ -1443,7 +1449,7 @@ spec:
                           type: object
                           properties:
                             mode:
-                              description: "Persistent keeps a policy's cache claim between backups. Default: Ephemeral."
+                              description: "Persistent keeps the cache claim between runs, but not for verification or replication. Default: Ephemeral."
                               enum:
                                 - Ephemeral
                                 - Persistent

@@ -36,6 +36,7 @@ export async function read(
     args: 'object' in request ? ['show', '--', request.object] : ['content', 'show', '--', ...request.contents],
     step: 'show',
     stdout: output,
+    mayIdle: true,
     timeoutSeconds: Number.POSITIVE_INFINITY,
   };
   let hasPrinted = false;

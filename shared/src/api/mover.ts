@@ -24,7 +24,7 @@ export type CacheBudget = Infer<typeof CacheBudget>;
 export const Cache = object({
   mode: optional(
     oneOf('Ephemeral', 'Persistent'),
-    "Persistent keeps a policy's cache claim between backups. Default: Ephemeral.",
+    'Persistent keeps the cache claim between runs, but not for verification or replication. Default: Ephemeral.',
   ),
   capacity: optional(string, 'The size of the cache volume. Default: an emptyDir.'),
   storageClassName: optional(nameOf('StorageClass'), "Used only with a capacity. Default: the cluster's."),
@@ -91,6 +91,10 @@ export const MoverDefaults = object({
     'Whether a mover goes to the node that holds a ReadWriteOnce volume. Required waits if that node is unknown.',
   ),
   throttle: optional(Throttle, 'Limits for each connection to the backend.'),
+  noProgressSeconds: optional(
+    uint,
+    'A mover fails once kopia has done nothing for so long, or for a fifth of it while it opens the repository. 0 is no limit. Default: 300.',
+  ),
 });
 export type MoverDefaults = Infer<typeof MoverDefaults>;
 

@@ -39,6 +39,11 @@ export const REASONS = {
       fix: 'Look at quotas and admission policies.',
     },
     BlockedOnGrant: { means: '`Reconciled=False`: the operator lacks a permission.', fix: "Check the chart's RBAC." },
+    OrderTooLarge: {
+      means:
+        "The settings for a Job, with the repository's CA bundle, take more than the 128 KiB that it can be given.",
+      fix: 'Shorten what the message names.',
+    },
     InvariantViolated: {
       means: '`Reconciled=False`: something that it depends on cannot be read, or this is a bug.',
       fix: "Run `kopiur doctor`, and read the controller's log.",
@@ -121,6 +126,10 @@ export const REASONS = {
       means: 'An old Job has the name that the restore needs.',
       fix: 'If that lasts, look at its node.',
     },
+    CacheUnavailable: {
+      means: "An Event: a Job's [cache claim](movers.md#cache) was refused or got no volume, so the next does without.",
+      fix: 'Check `cache.storageClassName`, its provisioner, and the quota on claims.',
+    },
     MoverJobCreated: { means: 'Its Job was just created.' },
     MoverJobRunning: { means: 'Its Job is running.' },
     MoverPodWaiting: {
@@ -154,6 +163,26 @@ export const REASONS = {
       means: 'The Job completed, but its pod was removed before a pass read the result.',
       fix: 'Keep whatever removes finished pods away from movers.',
     },
+  },
+
+  'Any run: its persistent cache': {
+    CachePvcCreated: { means: 'A [cache claim](movers.md#cache) was made.' },
+    CachePvcExpanded: { means: 'The cache claim was asked to grow to its new `capacity`.' },
+    CachePvcExpansionNotAllowed: {
+      means: "The cache claim's class cannot expand volumes, so it keeps its size.",
+      fix: '[Reset the cache](movers.md#cache).',
+    },
+    CachePvcShrinkRefused: {
+      means: 'A claim cannot shrink. kopia keeps to the new `capacity` all the same.',
+      fix: '[Reset the cache](movers.md#cache).',
+    },
+    CachePvcNameConflict: {
+      means: "Another claim has the cache's name and is left alone, so runs get a throwaway cache.",
+      fix: 'Remove that claim.',
+    },
+    CachePvcPassedOver: { means: 'The run cannot have the cache claim for now, and gets a throwaway cache.' },
+    CacheResetPending: { means: 'The cache claims go a minute after they were retired, once no Job mounts them.' },
+    CacheReset: { means: 'The cache claims were deleted. The next run makes a new one.' },
   },
 
   'Repository and ClusterRepository': {
@@ -410,13 +439,19 @@ export const REASONS = {
 
   SnapshotSchedule: {
     Scheduled: { means: 'The next run is in `status.nextSchedule`.' },
-    WaitingForActiveRun: { means: "A slot is due, and waits for this schedule's last Snapshot to end." },
+    NeverFires: { means: 'Its cron names no date that exists.', fix: 'Correct `spec.schedule.cron`.' },
+    WaitingForActiveRun: {
+      means: "A slot is due, and waits for a policy's last Snapshot to end. Other policies go on.",
+    },
     OtherRunActive: { means: 'A slot is due, and waits for another Snapshot of the same policy.' },
     NoOtherRunActive: { means: 'It no longer waits for another Snapshot.' },
     WaitingForRepositorySlot: { means: 'The last Snapshot is still queued, so it is not replaced.' },
     ReplacementNotHeld: { means: 'It no longer waits for a queued Snapshot.' },
     ReplacedActiveRun: { means: 'An Event: a running backup was cancelled for a new slot.' },
     MissedSchedule: { means: 'An Event: a slot was later than `startingDeadlineSeconds` allows, and was skipped.' },
+    BackupRetried: {
+      means: 'An Event: a backup that an outage failed is [taken again](schedules.md#after-an-outage).',
+    },
     ScheduleRewound: {
       means: 'An Event: a [wrong clock](schedules.md#when-a-clock-is-wrong) had put the next slot off.',
       fix: 'Check the clocks of the nodes.',
@@ -481,6 +516,18 @@ export const REASONS = {
       fix: 'Start a new backup.',
     },
     WaitingForThaw: { means: 'It waits for the `afterSnapshot` hooks of an earlier Snapshot.' },
+    GatheringSlot: { means: 'It will run the hooks for its slot, and waits up to 3 minutes for the others to join.' },
+    WaitingForFreeze: { means: 'Another Snapshot of its slot is running the `beforeSnapshot` hooks for both.' },
+    WaitingForMembers: { means: 'Its own backup has ended. It thaws the app once the rest of its slot has.' },
+    HooksShared: { means: 'The hooks are run by the Snapshot that the message names. Look there for the thaw.' },
+    FrozenPodGone: {
+      means: 'The pod that a hook froze has stopped, so the backup may not be consistent.',
+      fix: 'Take another backup.',
+    },
+    ThawBlocked: {
+      means: '`Thawed=False`: an `afterSnapshot` hook cannot start, and is tried until it does.',
+      fix: 'Lift the quota or mend the webhook that the message names, or [thaw it now](hooks.md#thaw-it-now).',
+    },
     RunningHooks: { means: 'A [hook](hooks.md) is running.' },
     HooksSucceeded: { means: 'Every hook that ran has passed.' },
     PreHookFailed: { means: 'A `beforeSnapshot` hook failed.', fix: 'Mend the hook that the message names.' },
@@ -524,6 +571,14 @@ export const REASONS = {
     WaitingForVolumeGroupSnapshot: { means: "The CSI driver is taking the group's snapshot." },
     WaitingForStagedPvcBind: { means: 'The CSI driver has yet to provide the copy.' },
     WaitingForOldStage: { means: 'The CSI driver has yet to remove an earlier copy.' },
+    WaitingForStagedVolume: {
+      means: "The mover's pod waits for its volumes. The CSI driver may still be filling the copy.",
+    },
+    GroupSplit: {
+      means:
+        '`CapturedTogether=False`: other claims of the selector are unbound or of another driver, so they do not share this instant.',
+      fix: 'If the app needs that, keep its claims on one driver.',
+    },
     SourceStaged: { means: 'The backup reads the copy.' },
     SnapshotStackMissing: {
       means: 'The cluster has no CSI snapshot API.',
@@ -541,6 +596,10 @@ export const REASONS = {
     StagingNeedsClusterScope: {
       means: 'A namespaced install can make no copy.',
       fix: 'Set `copyMethod: Direct`, or `installScope: cluster`.',
+    },
+    NoStagedStorageClass: {
+      means: 'The source has no class of its driver, and none could be [picked](backups.md#copy-methods) for its copy.',
+      fix: 'Set `staging.storageClassName`, with `copyMethod: Snapshot`.',
     },
     StagedClassNotFound: { means: 'The class of the copy does not exist.', fix: 'Correct `staging.storageClassName`.' },
     StagedClassMismatch: {
@@ -566,6 +625,10 @@ export const REASONS = {
     StagedPvcBindTimeout: {
       means: 'The staged claim was not bound in time.',
       fix: 'Read its Events, or raise `staging.timeout`.',
+    },
+    StagedVolumeNotReady: {
+      means: "The staged claim was bound, but the mover's pod did not get its volumes in time.",
+      fix: "Read the pod's Events, or raise `staging.timeout`.",
     },
     GroupMemberMissing: { means: 'The group has no usable snapshot of this claim. The next backup takes a new one.' },
     StagedNameTaken: {

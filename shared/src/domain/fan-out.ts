@@ -1,7 +1,7 @@
 // One run of a policy becomes one Snapshot for each volume and repository. Schedules and the CLI both expand it here.
 import type { RepositoryRef, SnapshotPolicy, SnapshotSource, Source } from '../api/index.ts';
 import { cap, clip, h8 } from '../base/hash.ts';
-import { labels } from '../kube/names.ts';
+import { annotations, labels } from '../kube/names.ts';
 import type { KubeObject } from '../kube/reader.ts';
 import { matchesSelector } from '../kube/selector.ts';
 import { sourcePathOf } from './identity.ts';
@@ -12,12 +12,13 @@ const MAX_FAN_OUT = 400;
 export interface Child {
   name: string;
   labels: Record<string, string>;
+  annotations?: Record<string, string>;
   spec: { policyRef: { name: string }; source?: SnapshotSource | undefined; repository?: RepositoryRef | undefined };
 }
 
 export type FanOut =
   | { children: Child[] }
-  | { refused: 'FanoutTooLarge' | 'SourcePathCollision' | 'SelectorNotSupported'; message: string };
+  | { refused: 'FanoutTooLarge' | 'SourcePathCollision' | 'SelectorNotSupported' | 'InvalidSpec'; message: string };
 
 export interface Member {
   /** Absent for a policy's only plain source. */
@@ -47,6 +48,11 @@ export function hasSelector({ spec }: SnapshotPolicy): boolean {
  */
 export function fanOut(policy: SnapshotPolicy, claims: readonly KubeObject[], base: string): FanOut {
   const { name, namespace = '' } = policy.metadata;
+  if (name.length > 63)
+    return {
+      refused: 'InvalidSpec',
+      message: `The name of policy ${name} is longer than a label's 63 characters. Shorten it.`,
+    };
   const elsewhere = (policy.spec.sources ?? [])
     .flatMap(({ pvcSelector }) => pvcSelector?.namespaceSelector?.matchNames ?? [])
     .filter((each) => each !== namespace);
@@ -71,7 +77,9 @@ export function fanOut(policy: SnapshotPolicy, claims: readonly KubeObject[], ba
   const children = repositories.flatMap((repository) =>
     members.map((member) => childOf(policy, base, member, repository)),
   );
-  return { children };
+  if (!policy.spec.hooks || children.length < 2) return { children };
+  const slot = { [annotations.slot]: `${h8(base)}/${children.length}` };
+  return { children: children.map((child) => ({ ...child, annotations: slot })) };
 }
 
 /** The volumes that a policy backs up now. A claim that two sources name under one path counts once. */

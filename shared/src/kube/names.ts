@@ -6,6 +6,8 @@ export const finalizers = {
   policyCleanup: `${GROUP}/policy-cleanup`,
   serverCleanup: `${GROUP}/server-cleanup`,
   startApps: `${GROUP}/start-apps`,
+  /** Only the Rust operator adds it. */
+  centralRestoreCleanup: `${GROUP}/central-restore-cleanup`,
 } as const;
 
 export const annotations = {
@@ -19,11 +21,21 @@ export const annotations = {
   allowCollapse: `${GROUP}/allow-collapse`,
   /** The UID of the object that the pass first saw. A copy of that object has another. */
   runUid: `${GROUP}/run-uid`,
+  /** `<hash>/<count>` on the Snapshots of one slot of a policy that has hooks. */
+  slot: `${GROUP}/slot`,
+  giveUpThaw: `${GROUP}/give-up-thaw`,
   runRequested: `${GROUP}/run-requested`,
   runMode: `${GROUP}/run-mode`,
   catalogScanRequestedAt: `${GROUP}/catalog-scan-requested-at`,
   privilegedMovers: `${GROUP}/privileged-movers`,
   reverifyRequestedAt: `${GROUP}/reverify-requested-at`,
+  /** On a Snapshot whose source has no StorageClass of its own: the one that was picked for its copy. */
+  stagedStorageClass: `${GROUP}/staged-storage-class`,
+  cacheResetRequestedAt: `${GROUP}/cache-reset-requested-at`,
+  /** On a cache claim that no new run may mount. */
+  cacheRetiredAt: `${GROUP}/cache-retired-at`,
+  /** On a cache claim: the `capacity` that was last asked of it. Its request can differ. */
+  cacheCapacity: `${GROUP}/cache-capacity`,
   prunedBy: `${GROUP}/pruned-by`,
   projectedFrom: `${GROUP}/projected-from`,
   projectedAt: `${GROUP}/projected-at`,
@@ -50,6 +62,7 @@ export const labels = {
   schedule: `${GROUP}/schedule`,
   snapshotId: `${GROUP}/snapshot-id`,
   snapshotUid: `${GROUP}/snapshot-uid`,
+  restoreUid: `${GROUP}/restore-uid`,
   repositoryUid: `${GROUP}/repository-uid`,
   /** On an adopted Snapshot whose writer may still be at work. */
   otherWriter: `${GROUP}/other-writer`,

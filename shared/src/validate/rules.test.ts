@@ -89,7 +89,6 @@ it.each([
   ['budgets in MiB beyond the capacity, as ever', cache({ capacity: '1Gi', contentCacheSizeMb: 5000 })],
   ['paths that only start alike', paths('a', 'ab', '.a/..b')],
   ['an @ outside the authority of a URL', hook({ url: 'http://b?to=a@b', method: 'get', headers: authorization })],
-  ['a dense cron that never fires', snapshotSchedule({ schedule: { cron: '* * 30 2 *' } })],
   ['InNamespace execution', clusterRepository({ execution: { mode: 'InNamespace' } })],
   ['a tag that every JavaScript object has', snapshot({ tags: JSON.parse('{"__proto__":"a","constructor":"b"}') })],
 ])('accepts %s', async (_name, object) => {
@@ -114,7 +113,7 @@ it('has every rule in the manual, with its reason and fix, and no other', () => 
 
 it.each([
   ['spec.mover.resources.claims', policy({ mover: { resources: { claims: [{ name: 'gpu' }] } } })],
-  ['spec.mover.cache.mode', restore({ mover: { cache: { mode: 'Persistent', capacity: '1Gi' } } })],
+  ['spec.mover.cache.mode', mirror({ mover: { cache: { mode: 'Persistent', capacity: '1Gi' } } })],
 ])('warns that %s has no effect, and lets the controller run it', async (field, object) => {
   expect(await findingsOf(object)).toEqual([expect.stringContaining(`warn-no-effect ${field}`)]);
   expect(await checkStored(parseInput(object).object)).toEqual([]);

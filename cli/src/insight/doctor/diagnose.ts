@@ -10,10 +10,12 @@ import {
   noOldWebhooks,
   noResidentController,
   passesRun,
+  passPodsAreWell,
   webhookDenies,
   webhookRuns,
 } from './install.ts';
 import { fenceInstalled } from './rollbacks.ts';
+import { noStorageWaits } from './storage.ts';
 import {
   noRecentFailures,
   nothingLostOrHeld,
@@ -26,13 +28,13 @@ import {
 
 const CHECKS: Record<string, Check[]> = {
   'CRDs installed': [crdsInstalled],
-  'controller running': [passesRun, clocksAgree, noResidentController, noOldWebhooks, fenceInstalled],
+  'controller running': [passesRun, passPodsAreWell, clocksAgree, noResidentController, noOldWebhooks, fenceInstalled],
   'webhook running': [webhookRuns],
   'webhook admission (live dry-run probe)': [webhookDenies],
   'repositories ready': [repositoriesReady],
   'credential secrets present': [secretsPresent, receiverSecretsPresent],
   'no lost, held or doubtful backups': [nothingLostOrHeld],
-  'no blocked or stuck work': [nothingStuck],
+  'no blocked or stuck work': [nothingStuck, noStorageWaits],
   'no recent failed snapshots/restores': [noRecentFailures],
   'recent warning events': [noWarningEvents],
 };

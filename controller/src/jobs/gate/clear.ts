@@ -3,13 +3,14 @@
 import { PASSWORD_KEY } from '@kopiur/shared/mover/connection';
 import type { AnyRepository } from '../../kube/objects.ts';
 import type { Outcome } from '../../pass/conditions.ts';
-import type { Draft } from '../../pass/draft.ts';
+import { type Draft, recall } from '../../pass/draft.ts';
 import { type Owner, Plan } from '../../pass/plan.ts';
 import type { Round } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import type { Access, Opening } from '../pod/access.ts';
 import { type Mover, type MoverLayers, mergeMover } from '../pod/mover.ts';
 import { openRepository } from './access.ts';
+import { cachelessNote, withUsableCache } from './cacheless.ts';
 import { type MoverRequest, permit, prepareMover } from './mover.ts';
 import { awaitSlot, poolLabel } from './slots.ts';
 import { homeNamespace, requireAdmitted } from './tenancy.ts';
@@ -35,8 +36,8 @@ export interface Needs extends Use {
   /** What the mover is merged from, or one that is settled already. Either must pass the privileged gate. */
   mover?: Omit<MoverRequest, 'repository' | 'namespace'> | Mover;
   second?: Use | undefined;
-  /** The Job counts against the concurrency caps. With `wait` it first queues for a slot. */
-  slot?: 'wait' | 'count';
+  /** The Job counts against the concurrency caps. With `wait` it queues for a slot, and with `first` ahead of others. */
+  slot?: 'wait' | 'first' | 'count' | undefined;
   /** Leaves the object's conditions alone. */
   quiet?: boolean;
 }
@@ -86,7 +87,8 @@ export async function clear(draft: Draft, needs: Needs): Promise<Clearance | Out
   }
   const namespace = needs.where === 'own' ? draft.namespace : homeNamespace(round, repository);
   const clearance = await equip(needs.quiet ? new Plan(round) : draft, { namespace, owner }, needs);
-  return (!isOutcome(clearance) && slot === 'wait' && awaitSlot(draft, repository)) || clearance;
+  const queues = slot === 'wait' || slot === 'first';
+  return (!isOutcome(clearance) && queues && awaitSlot(draft, repository, slot === 'first')) || clearance;
 }
 
 /**
@@ -114,13 +116,18 @@ export function clearErrand(site: Site, layers: MoverLayers): Clearance {
   return new Clearance(site, { ...mergeMover(layers), security, privilegedMode });
 }
 
-async function equip(plan: Plan, site: Site, needs: Omit<Needs, 'where'>): Promise<Clearance | Outcome> {
+async function equip(
+  plan: Plan,
+  site: Site & { owner: Draft['object'] },
+  needs: Omit<Needs, 'where'>,
+): Promise<Clearance | Outcome> {
   const { repository, second, slot, mover: wanted = {} } = needs;
   const { namespace } = site;
-  const mover = await ('security' in wanted
+  const permitted = await ('security' in wanted
     ? permit(plan, wanted, namespace)
     : prepareMover(plan, { ...wanted, repository, namespace }));
-  if (isOutcome(mover)) return mover;
+  if (isOutcome(permitted)) return permitted;
+  const mover = withUsableCache(plan.round, permitted, recall(site.owner, cachelessNote));
   const opened: Access[] = [];
   for (const use of second ? [needs, second] : [needs]) {
     const access = await openFor(plan, site, use, mover);

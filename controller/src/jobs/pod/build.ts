@@ -9,8 +9,8 @@ import type { Settings } from '../../settings.ts';
 import { type Access, type Mount, PROJECTED } from './access.ts';
 import { throwawayVolume } from './cache.ts';
 import type { Mover } from './mover.ts';
-import { type Placement, requireNode } from './placement.ts';
-import { overlay } from './security.ts';
+import { type Placement, requirePlace } from './placement.ts';
+import { overlay, withoutDefaultIds } from './security.ts';
 
 export interface MoverPod {
   order: Order;
@@ -28,7 +28,7 @@ export interface MoverPod {
 }
 
 export interface JobRequest extends MoverPod {
-  /** At most 63 characters. */
+  /** At most 57 characters. */
   name: string;
   namespace: string;
   owner?: Owner | undefined;
@@ -112,10 +112,10 @@ export function buildPod(settings: Settings, request: MoverPod): PodSpec {
     automountServiceAccountToken: execAs !== undefined,
     enableServiceLinks: false,
     imagePullSecrets: settings.mover.imagePullSecrets,
-    securityContext: security.pod,
+    securityContext: settings.mover.omitDefaultIds ? withoutDefaultIds(security.pod) : security.pod,
     nodeSelector: defaults.nodeSelector,
     // The API server checks the affinity when the Job is created.
-    affinity: requireNode(defaults.affinity as Affinity | undefined, placement?.node),
+    affinity: requirePlace(defaults.affinity as Affinity | undefined, placement),
     tolerations: [...(defaults.tolerations ?? []), ...(placement?.tolerations ?? [])],
     volumes: [...mounts.map(({ name, volume }) => ({ name, ...volume })), ...extras.extraVolumes],
     containers: [
@@ -128,6 +128,7 @@ export function buildPod(settings: Settings, request: MoverPod): PodSpec {
           { name: ORDER_ENV, value: encodeOrder(order) },
           { name: 'KOPIUR_LOG_LEVEL', value: settings.logging.level },
           { name: 'KOPIUR_LOG_FORMAT', value: settings.logging.format },
+          ...(settings.logging.kopia ? [{ name: 'KOPIUR_LOG_KOPIA', value: 'true' }] : []),
           ...access.flatMap(({ env }) => env),
           ...(request.env ?? []),
         ],

@@ -13,15 +13,18 @@ import {
 } from '@kopiur/shared/mover/protocol';
 import { annotations, labels } from '@kopiur/shared/names';
 import * as v from 'valibot';
+import { containerState } from '../../kube/containers.ts';
 import { ENDED_AS, endOf, hasFinished, isRetired } from '../../kube/jobs.ts';
 import type { Job, Pod } from '../../kube/objects.ts';
 import { Draft, note } from '../../pass/draft.ts';
 import { isOwnedBy, type Plan } from '../../pass/plan.ts';
 import type { View } from '../../pass/view.ts';
+import { lackedCache } from '../gate/cacheless.ts';
 import type { Site } from '../gate/clear.ts';
 import { explainEnd } from './diagnose.ts';
 import { enforceLimits, type Limit, limitOf, STOPPED_BECAUSE, STOPPED_BY } from './limits.ts';
-import { exitCodeOf, podsOf, stateOf, survivingPod } from './pods.ts';
+import type { JobName } from './names.ts';
+import { exitCodeOf, podsOf, survivingPod } from './pods.ts';
 
 export type JobStage<Op extends Operation> =
   /** Nothing of this name is left, so the Job may be launched. */
@@ -51,9 +54,8 @@ export interface EndedJob<Op extends Operation> {
 type Cause = 'Reported' | 'MoverJobFailed' | 'MoverResultLost' | Limit;
 
 /** A Job of this name with another owner is not the one. */
-export interface JobRef<Op extends Operation> extends Site {
+export interface JobRef<Op extends Operation> extends Site, JobName {
   op: Op;
-  name: string;
   /**
    * What a Job that completed means if its pod vanished before the result was read: a failure (the default), a
    * success where no result is needed, or that many repeats before it is a failure.
@@ -68,8 +70,8 @@ export interface JobRef<Op extends Operation> extends Site {
 }
 
 /** A Job of the object, in its namespace. */
-export function ownJob<Op extends Operation>({ namespace, object }: Draft, op: Op, name: string): JobRef<Op> {
-  return { op, name, namespace, owner: object };
+export function ownJob<Op extends Operation>({ namespace, object }: Draft, op: Op, name: JobName): JobRef<Op> {
+  return { op, ...name, namespace, owner: object };
 }
 
 /** How often the object's Job was repeated. */
@@ -94,7 +96,7 @@ async function look<Op extends Operation>(plan: Plan, ref: JobRef<Op>): Promise<
   const { view } = plan.round;
   const job = view.job(name, namespace);
   if (!job) {
-    const pod = await survivingPod(plan.round, name, namespace);
+    const pod = await survivingPod(plan.round, ref, namespace);
     if (!pod) return { stage: 'absent' };
     plan.lingerFor(pod.metadata.creationTimestamp);
     return { stage: 'busy', why: `Pod ${pod.metadata.name} of an earlier Job has not stopped yet.` };
@@ -120,7 +122,9 @@ function repeatIfAsked<Op extends Operation>(draft: Draft, ref: JobRef<Op>, ende
   const ifLost = typeof ref.ifLost === 'object' ? ref.ifLost : undefined;
   if (!ifLost && !ref.ifUnheard) return ended;
   const isUnheard = cause === 'MoverPodWedged' || cause === 'MoverNodeLost';
-  const rule = cause === 'MoverResultLost' ? ifLost : isUnheard && ref.ifUnheard;
+  // Work that is safe to repeat for a lost result is so without its cache.
+  const isRepeatable = cause === 'MoverResultLost' || (cause === 'MoverPodWedged' && lackedCache(draft, job));
+  const rule = isRepeatable ? ifLost : isUnheard && ref.ifUnheard;
   const repeats = draft.recall(repeatsNote) ?? 0;
   const isGoing = job.metadata.deletionTimestamp !== undefined;
   if (!rule || (repeats >= rule.again && !isGoing)) {
@@ -195,7 +199,7 @@ async function readResult<Op extends Operation>(
 ): Promise<ResultOf<Op> | undefined> {
   for (const pod of pods) {
     const { metadata } = pod;
-    const message = stateOf(pod)?.terminated?.message;
+    const message = containerState(pod)?.terminated?.message;
     const result = message && (await decodeResult(op, message, () => view.logs(metadata.namespace, metadata.name)));
     if (result) return result;
   }

@@ -24,7 +24,7 @@ import { planClaimRelease } from './release-claims.ts';
 async function runOnce(draft) {
   const { round, object: owner } = draft;
   if (draft.condition('Ready')?.reason.startsWith('Ended')) return;
-  const run = await follow(draft, { ...ownJob(draft, 'resolve', 'run'), ifLost: 'trust' });
+  const run = await follow(draft, { ...ownJob(draft, 'resolve', { name: 'run' }), ifLost: 'trust' });
   if (run.stage === 'ended') {
     const cause = ['Reported', 'MoverJobFailed'].includes(run.cause) ? 'Badly' : run.cause;
     draft.conclude(
@@ -97,6 +97,19 @@ describe('a mover pod', () => {
       team: 'a',
       'app.kubernetes.io/managed-by': 'kopiur',
     });
+  });
+
+  it("gets a proxy from the repository's Secret, and its limit on making no progress", async () => {
+    const keys = repositorySecret();
+    keys.data.HTTPS_PROXY = btoa('http://proxy:3128');
+    const { world, pod } = await start([readyRepository({ moverDefaults: { noProgressSeconds: 900 } }), keys]);
+    expect(pod().containers[0].env.filter(({ name }) => /proxy/i.test(name))).toEqual([
+      {
+        name: 'KOPIUR_REPO_HTTPS_PROXY',
+        valueFrom: { secretKeyRef: { name: 'keys', key: 'HTTPS_PROXY', optional: true } },
+      },
+    ]);
+    expect(world.order('run').repository.noProgressSeconds).toBe(900);
   });
 
   it('leaves out resources.claims, for which the API server would refuse the Job', async () => {

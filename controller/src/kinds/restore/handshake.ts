@@ -5,6 +5,7 @@ import type { Failure, RestoreClaim } from '@kopiur/shared/api';
 import { readReason } from '@kopiur/shared/api/reason';
 import { followConsumer } from '../../jobs/gate/colocation.ts';
 import { type EndedJob, follow } from '../../jobs/run/follow.ts';
+import { freeFromLostPods } from '../../jobs/run/release-claims.ts';
 import { claimsOfJob, hasFinished } from '../../kube/jobs.ts';
 import type { Job, PersistentVolume, PersistentVolumeClaim } from '../../kube/objects.ts';
 import { bypassedPopulator, isInService, unfilledAdvice } from '../../model/claims/unfilled.ts';
@@ -83,7 +84,7 @@ async function boundUnfilled(fill: ClaimFill): Promise<Move> {
 }
 
 function jobOf({ draft, key }: ClaimFill): Job | undefined {
-  const job = draft.round.view.job(populateJobName(draft.object, key), draft.namespace);
+  const job = draft.round.view.job(populateJobName(draft.round, draft.object, key).name, draft.namespace);
   return job && isOwnedBy(job, draft.object) ? job : undefined;
 }
 
@@ -188,9 +189,10 @@ async function populate(fill: ClaimFill): Promise<Move> {
   const volume = binding?.state === 'own' && fill.prime?.status?.phase === 'Bound' ? binding.volume : undefined;
   if (isEmpty(fill)) return offerVolume(fill, volume);
 
-  const name = populateJobName(draft.object, key);
+  const ref = restoreJob(draft, populateJobName(draft.round, draft.object, key));
+  const { name } = ref;
   const awaitingVolume = await isAwaitingVolume(draft.round, draft.object, fill.prime);
-  const run = await follow(draft, { ...restoreJob(draft, name), awaitingVolume });
+  const run = await follow(draft, { ...ref, awaitingVolume });
   const populating: Move = {
     phase: 'Populating',
     standing: waiting('PopulatingPrimePvc', `Job ${name} is restoring the volume of claim ${claim.metadata.name}.`),
@@ -244,9 +246,10 @@ async function startOver(fill: ClaimFill, run: EndedJob<'restore'>, failure: Fai
 }
 
 /** The prime was deleted. Its Job goes too, and both are made again. */
-function replacePrime(fill: ClaimFill): Move {
+async function replacePrime(fill: ClaimFill): Promise<Move> {
   const job = jobOf(fill);
   if (job) fill.draft.delete(job);
+  if (fill.prime?.metadata.deletionTimestamp) await freeFromLostPods(fill.draft, fill.prime, POPULATE);
   fill.draft.lingerFor(fill.prime?.metadata.deletionTimestamp);
   return pending(
     waiting('PopulatingPrimePvc', `Claim ${primeName(fill.key)} was deleted, so the restore starts over.`),

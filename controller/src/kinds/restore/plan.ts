@@ -1,15 +1,16 @@
 import { variantOf } from '@kopiur/shared/api';
-import { cap } from '@kopiur/shared/hash';
 import { isRetired } from '../../kube/jobs.ts';
 import type { Restore } from '../../kube/objects.ts';
 import { stalled } from '../../pass/conditions.ts';
 import { forEach, type Planner } from '../../pass/planner.ts';
 import type { Round } from '../../pass/round.ts';
+import { ranCentrally, removeCentralRun } from './central.ts';
 import { planDirect } from './direct.ts';
 import { conclude, isFinal } from './fill.ts';
 import { markedNote, markUnfinished } from './half.ts';
 import { planPopulator } from './populator.ts';
 import { hasRollbackToClose, planRollback, rollsBack } from './rollback/plan.ts';
+import { directJobName } from './run.ts';
 
 const SOURCE_KINDS = { snapshotRef: 'SnapshotRef', fromPolicy: 'FromPolicy', identity: 'Identity' };
 const KNOWN_PHASES = [undefined, 'Pending', 'Resolving', 'Restoring', 'Completed', 'Failed'];
@@ -17,7 +18,8 @@ const KNOWN_PHASES = [undefined, 'Pending', 'Resolving', 'Restoring', 'Completed
 export const planRestores: Planner = forEach(
   'Restore',
   async (draft) => {
-    const { spec } = draft.object;
+    const { spec, metadata } = draft.object;
+    if (metadata.deletionTimestamp && !hasRollbackToClose(draft.object)) return removeCentralRun(draft);
     draft.status.sourceKind ??= SOURCE_KINDS[variantOf(spec.source).type];
     if (rollsBack(draft.object)) return planRollback(draft);
     const target = variantOf(spec.target);
@@ -39,12 +41,13 @@ export const planRestores: Planner = forEach(
 );
 
 /** A phase from a newer release is left alone. A direct Restore that has ended has only its Job and its claim to let go. */
-function needsPlanning(restore: Restore, { view }: Round): boolean {
+function needsPlanning(restore: Restore, round: Round): boolean {
   const { metadata, spec, status } = restore;
   if (hasRollbackToClose(restore)) return true;
-  if (metadata.deletionTimestamp || !KNOWN_PHASES.includes(status?.phase)) return false;
+  if (metadata.deletionTimestamp) return ranCentrally(metadata);
+  if (!KNOWN_PHASES.includes(status?.phase)) return false;
   if ('populator' in spec.target || !isFinal(status?.phase) || status?.pass?.[markedNote.key] !== undefined)
     return true;
-  const job = view.job(cap(metadata.name), metadata.namespace);
+  const job = round.view.job(directJobName(round, restore).name, metadata.namespace);
   return job !== undefined && !isRetired(job);
 }

@@ -301,3 +301,155 @@ it('passes an edit of onScheduleDelete on to its children', async () => {
   await world.pass();
   expect(world.children()[0].spec.onScheduleDelete).toBe('Delete');
 });
+
+describe('a backup that an outage failed', () => {
+  const time = (world) => new Date(world.now).toISOString();
+  const names = (world) => world.children().map(({ metadata }) => metadata.name.replace('hourly-20260302', ''));
+
+  function fail(world, failure = { kopiaErrorClass: 'RepositoryUnavailable' }) {
+    world.advance(10);
+    world.endRuns({
+      phase: 'Failed',
+      failure: { message: '503', retryRecommended: true, ...failure },
+      timing: { endTime: time(world) },
+      resolved: { repository: { kind: 'Repository', name: 'main', namespace: 'shop' } },
+    });
+  }
+
+  async function heal(world, seconds = 300) {
+    world.advance(1);
+    world.edit('Repository', 'main', { status: { health: { lastHealthyAt: time(world) } } });
+    await world.after(seconds);
+  }
+
+  async function failed(failure, schedule) {
+    const world = await ScheduleWorld.start(schedule, { spec: { failedJobsHistoryLimit: 9 } });
+    await world.after(HOUR);
+    fail(world, failure);
+    return world;
+  }
+
+  it.each([undefined, { kopiaErrorClass: 'NotFound', op: 'repository connect' }])(
+    'is taken again once the repository is back, and only once (%j)',
+    async (failure) => {
+      const world = await failed(failure);
+      expect(await world.after(600)).toHaveLength(1);
+      await heal(world);
+      expect(names(world)).toEqual(['110000', '110000-retry']);
+      world.endRuns();
+      await heal(world);
+      expect([names(world).length, world.status.nextSchedule.at]).toEqual([2, '2026-03-02T12:00:00Z']);
+    },
+  );
+
+  it('is given up after three more, until the next slot', async () => {
+    const world = await failed();
+    await heal(world, 30);
+    expect(names(world)).toHaveLength(1);
+    for (let turn = 0; turn < 5; turn++) {
+      await heal(world);
+      fail(world);
+    }
+    expect(names(world)).toHaveLength(4);
+    await world.after(HOUR / 2 + 300);
+    fail(world);
+    await heal(world);
+    expect(names(world).slice(4)).toEqual(['120000', expect.stringMatching(/^12.*-retry$/)]);
+  });
+
+  it.each([
+    ['for another failure', { kopiaErrorClass: 'PermissionDenied' }, {}],
+    ['past the starting deadline', undefined, { startingDeadlineSeconds: 120 }],
+  ])('is not repeated %s', async (_, failure, schedule) => {
+    const world = await failed(failure, schedule);
+    await heal(world);
+    expect(names(world)).toEqual(['110000']);
+  });
+});
+
+describe('one policy of a schedule', () => {
+  const start = (schedule, other = policy({}, { metadata: { name: 'asleep' } }), more = []) =>
+    ScheduleWorld.start(schedule, {
+      spec: { policyRef: undefined, policySelector: {} },
+      objects: [readyRepository(), policy(), other, ...more],
+    });
+  const made = (world, name) =>
+    world.children().flatMap(({ metadata, spec }) => (spec.policyRef.name === name ? metadata.name.slice(-6, -2) : []));
+
+  /** Three slots, in which the runs that `waits` picks never end. */
+  async function threeSlots(world, waits = ({ policyRef }) => policyRef.name === 'asleep') {
+    for (let hour = 0; hour < 3; hour += 1) {
+      await world.after(HOUR);
+      for (const child of world.children())
+        world.api.edit(child, {
+          status: waits(child.spec) ? pendingFor('Ready', 'MissingDependency') : { phase: 'Succeeded' },
+        });
+    }
+  }
+
+  it('that waits holds up no other, says so, and catches up once', async () => {
+    const world = await start();
+    await threeSlots(world);
+    expect([made(world, 'app'), made(world, 'asleep'), world.has()]).toEqual([
+      ['1100', '1200', '1300'],
+      ['1100'],
+      'False/WaitingForActiveRun',
+    ]);
+    world.endRuns();
+    await world.after(60);
+    world.endRuns();
+    await world.after(60);
+    expect([made(world, 'app').length, made(world, 'asleep'), world.has()]).toEqual([
+      3,
+      ['1100', '1300'],
+      'True/Scheduled',
+    ]);
+  });
+
+  it('does not catch up past the starting deadline', async () => {
+    const world = await start({ startingDeadlineSeconds: 300 });
+    await threeSlots(world);
+    world.endRuns();
+    await world.after(301);
+    expect([made(world, 'asleep'), world.events()]).toEqual([['1100'], ['MissedSchedule']]);
+  });
+
+  it.each([
+    ['cannot be read', policy({ sources: 7 }, { metadata: { name: 'asleep' } })],
+    ['has a name that is no label', policy({}, { metadata: { name: 'a'.repeat(64) } })],
+  ])('that %s holds up no other', async (_, other) => {
+    const world = await start({}, other);
+    await threeSlots(world);
+    expect([made(world, 'app'), world.children().length, world.has('Stalled').slice(0, 4)]).toEqual([
+      ['1100', '1200', '1300'],
+      3,
+      'True',
+    ]);
+  });
+
+  it('whose repository cannot be read holds up no other', async () => {
+    const broken = readyRepository({ backend: 7 }, { metadata: { name: 'broken' } });
+    const world = await start({}, policy({ repository: { name: 'broken' } }, { metadata: { name: 'asleep' } }), [
+      broken,
+    ]);
+    await threeSlots(world);
+    expect(made(world, 'app')).toHaveLength(3);
+  });
+
+  it('goes on with its other claims while one waits', async () => {
+    const sources = ['a', 'b'].map((name) => ({ pvc: { name } }));
+    const world = await ScheduleWorld.start({}, { objects: [readyRepository(), policy({ sources })] });
+    await threeSlots(world, ({ source }) => source.target.pvc.name === 'a');
+    expect(
+      world
+        .children()
+        .map(({ spec }) => spec.source.target.pvc.name)
+        .sort(),
+    ).toEqual(['a', 'b', 'b', 'b']);
+  });
+});
+
+it('warns once of a cron that never fires', async () => {
+  const world = await ScheduleWorld.start({ cron: '0 0 31 2 *' });
+  expect([await world.after(HOUR), world.has(), world.events()]).toEqual([[], 'True/NeverFires', ['NeverFires']]);
+});

@@ -1,13 +1,14 @@
 // The Job that runs kopia for a Snapshot.
 
-import { cap } from '@kopiur/shared/hash';
+import type { OrderOf } from '@kopiur/shared/mover/protocol';
 import { labels } from '@kopiur/shared/names';
-import { persistentCache } from '../../jobs/gate/cache.ts';
+import { policyCache } from '../../jobs/gate/cache.ts';
 import type { Mount } from '../../jobs/pod/access.ts';
 import { claimMount } from '../../jobs/pod/build.ts';
 import { recordedIdentity } from '../../jobs/pod/mover.ts';
 import type { Placement } from '../../jobs/pod/placement.ts';
 import { launch } from '../../jobs/run/launch.ts';
+import { type JobName, nameJob } from '../../jobs/run/names.ts';
 import type { Job, Snapshot } from '../../kube/objects.ts';
 import { isSafetyBackup } from '../../model/claims/rollbacks.ts';
 import { keepsData } from '../../model/history/pins.ts';
@@ -18,12 +19,14 @@ import type { View } from '../../pass/view.ts';
 import type { Admission } from './admission.ts';
 import { appRecordOf } from './app-record.ts';
 
-export function backupJobName({ metadata }: Snapshot): string {
-  return cap(metadata.name);
+/** The Rust operator shortens a name in its own way, so the one on record goes first. */
+export function backupJobName(view: View, { metadata: { name, namespace }, status }: Snapshot): JobName {
+  const recorded = status?.job?.name;
+  return recorded && view.job(recorded, namespace) ? { name: recorded } : nameJob(view, name, namespace);
 }
 
 export function backupJobOf(view: View, snapshot: Snapshot): Job | undefined {
-  const job = view.job(backupJobName(snapshot), snapshot.metadata.namespace);
+  const job = view.job(backupJobName(view, snapshot).name, snapshot.metadata.namespace);
   return job && isOwnedBy(job, snapshot) ? job : undefined;
 }
 
@@ -34,44 +37,52 @@ export async function launchBackup(
   mountedClaim: string | undefined,
   placement: Placement,
 ): Promise<void> {
-  const { policy, repository, identity, clearance } = admission;
+  const { policy, repository, clearance } = admission;
   const { mover } = clearance;
   const { object, status } = draft;
-  const { tags, description, pin, failurePolicy } = object.spec;
+  const { failurePolicy } = object.spec;
   const mount = sourceMount(admission, mountedClaim);
-  const recorded = recordedIdentity(mover.security);
-  const cacheClaim = await persistentCache(draft, mover.cache, policy, repository);
-  await launch(draft, backupJobName(object), {
+  const { cacheClaim } = await launch(draft, backupJobName(draft.round.view, object).name, {
     clearance,
     labels: { [labels.origin]: status.origin ?? 'manual', [labels.config]: policy.metadata.name },
-    order: {
-      op: 'backup',
-      repository: clearance.first.connection,
-      snapshotUid: object.metadata.uid,
-      identity,
-      mountPath: mount.path,
-      policyName: policy.metadata.name,
-      recorded,
-      appRecord: appRecordOf(draft.round, admission),
-      settings: policy.spec,
-      everything: isSafetyBackup(object) || undefined,
-      tags,
-      description,
-      pin,
-      keep: keepsData(object) || undefined,
-      writer: await installationOf(draft.round),
-    },
+    order: await backupOrder(draft, admission),
     mounts: [mount],
-    cacheClaim,
+    cache: policyCache(policy, repository),
     placement,
     failurePolicy,
   });
   const { capacity, contentCacheSizeMb, metadataCacheSizeMb } = mover.cache;
-  if (capacity) status.resolved = { ...status.resolved, cache: { capacity, contentCacheSizeMb, metadataCacheSizeMb } };
+  const claim = cacheClaim ? { name: cacheClaim, namespace: draft.namespace } : undefined;
+  if (capacity)
+    status.resolved = { ...status.resolved, cache: { capacity, contentCacheSizeMb, metadataCacheSizeMb, claim } };
+}
+
+export async function backupOrder(draft: Draft<Snapshot>, admission: Admission): Promise<OrderOf<'backup'>> {
+  const { policy, identity, clearance } = admission;
+  const { object } = draft;
+  const { tags, description, pin } = object.spec;
+  return {
+    op: 'backup',
+    repository: clearance.first.connection,
+    snapshotUid: object.metadata.uid,
+    identity,
+    mountPath: sourceMount(admission, admission.claimName).path,
+    policyName: policy.metadata.name,
+    recorded: recordedIdentity(clearance.mover.security),
+    appRecord: appRecordOf(draft.round, admission),
+    settings: policy.spec,
+    everything: isSafetyBackup(object) || undefined,
+    tags,
+    description,
+    pin,
+    keep: keepsData(object) || undefined,
+    writer: await installationOf(draft.round),
+  };
 }
 
 /** Not at the kopia path, which is the user's to choose and could hide the mover's own files or the repository. */
-function sourceMount({ source, claimName }: Admission, mountedClaim: string | undefined): Mount {
-  if (mountedClaim) return claimMount(mountedClaim, `/pvc/${claimName}`, source.readOnly);
-  return { path: '/nfs', readOnly: true, volume: { nfs: source.nfs && { ...source.nfs, readOnly: true } } };
+function sourceMount(recipe: Admission, mountedClaim: string | undefined): Mount {
+  const { source, claimName } = recipe;
+  if (claimName !== undefined) return claimMount(mountedClaim ?? claimName, `/pvc/${claimName}`, source.readOnly);
+  return { path: '/nfs', readOnly: true, volume: { nfs: { ...recipe.nfs, readOnly: true } } };
 }

@@ -1,27 +1,43 @@
 // One backup, from its gates to the end of its Job.
 
+import { whyTooLarge } from '@kopiur/shared/mover/protocol';
 import { runHooks } from '../../flows/hooks/lists.ts';
-import { awaitEarlierThaw, oweThaw, THAW } from '../../flows/hooks/thaw.ts';
+import { oweThaw, THAW } from '../../flows/hooks/thaw.ts';
+import {
+  announceFreeze,
+  awaitFreeze,
+  awaitHookTurn,
+  awaitThawOf,
+  gather,
+  memberNote,
+  runAhead,
+  waitForFreezeOf,
+} from '../../flows/hooks/together.ts';
 import { endOnFault, owes, unlessOwing } from '../../flows/undo/debt.ts';
 import { type Ending, failed, isEnding } from '../../flows/undo/ending.ts';
+import type { Needs } from '../../jobs/gate/clear.ts';
 import { colocate } from '../../jobs/gate/colocation.ts';
-import { leaveQueue } from '../../jobs/gate/slots.ts';
+import { isQueued, leaveQueue } from '../../jobs/gate/slots.ts';
 import { startupMs } from '../../jobs/pod/build.ts';
+import type { Mover } from '../../jobs/pod/mover.ts';
+import type { Placement } from '../../jobs/pod/placement.ts';
 import { follow, type JobRef, type JobStage, orderOf, ownJob } from '../../jobs/run/follow.ts';
 import { hasFinished } from '../../kube/jobs.ts';
-import type { Snapshot } from '../../kube/objects.ts';
+import type { PersistentVolumeClaim, Snapshot } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { isOwnedBy } from '../../pass/plan.ts';
+import type { Round } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import { type Admission, admit, passGates, runNote } from './admission.ts';
-import { backupJobName, backupJobOf, launchBackup } from './backup-job.ts';
+import { backupJobName, backupJobOf, backupOrder, launchBackup } from './backup-job.ts';
 import { isStaged, ownPolicyName, resolveRecipe } from './recipe.ts';
 import { readResult } from './result.ts';
 import { awaitStoppedApp } from './safety.ts';
 import { STAGED } from './staging/csi.ts';
+import { placeStaged } from './staging/place.ts';
 import { stage } from './staging/stage.ts';
-import { awaitBind } from './staging/wait.ts';
+import { awaitAttach, awaitBind } from './staging/wait.ts';
 
 const MAX_LOST_RESULTS = 2;
 
@@ -66,38 +82,72 @@ export async function cancelRun(draft: Draft<Snapshot>): Promise<Ending> {
 }
 
 async function start(draft: Draft<Snapshot>): Promise<Outcome> {
-  const queues = !owes(draft, THAW) && draft.status.phase === 'Pending';
+  const freeze = awaitFreeze(draft);
+  if (freeze === 'alone') draft.remember(runNote, undefined);
+  else if (freeze) return freeze;
+  const isNew = !draft.recall(runNote);
+  const ahead = isNew ? runAhead(draft) : undefined;
   const recipe = await resolveRecipe(draft);
-  const admission = isOutcome(recipe) ? recipe : await passGates(draft, recipe, queues ? 'wait' : 'count');
+  const admission = isOutcome(recipe) ? recipe : await passGates(draft, recipe, ahead ? 'count' : slotFor(draft));
   if (isOutcome(admission)) {
-    if (queues) leaveQueue(draft, admission);
-    if (isEnding(admission) && !isOutcome(recipe) && !draft.recall(runNote)) oweThaw(draft, recipe.policy);
+    if (isQueued(admission)) return admission;
+    if (!owes(draft, THAW)) leaveQueue(draft);
+    // While another run of the policy has the hooks, a thaw from this one would end that one's freeze.
+    if (isEnding(admission) && !isOutcome(recipe) && isNew && !ahead && !awaitHookTurn(draft, recipe.policy))
+      oweThaw(draft, recipe.policy);
     return unlessOwing(draft, THAW, admission);
   }
-  const thawing = queues && awaitEarlierThaw(draft);
-  if (thawing) return thawing;
-  await admit(draft, admission);
-  return awaitStoppedApp(draft) ?? (await runHooks(draft, 'beforeSnapshot')) ?? capture(draft, admission);
+  const tooLarge = isNew && whyTooLarge(await backupOrder(draft, admission));
+  if (tooLarge) return failed('OrderTooLarge', tooLarge);
+  if (ahead && !ahead.mayJoin) {
+    leaveQueue(draft);
+    return awaitThawOf(ahead.snapshot);
+  }
+  const turn = isNew && !ahead && awaitHookTurn(draft, admission.policy);
+  if (turn) return turn;
+  await admit(draft, admission, ahead?.snapshot);
+  if (ahead) return waitForFreezeOf(ahead.snapshot.metadata.name);
+  const hooks = awaitStoppedApp(draft) ?? gather(draft) ?? (await runHooks(draft, 'beforeSnapshot'));
+  if (hooks) return hooks;
+  announceFreeze(draft);
+  return capture(draft, admission);
+}
+
+/** The app stays frozen while a member queues, so it goes first. */
+function slotFor(draft: Draft<Snapshot>): Needs['slot'] {
+  if (draft.status.phase !== 'Pending') return 'count';
+  if (!owes(draft, THAW)) return 'wait';
+  return draft.recall(memberNote) ? 'first' : 'count';
 }
 
 async function capture(draft: Draft<Snapshot>, admission: Admission): Promise<Outcome> {
   const { claim: source, clearance } = admission;
   const claim = source && isStaged(admission) ? await stage(draft, admission, source) : source;
   if (isOutcome(claim)) return claim;
-  // No pod has used a staged claim, and its volume's own affinity is all that the scheduler needs.
-  const placement = source && claim === source ? await colocate(draft.round, clearance.mover, source) : {};
+  const placement = await place(draft.round, clearance.mover, source, claim);
   if (isOutcome(placement)) return holdBriefly(draft, placement);
   await launchBackup(draft, admission, claim?.metadata.name, placement);
   draft.status.phase = 'Running';
-  draft.status.job = { name: backupJobName(draft.object) };
-  return waiting('MoverJobRunning', `Job ${backupJobName(draft.object)} is backing up the source.`);
+  const { name } = backupJobName(draft.round.view, draft.object);
+  draft.status.job = { name };
+  return waiting('MoverJobRunning', `Job ${name} is backing up the source.`);
+}
+
+async function place(
+  round: Round,
+  mover: Mover,
+  source: PersistentVolumeClaim | undefined,
+  mounted: PersistentVolumeClaim | undefined,
+): Promise<Placement | Outcome> {
+  if (!source || !mounted) return {};
+  return mounted === source ? colocate(round, mover, source) : placeStaged(round, mover, source, mounted);
 }
 
 async function followBackup(
   draft: Draft<Snapshot>,
   options?: Pick<JobRef<'backup'>, 'awaitingVolume' | 'ifLost'>,
 ): Promise<JobStage<'backup'>> {
-  const ref = { ...ownJob(draft, 'backup', backupJobName(draft.object)), ...options };
+  const ref = { ...ownJob(draft, 'backup', backupJobName(draft.round.view, draft.object)), ...options };
   const job = draft.round.view.job(ref.name, ref.namespace);
   // A run that is held at a gate has no pod to look for.
   if (!job && !draft.recall(runNote)) return { stage: 'absent' };
@@ -116,11 +166,13 @@ function noteLaunch(
   if (order) status.recorded = order.recorded;
 }
 
-/** A claim that binds only for a pod is still under the staging deadline while the Job waits for it. */
+/** The staging deadline still holds while the Job waits for its claim to be bound, and then to be attached. */
 async function followStagedClaim(draft: Draft<Snapshot>): Promise<Outcome | undefined> {
   const { round, object, namespace } = draft;
   const { pvcName, ready } = draft.status.staged ?? {};
-  if (!pvcName || ready || !backupJobOf(round.view, object)) return undefined;
+  const job = backupJobOf(round.view, object);
+  if (!pvcName || !job) return undefined;
+  if (ready) return awaitAttach(draft, job);
   const claim = await round.view.get('PersistentVolumeClaim', pvcName, namespace);
   return claim && awaitBind(draft, claim);
 }

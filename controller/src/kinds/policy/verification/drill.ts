@@ -2,7 +2,7 @@
 import type { Drill } from '@kopiur/shared/api';
 import type { NoteKey } from '@kopiur/shared/api/notes';
 import { hasSelector } from '@kopiur/shared/fan-out';
-import { cap } from '@kopiur/shared/hash';
+import { capJob } from '@kopiur/shared/hash';
 import type { SuccessOf } from '@kopiur/shared/mover/protocol';
 import { labels } from '@kopiur/shared/names';
 import { MIB } from '@kopiur/shared/quantity';
@@ -45,7 +45,7 @@ function groundNote(tag: string): Note<v.InferOutput<typeof Ground>> {
 }
 
 function nameOf({ object }: PolicyDraft, tag: string): string {
-  return cap(`${object.metadata.name}-drill-${tag}`);
+  return capJob(`${object.metadata.name}-drill-${tag}`);
 }
 
 export interface Preparation {
@@ -89,7 +89,7 @@ export async function runDrill(
   if (ground?.run !== run || !drill) return undefined;
   const name = nameOf(draft, tag);
   const running = waiting('MoverJobRunning', `Job ${name} is running.`);
-  const seen = await follow(draft, { ...ownJob(draft, 'verify', name), ifLost: 'trust' });
+  const seen = await follow(draft, { ...ownJob(draft, 'verify', { name }), ifLost: 'trust' });
   if (seen.stage === 'ended') return seen.failure ? failed(await explain(draft, drill, seen)) : 'passed';
   if (seen.stage !== 'absent') return running;
 

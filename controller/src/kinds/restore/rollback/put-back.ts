@@ -1,7 +1,7 @@
 // After a failure that may have left half a volume. The app stays stopped for as long as the claim bears the mark of
 // that, and any whole restore lifts the mark: ours of the safety backup, or one of the user's.
 
-import { cap } from '@kopiur/shared/hash';
+import { capJob } from '@kopiur/shared/hash';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { failed } from '../../../flows/undo/ending.ts';
 import { survivingPod } from '../../../jobs/run/pods.ts';
@@ -29,7 +29,7 @@ export async function putBack(fill: Fill, claim: PersistentVolumeClaim | undefin
   const phase = restore?.status?.phase;
   const cause = stateOf(draft).verdict?.message;
   const putting = underWay('PuttingBack', `${cause} Restore ${name} is putting the safety backup back.`);
-  if (await isAtWork(draft, cap(object.metadata.name)))
+  if (await isAtWork(draft, capJob(object.metadata.name)))
     return isOverdue(draft) ? strand(fill, 'The mover of the rollback has not stopped.') : putting;
   if (claim && othersInto(fill).some(({ status }) => status?.phase === 'Restoring')) return putting;
 
@@ -55,7 +55,7 @@ export async function putBack(fill: Fill, claim: PersistentVolumeClaim | undefin
 
 async function isAtWork({ round, namespace }: RestoreDraft, jobName: string): Promise<boolean> {
   const job = round.view.job(jobName, namespace);
-  return job ? !hasFinished(job) : (await survivingPod(round, jobName, namespace)) !== undefined;
+  return job ? !hasFinished(job) : (await survivingPod(round, { name: jobName }, namespace)) !== undefined;
 }
 
 function explain(restore: Restore): string {

@@ -1,7 +1,7 @@
 // The Snapshot that saves the volume before a rollback. It has no owner, so that it outlives the Restore.
 
 import { fanOut, membersOf } from '@kopiur/shared/fan-out';
-import { cap, h8 } from '@kopiur/shared/hash';
+import { capJob, h8 } from '@kopiur/shared/hash';
 import { labels } from '@kopiur/shared/names';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { repositoryKey } from '@kopiur/shared/repository-key';
@@ -15,7 +15,7 @@ import type { RestoreDraft } from '../fill.ts';
 
 /** A Restore that is created again under its name must not take the last one's for its own. */
 export function nameFor({ metadata }: Restore, role: 'safety' | 'put-back'): string {
-  return cap(`${metadata.name}-${role}-${h8(metadata.uid)}`);
+  return capJob(`${metadata.name}-${role}-${h8(metadata.uid)}`);
 }
 
 export async function safetyOf({ round, object, namespace }: RestoreDraft): Promise<Snapshot | undefined> {

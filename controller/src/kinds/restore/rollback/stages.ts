@@ -1,6 +1,6 @@
 // The way forward while the app is stopped. Each stage returns a hold, or how the rollback ends.
 
-import { cap } from '@kopiur/shared/hash';
+import { capJob } from '@kopiur/shared/hash';
 import { TARGET_EMPTY, TARGET_HOLDS_DATA, TARGET_OWNED_BY } from '@kopiur/shared/mover/restore';
 import { isUnfinished } from '@kopiur/shared/phase';
 import { GROUP } from '@kopiur/shared/resources';
@@ -77,7 +77,7 @@ export async function write(fill: Fill, claim: PersistentVolumeClaim): Promise<S
   const mayLaunch = !job && volume === 'untouched';
   if (mayLaunch) update(draft, { volume: 'unknown' });
   else if (volume === 'unknown' && (!job || hasFinished(job))) {
-    const run = job && (await follow(draft, restoreJob(draft, job.metadata.name)));
+    const run = job && (await follow(draft, restoreJob(draft, { name: job.metadata.name })));
     update(draft, { volume: run?.stage === 'ended' && (await wroteNothing(draft, run)) ? 'untouched' : 'written' });
   }
   const standing = await advance(fill);
@@ -100,7 +100,7 @@ export function markHalf(draft: RestoreDraft, claim: PersistentVolumeClaim): boo
 }
 
 export function jobOf({ round, object, namespace }: RestoreDraft): Job | undefined {
-  const job = round.view.job(cap(object.metadata.name), namespace);
+  const job = round.view.job(capJob(object.metadata.name), namespace);
   return job && isOwnedBy(job, object) ? job : undefined;
 }
 
