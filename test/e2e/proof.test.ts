@@ -1,7 +1,7 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { expect } from 'vitest';
-import { IMAGE } from '../cluster/images.ts';
+import { BUSYBOX, IMAGE } from '../cluster/images.ts';
 import { condition, extendedScenario } from '../cluster/scenario.ts';
 
 const withDatabase = (script) => ({
@@ -46,11 +46,14 @@ extendedScenario('a drill fails on a corrupt database that restores cleanly, and
 
   await writeFile(file, sound);
   await s.backup('sound');
-  // An edit ends the pause after a failure.
-  await s.patch('SnapshotPolicy', 'app', { spec: { verification: { deep: { drill: { timeout: '5m' } } } } });
+  // An edit ends the pause after a failure. This one also brings another user, and a sidecar that never exits.
+  const server = { name: 'server', image: BUSYBOX, restartPolicy: 'Always', command: ['sleep', '600'] };
+  const podSpec = { securityContext: { runAsUser: 999 }, initContainers: [server], terminationGracePeriodSeconds: 1 };
+  await s.patch('SnapshotPolicy', 'app', { spec: { verification: { deep: { drill: { podSpec } } } } });
   const { status } = await s.untilCondition('SnapshotPolicy', 'app', 'Verified');
   expect([status.lastProven, status.lastRestoreSeconds > 0]).toEqual([status.lastVerified, true]);
   expect(sound.equals(await readFile(file))).toBe(true);
   await s.until("the drill's claim to go", async () => (await s.list('PersistentVolumeClaim')).length === 1);
-  expect((await s.kopiur(['coverage'])).stdout).toMatch(/LAST-PROVEN +RESTORE-TOOK\n.* ago +\d+s\n/);
+  for (const command of ['coverage', 'status'])
+    expect((await s.kopiur([command])).stdout).toMatch(/LAST-PROVEN +RESTORE-TOOK\n.* ago +\d+s\n/);
 });

@@ -2,8 +2,9 @@ import { listAll } from '@kopiur/controller/kube';
 import { checkNeeds, type GlobalFlags, outputOf } from '../base/flags.ts';
 import { listKind } from '../cluster/read.ts';
 import { type Coverage, coverageOf, STATES } from '../insight/coverage.ts';
-import { type Columns, formatSpan, printTable, relativeTime } from '../report/columns.ts';
+import { type Columns, printTable, relativeTime } from '../report/columns.ts';
 import { DATA_FORMATS, isProse, print, printData } from '../report/print.ts';
+import { proofColumns } from '../report/proof.ts';
 import type { Invocation } from './flags/on-cluster.ts';
 import { warnOfUnreadable } from './output.ts';
 
@@ -35,14 +36,11 @@ export async function coverage({ cluster, flags, io }: Invocation<CoverageFlags>
       POLICY: (row) => row.policy && row.policy + (row.suspended ? ' (suspended)' : ''),
       'LAST-BACKUP': (row) => relativeTime(row.lastBackup, now),
       'LAST-VERIFIED': (row) => relativeTime(row.lastVerified, now),
-      ...(rows.some(({ restoreSeconds }) => restoreSeconds !== undefined) && {
-        'LAST-PROVEN': (row: Coverage) => relativeTime(row.lastProven, now),
-        'RESTORE-TOOK': ({ restoreSeconds: seconds }: Coverage) => seconds && formatSpan(seconds * 1000),
-      }),
+      ...proofColumns(rows, (row) => row),
       ...(rows.some(({ lost }) => lost) && { LOST: (row: Coverage) => row.lost }),
       ...(rows.some(({ holds }) => holds) && { HOLDS: (row: Coverage) => row.holds?.join(',') }),
     };
-    if (rows.length > 0) printTable(io, columns, rows, format === 'wide' ? [] : ['LAST-VERIFIED']);
+    if (rows.length > 0) printTable(io, columns, rows, format === 'wide' ? [] : ['LAST-VERIFIED', 'RESTORE-TOOK']);
     const counts = STATES.map((state) => `${rows.filter((row) => row.state === state).length} ${state}`);
     print(io.stdout, counts.filter((count) => count !== '0 lost').join(', '));
   } else printData(io, format, rows);

@@ -16,6 +16,7 @@ import { explain } from '../cluster/work.ts';
 import { type Status, statusOf } from '../insight/status.ts';
 import { type Columns, printTable, relativeTime } from '../report/columns.ts';
 import { isProse, OBJECT_FORMATS, print, printWrapped } from '../report/print.ts';
+import { proofColumns } from '../report/proof.ts';
 import type { Invocation } from './flags/on-cluster.ts';
 import { type CheckFlags, morningCheck } from './morning.ts';
 import { printNotices, printObjects } from './output.ts';
@@ -58,7 +59,9 @@ const SPARE = [
   'FAILURES',
   'SCHEDULE',
   'KIND',
+  'RESTORE-TOOK',
   'LAST-VERIFIED',
+  'LAST-PROVEN',
   'SOURCE',
   'MAINTENANCE',
 ];
@@ -75,7 +78,8 @@ function printOverview(io: Io, { objects, inFlight }: Status, wide: boolean): vo
     printWrapped(io.stdout, '  ! ', `${nameOf(repository)}: ${explain(repository)}`);
   }
   print(io.stdout, '');
-  section('POLICIES', POLICY_COLUMNS, ofKind(objects, 'SnapshotPolicy'));
+  const policies = ofKind(objects, 'SnapshotPolicy');
+  section('POLICIES', { ...POLICY_COLUMNS, ...proofColumns(policies, ({ status }) => status) }, policies);
   print(io.stdout, '');
   section('SCHEDULES', SCHEDULE_COLUMNS, ofKind(objects, 'SnapshotSchedule'));
   const replications = ofKind(objects, 'RepositoryReplication', 'SnapshotReplication');

@@ -29,7 +29,7 @@ export interface Coverage {
   lastVerified?: string | undefined;
   /** When its policy's drill last passed, and how long the last trial restore took. */
   lastProven?: string | undefined;
-  restoreSeconds?: number | undefined;
+  lastRestoreSeconds?: number | undefined;
   /** How many of its backups are no longer in the repository, if any. */
   lost?: number | undefined;
   /** The reasons in its policy's `status.holds`, if any. */
@@ -67,7 +67,7 @@ export function coverageOf(
         lastBackup: last === 0 ? undefined : timestamp(last),
         lastVerified: policy.status?.lastVerified,
         lastProven: policy.status?.lastProven,
-        restoreSeconds: policy.status?.lastRestoreSeconds,
+        lastRestoreSeconds: policy.status?.lastRestoreSeconds,
         lost: lost || undefined,
         holds: policy.status?.holds && [...new Set(policy.status.holds.map(({ reason }) => reason))],
       };

@@ -2,17 +2,20 @@
 import type { NotifyEvent } from '@kopiur/shared/api';
 import { believable } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
+import { labels } from '@kopiur/shared/names';
 import { hasSucceeded, isUnfinished } from '@kopiur/shared/phase';
 import { formatBytes } from '@kopiur/shared/quantity';
 import { isMultiRepository, keyOfRepository, repositoryKey } from '@kopiur/shared/repository-key';
-import type { AnyRepository, Snapshot, SnapshotPolicy } from '../kube/objects.ts';
+import { THAWED } from '../flows/hooks/job.ts';
+import { VOLUME_WHOLE } from '../kinds/restore/rollback/put-back.ts';
+import type { AnyRepository, KopiurObject, Snapshot, SnapshotPolicy } from '../kube/objects.ts';
 import { holdNotices } from '../metrics/notices.ts';
 import { countedRuns, currentVolumes, type Run } from '../model/history/freshness.ts';
 import { namedHistory, snapshotsOf } from '../model/history/policy.ts';
 import { ranHere } from '../model/history/writers.ts';
 import { expectedRepository } from '../model/references.ts';
 import { conditionOf } from '../pass/conditions.ts';
-import type { Round } from '../pass/round.ts';
+import { indexOf, type Round } from '../pass/round.ts';
 
 export type Holder = SnapshotPolicy | AnyRepository;
 
@@ -49,6 +52,12 @@ export const VERIFICATION = 'verification';
 /** Objects that are applied together arrive in any order, so a young run may lack what is about to come. */
 const MAY_STALL_MS = 2 * 60_000;
 
+const halfWritten = standing('Failure', VOLUME_WHOLE, 'False');
+const halfWrittenIn = indexOf(
+  ({ view }) => view.all('Restore').filter((restore) => halfWritten(restore).length > 0),
+  ({ metadata }) => metadata.namespace,
+);
+
 /** A repository hears only of the runs that go to it. */
 export function newsOfPolicy(round: Round, policy: SnapshotPolicy, repository?: AnyRepository): News {
   const only = repository && isMultiRepository(policy) ? keyOfRepository(repository) : undefined;
@@ -69,9 +78,10 @@ export function newsOfPolicy(round: Round, policy: SnapshotPolicy, repository?: 
       ...volumes.flatMap(([newest]) => (newest && !hasSucceeded(newest.snapshot) ? failure(newest.snapshot) : [])),
       ...unfinished.filter((each) => isBlocked(round, each)).map(failure),
       ...failedVerification(policy),
+      ...stoppedApps(round, policy, snapshots),
       ...holds(round, policy, only),
       // A repository tells of its own breaker, once for all of its policies.
-      ...(repository ? [] : snapshots.flatMap((each) => heldDeletion(each, 'DeletionHeld'))),
+      ...(repository ? [] : snapshots.flatMap(standing('Held', 'DeletionHeld', 'True'))),
     ],
     volumes,
     lastSuccess: runs.find(({ snapshot }) => hasSucceeded(snapshot))?.time ?? (Date.parse(remembered ?? '') || 0),
@@ -81,7 +91,7 @@ export function newsOfPolicy(round: Round, policy: SnapshotPolicy, repository?: 
 }
 
 export function newsOfRepository(repository: AnyRepository): News {
-  const troubles = heldDeletion(repository, 'MassDeletionHeld');
+  const troubles = standing('Held', 'MassDeletionHeld', 'True')(repository);
   return { about: repository, troubles, volumes: [], lastSuccess: 0, success: undefined, awaitsOthers: false };
 }
 
@@ -138,7 +148,20 @@ function holds({ now }: Round, policy: SnapshotPolicy, only: string | undefined)
     }));
 }
 
-function heldDeletion(object: Snapshot | AnyRepository, type: string): Trouble[] {
-  const held = conditionOf(object, type);
-  return held?.status === 'True' ? [{ topic: type, event: 'Held', reason: type, message: held.message }] : [];
+/** A trouble that lasts as long as a condition has this status. */
+function standing(event: NotifyEvent, type: string, status: string): (object: KopiurObject) => Trouble[] {
+  return (object) => {
+    const found = conditionOf(object, type);
+    if (found?.status !== status) return [];
+    const topic = status === 'True' ? type : found.reason;
+    return [{ topic, event, reason: topic, message: found.message }];
+  };
+}
+
+/** A rollback belongs to the policy that took its safety backup. */
+function stoppedApps(round: Round, { metadata }: SnapshotPolicy, snapshots: readonly Snapshot[]): Trouble[] {
+  const rollbacks = halfWrittenIn(round, metadata.namespace).filter((restore) =>
+    snapshots.some((each) => each.metadata.labels?.[labels.safetyFor] === restore.metadata.uid),
+  );
+  return [...rollbacks.flatMap(halfWritten), ...snapshots.flatMap(standing('Failure', THAWED, 'False'))];
 }

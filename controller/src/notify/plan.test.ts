@@ -133,6 +133,19 @@ describe('a failure', () => {
     expect(await verified('True', 'VerificationSucceeded')).toEqual(['Recovery']);
   });
 
+  it('includes an app that is left frozen, or stopped on half a volume', async () => {
+    const world = await listening();
+    const spec = { source: { fromPolicy: { name: 'app' } }, target: { pvcRef: { name: 'data' } } };
+    const status = { conditions: [condition('VolumeWhole', 'False', 'VolumeHalfWritten')] };
+    const { metadata } = world.add(object('Restore', 'back', spec, { status }));
+    world.edit('Snapshot', 'old', { metadata: { labels: { 'kopiur.home-operations.com/safety-for': metadata.uid } } });
+    world.ends('a', 'Running', { conditions: [condition('Thawed', 'False', 'ThawBlocked')] });
+    expect(await world.delivered()).toMatchObject([
+      { event: 'Failure', reason: 'VolumeHalfWritten' },
+      { event: 'Failure', reason: 'ThawBlocked' },
+    ]);
+  });
+
   it('is one line of bounded length, whatever the run said', async () => {
     const world = await listening();
     world.ends('a', 'Failed', { message: `one\r\ntwo \u001b[2J${'é'.repeat(3000)}` });

@@ -43,7 +43,7 @@ export async function reachOf({ view, settings }: Round, { spec }: Claim): Promi
   return (await view.get('PersistentVolume', spec.volumeName))?.spec?.nodeAffinity?.required?.nodeSelectorTerms;
 }
 
-/** As `deleteClaim`, for a stage or a cache: its own volume goes too, even if its class retains volumes. */
+/** As `deleteClaim`, for a stage, a cache or a drill: its own volume goes too, even if its class retains volumes. */
 export async function discardClaim(plan: Plan, claim: PersistentVolumeClaim): Promise<void> {
   if (plan.round.settings.scope === 'namespaced') return plan.delete(claim);
   const binding = await bindingOf(plan.round, claim);
@@ -69,17 +69,6 @@ export async function deleteClaim(plan: Plan, claim: PersistentVolumeClaim): Pro
     });
   }
   plan.delete(claim);
-}
-
-/** Deletes a claim that holds a copy of somebody's data. Its own volume goes with it, whatever its class would retain. */
-export async function removeOwnClaim(plan: Plan, claim: PersistentVolumeClaim): Promise<void> {
-  if (plan.round.settings.scope === 'namespaced') return plan.delete(claim);
-  const binding = await bindingOf(plan.round, claim);
-  if (binding.state === 'own' && binding.volume.spec?.persistentVolumeReclaimPolicy === 'Retain') {
-    plan.patch(binding.volume, { spec: { persistentVolumeReclaimPolicy: 'Delete' } });
-  }
-  // planClaimRelease then removes the finished mover pods that would hold it.
-  await deleteClaim(plan, claim);
 }
 
 /** Kubernetes may bind a free volume just as the claim goes, and would then reclaim it. */

@@ -20,7 +20,7 @@ import { type Draft, type Note, note } from '../../../pass/draft.ts';
 import { isOwnedBy, managedObject } from '../../../pass/plan.ts';
 import { FAULT } from '../../../pass/planner.ts';
 import { isOutcome } from '../../../pass/steps.ts';
-import { removeOwnClaim } from '../../../volumes/binding.ts';
+import { discardClaim } from '../../../volumes/binding.ts';
 import { avoidStrangers } from '../../../volumes/strangers.ts';
 import { buildDrillJob, DRILL_OP } from './drill-job.ts';
 import { restoredBytes, SERIES_PREFIX, type Store } from './stores.ts';
@@ -71,7 +71,8 @@ export async function prepareDrill(draft: PolicyDraft, store: Store, wanted: Pre
     spec: claimSpec({ ...scratch, capacity }),
   });
   if (isOutcome(claim)) return claim;
-  const { runAsUser = MOVER_UID, runAsGroup } = security.container;
+  // A platform that assigns ids gives both pods the same.
+  const { runAsUser = round.settings.mover.omitDefaultIds ? undefined : MOVER_UID, runAsGroup } = security.container;
   draft.remember(groundNote(store.tag), { run, keep, owner: { runAsUser, runAsGroup } });
   draft.create(claim);
   return name;
@@ -143,7 +144,7 @@ export async function clearDrills(draft: PolicyDraft, dueAgain: readonly Store[]
     }
     const claim = ours<PersistentVolumeClaim>(await round.view.get('PersistentVolumeClaim', name, namespace));
     if (job) draft.delete(job);
-    if (claim) await removeOwnClaim(draft, claim);
+    if (claim) await discardClaim(draft, claim);
     if (job || claim) draft.lingerFor(claim?.metadata.deletionTimestamp);
     else draft.remember(groundNote(tag), undefined);
   }
