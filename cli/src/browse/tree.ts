@@ -54,10 +54,6 @@ export function typeOf({ type }: Entry): string {
   return TYPES.get(type) ?? 'other';
 }
 
-export function rootOf(obj: string): Entry {
-  return { name: '/', type: 'd', size: 0, mtime: '', obj };
-}
-
 /** The entries of each of these folders, by its object. It reads many at once, and holds on to none. */
 export async function* listFolders(read: Read, folders: Iterable<string>): AsyncIterable<[string, Entry[]]> {
   for (const batch of batchesOf(Array.from(new Set(folders), (obj) => ({ obj, size: 0 })))) {
@@ -86,7 +82,7 @@ export class Tree {
 
   static async open(read: Read, { id, identity, startTime }: SnapshotLocator): Promise<Tree> {
     const obj = v.parse(ObjectId, await readText(read, { snapshot: { id, identity, startTime } }));
-    return new Tree(read, rootOf(obj));
+    return new Tree(read, { name: '/', type: 'd', size: 0, mtime: '', obj });
   }
 
   async find(where: string): Promise<Entry> {

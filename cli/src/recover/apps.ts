@@ -41,7 +41,7 @@ export function appsAmong(histories: readonly Holding[]): App[] {
 }
 
 /** Fit to be the name of any object. */
-export function asName(text: string): string {
+function asName(text: string): string {
   const plain = text.toLowerCase().replace(/[^a-z0-9]+/g, '-');
   return clip(plain.replace(/^-/, ''), 63) || `app-${h8(text)}`;
 }

@@ -58,7 +58,7 @@ async function lookUp(kopia: Kopia, request: Exclude<ReadRequest, ForBytes>): Pr
   return JSON.stringify(backups);
 }
 
-export function holdingsOf({ manifests, lossy }: Listing): Holdings {
+function holdingsOf({ manifests, lossy }: Listing): Holdings {
   const groups = groupBy(backupsAmong(manifests), ({ snapshot }) => JSON.stringify(snapshot.identity));
   const histories = [...groups.values()].flatMap((history) =>
     history.slice(0, 1).map(({ snapshot: newest }) => ({
