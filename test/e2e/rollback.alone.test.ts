@@ -4,7 +4,11 @@ import { killPass } from './kill-pass.ts';
 import { BROKEN, migrateBadly, SOUND, startShop } from './sqlite-app.ts';
 
 extendedScenario('a rollback of a StatefulSet survives a killed pass, and the fence holds without one', async (s) => {
-  const [reports] = await Promise.all([startShop(s, 'StatefulSet'), s.repository(), s.policy()]);
+  const [reports] = await Promise.all([
+    startShop(s, 'StatefulSet'),
+    s.repository(),
+    s.policy('app', { copyMethod: 'Snapshot' }),
+  ]);
   await s.backup('good');
   await migrateBadly(s, reports);
   const spec = { source: { snapshotRef: { name: 'good' } }, target: { pvcRef: { name: 'data' } }, rollback: {} };

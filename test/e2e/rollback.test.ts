@@ -12,7 +12,7 @@ scenario('rolls a SQLite app back after a bad migration, while a sync keeps scal
 
   const unasked = await s.kopiur(['rollback', 'app'], { input: '' });
   expect(unasked.stdout).toMatch(/goes back to Snapshot good.*Stop Deployment shop \(replicas: 1\)/s);
-  expect([unasked.exitCode, await s.list('Restore')]).toEqual([2, []]);
+  expect([unasked.exitCode, await s.list('Restore')]).toEqual([1, []]);
 
   const command = s.kopiur(['rollback', 'app', '--name', 'back', '--yes', '--wait', '--timeout', '7m']);
   let hasExited = false;

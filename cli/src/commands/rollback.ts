@@ -21,17 +21,16 @@ import { listBuiltIn, listKind, requireObject } from '../cluster/read.ts';
 import { chooseRollback, type Wish } from '../insight/rollback.ts';
 import { formatSpan } from '../report/columns.ts';
 import { OBJECT_FORMATS, print, proseStream } from '../report/print.ts';
-import { confirm } from './confirm.ts';
+import { type ConsentFlags, hasConsent } from './consent.ts';
 import type { Invocation } from './flags/on-cluster.ts';
 import type { WaitFlags } from './flags/options.ts';
 import { warnOfUnreadable } from './output.ts';
 import { caveatsOf, moverOf } from './restore.ts';
 import { failurePolicyOf, type JobFlags, submit } from './submit.ts';
 
-interface RollbackFlags extends Wish, WaitFlags, JobFlags {
+interface RollbackFlags extends Wish, ConsentFlags, WaitFlags, JobFlags {
   name?: string;
   runAs?: string;
-  yes?: boolean;
 }
 
 export async function rollback(invocation: Invocation<RollbackFlags>): Promise<void> {
@@ -51,7 +50,7 @@ export async function rollback(invocation: Invocation<RollbackFlags>): Promise<v
     proseStream(flags, io),
     ...preview(`${namespace}/${claim}`, snapshot, target && (await appsOf(cluster, target))),
   );
-  await confirm(invocation, 'Roll back?');
+  if (!(await hasConsent(invocation))) return;
 
   // By its name, so that a backup which ends meanwhile does not change what was shown.
   const spec = {

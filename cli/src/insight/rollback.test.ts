@@ -1,8 +1,6 @@
-import { PassThrough, Readable } from 'node:stream';
 import { labels } from '@kopiur/shared/names';
 import { describe, expect, it } from 'vitest';
 import { boundClaim, object, policy } from '../../../controller/src/testing/objects.ts';
-import { confirm } from '../commands/confirm.ts';
 import { kopiur } from '../testing/cli.ts';
 import { chooseRollback } from './rollback.ts';
 
@@ -38,7 +36,7 @@ describe('rollback', () => {
     [{}, 'data good'],
     [{ offset: 0 }, 'data safety'],
     [{ offset: 3 }, 'data old'],
-    [{ asOf: Date.parse('2026-03-02T00:00:00Z') }, 'data good'],
+    [{ asOf: '2026-03-02T00:00:00Z' }, 'data good'],
     [{ snapshot: 'of-logs', pvc: 'data' }, 'data of-logs'],
   ])('chooses for %j', (wish, expected) => {
     expect(choose(wish)).toBe(expected);
@@ -67,14 +65,4 @@ describe('rollback', () => {
       expect((await kopiur(['rollback', 'app', ...flags.split(' ')])).exitCode).toBe(2);
     },
   );
-
-  it('goes ahead only on a yes at a terminal', async () => {
-    const ask = (answer, isTTY = true) => {
-      const io = { stdin: Object.assign(Readable.from([answer]), { isTTY }), stderr: new PassThrough() };
-      return confirm({ flags: {}, io }, 'Roll back?');
-    };
-    await ask('Y\n');
-    for (const answer of ['\n', 'no\n', '']) await expect(ask(answer)).rejects.toThrow('Nothing was done.');
-    await expect(ask('y\n', false)).rejects.toThrow('--yes');
-  });
 });

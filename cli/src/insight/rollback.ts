@@ -14,14 +14,14 @@ import { labels } from '@kopiur/shared/names';
 import { isLost } from '@kopiur/shared/phase';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
+import { parseTimestamp } from '@kopiur/shared/timestamp';
 import { UsageError } from '../base/io.ts';
 
 export interface Wish {
   pvc?: string | undefined;
   snapshot?: string | undefined;
   offset?: number | undefined;
-  /** Epoch milliseconds. */
-  asOf?: number | undefined;
+  asOf?: string | undefined;
   repository?: string | undefined;
 }
 
@@ -66,7 +66,8 @@ function chooseVolume(
 /** An offset counts every backup, as a list does. Only "the latest" passes over safety backups and empty ones. */
 function chooseBackup(policy: SnapshotPolicy, path: Member['path'], all: readonly Snapshot[], wish: Wish): Snapshot {
   const { name } = policy.metadata;
-  const { offset, asOf } = wish;
+  const { offset } = wish;
+  const asOf = wish.asOf === undefined ? undefined : parseTimestamp(wish.asOf);
   const repositories = policyRepositories(policy);
   const repository = repositories.find((ref) => ref.name === (wish.repository ?? ref.name));
   if (!repository)
@@ -79,12 +80,8 @@ function chooseBackup(policy: SnapshotPolicy, path: Member['path'], all: readonl
       .filter((each) => isOfPath(each, path) && repositoryKeyOfSnapshot(each) === repositoryKey(repository)),
   );
   const isOrdinary = (each: Snapshot): boolean => !isSafetyBackup(each) && each.status?.stats?.filesNew !== 0;
-  const chosen =
-    asOf === undefined
-      ? offset === undefined
-        ? history.find(isOrdinary)
-        : history[offset]
-      : history.find((each) => endTimeOf(each) <= asOf);
+  const candidates = history.filter((each) => asOf === undefined || endTimeOf(each) <= asOf);
+  const chosen = asOf === undefined && offset === undefined ? history.find(isOrdinary) : candidates[offset ?? 0];
   if (chosen) return chosen;
   throw new Error(
     `None of the ${history.length} backups of ${path} fits. Choose one from: kopiur snapshots list --policy ${name}`,

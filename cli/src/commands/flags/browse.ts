@@ -1,15 +1,9 @@
-import { parseTimestamp } from '@kopiur/shared/timestamp';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import type { Io } from '../../base/io.ts';
 import { onCluster } from './on-cluster.ts';
-import { seconds, wholeNumber, withExamples, withRepository } from './options.ts';
+import { seconds, time, wholeNumber, withExamples, withRepository } from './options.ts';
 
 const actions = (): Promise<typeof import('../browse.ts')> => import('../browse.ts');
-
-function time(text: string): string {
-  if (parseTimestamp(text) !== undefined) return text;
-  throw new InvalidArgumentError('Write a date, a time and an offset, such as 2026-05-24T02:00:00Z.');
-}
 
 function withSession(command: Command): Command {
   return command

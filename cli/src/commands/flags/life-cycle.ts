@@ -1,18 +1,12 @@
 // Declares the commands that delete, scan, forget, rename and change a password.
 
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { repeated } from '../../base/flags.ts';
 import type { Io } from '../../base/io.ts';
 import { onCluster } from './on-cluster.ts';
-import { seconds, withExamples, withRepository, withWait } from './options.ts';
+import { seconds, withConsent, withExamples, withRepository, withWait } from './options.ts';
 
 const WHICH = 'default: the only one';
-
-function withConsent(command: Command): Command {
-  return command
-    .option('-y, --yes', 'go ahead without asking')
-    .addOption(new Option('--dry-run', 'only say what would happen').conflicts('yes'));
-}
 
 export function addSnapshotsDelete(snapshots: Command, io: Io): void {
   const command = snapshots

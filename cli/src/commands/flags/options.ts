@@ -1,6 +1,7 @@
 // The flags that several of the operating commands share. Their values are checked as the command line is read.
 
 import { parseDuration } from '@kopiur/shared/duration';
+import { parseTimestamp } from '@kopiur/shared/timestamp';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { GlobalFlags } from '../../base/flags.ts';
 
@@ -20,6 +21,11 @@ export function seconds(text: string): number {
 export function wholeNumber(text: string): number {
   if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Write a whole number, 0 or more.');
   return Number(text);
+}
+
+export function time(text: string): string {
+  if (parseTimestamp(text) !== undefined) return text;
+  throw new InvalidArgumentError('Write a date, a time and an offset, such as 2026-05-24T02:00:00Z.');
 }
 
 /** An option that takes one of the keys of `values`, and yields what that key stands for. */
@@ -61,8 +67,10 @@ export function withJobLimits(command: Command): Command {
     .option('--pod-startup-deadline-seconds <n>', 'the limit for a pod to start', wholeNumber);
 }
 
-export function withYes(command: Command): Command {
-  return command.option('-y, --yes', 'do not ask first');
+export function withConsent(command: Command): Command {
+  return command
+    .option('-y, --yes', 'go ahead without asking')
+    .addOption(new Option('--dry-run', 'only say what would happen').conflicts('yes'));
 }
 
 export function withExamples(command: Command, ...examples: string[]): Command {

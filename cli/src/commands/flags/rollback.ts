@@ -1,8 +1,7 @@
-import { parseTimestamp } from '@kopiur/shared/timestamp';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import type { Io } from '../../base/io.ts';
 import { onCluster } from './on-cluster.ts';
-import { wholeNumber, withExamples, withJobLimits, withWait, withYes } from './options.ts';
+import { time, wholeNumber, withConsent, withExamples, withJobLimits, withWait } from './options.ts';
 
 export function addRollback(program: Command, io: Io): void {
   const command = program
@@ -16,13 +15,7 @@ export function addRollback(program: Command, io: Io): void {
     .option('--repository <name>', "which of the policy's (default: the first)")
     .option('--name <name>', 'default: rollback-<policy>-<time>')
     .option('--run-as <uid[:gid]>', 'default: the user that the backup recorded');
-  withWait(withJobLimits(withYes(command)), { logs: true });
+  withWait(withJobLimits(withConsent(command)), { logs: true });
   withExamples(command, 'rollback wiki --wait', 'rollback wiki --as-of 2026-05-24T02:00:00Z --yes --wait');
   onCluster(command, io, async () => (await import('../rollback.ts')).rollback);
-}
-
-function time(text: string): number {
-  const parsed = parseTimestamp(text);
-  if (parsed === undefined) throw new InvalidArgumentError('Write a time such as 2026-05-24T02:00:00Z.');
-  return parsed;
 }

@@ -5,6 +5,7 @@ import * as v from 'valibot';
 import { orderOf } from '../../jobs/run/follow.ts';
 import { UNFINISHED } from '../../model/claims/unfilled.ts';
 import { note } from '../../pass/draft.ts';
+import { isOwnedBy } from '../../pass/plan.ts';
 import { isFinal, type RestoreDraft } from './fill.ts';
 import { directJobName } from './run.ts';
 
@@ -41,8 +42,11 @@ export function keepMark(draft: RestoreDraft): void {
 
 function isWriting({ round, namespace, object }: RestoreDraft): boolean {
   const { status } = object;
-  if (isFinal(status?.phase) || status?.timing?.startTime === undefined) return false;
+  if (isFinal(status?.phase)) return false;
   const job = round.view.job(directJobName(round, object).name, namespace);
+  // The pass that created the Job may have died before it could record the start.
+  const isOwn = job && isOwnedBy(job, object) && !job.metadata.deletionTimestamp;
+  if (status?.timing?.startTime === undefined && !isOwn) return false;
   return !job || orderOf(job, 'restore')?.look !== 'only';
 }
 

@@ -199,6 +199,14 @@ describe('a restore into a claim that stops half way', () => {
     expect(await backupMeets(world)).toBe('SourcePvcRestoreFailed');
   });
 
+  it('holds them if the pass died as it made the Job, and the Job failed before the next', async () => {
+    const world = await start();
+    world.edit('PersistentVolumeClaim', 'data', { metadata: { annotations: null } });
+    world.edit('Restore', 'back', { status: { timing: null, pass: { marked: null } } });
+    await world.endRestores(failure('snapshot restore'));
+    expect(await backupMeets(world)).toBe('SourcePvcRestoreFailed');
+  });
+
   it('holds nothing if its mover never opened the repository', async () => {
     const world = await start();
     await world.endRestores(failure(CONNECT_STEP));

@@ -9,8 +9,10 @@ const schedulesIn = indexOf(
 );
 
 /** What the backup stores of its app. The claim is the user's own, and never the stage. */
-export function appRecordOf(round: Round, { policy, claim }: Admission): string {
-  const { name, namespace, labels } = policy.metadata;
+export function appRecordOf(round: Round, { policy: asRun, claim }: Admission): string {
+  const { name, namespace, labels } = asRun.metadata;
+  // A safety backup runs with fewer rules, and a recovery must bring back the user's.
+  const policy = round.view.find('SnapshotPolicy', name, namespace) ?? asRun;
   const schedules = schedulesIn(round, namespace).filter(({ spec: { policyRef, policySelector = {} } }) =>
     policyRef
       ? policyRef.name === name && (policyRef.namespace || namespace) === namespace

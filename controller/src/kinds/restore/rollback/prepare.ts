@@ -19,7 +19,7 @@ import { requireFirstLife, requireNewRequest } from '../target.ts';
 import { podsOnClaim, START_APPS } from './apps.ts';
 import { awaitTurn } from './queue.ts';
 import { buildSafety, nameFor, safetyOf } from './safety.ts';
-import { enter, underWay } from './state.ts';
+import { enter, isOverdue, underWay } from './state.ts';
 
 export async function begin(fill: Fill): Promise<Standing> {
   const { draft, claimName: name, record } = fill;
@@ -78,7 +78,10 @@ export async function prepare({ draft, claimName }: Fill, claim: PersistentVolum
   if (!isUnfinished(safety)) return safetyFailed(safety);
   const ready = conditionOf(safety, 'Ready');
   if (ready?.reason !== 'StoppingApp') {
-    const hold = conditionOf(safety, 'Stalled')?.status === 'True' ? stalled : waiting;
+    const needsPerson = conditionOf(safety, 'Stalled')?.status === 'True';
+    // The claim's other backups are held meanwhile.
+    if (needsPerson && isOverdue(draft)) return safetyFailed(safety);
+    const hold = needsPerson ? stalled : waiting;
     return hold('PreparingRollback', `Snapshot ${safety.metadata.name} cannot start yet. ${ready?.message ?? ''}`);
   }
   const obstacle = await requireStoppable(draft, claim);

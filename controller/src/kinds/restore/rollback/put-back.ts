@@ -1,7 +1,6 @@
 // After a failure that may have left half a volume. The app stays stopped for as long as the claim bears the mark of
 // that, and any whole restore lifts the mark: ours of the safety backup, or one of the user's.
 
-import { capJob } from '@kopiur/shared/hash';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { failed } from '../../../flows/undo/ending.ts';
 import { survivingPod } from '../../../jobs/run/pods.ts';
@@ -16,6 +15,7 @@ import { markedNote } from '../half.ts';
 import { podsOnClaim } from './apps.ts';
 import { othersInto } from './queue.ts';
 import { nameFor, safetyOf } from './safety.ts';
+import { jobRefOf } from './stages.ts';
 import { isOverdue, stateOf, underWay } from './state.ts';
 
 export const VOLUME_WHOLE = 'VolumeWhole';
@@ -29,7 +29,7 @@ export async function putBack(fill: Fill, claim: PersistentVolumeClaim | undefin
   const phase = restore?.status?.phase;
   const cause = stateOf(draft).verdict?.message;
   const putting = underWay('PuttingBack', `${cause} Restore ${name} is putting the safety backup back.`);
-  if (await isAtWork(draft, capJob(object.metadata.name)))
+  if (await isAtWork(draft, object.metadata.name))
     return isOverdue(draft) ? strand(fill, 'The mover of the rollback has not stopped.') : putting;
   if (claim && othersInto(fill).some(({ status }) => status?.phase === 'Restoring')) return putting;
 
@@ -53,9 +53,11 @@ export async function putBack(fill: Fill, claim: PersistentVolumeClaim | undefin
   return isStuck ? strand(fill, explain(restore)) : putting;
 }
 
-async function isAtWork({ round, namespace }: RestoreDraft, jobName: string): Promise<boolean> {
-  const job = round.view.job(jobName, namespace);
-  return job ? !hasFinished(job) : (await survivingPod(round, { name: jobName }, namespace)) !== undefined;
+async function isAtWork(draft: RestoreDraft, restoreName: string): Promise<boolean> {
+  const { round, namespace } = draft;
+  const ref = jobRefOf(draft, restoreName);
+  const job = round.view.job(ref.name, namespace);
+  return job ? !hasFinished(job) : (await survivingPod(round, ref, namespace)) !== undefined;
 }
 
 function explain(restore: Restore): string {

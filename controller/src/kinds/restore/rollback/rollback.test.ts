@@ -104,13 +104,14 @@ describe('a rollback', () => {
     });
     const app = deployment('app', 2, ['data'], { securityContext: { runAsUser: 1000 } });
     const world = await RollbackWorld.at('Saving', [own, app]);
-    const [{ settings, everything, recorded: user }] = world.orders('backup');
+    const [{ settings, everything, recorded: user, appRecord }] = world.orders('backup');
     expect([settings.files.ignoreRules.includes('/media'), settings.errorHandling, everything]).toEqual([
       false,
       undefined,
       true,
     ]);
     expect([user.uid, world.all('Job').length]).toEqual([1000, 1]);
+    expect(appRecord).toContain('/media');
   });
 
   it("writes as the stopped app's user if the backup recorded none, and puts back as that too", async () => {
@@ -223,6 +224,16 @@ describe('no app is stopped', () => {
     await world.run();
     world.expectStarted('Pending/StopAppsDisabled');
     expect(world.open('backup')).toHaveLength(1);
+  });
+
+  it('for a safety backup that waits for a person, and it is given up in time', async () => {
+    const world = RollbackWorld.with([
+      policy({ sources: [{ pvc: { name: 'data' }, nfs: { server: 'a', path: '/' } }] }),
+    ]);
+    await world.run();
+    expect([world.has('Stalled'), world.replicas]).toEqual(['True/PreparingRollback', 2]);
+    await world.run(800);
+    world.expectStarted('Failed/SafetyBackupFailed');
   });
 
   it('if a policy has no backup', async () => {

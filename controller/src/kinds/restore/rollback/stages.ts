@@ -1,12 +1,12 @@
 // The way forward while the app is stopped. Each stage returns a hold, or how the rollback ends.
 
-import { capJob } from '@kopiur/shared/hash';
 import { TARGET_EMPTY, TARGET_HOLDS_DATA, TARGET_OWNED_BY } from '@kopiur/shared/mover/restore';
 import { isUnfinished } from '@kopiur/shared/phase';
 import { GROUP } from '@kopiur/shared/resources';
 import { unlessOwing } from '../../../flows/undo/debt.ts';
 import { failed } from '../../../flows/undo/ending.ts';
-import { type EndedJob, follow } from '../../../jobs/run/follow.ts';
+import { type EndedJob, follow, type JobRef } from '../../../jobs/run/follow.ts';
+import { nameJob } from '../../../jobs/run/names.ts';
 import { addressOf } from '../../../kube/api.ts';
 import { hasFinished } from '../../../kube/jobs.ts';
 import type { Job, PersistentVolumeClaim } from '../../../kube/objects.ts';
@@ -77,7 +77,7 @@ export async function write(fill: Fill, claim: PersistentVolumeClaim): Promise<S
   const mayLaunch = !job && volume === 'untouched';
   if (mayLaunch) update(draft, { volume: 'unknown' });
   else if (volume === 'unknown' && (!job || hasFinished(job))) {
-    const run = job && (await follow(draft, restoreJob(draft, { name: job.metadata.name })));
+    const run = job && (await follow(draft, jobRefOf(draft)));
     update(draft, { volume: run?.stage === 'ended' && (await wroteNothing(draft, run)) ? 'untouched' : 'written' });
   }
   const standing = await advance(fill);
@@ -99,8 +99,14 @@ export function markHalf(draft: RestoreDraft, claim: PersistentVolumeClaim): boo
   return true;
 }
 
-export function jobOf({ round, object, namespace }: RestoreDraft): Job | undefined {
-  const job = round.view.job(capJob(object.metadata.name), namespace);
+/** Of the rollback, or of the Restore that puts its safety backup back. */
+export function jobRefOf(draft: RestoreDraft, restoreName = draft.object.metadata.name): JobRef<'restore'> {
+  return restoreJob(draft, nameJob(draft.round.view, restoreName, draft.namespace));
+}
+
+export function jobOf(draft: RestoreDraft): Job | undefined {
+  const { round, object, namespace } = draft;
+  const job = round.view.job(jobRefOf(draft).name, namespace);
   return job && isOwnedBy(job, object) ? job : undefined;
 }
 
