@@ -476,7 +476,7 @@ spec:
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: kopiur-first-pass-1-bd05
+  name: kopiur-first-pass-1-5e84
   namespace: "kopiur-system"
   labels:
     app.kubernetes.io/component: controller
@@ -513,7 +513,7 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           env:
             - name: KOPIUR_SETTINGS
-              value: "{\"budgetSeconds\":50,\"features\":{\"credentialProjection\":false,\"kopiaUi\":false},\"hookServiceAccount\":\"kopiur-hook\",\"leaseName\":\"kopiur-controller\",\"logging\":{\"format\":\"text\",\"level\":\"info\"},\"maxConcurrentDeleteJobs\":0,\"maxConcurrentJobs\":0,\"metrics\":{\"configMapName\":\"kopiur-metrics\"},\"mover\":{\"extraVolumeMounts\":[],\"extraVolumes\":[],\"image\":\"localhost/kopiur-ts:0.1.0\",\"imagePullPolicy\":\"IfNotPresent\",\"imagePullSecrets\":[]},\"namespace\":\"kopiur-system\",\"periodSeconds\":60,\"scope\":\"cluster\",\"webhookCertificate\":{\"configurationName\":\"kopiur-validating\",\"dnsNames\":[\"kopiur-webhook.kopiur-system.svc\",\"kopiur-webhook.kopiur-system.svc.cluster.local\"],\"secretName\":\"kopiur-webhook-tls\"}}"
+              value: "{\"budgetSeconds\":50,\"features\":{\"credentialProjection\":false,\"kopiaUi\":false,\"stopApps\":false},\"hookServiceAccount\":\"kopiur-hook\",\"leaseName\":\"kopiur-controller\",\"logging\":{\"format\":\"text\",\"level\":\"info\"},\"maxConcurrentDeleteJobs\":0,\"maxConcurrentJobs\":16,\"maxJobsPerNamespace\":8,\"metrics\":{\"configMapName\":\"kopiur-metrics\"},\"mover\":{\"extraVolumeMounts\":[],\"extraVolumes\":[],\"image\":\"localhost/kopiur-ts:0.1.0\",\"imagePullPolicy\":\"IfNotPresent\",\"imagePullSecrets\":[]},\"namespace\":\"kopiur-system\",\"periodSeconds\":60,\"scope\":\"cluster\",\"webhookCertificate\":{\"configurationName\":\"kopiur-validating\",\"dnsNames\":[\"kopiur-webhook.kopiur-system.svc\",\"kopiur-webhook.kopiur-system.svc.cluster.local\"],\"secretName\":\"kopiur-webhook-tls\"}}"
           resources:
             requests:
               cpu: 50m
@@ -582,7 +582,7 @@ spec:
               terminationMessagePolicy: FallbackToLogsOnError
               env:
                 - name: KOPIUR_SETTINGS
-                  value: "{\"budgetSeconds\":50,\"features\":{\"credentialProjection\":false,\"kopiaUi\":false},\"hookServiceAccount\":\"kopiur-hook\",\"leaseName\":\"kopiur-controller\",\"logging\":{\"format\":\"text\",\"level\":\"info\"},\"maxConcurrentDeleteJobs\":0,\"maxConcurrentJobs\":0,\"metrics\":{\"configMapName\":\"kopiur-metrics\"},\"mover\":{\"extraVolumeMounts\":[],\"extraVolumes\":[],\"image\":\"localhost/kopiur-ts:0.1.0\",\"imagePullPolicy\":\"IfNotPresent\",\"imagePullSecrets\":[]},\"namespace\":\"kopiur-system\",\"periodSeconds\":60,\"scope\":\"cluster\",\"webhookCertificate\":{\"configurationName\":\"kopiur-validating\",\"dnsNames\":[\"kopiur-webhook.kopiur-system.svc\",\"kopiur-webhook.kopiur-system.svc.cluster.local\"],\"secretName\":\"kopiur-webhook-tls\"}}"
+                  value: "{\"budgetSeconds\":50,\"features\":{\"credentialProjection\":false,\"kopiaUi\":false,\"stopApps\":false},\"hookServiceAccount\":\"kopiur-hook\",\"leaseName\":\"kopiur-controller\",\"logging\":{\"format\":\"text\",\"level\":\"info\"},\"maxConcurrentDeleteJobs\":0,\"maxConcurrentJobs\":16,\"maxJobsPerNamespace\":8,\"metrics\":{\"configMapName\":\"kopiur-metrics\"},\"mover\":{\"extraVolumeMounts\":[],\"extraVolumes\":[],\"image\":\"localhost/kopiur-ts:0.1.0\",\"imagePullPolicy\":\"IfNotPresent\",\"imagePullSecrets\":[]},\"namespace\":\"kopiur-system\",\"periodSeconds\":60,\"scope\":\"cluster\",\"webhookCertificate\":{\"configurationName\":\"kopiur-validating\",\"dnsNames\":[\"kopiur-webhook.kopiur-system.svc\",\"kopiur-webhook.kopiur-system.svc.cluster.local\"],\"secretName\":\"kopiur-webhook-tls\"}}"
               resources:
                 requests:
                   cpu: 50m

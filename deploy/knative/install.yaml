@@ -331,7 +331,7 @@ spec:
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: kopiur-first-pass-1-c57e
+  name: kopiur-first-pass-1-fe3a
   namespace: "kopiur-system"
   labels:
     app.kubernetes.io/component: controller
@@ -368,7 +368,7 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           env:
             - name: KOPIUR_SETTINGS
-              value: "{\"budgetSeconds\":50,\"features\":{\"credentialProjection\":false,\"kopiaUi\":false},\"hookServiceAccount\":\"kopiur-hook\",\"leaseName\":\"kopiur-controller\",\"logging\":{\"format\":\"text\",\"level\":\"info\"},\"maxConcurrentDeleteJobs\":0,\"maxConcurrentJobs\":0,\"metrics\":{\"configMapName\":\"kopiur-metrics\"},\"mover\":{\"extraVolumeMounts\":[],\"extraVolumes\":[],\"image\":\"localhost/kopiur-ts:0.1.0\",\"imagePullPolicy\":\"IfNotPresent\",\"imagePullSecrets\":[]},\"namespace\":\"kopiur-system\",\"periodSeconds\":60,\"scope\":\"cluster\"}"
+              value: "{\"budgetSeconds\":50,\"features\":{\"credentialProjection\":false,\"kopiaUi\":false,\"stopApps\":false},\"hookServiceAccount\":\"kopiur-hook\",\"leaseName\":\"kopiur-controller\",\"logging\":{\"format\":\"text\",\"level\":\"info\"},\"maxConcurrentDeleteJobs\":0,\"maxConcurrentJobs\":16,\"maxJobsPerNamespace\":8,\"metrics\":{\"configMapName\":\"kopiur-metrics\"},\"mover\":{\"extraVolumeMounts\":[],\"extraVolumes\":[],\"image\":\"localhost/kopiur-ts:0.1.0\",\"imagePullPolicy\":\"IfNotPresent\",\"imagePullSecrets\":[]},\"namespace\":\"kopiur-system\",\"periodSeconds\":60,\"scope\":\"cluster\"}"
           resources:
             requests:
               cpu: 50m
@@ -437,7 +437,7 @@ spec:
               terminationMessagePolicy: FallbackToLogsOnError
               env:
                 - name: KOPIUR_SETTINGS
-                  value: "{\"budgetSeconds\":50,\"features\":{\"credentialProjection\":false,\"kopiaUi\":false},\"hookServiceAccount\":\"kopiur-hook\",\"leaseName\":\"kopiur-controller\",\"logging\":{\"format\":\"text\",\"level\":\"info\"},\"maxConcurrentDeleteJobs\":0,\"maxConcurrentJobs\":0,\"metrics\":{\"configMapName\":\"kopiur-metrics\"},\"mover\":{\"extraVolumeMounts\":[],\"extraVolumes\":[],\"image\":\"localhost/kopiur-ts:0.1.0\",\"imagePullPolicy\":\"IfNotPresent\",\"imagePullSecrets\":[]},\"namespace\":\"kopiur-system\",\"periodSeconds\":60,\"scope\":\"cluster\"}"
+                  value: "{\"budgetSeconds\":50,\"features\":{\"credentialProjection\":false,\"kopiaUi\":false,\"stopApps\":false},\"hookServiceAccount\":\"kopiur-hook\",\"leaseName\":\"kopiur-controller\",\"logging\":{\"format\":\"text\",\"level\":\"info\"},\"maxConcurrentDeleteJobs\":0,\"maxConcurrentJobs\":16,\"maxJobsPerNamespace\":8,\"metrics\":{\"configMapName\":\"kopiur-metrics\"},\"mover\":{\"extraVolumeMounts\":[],\"extraVolumes\":[],\"image\":\"localhost/kopiur-ts:0.1.0\",\"imagePullPolicy\":\"IfNotPresent\",\"imagePullSecrets\":[]},\"namespace\":\"kopiur-system\",\"periodSeconds\":60,\"scope\":\"cluster\"}"
               resources:
                 requests:
                   cpu: 50m
