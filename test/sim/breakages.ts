@@ -25,6 +25,16 @@ export const breakages = [
     'deleted in the end',
     pass('flows/erase/pending.ts', 'if (!owner) return false;', 'return false;'),
   ),
+  breakage(
+    'the fence falls before the volume is written',
+    'under a sync',
+    pass('kinds/restore/rollback/state.ts', "stage !== 'Starting'", "stage !== 'Starting' && stage !== 'Writing'"),
+  ),
+  breakage(
+    'a rollback that broke off puts nothing back',
+    'fails halfway',
+    pass('kinds/restore/rollback/plan.ts', '!succeeded && mayHaveWritten(draft)', 'false'),
+  ),
   breakage('the breaker never holds', 'bulk', pass('flows/erase/breaker.ts', 'pending.length < threshold', 'true')),
   searched(
     'a slot is named after the clock',

@@ -184,7 +184,7 @@ groups:
           description: Its Ready condition has the command that goes on.
       - alert: KopiurVolumeHalfWritten
         expr: max by (namespace, name) (kopiur_notice{condition="VolumeWhole"})
-        for: 1m
+        for: 10m
         labels: {severity: critical}
         annotations:
           summary: 'Rollback {{ $labels.namespace }}/{{ $labels.name }} left a volume half written, and its app is stopped.'

@@ -8,6 +8,7 @@ import * as v from 'valibot';
 import { takeTurn } from '../../jobs/gate/turns.ts';
 import { hasFinished } from '../../kube/jobs.ts';
 import type { Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
+import { isSafetyBackup } from '../../model/claims/rollbacks.ts';
 import { conditionOf, type Outcome, waiting } from '../../pass/conditions.ts';
 import { type Draft, type Note, note } from '../../pass/draft.ts';
 import { isOwnedBy } from '../../pass/plan.ts';
@@ -59,6 +60,8 @@ function hasEnded(snapshot: Snapshot): boolean {
 
 /** Snapshots that were written by hand, or by an earlier release, name no slot, and go with any. */
 function areOfOneSlot(a: Snapshot, b: Snapshot): boolean {
+  // A safety backup waits for its app to stop, and the freeze would last as long.
+  if (isSafetyBackup(a) || isSafetyBackup(b)) return false;
   const [one, other] = [slotOf(a), slotOf(b)];
   return !!a.spec.source && !!b.spec.source && (!one || !other || one === other);
 }

@@ -1,4 +1,4 @@
-import { labels } from '@kopiur/shared/names';
+import { annotations, labels } from '@kopiur/shared/names';
 import { describe, expect, it } from 'vitest';
 import { ApiError } from '../../../kube/api.ts';
 import { noticesOf } from '../../../metrics/notices.ts';
@@ -159,6 +159,21 @@ describe('a rollback', () => {
     await world.endBackups();
     await world.endWrites();
     expect([world.get('Restore', 'second').status.phase, world.replicas]).toEqual(['Completed', 2]);
+  });
+
+  it("keeps its safety backup out of another claim's freeze", async () => {
+    const hook = [{ httpRequest: { url: 'http://app/freeze' } }];
+    const sources = [{ pvc: { name: 'data' } }, { pvc: { name: 'logs' } }];
+    const source = { sourceIndex: 1, target: { pvc: { namespace: 'shop', name: 'logs' } } };
+    const awaitsAnother = { metadata: { annotations: { [annotations.slot]: 'nightly/2' } } };
+    const world = RollbackWorld.with([
+      policy({ sources, hooks: { beforeSnapshot: hook, afterSnapshot: hook } }),
+      boundClaim('logs'),
+      snapshot('logs', { source }, awaitsAnother),
+    ]);
+    await world.run();
+    const safety = world.condition('Snapshot', world.status.rollback.safetySnapshot);
+    expect([safety, world.replicas]).toEqual(['False/WaitingForThaw', 2]);
   });
 
   it('does not let its safety backup age out the backup that it went back to', () => {
