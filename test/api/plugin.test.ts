@@ -457,6 +457,26 @@ describe('doctor', async () => {
     expect((await t.run('doctor')).stdout).toContain('10 check(s): 0 failed, 1 warning(s)');
   });
 
+  it('shares that with the morning check, which leaves the failed tasks of others out', async () => {
+    const quiet = await tenant('morning');
+    await quiet.patchStatus('SnapshotPolicy', 'app', { conditions: [condition('Ready', 'True', 'Reconciled')] });
+    await quiet.backup('night', 3);
+    await lastPass(2, '0');
+    expect(await quiet.run('status --check')).toMatchObject({
+      exitCode: 1,
+      stdout: expect.stringContaining('ended 2h ago'),
+    });
+    await lastPass(0, '2');
+    expect(await quiet.run('status --check')).toMatchObject({
+      exitCode: 0,
+      stdout: expect.stringMatching(/app +ok +Succeeded +3h ago/),
+    });
+    expect((await quiet.run('status --check --max-age 2h')).exitCode).toBe(1);
+    const all = await kopiur(['--kubeconfig', api.kubeconfig, 'status', '-A', '--check', '-o', 'json']);
+    expect(JSON.parse(all.stdout).apps).toContainEqual(expect.objectContaining({ namespace: 'morning', problems: [] }));
+    await lastPass(0, '0');
+  });
+
   it("finds a pass whose clock is a month ahead of the API server's, and trusts no date to come", async () => {
     const passAhead = (hours) =>
       withCluster({ kubeconfig: api.kubeconfig }, { env: {} }, ({ api: client }) =>

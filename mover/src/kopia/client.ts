@@ -106,6 +106,7 @@ export class Kopia {
     const timer = Number.isFinite(timeoutSeconds) ? setTimeout(abort, timeoutSeconds * 1000) : undefined;
     const connections = [this.connection, command.peer?.connection ?? []].flat();
     const patience = command.mayIdle ? Number.POSITIVE_INFINITY : patienceSeconds({ step: op, cleanup }, connections);
+    const tried = this.#env.KOPIA_PASSWORD;
     this.context.log.debug('running kopia', { step: op });
     try {
       const exit = await spawnKopia({
@@ -121,7 +122,7 @@ export class Kopia {
         const message = `kopia ${op} did not finish within ${Math.ceil(timeoutSeconds)} s.`;
         throw new MoverError('Interrupted', message, this.details(command, exit));
       }
-      const other = wasRefused(exit) && command.env?.KOPIA_PASSWORD === undefined && this.passwords.swap();
+      const other = wasRefused(exit) && command.env?.KOPIA_PASSWORD === undefined && this.passwords.swap(tried);
       if (!other) return exit;
       this.#env = { ...this.#env, KOPIA_PASSWORD: other };
       return await this.attempt({ ...command, env: { ...command.env, KOPIA_PASSWORD: other } });

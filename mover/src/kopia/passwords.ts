@@ -25,10 +25,10 @@ export class Passwords {
     return this.#usesPrevious ? 'previous' : 'present';
   }
 
-  /** Returns the other one, if there is one. */
-  swap(): string | undefined {
+  /** Turns to the other one, if there is one. Commands that run side by side may each be refused the same. */
+  swap(refused = ''): string | undefined {
     if (this.previous === undefined) return undefined;
-    this.#usesPrevious = !this.#usesPrevious;
+    this.#usesPrevious = trimmed(refused) === this.present;
     return this.#usesPrevious ? this.previous : this.present;
   }
 }

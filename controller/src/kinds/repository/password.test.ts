@@ -1,6 +1,7 @@
 import { HALF_CHANGED } from '@kopiur/shared/mover/password';
 import { annotations } from '@kopiur/shared/names';
 import { describe, expect, it } from 'vitest';
+import { ApiError } from '../../kube/api.ts';
 import { BackupsWorld, quiet } from '../../testing/backups-world.ts';
 import { answerOnce, connected, connects, refused, stored } from '../../testing/discovery.ts';
 import { object, policy, readyRepository, repositorySecret, secret } from '../../testing/objects.ts';
@@ -82,6 +83,39 @@ describe('a change of the password', () => {
     await answerOnce(world, connected({ password: 'present' }));
     expect([state(world), world.open('password')]).toEqual(['True/PasswordChanged', []]);
   });
+
+  it.each(['before', 'after'])(
+    'ends, and holds nothing, if the pass dies just %s any of its writes',
+    async (moment) => {
+      for (let fatal = 1, writes = fatal; fatal <= writes; fatal++) {
+        const world = new BackupsWorld({});
+        await world.pass();
+        writes = 0;
+        for (const verb of ['create', 'patch', 'delete']) {
+          const write = world.api[verb].bind(world.api);
+          world.api[verb] = async (target, ...rest) => {
+            if (!['Repository', 'Job'].includes(target.kind) || ++writes !== fatal) return write(target, ...rest);
+            if (moment === 'after') await write(target, ...rest);
+            throw new ApiError(0, 'killed');
+          };
+        }
+        world.edit('Secret', 'keys', { data: both().data });
+        world.edit('Repository', 'main', { metadata: { annotations: { [annotations.reverifyRequestedAt]: 'now' } } });
+        let password = 'previous';
+        for (let turn = 0; turn < 6; turn++) {
+          await world.pass({ faults: true }).catch(() => {});
+          expect(state(world) === 'True/PasswordChanged' && password).not.toBe('previous');
+          if (connects(world).length > 0)
+            await world.finishJob('main-discovery', connected({ password, catalog: undefined }));
+          if (world.open('password').length === 0) continue;
+          password = 'present';
+          await world.finishJob('main-password', { ok: true });
+        }
+        expect([state(world), password], `write ${fatal}`).toEqual(['True/PasswordChanged', 'present']);
+        expect(writes).toBeGreaterThan(5);
+      }
+    },
+  );
 
   it('is not made through a ReadOnly object', async () => {
     const world = new BackupsWorld({});

@@ -15,6 +15,7 @@ import { passwordKey, secretValue } from '../../jobs/gate/secrets.ts';
 import { homeNamespace, isAdmitted, mayProject } from '../../jobs/gate/tenancy.ts';
 import type { EndedJob } from '../../jobs/run/follow.ts';
 import { run } from '../../jobs/run/launch.ts';
+import { nameJob } from '../../jobs/run/names.ts';
 import { pausesAfter } from '../../jobs/run/retry.ts';
 import { addressOf, describe } from '../../kube/api.ts';
 import { hasFinished } from '../../kube/jobs.ts';
@@ -49,10 +50,11 @@ export function recordPassword(draft: RepositoryDraft, opened: SuccessOf<'bootst
 /** Returns whether it has the repository to itself. A connect may write the same blobs, and must then wait. */
 export async function changePassword(draft: RepositoryDraft): Promise<boolean> {
   const { object: repository, round } = draft;
+  const namespace = homeNamespace(round, repository);
   const progress = await run(draft, {
     op: 'password',
-    name: cap(`${repository.metadata.name}-password`),
-    namespace: homeNamespace(round, repository),
+    ...nameJob(round.view, `${repository.metadata.name}-password`, namespace),
+    namespace,
     owner: repository,
     due: () => clearChange(draft),
     job: (clearance: Clearance) => ({
