@@ -1,6 +1,6 @@
 // Things die while backups run. Whatever says Succeeded afterwards must restore exactly.
 import { createHash, randomBytes, randomInt } from 'node:crypto';
-import { readFile, writeFile } from 'node:fs/promises';
+import { readdir, readFile, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { expect } from 'vitest';
 import { processes } from '../cluster/processes.ts';
@@ -47,7 +47,9 @@ extendedScenario(
     const uploaded = (name) => s.wait(`the Job ${name}`, async () => (await s.get('Job', name)).status.conditions);
 
     await inMidUpload('killed', async () => {
-      const ballast = path.join(await s.claimPath('kopiur-cache-killed'), 'ballast');
+      // A mover clears whatever lies in the claim's root.
+      const cache = await s.claimPath('kopiur-cache-killed');
+      const ballast = path.join(cache, (await readdir(cache))[0], 'ballast');
       await expect(writeFile(ballast, Buffer.alloc(65 * MIB))).rejects.toThrow(/ENOSPC/);
       await kill(s, anyOf([/^node \S*mover\.js/, /^kopia .*snapshot create/]));
       const limits = { memory: '40Mi' };
