@@ -194,7 +194,7 @@ describe.concurrent('a mover', () => {
     expect(await shardsOf(old)).toEqual([3, 3]);
   });
 
-  it('removes what is not its own from the root of the cache volume', async () => {
+  it('removes what is not its own from the root of the cache volume, unless that may be a stranger\'s', async () => {
     const other = 'a'.repeat(64);
     const directory = await folder({
       'repository.config': 'keys',
@@ -204,6 +204,8 @@ describe.concurrent('a mover', () => {
     });
     const repository = (await TestRepository.created()).with({ cache: { directory } });
     await repository.succeed({ op: 'bootstrap' });
+    expect(await readdir(directory)).toEqual(expect.arrayContaining(['repository.config', 'logs']));
+    await repository.with({ cache: { directory, isOwn: true } }).succeed({ op: 'bootstrap' });
     expect((await readdir(directory)).sort()).toEqual([other, repository.connection.uniqueId, 'lost+found'].sort());
   });
 

@@ -64,11 +64,11 @@ export function cachingConfig({ folder, contentBytes, metadataBytes }: Cache): R
 
 /** A folder on the volume, which is emptied if it is full. Undefined if the volume is of no use even then. */
 export async function cacheOnVolume(volume: CacheVolume, name: string, log: Logger): Promise<Cache | undefined> {
-  await removeForeign(volume.directory, name, log);
+  if (volume.isOwn) await removeForeign(volume.directory, name, log);
   try {
     return await claim(volume, name).catch(async (error: unknown) => {
       log.warn('emptying the cache', { cause: messageOf(error) });
-      await empty(volume.directory);
+      await empty(volume.directory, name);
       return claim(volume, name);
     });
   } catch (error) {
@@ -100,8 +100,10 @@ async function claim(volume: CacheVolume, name: string): Promise<Cache> {
   return { folder, ...fitBudgets(volume, disk) };
 }
 
-async function empty(directory: string): Promise<void> {
-  await Promise.all((await removable(directory)).map((name) => discard(path.join(directory, name))));
+/** Only kopia's caches go: a claim can bind a free volume that holds a stranger's files. */
+async function empty(directory: string, own: string): Promise<void> {
+  const caches = (await removable(directory)).filter((name) => name === own || OURS.test(name));
+  await Promise.all(caches.map((name) => discard(path.join(directory, name))));
 }
 
 /** The Rust operator's movers left kopia's config on a persistent claim, with the backend's keys in plain text. */

@@ -19,6 +19,8 @@ export const CacheVolume = v.object({
   directory: v.string(),
   /** The size of the volume, if it is the cache's own. Without it the mover looks at the free space. */
   capacityBytes: v.optional(v.number()),
+  /** The volume is known to be no stranger's, so all that lies on it may be removed. */
+  isOwn: v.optional(v.boolean()),
   /** Default: 60% and 15% of the capacity. The mover shrinks budgets that do not fit. */
   budgets: v.optional(v.object({ contentBytes: v.optional(v.number()), metadataBytes: v.optional(v.number()) })),
 });

@@ -47,6 +47,28 @@ async function backUp(world, name) {
   return claim;
 }
 
+describe("clearing others' files off the volume", () => {
+  const isOrdered = (world, job) => world.order(job).repository.cache.isOwn;
+
+  it('is ordered only once the claim is known to have no stranger\'s volume', async () => {
+    const world = await idle();
+    await backUp(world, 'second');
+    expect([isOrdered(world, 'first'), isOrdered(world, 'second')]).toEqual([undefined, true]);
+  });
+
+  it.each([
+    ['named after the claim', (uid) => `pvc-${uid}`, true],
+    ['of another name', () => 'theirs', undefined],
+  ])('in a namespaced install, with a volume %s', async (_, nameOf, expected) => {
+    const world = new CsiWorld({ copyMethod: 'Direct', mover: { cache } }, {}, { scope: 'namespaced', namespace: 'shop' });
+    await world.pass();
+    const volumeName = nameOf(claimOf(world).metadata.uid);
+    world.edit('PersistentVolumeClaim', CLAIM, { spec: { volumeName }, status: { phase: 'Bound' } });
+    await world.finish();
+    expect([await backUp(world, 'second'), isOrdered(world, 'second')]).toEqual([CLAIM, expected]);
+  });
+});
+
 describe('a new capacity', () => {
   it.each([
     ['4Gi', true, '4Gi', 'CachePvcExpanded'],

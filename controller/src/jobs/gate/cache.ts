@@ -85,6 +85,14 @@ export async function persistentCache(
   return name;
 }
 
+/** For a claim that `persistentCache` gave. One that is unbound may yet get a stranger's volume. */
+export async function hasOwnVolume({ view, settings }: Round, name: string, namespace: string): Promise<boolean> {
+  const claim = await view.get('PersistentVolumeClaim', name, namespace);
+  const volume = claim?.status?.phase === 'Bound' && claim.spec?.volumeName;
+  // A namespaced install sees no more of a volume than its name.
+  return !!volume && (settings.scope === 'cluster' || volume.endsWith(claim.metadata.uid));
+}
+
 /** Deletes a cache claim that is retired or lost, or that has or is about to get a volume that was not meant for it. */
 async function keepCache(plan: Plan, claim: PersistentVolumeClaim): Promise<boolean> {
   const isLost = claim.status?.phase === 'Lost';

@@ -6,7 +6,7 @@ import type { Draft } from '../../pass/draft.ts';
 import type { Plan } from '../../pass/plan.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import { withFreshVolumes } from '../../volumes/ephemeral.ts';
-import { type CacheOwner, ownCache, persistentCache } from '../gate/cache.ts';
+import { type CacheOwner, hasOwnVolume, ownCache, persistentCache } from '../gate/cache.ts';
 import type { Clearance } from '../gate/clear.ts';
 import { project } from '../gate/projection.ts';
 import { buildJob, type JobRequest } from '../pod/build.ts';
@@ -26,9 +26,11 @@ export async function launch(plan: Plan, name: string, wanted: Launch): Promise<
   const { site, mover, access, labels } = wanted.clearance;
   const keeper = wanted.cache ?? ownCache(wanted.order.op, site);
   const cacheClaim = keeper && (await persistentCache(plan, keeper, mover.cache, wanted.placement));
+  const isOwn = cacheClaim && (await hasOwnVolume(plan.round, cacheClaim, site.namespace));
   const job = buildJob(plan.round.settings, {
     ...wanted,
     ...site,
+    order: isOwn ? withOwnCache(wanted.order) : wanted.order,
     name,
     access,
     cacheClaim,
@@ -38,6 +40,12 @@ export async function launch(plan: Plan, name: string, wanted: Launch): Promise<
   for (const copy of access.flatMap(({ copies }) => copies)) project(plan, copy);
   plan.create(await withFreshVolumes(plan.round, job));
   return { cacheClaim };
+}
+
+function withOwnCache(order: Launch['order']): Launch['order'] {
+  if (!('repository' in order)) return order;
+  const { repository } = order;
+  return { ...order, repository: { ...repository, cache: { ...repository.cache, isOwn: true } } };
 }
 
 export type Progress =
