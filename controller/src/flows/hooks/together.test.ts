@@ -103,6 +103,22 @@ describe('the hooks of a slot', () => {
     expect(await world.course()).toEqual(['freeze', 'a', 'b', 'c', 'older+thaw']);
   });
 
+  it('go one by one beyond the limit while other work fills it, and keep the app frozen no longer', async () => {
+    const world = new SlotWorld();
+    world.add(readyRepository({ concurrency: { maxConcurrentJobs: 1 } }));
+    await world.pass();
+    await world.end('freeze');
+    const { metadata, spec } = world.get('Job', 'a');
+    world.add({ kind: 'Job', metadata: { name: 'long', namespace: 'shop', labels: metadata.labels }, spec });
+    const steps = [];
+    for (const word of ['a', 'b', 'c']) {
+      await world.end(word);
+      steps.push([...world.working.keys()].filter((name) => name !== 'long'));
+      expect(steps.at(-1)).toHaveLength(1);
+    }
+    expect(steps.flat()).toEqual(['b', 'c', 'thaw']);
+  });
+
   it('wait for a member that is not created yet, but not for ever', async () => {
     const world = new SlotWorld({}, ['a']);
     expect([await world.course(), world.state('a')]).toEqual([[], 'Pending/GatheringSlot']);

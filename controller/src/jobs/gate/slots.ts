@@ -105,13 +105,25 @@ const admittedRuns = perRound(({ view, settings, now }): Set<string> => {
     })
     .sort((a, b) => age(a.object).localeCompare(age(b.object)));
   const pools = new Map(view.repositories().map((repository) => [poolOf(repository), capOf(repository)]));
-  return shareSlots(
+  const admitted = shareSlots(
     [...jobs.filter(({ job }) => isAtWork(job, now)), ...tickets.filter(({ held }) => held)],
     tickets.filter(({ held }) => !held),
     { pools, cluster: settings.maxConcurrentJobs, tenant: settings.maxJobsPerNamespace },
     new Map(jobs.toSorted((a, b) => a.at.localeCompare(b.at)).map(({ tenant, at }) => [tenant, at])),
   );
+  // Other work may fill a limit for hours. While an app is frozen, one run of its policy goes on all the same.
+  const holders = new Set([...hasJob, ...admitted, ...tickets.flatMap(({ uid, held }) => (held ? uid : []))]);
+  const served = new Set(snapshots.filter(({ metadata }) => holders.has(metadata.uid)).map(policyOf));
+  for (const { uid, object } of tickets.filter(({ first, refused }) => first && !refused)) {
+    if (!served.has(policyOf(object))) admitted.add(uid);
+    served.add(policyOf(object));
+  }
+  return admitted;
 });
+
+function policyOf(object: KopiurObject): string | undefined {
+  return object.kind === 'Snapshot' ? `${object.metadata.namespace}/${object.spec.policyRef?.name}` : undefined;
+}
 
 function isRefused(object: KopiurObject): boolean {
   return conditionOf(object, FAULT) !== undefined;
