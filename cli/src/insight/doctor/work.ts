@@ -111,7 +111,7 @@ const BLOCKING = {
 };
 
 /** These go on by themselves, but tell of a failure. */
-const RETRYING = ['RepositoryNotReady', 'ResolveFailed', 'RestoreRetrying', 'MoverPodWedged'];
+const RETRYING = ['RepositoryNotReady', 'ResolveFailed', 'RestoreRetrying', 'MoverPodWedged', 'MoverNodeLost'];
 
 function retrying(object: KopiurObject): Symptom[] {
   if (object.kind !== 'Restore' || !RETRYING.includes(conditionOf(object, 'Reconciling')?.reason ?? '')) return [];

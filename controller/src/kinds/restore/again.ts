@@ -36,9 +36,10 @@ export async function tracesOf(view: View, { job, failure, cause, attempts }: En
   const clean = await Promise.all((await podsOf(view, job)).map((pod) => wroteNothing(view, pod)));
   // A pod that is gone may have done anything.
   const areAllThere = clean.length >= attempts;
+  // The failure is that of the last pod that left one, and a later pod may have been killed as it wrote.
   const saidSo = failure !== undefined && failedBeforeWriting(failure);
   return {
-    lastWroteNothing: cause === 'MoverPodWedged' || saidSo || (areAllThere && clean[0] === true),
+    lastWroteNothing: cause === 'MoverPodWedged' || (clean[0] === true && (saidSo || areAllThere)),
     noneWrote: areAllThere && clean.every(Boolean),
   };
 }

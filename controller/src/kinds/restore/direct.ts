@@ -2,7 +2,9 @@
 
 import { labels } from '@kopiur/shared/names';
 import { colocate } from '../../jobs/gate/colocation.ts';
+import { mountsClaim } from '../../jobs/gate/workloads.ts';
 import { type EndedJob, follow, retireJob } from '../../jobs/run/follow.ts';
+import { isStranded, mayStillRun } from '../../jobs/run/pods.ts';
 import type { PersistentVolumeClaim, Unsaved } from '../../kube/objects.ts';
 import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
 import { isOwnedBy, managedObject } from '../../pass/plan.ts';
@@ -100,6 +102,8 @@ async function start(fill: Fill, jobName: string | undefined): Promise<Standing>
   if (undecided) return undecided;
   const resolving: Standing = { ...waiting('SourceResolved', 'The snapshot is chosen.'), phase: 'Resolving' };
   if (!jobName) return resolving;
+  const rival = await awaitLostWriter(fill);
+  if (rival) return rival;
 
   const writes = resolutionOf(record.resolved) !== 'NoSnapshot';
   const target = writes ? await inspectTarget(fill, existing) : BLANK;
@@ -123,6 +127,18 @@ async function start(fill: Fill, jobName: string | undefined): Promise<Standing>
   await launchRun(fill, prepared, { jobName, op: 'restore', claimName, placement });
   const doing = target.look === 'only' ? 'looking for data in' : 'restoring into';
   return { ...waiting('MoverJobCreated', `Job ${jobName} is ${doing} claim ${claimName}.`), phase: 'Restoring' };
+}
+
+/** A node that is only cut off runs the pod that it has taken up, even one that was last seen `Pending`. */
+async function awaitLostWriter({ draft: { round, namespace }, claimName }: Fill): Promise<Outcome | undefined> {
+  const pods = await round.view.list('Pod', { namespace, labelSelector: `${labels.op}=restore` });
+  const lost = pods.find(
+    (pod) =>
+      mountsClaim(pod, claimName) && pod.status?.startTime && isStranded(pod, round.now) && mayStillRun(pod, round.now),
+  );
+  if (!lost) return undefined;
+  const message = `Pod ${lost.metadata.name} of an earlier restore may still write to claim ${claimName}, since node ${lost.spec?.nodeName} has not confirmed that it stopped. This waits until that pod's deadline. If the node is off, delete its Node object.`;
+  return waiting('MoverNodeLost', message, { event: 'Warning' });
 }
 
 /** Going on would overwrite a namesake of the claim that was meant. */
