@@ -1,7 +1,7 @@
 import { planDeleteBatches } from './flows/erase/batches.ts';
 import { planHookJobs } from './flows/hooks/sweep.ts';
 import { planProjectedSecrets } from './jobs/gate/projection.ts';
-import { planClaimRelease } from './jobs/run/release-claims.ts';
+import { planClaimRelease, planThrowawayVolumes } from './jobs/run/release-claims.ts';
 import { planStuckJobs } from './jobs/run/stuck.ts';
 import { planSuspectCaches } from './jobs/run/suspect-caches.ts';
 import { planWebhookCertificate } from './kinds/certificate/plan.ts';
@@ -35,6 +35,7 @@ export const planners: readonly Planner[] = [
   planResolveJobs,
   planStuckJobs,
   planClaimRelease,
+  planThrowawayVolumes,
   planSuspectCaches,
   planVolumeReturn,
   planAbandonedClaims,

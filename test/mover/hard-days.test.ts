@@ -194,7 +194,7 @@ describe.concurrent('a mover', () => {
     expect(await shardsOf(old)).toEqual([3, 3]);
   });
 
-  it('removes what is not its own from the root of the cache volume, unless that may be a stranger\'s', async () => {
+  it("removes what is not its own from the root of the cache volume, unless that may be a stranger's", async () => {
     const other = 'a'.repeat(64);
     const directory = await folder({
       'repository.config': 'keys',

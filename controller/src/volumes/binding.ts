@@ -4,7 +4,7 @@ import type { NodeSelectorTerm, PersistentVolume, PersistentVolumeClaim } from '
 import type { Plan } from '../pass/plan.ts';
 import { once, type Planner } from '../pass/planner.ts';
 import type { Round } from '../pass/round.ts';
-import { strangersFor } from './strangers.ts';
+import { classOf, strangersFor } from './strangers.ts';
 
 /** On a volume that is being given back. The label holds its own reclaim policy, and the annotation our claim's UID. */
 const RETURNING = `${GROUP}/returning`;
@@ -49,6 +49,12 @@ export async function discardClaim(plan: Plan, claim: PersistentVolumeClaim): Pr
   const binding = await bindingOf(plan.round, claim);
   if (binding.state === 'own') reclaim(plan, binding.volume);
   await deleteClaim(plan, claim);
+}
+
+/** As `discardClaim`, but a volume is kept if a person, and not its class, set it to `Retain`. */
+export async function discardUnlessKept(plan: Plan, claim: PersistentVolumeClaim): Promise<void> {
+  const retains = (await classOf(plan.round, claim))?.reclaimPolicy === 'Retain';
+  await (retains ? discardClaim : deleteClaim)(plan, claim);
 }
 
 /** Only for a volume that was provisioned for a claim of ours, and holds nothing but a copy. */

@@ -30,7 +30,7 @@ export function withoutClaim(volume: Volume): Volume {
 }
 
 /** The volumes of a user's hook are the user's choice. */
-function ownTemplate({ ephemeral }: Volume): NonNullable<Volume['ephemeral']>['volumeClaimTemplate'] {
+export function ownTemplate({ ephemeral }: Volume): NonNullable<Volume['ephemeral']>['volumeClaimTemplate'] {
   const template = ephemeral?.volumeClaimTemplate;
   return template?.metadata?.labels?.[labels.managedBy] === 'kopiur' ? template : undefined;
 }

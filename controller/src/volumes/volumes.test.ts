@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { planThrowawayVolumes } from '../jobs/run/release-claims.ts';
 import { BackupWorld } from '../kinds/snapshot/testing/backup.ts';
 import { CsiWorld, DRIVER, storageClass } from '../kinds/snapshot/testing/csi.ts';
 import { object } from '../testing/objects.ts';
@@ -142,6 +143,23 @@ describe('a cache', () => {
     await world.pass();
     expect(cacheOf(world)).toEqual({ name: 'cache', emptyDir: { sizeLimit: '1Gi' } });
     expect(world.names('PersistentVolumeClaim')).toEqual(['data']);
+  });
+
+  it.each([
+    ['was made for it', (world, name) => world.provision(name, 'Retain'), 'Delete'],
+    ['was free', bindToTheirs, 'Retain'],
+  ])('that goes with its pod takes along only its own retained volume: one that %s', async (_, bind, policy) => {
+    const world = new CsiWorld({ copyMethod: 'Direct', mover: { cache: { capacity: '1Gi' } } });
+    world.planners = [...world.planners, planThrowawayVolumes];
+    world.add(storageClass('fast', { reclaimPolicy: 'Retain' }));
+    await world.pass();
+    const { name, uid } = world.startPod('first', { phase: 'Running' }).metadata;
+    const metadata = { ownerReferences: [{ apiVersion: 'v1', kind: 'Pod', name, uid, controller: true }] };
+    world.add(object('PersistentVolumeClaim', `${name}-cache`, { storageClassName: 'fast' }, { metadata }));
+    bind(world, `${name}-cache`);
+    await world.pass();
+    const { volumeName } = world.get('PersistentVolumeClaim', `${name}-cache`).spec;
+    expect(world.get('PersistentVolume', volumeName).spec.persistentVolumeReclaimPolicy).toBe(policy);
   });
 
   it('that persists gives back a volume that bound it', async () => {

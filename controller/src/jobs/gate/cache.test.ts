@@ -50,7 +50,7 @@ async function backUp(world, name) {
 describe("clearing others' files off the volume", () => {
   const isOrdered = (world, job) => world.order(job).repository.cache.isOwn;
 
-  it('is ordered only once the claim is known to have no stranger\'s volume', async () => {
+  it("is ordered only once the claim is known to have no stranger's volume", async () => {
     const world = await idle();
     await backUp(world, 'second');
     expect([isOrdered(world, 'first'), isOrdered(world, 'second')]).toEqual([undefined, true]);
@@ -60,7 +60,11 @@ describe("clearing others' files off the volume", () => {
     ['named after the claim', (uid) => `pvc-${uid}`, true],
     ['of another name', () => 'theirs', undefined],
   ])('in a namespaced install, with a volume %s', async (_, nameOf, expected) => {
-    const world = new CsiWorld({ copyMethod: 'Direct', mover: { cache } }, {}, { scope: 'namespaced', namespace: 'shop' });
+    const world = new CsiWorld(
+      { copyMethod: 'Direct', mover: { cache } },
+      {},
+      { scope: 'namespaced', namespace: 'shop' },
+    );
     await world.pass();
     const volumeName = nameOf(claimOf(world).metadata.uid);
     world.edit('PersistentVolumeClaim', CLAIM, { spec: { volumeName }, status: { phase: 'Bound' } });

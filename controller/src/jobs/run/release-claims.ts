@@ -1,8 +1,10 @@
 import { labels } from '@kopiur/shared/names';
 import { claimsOfJob, isRetired } from '../../kube/jobs.ts';
-import type { PersistentVolumeClaim } from '../../kube/objects.ts';
-import type { Plan } from '../../pass/plan.ts';
+import type { Job, PersistentVolumeClaim, Volume } from '../../kube/objects.ts';
+import { isOwnedBy, type Plan } from '../../pass/plan.ts';
 import { once, type Planner } from '../../pass/planner.ts';
+import { bindingOf, reclaim } from '../../volumes/binding.ts';
+import { ownTemplate } from '../../volumes/ephemeral.ts';
 import { isStranded, podsOf } from './pods.ts';
 
 /** Kubernetes keeps a deleted claim for as long as any pod names it, even a finished mover's that is kept for its log. */
@@ -17,6 +19,25 @@ export const planClaimRelease: Planner = once('claims held by finished Jobs', as
   for (const job of holders) {
     if (!claimsOfJob(job).some((name) => going.has(`${job.metadata.namespace}/${name}`))) continue;
     for (const pod of await podsOf(view, job)) plan.delete(pod);
+  }
+});
+
+/** A cache or scratch claim goes with its pod. A Retain class would keep its volume, and a verification's files on it. */
+export const planThrowawayVolumes: Planner = once('retained cache and scratch volumes', async (plan) => {
+  const { round } = plan;
+  const { view, settings } = round;
+  const volumesOf = ({ spec }: Job): Volume[] => spec?.template.spec?.volumes?.filter(ownTemplate) ?? [];
+  const jobs = view.jobs().filter((job) => !isRetired(job) && volumesOf(job).length > 0);
+  if (settings.scope === 'namespaced' || jobs.length === 0) return;
+  if (!(await view.list('StorageClass')).some(({ reclaimPolicy }) => reclaimPolicy === 'Retain')) return;
+  for (const job of jobs) {
+    for (const pod of await podsOf(view, job)) {
+      for (const { name } of volumesOf(job)) {
+        const claim = await view.get('PersistentVolumeClaim', `${pod.metadata.name}-${name}`, job.metadata.namespace);
+        const binding = claim && isOwnedBy(claim, pod) ? await bindingOf(round, claim) : undefined;
+        if (binding?.state === 'own') reclaim(plan, binding.volume);
+      }
+    }
   }
 });
 

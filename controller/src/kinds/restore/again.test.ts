@@ -4,7 +4,7 @@ import { NOT_WRITING_YET, PREPARE_STEP } from '@kopiur/shared/mover/restore';
 import { describe, expect, it } from 'vitest';
 import { UNFINISHED } from '../../model/claims/unfilled.ts';
 import { backup } from '../../testing/history.ts';
-import { boundClaim } from '../../testing/objects.ts';
+import { boundClaim, object } from '../../testing/objects.ts';
 import { populatedClaim, RestoreWorld, stored } from './testing/world.ts';
 
 const failed = (kopiaErrorClass, op, exitCode) => ({
@@ -18,9 +18,13 @@ const said = async (result) => ended({ exitCode: 1, message: (await encodeResult
 /** Fails the open Job, with these pods, the oldest first. `undefined` is one that is gone. */
 async function failWith(world, ...pods) {
   const { name } = world.open('restore')[0].metadata;
-  for (const status of pods) {
+  for (const [index, status] of pods.entries()) {
     world.advance(1);
-    if (status) world.startPod(name, status);
+    if (!status) continue;
+    const pod = world.startPod(name, status);
+    const { namespace, labels, ownerReferences } = pod.metadata;
+    world.api.remove(pod);
+    world.add({ ...pod, metadata: { name: `${pod.metadata.name}-${index}`, namespace, labels, ownerReferences } });
   }
   world.edit('Job', name, { status: { conditions: [{ type: 'Failed', status: 'True' }], failed: pods.length } });
   await world.pass();
@@ -67,8 +71,33 @@ describe('a restore into a claim', () => {
   });
 
   it.each([
+    ['waits for', true, 0],
+    ['ignores', false, 1],
+  ])('%s a pod on a silent node if it is %s that the node had taken it up', async (_, isTakenUp, jobs) => {
+    const world = await start();
+    const { name } = world.open('restore')[0].metadata;
+    const startTime = isTakenUp ? new Date(world.now).toISOString() : undefined;
+    const pod = world.startPod(name, { phase: 'Pending', startTime });
+    await world.after(301);
+    world.api.remove(world.api.edit(pod, { metadata: { finalizers: ['kubernetes.io/held'] } }));
+    world.advance(61);
+    await failWith(world, undefined);
+    await world.after(30);
+    expect(world.open('restore')).toHaveLength(jobs);
+    if (isTakenUp) expect(world.state).toBe('Pending/MoverNodeLost');
+    world.edit('Pod', pod.metadata.name, { status: { phase: 'Failed' } });
+    await world.pass();
+    expect(world.open('restore')).toHaveLength(1);
+  });
+
+  it.each([
     ['is killed as it writes', () => [killed(undefined)], true],
     ['is gone, after one that wrote nothing', () => [killed(NOT_WRITING_YET), undefined], true],
+    [
+      'is killed as it writes, after one that could not connect',
+      async () => [await said(failed('RepositoryUnavailable', CONNECT_STEP, 1)), killed(undefined)],
+      true,
+    ],
     ['finds that the snapshot is not there', async () => [await said(failed('NotFound', 'snapshot list'))], false],
   ])('fails if its pod %s', async (_, pods, marked) => {
     const world = await start();
@@ -113,6 +142,24 @@ describe('a populator', () => {
     expect(graces()).toEqual([]);
     await world.after(2);
     expect([graces(), await world.plan()]).toEqual([[0], []]);
+  });
+
+  it.each([
+    ['fails', 'Retain', 'Delete', (world) => failWith(world, killed(undefined))],
+    ['loses its claim', 'Retain', 'Delete', (world) => world.remove('PersistentVolumeClaim', 'data')],
+    ['loses its claim', 'Delete', 'Retain', (world) => world.remove('PersistentVolumeClaim', 'data')],
+  ])('that %s on a %s class leaves the retained volume of its prime as %s', async (_, reclaimPolicy, left, end) => {
+    const objects = [
+      populatedClaim('data', { storageClassName: 'fast' }),
+      object('StorageClass', 'fast', undefined, { provisioner: 'csi.example', reclaimPolicy }),
+    ];
+    const world = await RestoreWorld.start({ target: { populator: {} } }, objects);
+    await world.answer(stored('a'));
+    const volume = `pv-${primeOf(world)}`;
+    world.edit('PersistentVolume', volume, { spec: { persistentVolumeReclaimPolicy: 'Retain' } });
+    await end(world);
+    await world.pass();
+    expect(world.get('PersistentVolume', volume).spec.persistentVolumeReclaimPolicy).toBe(left);
   });
 
   it.each([

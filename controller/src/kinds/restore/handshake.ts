@@ -12,7 +12,7 @@ import { bypassedPopulator, isInService, unfilledAdvice } from '../../model/clai
 import { ready, stalled, waiting } from '../../pass/conditions.ts';
 import { isOwnedBy } from '../../pass/plan.ts';
 import { isOutcome, requireValidSpec } from '../../pass/steps.ts';
-import { bindingOf, deleteClaim } from '../../volumes/binding.ts';
+import { bindingOf, deleteClaim, discardUnlessKept } from '../../volumes/binding.ts';
 import { avoidStrangers } from '../../volumes/strangers.ts';
 import { isKnownFinal, tracesOf, tryAgain } from './again.ts';
 import { choose, resolutionOf } from './choose.ts';
@@ -92,7 +92,7 @@ async function cleanUp(fill: ClaimFill): Promise<void> {
   const { draft, prime } = fill;
   const job = jobOf(fill);
   if (job) draft.delete(job);
-  if (prime && !prime.metadata.annotations?.[HIJACKED]) await deleteClaim(draft, prime);
+  if (prime && !prime.metadata.annotations?.[HIJACKED]) await discardUnlessKept(draft, prime);
   setMemo(fill, undefined);
 }
 
@@ -241,7 +241,7 @@ async function startOver(fill: ClaimFill, run: EndedJob<'restore'>, failure: Fai
   const { draft, prime } = fill;
   const isJudged = memoOf(fill)?.outage?.job === run.job.metadata.uid;
   // Before the Job goes, which is all that tells of the half.
-  if (prime && !isJudged && !(await tracesOf(draft.round.view, run)).noneWrote) await deleteClaim(draft, prime);
+  if (prime && !isJudged && !(await tracesOf(draft.round.view, run)).noneWrote) await discardUnlessKept(draft, prime);
   return pending(tryAgain(fill, run, failure));
 }
 

@@ -11,7 +11,7 @@ import { isInService } from '../../model/claims/unfilled.ts';
 import { conditionOf, ready, stalled, waiting } from '../../pass/conditions.ts';
 import { isOwnedBy } from '../../pass/plan.ts';
 import { requireValidSpec } from '../../pass/steps.ts';
-import { deleteClaim } from '../../volumes/binding.ts';
+import { discardUnlessKept } from '../../volumes/binding.ts';
 import { AS_EXPECTED } from './caveats.ts';
 import {
   claimsOf,
@@ -125,7 +125,8 @@ async function reapLeftovers(
     if (ours && !claimsOfJob(job).some((name) => wanted.has(name))) draft.delete(job);
   }
   for (const prime of primes)
-    if (!wanted.has(prime.metadata.name) && !prime.metadata.annotations?.[HIJACKED]) await deleteClaim(draft, prime);
+    if (!wanted.has(prime.metadata.name) && !prime.metadata.annotations?.[HIJACKED])
+      await discardUnlessKept(draft, prime);
   for (const key of Object.keys(draft.recall(memos) ?? {}).filter((uid) => !uids.has(uid))) {
     const volume = await handedVolume(round, key);
     if (volume) endHandover(draft, volume, 'original');
