@@ -11,8 +11,8 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { stringify } from 'yaml';
+import { laterScenarios } from './later.ts';
 import { hardDays, simulateHardDay } from './liveness.ts';
-import { rollbacks } from './rollbacks.ts';
 import { aYear, scenarios } from './scenarios.ts';
 import { crashAtEachWrite, simulate } from './simulation.ts';
 import { anyWorld, stories } from './worlds.ts';
@@ -85,7 +85,7 @@ if (values.upgrade) {
   }
 } else {
   const seeds = values.seed ? [Number(values.seed)] : [0, ...range(Number(values.seeds))];
-  for (const [name, scenario] of chosen({ ...scenarios, ...rollbacks })) {
+  for (const [name, scenario] of chosen({ ...scenarios, ...laterScenarios })) {
     let crashPoints = 0;
     for (const when of values.seed ? [] : ['before', 'after'])
       crashPoints += (await crashAtEachWrite(name, scenario, when).catch(reportAndGoOn)) ?? 0;

@@ -111,22 +111,6 @@ export const scenarios = {
       );
   },
 
-  async 'a failure and its end, told to a receiver that is down at first'(sim) {
-    const preflight = { checks: [{ name: 'never', expr: 'false' }], timeout: '1s' };
-    liveApp(sim, { notify: [{ url: 'http://pager/' }], preflight });
-    sim.refusalsLeft = 1;
-    sim.add(snapshot('first'));
-    await sim.settle();
-    sim.edit('SnapshotPolicy', 'app', { spec: { preflight: null } });
-    sim.add(snapshot('second'));
-    await sim.settle();
-    return () =>
-      assert.deepEqual(
-        sim.ledger.notices.map(({ event }) => event),
-        ['Failure', 'Recovery'],
-      );
-  },
-
   async 'maintenance, verification and both replications'(sim) {
     const yearly = { cron: '@yearly' };
     const retention = { keepLatest: 1 };

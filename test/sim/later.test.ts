@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { rollbacks } from './rollbacks.ts';
+import { laterScenarios } from './later.ts';
 import { crashAtEachWrite, simulate } from './simulation.ts';
 
-describe.each(Object.entries(rollbacks))('%s', { timeout: 600_000 }, (name, scenario) => {
+describe.each(Object.entries(laterScenarios))('%s', { timeout: 600_000 }, (name, scenario) => {
   // `npm run sim` also kills the pass before each write, which leaves the same objects as after the one before.
   it('survives a crash after each write', async () => {
     expect(await crashAtEachWrite(name, scenario, 'after')).toBeGreaterThan(10);
