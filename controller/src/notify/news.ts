@@ -2,7 +2,6 @@
 import type { NotifyEvent } from '@kopiur/shared/api';
 import { believable } from '@kopiur/shared/future';
 import { groupBy } from '@kopiur/shared/group';
-import { labels } from '@kopiur/shared/names';
 import { hasSucceeded, isUnfinished } from '@kopiur/shared/phase';
 import { formatBytes } from '@kopiur/shared/quantity';
 import { isMultiRepository, keyOfRepository, repositoryKey } from '@kopiur/shared/repository-key';
@@ -10,6 +9,7 @@ import { THAWED } from '../flows/hooks/job.ts';
 import { VOLUME_WHOLE } from '../kinds/restore/rollback/put-back.ts';
 import type { AnyRepository, KopiurObject, Snapshot, SnapshotPolicy } from '../kube/objects.ts';
 import { holdNotices } from '../metrics/notices.ts';
+import { isAdmittedTo, isSafetyOf } from '../model/claims/rollbacks.ts';
 import { countedRuns, currentVolumes, type Run } from '../model/history/freshness.ts';
 import { namedHistory, snapshotsOf } from '../model/history/policy.ts';
 import { ranHere } from '../model/history/writers.ts';
@@ -158,10 +158,14 @@ function standing(event: NotifyEvent, type: string, status: string): (object: Ko
   };
 }
 
-/** A rollback belongs to the policy that took its safety backup. */
-function stoppedApps(round: Round, { metadata }: SnapshotPolicy, snapshots: readonly Snapshot[]): Trouble[] {
-  const rollbacks = halfWrittenIn(round, metadata.namespace).filter((restore) =>
-    snapshots.some((each) => each.metadata.labels?.[labels.safetyFor] === restore.metadata.uid),
-  );
+/** A rollback concerns each policy of its claim. Its safety backup may be gone, and that may be why it is stuck. */
+function stoppedApps(round: Round, { metadata, spec }: SnapshotPolicy, snapshots: readonly Snapshot[]): Trouble[] {
+  const rollbacks = halfWrittenIn(round, metadata.namespace).filter((restore) => {
+    const claim = restore.status?.target?.pvcRef?.name ?? '';
+    return (
+      spec.sources?.some(({ pvc }) => pvc?.name === claim) ||
+      snapshots.some((each) => isSafetyOf(each, restore) || isAdmittedTo(each, claim))
+    );
+  });
   return [...rollbacks.flatMap(halfWritten), ...snapshots.flatMap(standing('Failure', THAWED, 'False'))];
 }

@@ -146,6 +146,19 @@ describe('a failure', () => {
     ]);
   });
 
+  it('includes half a volume whose safety backup has been deleted', async () => {
+    const world = await listening();
+    const status = { conditions: [condition('VolumeWhole', 'False', 'VolumeHalfWritten')] };
+    for (const name of ['data', 'another']) {
+      const target = { pvcRef: { name } };
+      const spec = { source: { fromPolicy: { name: 'app' } }, target };
+      world.add(object('Restore', name, spec, { status: { ...status, target } }));
+      if (name === 'data') expect(await world.delivered()).toMatchObject([{ reason: 'VolumeHalfWritten' }]);
+      else expect(await world.heard()).toEqual(['Recovery']);
+      world.remove('Restore', name);
+    }
+  });
+
   it('is one line of bounded length, whatever the run said', async () => {
     const world = await listening();
     world.ends('a', 'Failed', { message: `one\r\ntwo \u001b[2J${'é'.repeat(3000)}` });

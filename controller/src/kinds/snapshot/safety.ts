@@ -12,8 +12,14 @@ import type { Draft } from '../../pass/draft.ts';
 export function asRunBy(snapshot: Snapshot, policy: SnapshotPolicy): SnapshotPolicy {
   if (!isSafetyBackup(snapshot)) return policy;
   const { hooks: _hooks, errorHandling: _errors, extraArgs: _args, upload, ...spec } = policy.spec;
-  const files = { ignoreRules: DEFAULT_IGNORE_RULES };
+  const files = { ignoreRules: DEFAULT_IGNORE_RULES.filter((rule) => isLeftOut(rule, policy)) };
   return { ...policy, spec: { ...spec, files, upload: { maxParallelFileReads: upload?.maxParallelFileReads } } };
+}
+
+/** A policy's own rules replace the default ones, so it may back such a folder up. Only root can read `lost+found`. */
+function isLeftOut(rule: string, { spec }: SnapshotPolicy): boolean {
+  const own = spec.files?.ignoreRules ?? DEFAULT_IGNORE_RULES;
+  return rule === '/lost+found' || own.some((each) => !each.startsWith('!') && each.split('/').includes(rule));
 }
 
 export function awaitStoppedApp(draft: Draft<Snapshot>): Outcome | undefined {

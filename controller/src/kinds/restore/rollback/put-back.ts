@@ -84,17 +84,23 @@ function strand({ draft, claimName }: Fill, why: string): Standing {
 async function buildPutBack({ draft, claimName }: Fill, name: string): Promise<KubeObject> {
   const { object, namespace } = draft;
   const { mover, credentialProjection } = object.spec;
-  const { user } = stateOf(draft);
-  const isRecorded = (await safetyOf(draft))?.status?.recorded?.uid !== undefined;
+  const { user, saved } = stateOf(draft);
+  const safety = await safetyOf(draft);
+  const byId = saved && (!safety || safety.metadata.deletionTimestamp) ? saved : undefined;
+  const snapshotID = draft.status.rollback?.safetySnapshotID;
+  const isRecorded = safety?.status?.recorded?.uid !== undefined;
   const securityContext = user && !isRecorded ? { runAsUser: user.uid, runAsGroup: user.gid } : undefined;
   return {
     ...managedObject('Restore', { name, namespace }),
     spec: {
-      source: { snapshotRef: { name: nameFor(object, 'safety') } },
+      source: byId
+        ? { identity: { ...byId.identity, snapshotID } }
+        : { snapshotRef: { name: nameFor(object, 'safety') } },
+      repository: byId?.repository,
       target: { pvcRef: { name: claimName } },
       options: { enableFileDeletion: true },
       mover: { securityContext, ...mover, inheritSecurityContextFrom: undefined },
-      credentialProjection,
+      credentialProjection: credentialProjection ?? (byId?.projected ? { enabled: true } : undefined),
     },
   };
 }

@@ -1,3 +1,4 @@
+import { DEFAULT_IGNORE_RULES } from '@kopiur/shared/api';
 import { annotations, labels } from '@kopiur/shared/names';
 import { describe, expect, it } from 'vitest';
 import { ApiError } from '../../../kube/api.ts';
@@ -10,7 +11,7 @@ import { created, failure, IDENTITY, snapshot } from '../../snapshot/testing/bac
 import { planRestores } from '../plan.ts';
 import { planResolveJobs } from '../resolver.ts';
 import { deployment, enforceFence, stepApps } from '../testing/apps.ts';
-import { fromPolicy, RestoreWorld, unavailable } from '../testing/world.ts';
+import { fromPolicy, RestoreWorld, stored, unavailable } from '../testing/world.ts';
 
 const toGood = { source: { snapshotRef: { name: 'good' } }, target: { pvcRef: { name: 'data' } } };
 const rollback = (name = 'back', spec = {}, rest = {}) =>
@@ -112,6 +113,18 @@ describe('a rollback', () => {
     ]);
     expect([user.uid, world.all('Job').length]).toEqual([1000, 1]);
     expect(appRecord).toContain('/media');
+  });
+
+  it.each([
+    [undefined, DEFAULT_IGNORE_RULES],
+    [[], ['/lost+found']],
+    [
+      ['/media', '**/.snapshot'],
+      ['/lost+found', '.snapshot'],
+    ],
+  ])('leaves out no folder that a policy with the rules %j backs up', async (ignoreRules, left) => {
+    const world = await RollbackWorld.at('Saving', [policy({ files: { ignoreRules } })]);
+    expect(world.orders('backup')[0].settings.files.ignoreRules).toEqual(left);
   });
 
   it("writes as the stopped app's user if the backup recorded none, and puts back as that too", async () => {
@@ -361,6 +374,23 @@ describe('after a write that broke off', () => {
     await world.endWrites();
     world.expectStarted('Failed/MoverJobFailed');
     expect(world.said()).toContain('back as it was');
+  });
+
+  it('so it is if its Snapshot has gone meanwhile, as it does with its policy', async () => {
+    const world = await RollbackWorld.at('Writing');
+    const name = world.status.rollback.safetySnapshot;
+    world.edit('Snapshot', name, { metadata: { annotations: { [annotations.skipSnapshotCleanup]: 'true' } } });
+    world.remove('Snapshot', name);
+    world.remove('SnapshotPolicy', 'app');
+    await world.run();
+    await world.endWrites(brokeOff);
+    for (const { metadata } of world.open('resolve')) {
+      expect(world.order(metadata.name).questions).toMatchObject([{ id: 'k1' }]);
+      await world.answer(stored('k1'));
+    }
+    expect(world.orders('restore')).toMatchObject([{ snapshot: { id: 'k1' }, options: { enableFileDeletion: true } }]);
+    await world.endWrites();
+    world.expectStarted('Failed/MoverJobFailed');
   });
 
   it('so it is if a pod got past the fence', async () => {

@@ -53,7 +53,7 @@ export async function stop({ draft, claimName }: Fill, claim: PersistentVolumeCl
 export async function save({ draft, claimName }: Fill): Promise<Standing> {
   const safety = await safetyOf(draft);
   if (!safety || safety.metadata.deletionTimestamp) return safetyFailed(safety);
-  const { phase, snapshot, staged } = safety.status ?? {};
+  const { phase, snapshot, staged, resolved } = safety.status ?? {};
   if (isUnfinished(safety)) {
     const message = `Snapshot ${safety.metadata.name} is saving claim ${claimName}.`;
     // A stage and a Job have time limits of their own.
@@ -62,6 +62,8 @@ export async function save({ draft, claimName }: Fill): Promise<Standing> {
   }
   if (phase !== 'Succeeded' || !snapshot) return safetyFailed(safety);
   draft.status.rollback = { ...draft.status.rollback, safetySnapshotID: snapshot.kopiaSnapshotID };
+  const { repository, credentialProjection } = resolved ?? {};
+  update(draft, { saved: { identity: snapshot.identity, repository, projected: credentialProjection?.enabled } });
   const { user } = stateOf(draft);
   if (user) draft.remember(lastLook, { empty: false, at: draft.round.now, owner: user });
   enter(draft, 'Writing');

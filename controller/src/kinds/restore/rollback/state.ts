@@ -1,5 +1,6 @@
 // What a rollback remembers, and how it moves from one stage to the next.
 
+import { RepositoryRef, ResolvedIdentity } from '@kopiur/shared/api';
 import { StoredReason } from '@kopiur/shared/api/reason';
 import { liesAhead } from '@kopiur/shared/future';
 import * as v from 'valibot';
@@ -21,6 +22,10 @@ const State = v.object({
   apps: v.array(v.object({ kind: v.string(), name: v.string(), replicas: v.number() })),
   /** Who the app ran as. No pod is left to ask when the mover starts. */
   user: v.optional(v.object({ uid: v.number(), gid: v.number() })),
+  /** Where the safety backup is. Its Snapshot may go, as with its policy, and leave it in the repository. */
+  saved: v.optional(
+    v.object({ identity: ResolvedIdentity, repository: v.optional(RepositoryRef), projected: v.optional(v.boolean()) }),
+  ),
   /** `unknown` from before a Job is created until its pods have shown that they wrote nothing. */
   volume: v.picklist(['untouched', 'unknown', 'written']),
   /** Stored first, and becomes the phase once the app is started. */
