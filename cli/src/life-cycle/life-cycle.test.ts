@@ -236,6 +236,33 @@ describe('changing the password', () => {
     await expect(planPasswordChange(clusterOf(readyRepository(), stored), repository, password)).rejects.toThrow(why);
   });
 
+  it('keeps a previous password that another repository on the same Secret may still need', async () => {
+    const cluster = clusterOf(keys({ KOPIA_PASSWORD_PREVIOUS: 'opens-the-other' }));
+    const { resourceVersion } = cluster.api.read('Secret', 'keys', 'shop').metadata;
+    const changed = (name, status, resolvedCredentialVersion) =>
+      readyRepository(
+        {},
+        {
+          metadata: { name },
+          status: { phase: 'Ready', uniqueId: name, resolvedCredentialVersion, conditions: [condition('PasswordChanged', status)] },
+        },
+      );
+    const main = changed('main', 'True', resourceVersion);
+    const beside = (other) => {
+      cluster.api.put(other);
+      return planPasswordChange(cluster, parsed(main), 'third');
+    };
+    await expect(beside(changed('far', 'False', resourceVersion))).rejects.toThrow('Repository/shop/far');
+    await expect(beside(changed('far', 'True', 'of an earlier change'))).rejects.toThrow('Repository/shop/far');
+    expect((await beside(changed('far', 'True', resourceVersion))).writeSecret).toBeDefined();
+  });
+
+  it('says that a ReadOnly repository on the same Secret keeps its password', async () => {
+    const old = readyRepository({ mode: 'ReadOnly' }, { metadata: { name: 'old' }, status: { uniqueId: 'another' } });
+    const { effects } = await planPasswordChange(clusterOf(readyRepository(), old, keys()), repository, 'new-one');
+    expect(effects.join()).toMatch(/shop\/old .* KEEPS THE OLD PASSWORD/);
+  });
+
   it('does not take an earlier change for this one', () => {
     const changed = (passwordChangedAt, lastReverifyAt) =>
       readyRepository(
@@ -273,6 +300,12 @@ describe('renaming an app', () => {
       },
       { metadata: { name: 'nightly', namespace: 'wiki' }, spec: { policyRef: { name: 'docs' } } },
     ]);
+  });
+
+  it('starts no backup of a claim that is not filled yet', async () => {
+    const eager = nightly({ schedule: { cron: '0 2 * * *', runOnCreate: true } });
+    const [, { spec }] = await rename({ namespace: 'wiki' }, policy(), eager);
+    expect(spec.schedule).toEqual({ cron: '0 2 * * *' });
   });
 
   it.each([

@@ -36,7 +36,11 @@ export async function planPasswordChange(
   const key = passwordKey(repository);
   const [present, previous] = [key, previousKey(key)].map((each) => secretValue(secret, each)?.trim());
   const byHand = `put the new password under ${key} and the old one under ${previousKey(key)}, in one edit`;
-  const effects = await effectsOn(cluster, repository, secret);
+  const others = (await visibleRepositories(cluster)).filter(
+    (each) => keyOfRepository(each) !== keyOfRepository(repository),
+  );
+  const sharing = others.filter((each) => usesKey(each, secret, key));
+  const effects = await effectsOn(cluster, repository, secret, { others, sharing });
   if (password === undefined || password.trim() === present) {
     if (previous && previous !== present) return { repository, effects, writeSecret: undefined };
     throw new UsageError(`There is no new password. Pass one with --from-file, or in ${nameOf(secret)} ${byHand}.`);
@@ -48,7 +52,9 @@ export async function planPasswordChange(
     throw new Error(
       `${nameOf(secret)} belongs to ${manager}. At its source, ${byHand}. Then run this without --from-file.`,
     );
-  requireProven(repository, secret, Boolean(previous));
+  if (repository.status?.phase !== 'Ready')
+    throw new Error(`${nameOf(repository)} is not Ready: ${explain(repository)}`);
+  if (previous) requireProven(repository, sharing, secret);
   const data = { [key]: Buffer.from(password.trim()).toString('base64'), [previousKey(key)]: secret.data?.[key] };
   const writeSecret = async (): Promise<void> => {
     const patch = { metadata: { resourceVersion: secret.metadata.resourceVersion }, data };
@@ -68,28 +74,32 @@ async function secretOf(cluster: Cluster, { metadata, spec }: AnyRepository): Pr
   return secret as Secret;
 }
 
-/** The previous password is overwritten, so it must not be the one that opens the repository. */
-function requireProven(repository: AnyRepository, secret: Secret, hasPrevious: boolean): void {
-  const { status } = repository;
-  if (status?.phase !== 'Ready') throw new Error(`${nameOf(repository)} is not Ready: ${explain(repository)}`);
-  const isChanged = conditionOf(repository, 'PasswordChanged')?.status === 'True';
-  const isSeen = status.resolvedCredentialVersion === secret.metadata.resourceVersion;
-  if (hasPrevious && !(isChanged && isSeen))
-    throw new Error('An earlier change is not known to be complete. Finish it first: run this without --from-file.');
+function usesKey(repository: AnyRepository, { metadata }: Secret, key: string): boolean {
+  const { name, namespace } = repository.spec.encryption.passwordSecretRef;
+  const home = repository.metadata.namespace ?? (namespace || metadata.namespace);
+  return name === metadata.name && home === metadata.namespace && passwordKey(repository) === key;
 }
 
-async function effectsOn(cluster: Cluster, repository: AnyRepository, secret: Secret): Promise<string[]> {
-  const all = await visibleRepositories(cluster);
-  const others = all.filter((each) => keyOfRepository(each) !== keyOfRepository(repository));
-  const sharing = others.filter((each) => {
-    const { name, namespace } = each.spec.encryption.passwordSecretRef;
-    const home = each.metadata.namespace ?? (namespace || secret.metadata.namespace);
-    return (
-      name === secret.metadata.name &&
-      home === secret.metadata.namespace &&
-      passwordKey(each) === passwordKey(repository)
+/** The previous password is overwritten, so it must not be the one that opens any repository of that Secret. */
+function requireProven(repository: AnyRepository, sharing: readonly AnyRepository[], secret: Secret): void {
+  const isProven = (each: AnyRepository): boolean =>
+    conditionOf(each, 'PasswordChanged')?.status === 'True' &&
+    each.status?.resolvedCredentialVersion === secret.metadata.resourceVersion;
+  if (!isProven(repository))
+    throw new Error('An earlier change is not known to be complete. Finish it first: run this without --from-file.');
+  const behind = sharing.find((each) => storeOf(each) !== storeOf(repository) && !isProven(each));
+  if (behind)
+    throw new Error(
+      `${nameOf(behind)} uses the same Secret, and may still need the previous password. Run this for it without --from-file, or give it a Secret of its own.`,
     );
-  });
+}
+
+async function effectsOn(
+  cluster: Cluster,
+  repository: AnyRepository,
+  secret: Secret,
+  { others, sharing }: Record<'others' | 'sharing', AnyRepository[]>,
+): Promise<string[]> {
   const namesakes = others.filter((each) => storeOf(each) === storeOf(repository) && !sharing.includes(each));
   const mirrors = (await listVisible(cluster, 'RepositoryReplication')).objects.filter(
     ({ metadata, spec }) => repositoryKey(spec.sourceRef, metadata.namespace) === keyOfRepository(repository),
@@ -99,7 +109,11 @@ async function effectsOn(cluster: Cluster, repository: AnyRepository, secret: Se
     'Keep the new password outside the cluster. Other clusters, plain kopia and manifests in git will need it.',
     `${nameOf(secret)} keeps the old one under ${previousKey(passwordKey(repository))}, until you remove that.`,
     'The key that encrypts the data stays. Whoever has opened the repository before, and can reach the storage, can still read it.',
-    ...sharing.map((each) => `${nameOf(each)} uses the same Secret, so its password changes too.`),
+    ...sharing.map((each) =>
+      each.spec.mode === 'ReadOnly' && storeOf(each) !== storeOf(repository)
+        ? `${nameOf(each)} uses the same Secret, but is ReadOnly and KEEPS THE OLD PASSWORD. Give it a Secret of its own.`
+        : `${nameOf(each)} uses the same Secret, so its password changes too. Keep the old one until it says PasswordChanged.`,
+    ),
     ...namesakes.map(
       (each) => `${nameOf(each)} is the same repository. The change waits for its Secret to get both passwords.`,
     ),

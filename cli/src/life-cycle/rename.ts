@@ -87,7 +87,10 @@ export async function planRenaming(before: Before, to: NewNames): Promise<Renami
     .filter(({ spec }) => moves || (replaces && spec.policyRef))
     .map((each) => {
       const own = each.spec.policyRef ? each.metadata.name : `${each.metadata.name}-${to.name}`;
-      return copyOf(each, { ...to, name: own }, { policyRef: { name: to.name }, policySelector: undefined });
+      // A schedule in another namespace is a new one, and would back the claim up before it is filled.
+      const { runOnCreate: _, ...schedule } = recordOf(recordOf(asStored(each).spec).schedule);
+      const changes = { policyRef: { name: to.name }, policySelector: undefined, ...(moves && { schedule }) };
+      return copyOf(each, { ...to, name: own }, changes);
     });
   for (const { metadata } of replaces ? [successor, ...(moves ? followers : [])] : [])
     metadata.annotations = { ...metadata.annotations, [annotations.renamedFrom]: `${namespace}/${name}` };

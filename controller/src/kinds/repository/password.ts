@@ -166,7 +166,7 @@ function recordEnd(draft: RepositoryDraft, { job, failure, endedAt }: EndedJob<'
 function recordChanged(draft: RepositoryDraft): void {
   draft.remember(OWED, undefined);
   draft.status.passwordChangedAt = timestamp(draft.round.now);
-  const message = `The present password opens the repository. Remove ${previousKey(passwordKey(draft.object))} from the Secret once each mirror has been synced.`;
+  const message = `The present password opens the repository. Remove ${previousKey(passwordKey(draft.object))} from the Secret once each mirror has been synced, and every other repository that uses the Secret says this too.`;
   draft.setCondition(PASSWORD_CONDITION, true, 'PasswordChanged', message, 'Normal');
 }
 
