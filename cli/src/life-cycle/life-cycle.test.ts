@@ -244,7 +244,12 @@ describe('changing the password', () => {
         {},
         {
           metadata: { name },
-          status: { phase: 'Ready', uniqueId: name, resolvedCredentialVersion, conditions: [condition('PasswordChanged', status)] },
+          status: {
+            phase: 'Ready',
+            uniqueId: name,
+            resolvedCredentialVersion,
+            conditions: [condition('PasswordChanged', status)],
+          },
         },
       );
     const main = changed('main', 'True', resourceVersion);

@@ -156,3 +156,22 @@ it("neither writes to nor deletes a user's claim of its name", async () => {
   await world.pass();
   expect([running(world), claims(world).length, verified(world).status]).toEqual([[], 1, 'Unknown']);
 });
+
+it('starts no pod that mounts a live volume which a selector backs up', async () => {
+  const volumes = [{ name: 'live', persistentVolumeClaim: { claimName: 'data' } }];
+  const sources = [{ pvcSelector: {}, sourcePathStrategy: 'PvcName' }];
+  const world = worldWith({ podSpec: { ...podSpec, volumes } }, { sources });
+  world.add(boundClaim());
+  await finishRun(world, restored());
+  expect(drillJob(world)).toBeUndefined();
+  expect(verified(world)).toMatchObject({ status: 'False', message: expect.stringContaining('live claim data') });
+});
+
+it('gives no second pod the files that a deleted one has worked on', async () => {
+  const world = worldWith();
+  await finishRun(world, restored());
+  world.remove('Job', drillJob(world).metadata.name);
+  await world.pass();
+  expect(drillJob(world)).toBeUndefined();
+  expect(verified(world)).toMatchObject({ status: 'False', message: expect.stringContaining('was deleted') });
+});

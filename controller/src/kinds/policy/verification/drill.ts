@@ -15,6 +15,7 @@ import { type EndedJob, follow, ownJob, retireJob } from '../../../jobs/run/foll
 import { podsOf } from '../../../jobs/run/pods.ts';
 import { endOf } from '../../../kube/jobs.ts';
 import type { PersistentVolumeClaim, SnapshotPolicy } from '../../../kube/objects.ts';
+import { volumesOf } from '../../../model/destinations.ts';
 import { type Outcome, stalled, waiting } from '../../../pass/conditions.ts';
 import { type Draft, type Note, note } from '../../../pass/draft.ts';
 import { isOwnedBy, managedObject } from '../../../pass/plan.ts';
@@ -22,7 +23,7 @@ import { FAULT } from '../../../pass/planner.ts';
 import { isOutcome } from '../../../pass/steps.ts';
 import { discardClaim } from '../../../volumes/binding.ts';
 import { avoidStrangers } from '../../../volumes/strangers.ts';
-import { buildDrillJob, DRILL_OP } from './drill-job.ts';
+import { buildDrillJob, DRILL_OP, podOf } from './drill-job.ts';
 import { restoredBytes, SERIES_PREFIX, type Store } from './stores.ts';
 
 type PolicyDraft = Draft<SnapshotPolicy>;
@@ -38,6 +39,8 @@ const Ground = v.object({
   keep: v.array(v.string()),
   owner: v.object({ runAsUser: v.optional(v.number()), runAsGroup: v.optional(v.number()) }),
   started: v.optional(v.boolean()),
+  /** Its Job has been seen, so the files may no longer be as they were restored. */
+  used: v.optional(v.boolean()),
 });
 
 function groundNote(tag: string): Note<v.InferOutput<typeof Ground>> {
@@ -92,7 +95,9 @@ export async function runDrill(
   const running = waiting('MoverJobRunning', `Job ${name} is running.`);
   const seen = await follow(draft, { ...ownJob(draft, 'verify', { name }), ifLost: 'trust' });
   if (seen.stage === 'ended') return seen.failure ? failed(await explain(draft, drill, seen)) : 'passed';
+  if (seen.stage === 'running') draft.remember(groundNote(tag), { ...ground, used: true });
   if (seen.stage !== 'absent') return running;
+  if (ground.used) return failed(`Job ${name} was deleted before it ended.`);
 
   const fault = ground.started && draft.condition(FAULT);
   if (fault) return failed(`Its Job was refused: ${fault.message}`);
@@ -100,6 +105,11 @@ export async function runDrill(
     .map((sourcePath, index) => ({ sourcePath, index }))
     .filter(({ sourcePath }) => verified.some(({ path }) => path === sourcePath));
   if (restored.length === 0) return failed('No volume that the policy backs up now has a backup.');
+  // The rules know only the claims that a policy names.
+  const mounted = podOf(drill).volumes?.flatMap(({ persistentVolumeClaim: each }) => each?.claimName ?? []);
+  const live = (await volumesOf(draft.round, draft.object)).find(({ claim }) => claim && mounted?.includes(claim));
+  if (live)
+    return failed(`Its podSpec mounts the live claim ${live.claim}, so it was not started. Remove that volume.`);
   draft.remember(groundNote(tag), { ...ground, started: true });
   const isNested = hasSelector(draft.object) || (spec.sources?.length ?? 0) > 1;
   draft.create(buildDrillJob(draft.object, drill, { name, claim: name, restored, isNested, owner: ground.owner }));
