@@ -4,6 +4,8 @@ import { hasStatus, type Settings } from '@kopiur/controller/kube';
 import { homeNamespace, isOutcome, mayProject, openOnTrust, openRepository, Plan, View } from '@kopiur/controller/plan';
 import { type Access, type Mover, mergeMover } from '@kopiur/controller/pods';
 import type { AnyRepository } from '@kopiur/shared/api';
+import { clip, h8 } from '@kopiur/shared/hash';
+import { keyOfRepository } from '@kopiur/shared/repository-key';
 import { projectsFrom } from '@kopiur/shared/tenancy';
 import type { Cluster } from '../cluster/connect.ts';
 import { listKind } from '../cluster/read.ts';
@@ -24,6 +26,10 @@ export interface Reach {
   borrows: boolean;
 }
 
+export function sessionName(repository: AnyRepository): string {
+  return `kopiur-browse-${clip(repository.metadata.name, 34)}-${h8(keyOfRepository(repository))}`;
+}
+
 /**
  * Runs `use` where the Secrets are. Under projection that is the repository's home, and for a user who has no rights
  * there, the origin's own namespace. Only a kopia that runs here needs the Secrets `read`. A pod takes them on `trust`.
@@ -40,7 +46,10 @@ export async function reach<T>(
   const mover = { ...mergeMover({ repository }), cache: {} };
   const useIn = async (namespace: string, borrows = false): Promise<T> => {
     const request = { repository, namespace, mover, readOnly: true };
-    const access = await (secrets === 'read' ? openRepository(new Plan(round), request) : openOnTrust(round, request));
+    const borrowing = borrows ? { namespace, prefix: sessionName(repository) } : undefined;
+    const access = await (secrets === 'read'
+      ? openRepository(new Plan(round), request)
+      : openOnTrust(round, request, borrowing));
     if (isOutcome(access)) throw new Error(access.message);
     return use({ namespace, mover, access, borrows });
   };

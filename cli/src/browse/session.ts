@@ -12,13 +12,11 @@ import {
   type Unsaved,
 } from '@kopiur/controller/kube';
 import { startupObstacle } from '@kopiur/controller/plan';
-import { type Access, buildJob } from '@kopiur/controller/pods';
-import type { AnyRepository, ObjectRef } from '@kopiur/shared/api';
-import { credentialSecret } from '@kopiur/shared/backend';
-import { cap, clip, h8 } from '@kopiur/shared/hash';
+import { buildJob } from '@kopiur/controller/pods';
+import type { AnyRepository } from '@kopiur/shared/api';
+import { h8 } from '@kopiur/shared/hash';
 import { READ_COMMAND } from '@kopiur/shared/mover/session';
 import { annotations, labels } from '@kopiur/shared/names';
-import { keyOfRepository } from '@kopiur/shared/repository-key';
 import { GROUP } from '@kopiur/shared/resources';
 import type { Io } from '../base/io.ts';
 import type { Cluster } from '../cluster/connect.ts';
@@ -27,7 +25,7 @@ import { asOwnJob } from '../cluster/own-job.ts';
 import { podsOf } from '../cluster/pods.ts';
 import { onStatus } from '../cluster/read.ts';
 import { execInPod } from './exec.ts';
-import { type Origin, type Reach, reach } from './origin.ts';
+import { type Origin, type Reach, reach, sessionName } from './origin.ts';
 import type { Read } from './read.ts';
 
 const SESSION_LABEL = `${GROUP}/session`;
@@ -42,10 +40,6 @@ const HOPELESS = /^(CreateContainerConfigError|InvalidImageName|ImagePullBackOff
 export interface Session {
   read: Read;
   end(): Promise<unknown>;
-}
-
-export function sessionName(repository: AnyRepository): string {
-  return `kopiur-browse-${clip(repository.metadata.name, 34)}-${h8(keyOfRepository(repository))}`;
 }
 
 /** Whether there was one. */
@@ -74,26 +68,12 @@ function explainOldImage(failure: Error): never {
   throw new Error("The operator's image is older than this command. Upgrade the operator, or pass --local.");
 }
 
-/** A pass names the copy of the password's Secret 0, and that of the backend's keys 1 if it is another. */
-function onCopies(access: Access, repository: AnyRepository, settings: Settings): Access {
-  const { encryption, backend } = repository.spec;
-  const keyOf = ({ name, namespace }: ObjectRef): string => `${namespace || settings.namespace}/${name}`;
-  const password = encryption.passwordSecretRef;
-  const isSame = keyOf(credentialSecret(backend)?.ref ?? password) === keyOf(password);
-  const env = access.env.map(({ name, valueFrom }, index) => {
-    const copy = cap(`${sessionName(repository)}-creds-${index === 0 || isSame ? 0 : 1}`);
-    return { name, valueFrom: { secretKeyRef: valueFrom?.secretKeyRef && { ...valueFrom.secretKeyRef, name: copy } } };
-  });
-  return { ...access, env };
-}
-
 function sessionJob(
   repository: AnyRepository,
-  { namespace, mover, borrows, access: plain }: Reach,
+  { namespace, mover, borrows, access }: Reach,
   settings: Settings,
   ttlSeconds: number,
 ): Unsaved<Job> {
-  const access = borrows ? onCopies(plain, repository, settings) : plain;
   const job = buildJob(settings, {
     name: sessionName(repository),
     namespace,

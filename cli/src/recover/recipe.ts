@@ -50,6 +50,8 @@ export function recordedRecipe(app: App): Recipe | undefined {
   }
   if (record.omitted.length > 0)
     recipe.notes.push(`The policy also had ${record.omitted.join(', ')}, which no backup records. Add that again.`);
+  if (record.schedules.some(({ spec }) => spec.schedule.suspend))
+    recipe.notes.push('A schedule was suspended at the last backup, and still is. Resume it for backups to go on.');
   if (record.schedules.length === 0) recipe.notes.push('No schedule ran the policy, so none is written.');
   return recipe;
 }

@@ -110,6 +110,11 @@ describe('an app that was recorded', () => {
     ['hooks', { spec: { hooks: { afterSnapshot: [{ httpRequest: { url: 'http://x.test' } }] } } }, 'also had hooks'],
     ['a root mover', { spec: { mover: { securityContext: { runAsUser: 0 } } } }, 'privileged-movers=true'],
     ['a class that is gone', { spec: { volumeSnapshotClassName: 'old' } }, 'no such VolumeSnapshotClass'],
+    [
+      'a suspended schedule',
+      { schedules: [{ ...hourly, spec: { ...hourly.spec, schedule: { cron: '@daily', suspend: true } } }] },
+      'Resume it',
+    ],
     ['no schedule', { schedules: [] }, 'No schedule ran'],
     [
       'a volume with no backup',

@@ -1,14 +1,21 @@
 // Everything that a pod needs to reach one repository. Every kind of mover gets it from here.
 
 import type { AnyRepository, Backend } from '@kopiur/shared/api';
-import { credentialSecret, workloadServiceAccount } from '@kopiur/shared/backend';
+import { workloadServiceAccount } from '@kopiur/shared/backend';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { Draft } from '../../pass/draft.ts';
 import type { Plan } from '../../pass/plan.ts';
 import type { Round } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import { type Access, buildAccess, credentialEnv, ENV_PREFIX, type Opening, proxyEnv } from '../pod/access.ts';
-import { CREDENTIALS_CONDITION, type CredentialRequest, findCredentials, missingCredential } from './credentials.ts';
+import {
+  type Borrowing,
+  CREDENTIALS_CONDITION,
+  type CredentialRequest,
+  findCredentials,
+  missingCredential,
+  secretNames,
+} from './credentials.ts';
 import { passwordKey } from './secrets.ts';
 
 export type AccessRequest = Omit<CredentialRequest, 'envPrefix'> & Opening;
@@ -45,12 +52,12 @@ export async function openRepository(plan: Plan, request: AccessRequest): Promis
  * For a pod that a user starts. It looks up no Secret, ServiceAccount or claim, so the user needs no right to read them.
  * The kubelet checks.
  */
-export async function openOnTrust(round: Round, opening: Opening): Promise<Access | Outcome> {
+export async function openOnTrust(round: Round, opening: Opening, borrowing?: Borrowing): Promise<Access | Outcome> {
   const { repository, backend = repository.spec.backend, envPrefix = ENV_PREFIX } = opening;
   const caBundle = await readCaBundle(round, repository, backend);
   if (isOutcome(caBundle)) return caBundle;
-  const password = { name: repository.spec.encryption.passwordSecretRef.name, key: passwordKey(repository) };
-  const keyring = credentialSecret(backend)?.ref.name ?? password.name;
+  const { password: name, keyring } = secretNames(round, repository, backend, borrowing);
+  const password = { name, key: passwordKey(repository) };
   const env = [...credentialEnv(backend, password, keyring, envPrefix), ...proxyEnv([{ name: keyring }], envPrefix)];
   return requireVolume(round, backend) ?? buildAccess(opening, { env, copies: [], secrets: [] }, caBundle);
 }

@@ -70,6 +70,32 @@ export async function findCredentials(
   };
 }
 
+/** For a pod whose Secrets a pass will copy into its namespace, with this prefix. */
+export interface Borrowing {
+  namespace: string;
+  prefix: string;
+}
+
+/** The names that `findCredentials` would give the Secrets, without a look at them. */
+export function secretNames(
+  round: Round,
+  repository: AnyRepository,
+  backend: Backend,
+  borrowing: Borrowing | undefined,
+): { password: string; keyring: string } {
+  const passwordRef = repository.spec.encryption.passwordSecretRef;
+  const from = (ref: ObjectRef): string => sourceNamespace(round, repository, ref);
+  const nameOf = (ref: ObjectRef): string => {
+    if (!borrowing || from(ref) === borrowing.namespace) return ref.name;
+    return copyName(borrowing.prefix, ref.name === passwordRef.name && from(ref) === from(passwordRef) ? 0 : 1);
+  };
+  return { password: nameOf(passwordRef), keyring: nameOf(credentialSecret(backend)?.ref ?? passwordRef) };
+}
+
+function copyName(prefix: string, index: number): string {
+  return cap(`${prefix}-creds-${index}`);
+}
+
 function sourceNamespace({ settings }: Round, repository: AnyRepository, ref: ObjectRef): string {
   return ref.namespace || (repository.metadata.namespace ?? settings.namespace);
 }
@@ -94,7 +120,7 @@ async function locate(
   const refusal = projectionRefusal(round, repository);
   if (refusal)
     return missingSecret(`Secret ${source}/${ref.name} cannot be copied to namespace ${namespace}: ${refusal}`);
-  const name = cap(`${projection.prefix}-creds-${index}`);
+  const name = copyName(projection.prefix, index);
   const [secret, existing] = await Promise.all([
     round.view.get('Secret', ref.name, source),
     round.view.get('Secret', name, namespace),

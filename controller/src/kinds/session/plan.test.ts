@@ -1,6 +1,8 @@
 import { annotations, labels } from '@kopiur/shared/names';
 import { expect, it } from 'vitest';
-import { object, policy, readyClusterRepository, repositorySecret } from '../../testing/objects.ts';
+import { openOnTrust } from '../../jobs/gate/access.ts';
+import { mergeMover } from '../../jobs/pod/mover.ts';
+import { object, policy, readyClusterRepository, repositorySecret, secret } from '../../testing/objects.ts';
 import { World } from '../../testing/world.ts';
 import { planSessions } from './plan.ts';
 
@@ -41,4 +43,22 @@ it.each([
   const world = await asked(setting);
   expect(world.all('Secret').map(({ metadata }) => metadata.namespace)).toEqual(['kopiur-system']);
   expect(world.get('Job', 'browse').metadata.annotations[annotations.sessionCredsRefused] ?? '').toContain(why);
+});
+
+it.each([
+  [undefined, ['browse-creds-0']],
+  [{ name: 'bucket' }, ['browse-creds-0', 'browse-creds-1']],
+  [{ name: 'bucket', namespace: 'shop' }, ['browse-creds-0', 'bucket']],
+])("with the backend's keys in %j, a session's pod names the very Secrets that it gets", async (secretRef, names) => {
+  const repository = { backend: { s3: { bucket: 'vault', auth: secretRef && { secretRef } } } };
+  const world = await asked({ repository });
+  const keys = { AWS_ACCESS_KEY_ID: 'id', AWS_SECRET_ACCESS_KEY: 'key' };
+  world.add(secret('bucket', keys, 'kopiur-system'), secret('bucket', keys));
+  world.edit('Job', 'browse', { metadata: { annotations: { [annotations.sessionCredsRefused]: null } } });
+  await world.pass();
+  const opening = { repository: world.get('ClusterRepository', 'central'), mover: mergeMover({}) };
+  const { env } = await openOnTrust(world, opening, { namespace: 'shop', prefix: 'browse' });
+  expect([...new Set(env.map(({ valueFrom }) => valueFrom.secretKeyRef.name))]).toEqual(names);
+  expect(env.find(({ name }) => name.endsWith('PASSWORD_PREVIOUS')).valueFrom.secretKeyRef.name).toBe(names[0]);
+  expect(names.filter((name) => !world.get('Secret', name))).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { writeAppRecord } from '@kopiur/shared/app-record';
-import { matchesSelector } from '@kopiur/shared/selector';
+import { schedulesOf } from '@kopiur/shared/overdue';
 import { indexOf, type Round } from '../../pass/round.ts';
 import type { Admission } from './admission.ts';
 
@@ -10,17 +10,12 @@ const schedulesIn = indexOf(
 
 /** What the backup stores of its app. The claim is the user's own, and never the stage. */
 export function appRecordOf(round: Round, { policy: asRun, claim }: Admission): string {
-  const { name, namespace, labels } = asRun.metadata;
+  const { name, namespace } = asRun.metadata;
   // A safety backup runs with fewer rules, and a recovery must bring back the user's.
   const policy = round.view.find('SnapshotPolicy', name, namespace) ?? asRun;
-  const schedules = schedulesIn(round, namespace).filter(({ spec: { policyRef, policySelector = {} } }) =>
-    policyRef
-      ? policyRef.name === name && (policyRef.namespace || namespace) === namespace
-      : matchesSelector(policySelector, labels),
-  );
   return writeAppRecord({
     policy,
-    schedules,
+    schedules: schedulesOf(policy, schedulesIn(round, namespace)),
     claim: claim && {
       name: claim.metadata.name,
       size: claim.spec?.resources?.requests?.storage,
