@@ -7,7 +7,7 @@ import { execa } from 'execa';
 import { lock } from 'proper-lockfile';
 import { waitFor } from '../tools/daemon.ts';
 import { isRoot, systemPackages } from '../tools/system.ts';
-import { cacheRoot, MissingPrerequisite, progress, projectRoot, tools } from '../tools/tools.ts';
+import { cacheRoot, MissingPrerequisite, onPath, progress, projectRoot, tools } from '../tools/tools.ts';
 import { imageStore } from './images.ts';
 import { NODE_ADDRESS, SERVICE_RANGE } from './layout.ts';
 import { snapshotCrds } from './storage.ts';
@@ -41,8 +41,25 @@ async function removeCgroups(folder) {
   }
 }
 
-async function remove(folder) {
+/** Nor does one cover loop devices: the driver's on a volume's image, and the kubelet's on the driver's node. */
+async function detachDevices(folder) {
+  const volumes = path.join(folder, 'volumes');
+  for (const name of (await namesIn(volumes)).filter((entry) => entry.endsWith('.device'))) {
+    for (const file of [name, `${path.basename(name, '.device')}/disk.img`]) {
+      const list = ['--list', '--noheadings', '--output=NAME', '--associated', path.join(volumes, file)];
+      const { stdout: loops } = await execa(onPath('losetup'), list, { lines: true });
+      if (loops.length > 0) await execa(onPath('losetup'), ['--detach', ...loops.map((loop) => loop.trim())]);
+    }
+  }
+}
+
+async function release(folder) {
   await removeCgroups(folder);
+  await detachDevices(folder);
+}
+
+async function remove(folder) {
+  await release(folder);
   await rm(folder, { recursive: true, force: true, maxRetries: 10 });
 }
 
@@ -81,7 +98,7 @@ export async function withCluster(command, { cwd = projectRoot, values = {}, env
   for (const signal of SIGNALS) process.on(signal, interrupt);
   const { exitCode = 1 } = await cluster;
 
-  if (process.env.KOPIUR_TEST_KEEP) await removeCgroups(folder).then(() => progress(`kept ${folder}`));
+  if (process.env.KOPIUR_TEST_KEEP) await release(folder).then(() => progress(`kept ${folder}`));
   else await remove(folder);
   await unlock();
   for (const signal of SIGNALS) process.off(signal, interrupt);

@@ -58,14 +58,16 @@ export function isFiledAt(volume: Holding, ...of: Parameters<typeof sourcePathOf
 
 const GIB = 2 ** 30;
 
-/** Twice the data, so that the app can go on. */
-export function roomFor({ sizeBytes }: Holding): string {
-  return `${Math.max(1, Math.ceil((2 * sizeBytes) / GIB))}Gi`;
+/** Twice the data, so that the app can go on. The backup of a device includes its free space. */
+export function roomFor({ sizeBytes, newest }: Holding): string {
+  const factor = newest.recorded?.volumeMode === 'Block' ? 1 : 2;
+  return `${Math.max(1, Math.ceil((factor * sizeBytes) / GIB))}Gi`;
 }
 
 /** A path of ours ends in the claim's name. VolSync's is always /data. */
 export function guessClaim(app: App, volume: Volume): RecordedClaim {
   const named = /^\/pvc\/(?:[^/]+\/)?([a-z0-9](?:[a-z0-9.-]{0,251}[a-z0-9])?)$/.exec(pathOf(volume))?.[1];
   const name = named ?? (app.volumes.length === 1 ? app.name : asName(`${app.name}${pathOf(volume)}`));
-  return { name, size: roomFor(volume), accessModes: ['ReadWriteOnce'] };
+  const isBlock = volume.newest.recorded?.volumeMode === 'Block';
+  return { name, size: roomFor(volume), accessModes: ['ReadWriteOnce'], ...(isBlock && { volumeMode: 'Block' }) };
 }

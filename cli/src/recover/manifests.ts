@@ -164,7 +164,7 @@ async function fit({ site, notes }: Writing, claim: RecordedClaim, volume: Volum
 
 async function volumeOf(writing: Writing, claim: RecordedClaim, volume: Volume): Promise<KubeObject[]> {
   const { app, recipe, site, notes } = writing;
-  const { name, size, storageClassName, accessModes, labels } = claim;
+  const { name, size, storageClassName, accessModes, volumeMode, labels } = claim;
   const restoreName = await freeName(writing, 'Restore', name);
   const isOnly = recipe.policy.sources.length === 1 && recipe.policy.sources[0]?.pvc !== undefined;
   const restore = (target: object): KubeObject =>
@@ -174,7 +174,7 @@ async function volumeOf(writing: Writing, claim: RecordedClaim, volume: Volume):
       // There are backups, so an empty volume could only be a mistake.
       policy: { onMissingSnapshot: 'Fail' },
     });
-  const spec = { accessModes, storageClassName, resources: { requests: { storage: size } } };
+  const spec = { accessModes, storageClassName, volumeMode, resources: { requests: { storage: size } } };
   if (site.confinedTo) {
     notes.push(
       `A namespaced install has no populator, so start the app only once Restore ${restoreName} is Completed.`,

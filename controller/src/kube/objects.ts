@@ -77,3 +77,7 @@ export type ObjectOfKind<Kind extends ResourceKind> = {
 } & (Kind extends keyof BuiltIn ? Wire<Omit<BuiltIn[Kind], 'apiVersion' | 'kind' | 'metadata'>> : KubeObject);
 
 export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
+
+export function isBlock(claim: Pick<PersistentVolumeClaim, 'spec'> | undefined): boolean {
+  return claim?.spec?.volumeMode === 'Block';
+}

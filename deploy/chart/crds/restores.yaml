@@ -164,6 +164,12 @@ spec:
                               - ReadOnlyMany
                               - ReadWriteMany
                               - ReadWriteOncePod
+                        volumeMode:
+                          description: "Default: the backup's, or Filesystem with a selection."
+                          enum:
+                            - Filesystem
+                            - Block
+                          type: string
                     pvcRef:
                       description: A claim that exists, in the Restore's namespace.
                       type: object

@@ -811,7 +811,7 @@ spec:
                       type: boolean
                 recorded:
                   nullable: true
-                  description: Who the mover ran as.
+                  description: Who the mover ran as, and what it read.
                   type: object
                   required:
                     - schema
@@ -835,6 +835,10 @@ spec:
                       nullable: true
                       type: integer
                       format: int64
+                    volumeMode:
+                      nullable: true
+                      description: "Set for the backup of a raw block device. One of: Block."
+                      type: string
                 copiedFrom:
                   nullable: true
                   type: object

@@ -1,6 +1,6 @@
 // The one place where kopia is started.
 
-import { spawn } from 'node:child_process';
+import { type ChildProcessByStdio, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Readable, Writable } from 'node:stream';
@@ -21,7 +21,8 @@ export interface Invocation {
   signal: AbortSignal;
   /** How long it may show no sign of life before it is killed. */
   patienceSeconds: number;
-  stdin?: string | undefined;
+  /** A text, or an open file that kopia reads by itself. */
+  stdin?: string | number | undefined;
   /** Takes the output line by line, or as bytes. Without it, the output is returned. */
   stdout?: ((line: string) => void) | Writable | undefined;
   /** Sees each line of stderr, and returns true for those that are not worth keeping, such as progress. */
@@ -41,7 +42,11 @@ export interface Exit {
 
 export async function spawnKopia(invocation: Invocation): Promise<Exit> {
   const { args, env, signal, patienceSeconds, stdin, stdout, onMessage } = invocation;
-  const child = spawn('kopia', ['--no-auto-maintenance', '--disable-file-logging', ...args], { env });
+  // Node's types do not know which streams exist once one of them may be a descriptor.
+  const child = spawn('kopia', ['--no-auto-maintenance', '--disable-file-logging', ...args], {
+    env,
+    stdio: [typeof stdin === 'number' ? stdin : 'pipe', 'pipe', 'pipe'],
+  }) as ChildProcessByStdio<Writable | null, Readable, Readable>;
   const output: string[] = [];
   const messages: string[] = [];
   let stalled = false;
@@ -61,7 +66,7 @@ export async function spawnKopia(invocation: Invocation): Promise<Exit> {
     }
   });
   // kopia may exit without reading; its status then says why.
-  child.stdin.on('error', () => undefined).end(stdin);
+  child.stdin?.on('error', () => undefined).end(stdin);
 
   let killer: NodeJS.Timeout | undefined;
   const stop = (): void => {

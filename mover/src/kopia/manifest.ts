@@ -6,7 +6,7 @@ import { placeOf } from '@kopiur/shared/place';
 import { firstBytes } from '@kopiur/shared/text';
 import { parseTimestamp } from '@kopiur/shared/timestamp';
 import * as v from 'valibot';
-import { appIn, authorIn, orderTimeIn, recordedIn } from './tags.ts';
+import { appIn, authorIn, deviceBytesIn, orderTimeIn, recordedIn } from './tags.ts';
 
 const count = v.optional(v.number(), 0);
 
@@ -64,6 +64,8 @@ export function parseManifest(line: string): Manifest | undefined {
   const [started, ended] = [instant(startTime), instant(endTime)];
   if (started === undefined || ended === undefined) return undefined;
   const { size = 0, files = 0, numFailed = 0, numIgnoredErrors = 0, errors = [] } = rootEntry?.summ ?? {};
+  // To kopia, any end of its input is the end of the file.
+  const isWhole = size === (deviceBytesIn(tags) ?? size);
   return {
     snapshot: {
       id,
@@ -80,7 +82,7 @@ export function parseManifest(line: string): Manifest | undefined {
       recorded: recordedIn(tags),
       ...authorIn(tags),
     },
-    usable: Boolean(rootEntry?.obj) && !incomplete && numFailed === 0,
+    usable: Boolean(rootEntry?.obj) && !incomplete && numFailed === 0 && isWhole,
     incomplete,
     fatalErrors: numFailed,
     errors,

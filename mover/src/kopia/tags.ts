@@ -13,6 +13,7 @@ const META_TAG = 'kopiur-meta';
 const WRITER_TAG = 'kopiur-writer';
 const ORDER_TAG = 'kopiur-order';
 const APP_TAG = 'kopiur-app';
+const DEVICE_TAG = 'kopiur-device-bytes';
 
 export type Tags = Readonly<Record<string, string>>;
 
@@ -21,19 +22,29 @@ export function tagsFor(
   order: Pick<OrderOf<'backup'>, 'policyName' | 'recorded' | 'appRecord' | 'snapshotUid' | 'tags' | 'writer'>,
   orderTime?: string,
 ): string[] {
-  const { schema, src, uid, gid, fsGroup } = order.recorded;
+  const { schema, src, uid, gid, fsGroup, volumeMode } = order.recorded;
   const users = Object.entries(order.tags ?? {})
     .filter(([key, value]) => !tagProblem(key, value) && !(key + value).includes('\0'))
     .slice(0, MAX_TAGS);
   return [
     `kopiur:config:${order.policyName}`,
-    `${META_TAG}:${JSON.stringify({ schema, src, uid, gid, fsGroup })}`,
+    `${META_TAG}:${JSON.stringify({ schema, src, uid, gid, fsGroup, volumeMode })}`,
     `${UID_TAG}:${order.snapshotUid}`,
     ...(order.writer ? [`${WRITER_TAG}:${order.writer}`] : []),
     ...(orderTime ? [`${ORDER_TAG}:${orderTime}`] : []),
     ...(order.appRecord ? [`${APP_TAG}:${order.appRecord}`] : []),
     ...users.map(([key, value]) => `${key}:${value}`),
   ];
+}
+
+export function deviceTag(bytes: number): string {
+  return `${DEVICE_TAG}:${bytes}`;
+}
+
+/** The size that a block device had when its backup began. */
+export function deviceBytesIn(tags: Tags): number | undefined {
+  const bytes = read(tags, DEVICE_TAG);
+  return bytes === undefined ? undefined : Number(bytes);
 }
 
 const StoredMeta = v.pipe(v.string(), v.parseJson(), Recorded);
@@ -45,7 +56,8 @@ export function recordedIn(tags: Tags): Recorded | undefined {
   if (!parsed.success) return undefined;
   const { schema, src, uid = 0, gid = 0, fsGroup = 0 } = parsed.output;
   if (schema > 1 || [uid, gid, fsGroup].some((id) => id < 0 || id >= 2 ** 31)) return undefined;
-  return { ...parsed.output, src: SOURCES.includes(src) ? src : 'unknown' };
+  const { volumeMode, ...who } = parsed.output;
+  return { ...who, src: SOURCES.includes(src) ? src : 'unknown', ...(volumeMode === 'Block' && { volumeMode }) };
 }
 
 export function authorIn(tags: Tags): Pick<StoredSnapshot, 'snapshotUid' | 'writer'> {

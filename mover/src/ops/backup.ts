@@ -3,9 +3,10 @@ import path from 'node:path';
 import { formatIdentity } from '@kopiur/shared/identity';
 import { messageOf } from '@kopiur/shared/log';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
-import { PINS, type Warning } from '@kopiur/shared/mover/stored';
+import { DEVICE_IMAGE, PINS, type Warning } from '@kopiur/shared/mover/stored';
 import { nextOrderTime } from '@kopiur/shared/place';
 import { firstBytes } from '@kopiur/shared/text';
+import { Device } from '../base/device.ts';
 import { MoverError } from '../base/failure.ts';
 import type { Exit } from '../exec/process.ts';
 import { backupProgress, PROGRESS_FLAGS } from '../exec/progress.ts';
@@ -16,17 +17,30 @@ import { damageError, describeDamage, findDamage, HOW_TO_MEND, hasLostManifests,
 import { applyPolicy, type Limits } from '../kopia/policy.ts';
 import { withRepository } from '../kopia/repository.ts';
 import { deleteManifests, listManifests } from '../kopia/snapshots.ts';
-import { tagsFor } from '../kopia/tags.ts';
+import { deviceTag, tagsFor } from '../kopia/tags.ts';
 import { UPLOAD_LOG_FLAG, UploadLog } from '../kopia/upload-log.ts';
 import { omissionsIn, omissionsOf } from './backup/omissions.ts';
 
-type Order = OrderOf<'backup'>;
+type Order = OrderOf<'backup'> & { device?: Device };
 
 const CLEANUP = { cleanup: true, timeoutSeconds: 120 };
 
-export async function backup(given: Order, context: Context): Promise<SuccessOf<'backup'>> {
+export async function backup(given: OrderOf<'backup'>, context: Context): Promise<SuccessOf<'backup'>> {
   const order = { ...given, identity: { ...given.identity, sourcePath: cleanPath(given.identity.sourcePath) } };
+  if (order.recorded.volumeMode === 'Block')
+    return Device.use(order.mountPath, 'r', 'snapshot create', (device) => backUp(ofDevice(order, device), context));
   await requireReadable(order.mountPath);
+  return backUp(order, context);
+}
+
+/** kopia reads the device itself, as one file, which no rule may leave out and no error may excuse. */
+function ofDevice(order: Order, device: Device): Order {
+  if (device.bytes === 0) throw new MoverError('SourceError', 'The device has no size.', { op: 'snapshot create' });
+  const settings = { ...order.settings, files: { ignoreRules: [] }, errorHandling: undefined };
+  return { ...order, settings, device };
+}
+
+function backUp(order: Order, context: Context): Promise<SuccessOf<'backup'>> {
   return withRepository(order.repository, context, async (kopia) => {
     const { earlier, others, lossy, limits, isDamaged } = await prepare(kopia, order);
     const orderTime = nextOrderTime(
@@ -135,6 +149,7 @@ async function takeSnapshot(
 ): Promise<Manifest> {
   const command: Command = {
     args: createArguments(order, orderTime),
+    stdin: order.device?.handle.fd,
     timeoutSeconds: Number.POSITIVE_INFINITY,
     onMessage(line) {
       const progress = backupProgress(line);
@@ -175,6 +190,7 @@ function createArguments(order: Order, orderTime?: string): string[] {
     ...(errorHandling?.failFast ? ['--fail-fast'] : []),
     ...(upload?.limitMb ? [`--upload-limit-mb=${upload.limitMb}`] : []),
     ...(upload?.forceHashPercent ? [`--force-hash=${upload.forceHashPercent}`] : []),
+    ...(order.device ? [`--stdin-file=${DEVICE_IMAGE}`, `--tags=${deviceTag(order.device.bytes)}`] : []),
     '--',
     path.resolve(order.mountPath),
   ];
@@ -213,6 +229,10 @@ function explain(kopia: Kopia, order: Order, { command, exit, manifest, log }: A
     return new MoverError('InvalidSpec', message, details);
   }
   if (exit.code !== 0) return kopia.failure(command, exit);
+  if (order.device && manifest && !manifest.incomplete) {
+    const message = `The device has ${order.device.bytes} bytes, but ${manifest.snapshot.sizeBytes} were read. It may have been resized or detached.`;
+    return new MoverError('SourceError', message, details);
+  }
   const ending = manifest ? `an incomplete snapshot (${manifest.incomplete})` : 'no snapshot';
   return new MoverError('Unknown', `kopia ended with ${ending}.`, details);
 }

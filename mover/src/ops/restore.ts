@@ -14,7 +14,9 @@ import {
   TARGET_HOLDS_DATA,
   TARGET_OWNED_BY,
 } from '@kopiur/shared/mover/restore';
+import { modeMismatch } from '@kopiur/shared/mover/stored';
 import { isPlainPath } from '@kopiur/shared/text';
+import { Device } from '../base/device.ts';
 import { HalfDone, MoverError, toMoverError } from '../base/failure.ts';
 import { PROGRESS_FLAGS, type RestoreTotals, restoreProgress, restoreTotals } from '../exec/progress.ts';
 import { type Command, type Kopia, permissionAdvice } from '../kopia/client.ts';
@@ -27,9 +29,11 @@ import { listManifests, pickSnapshot } from '../kopia/snapshots.ts';
 import { Clearing } from './restore/clearing.ts';
 import { compare } from './restore/compare.ts';
 import { Contents, type Part } from './restore/contents.ts';
+import { isOfDevice, restoreDevice } from './restore/device.ts';
 import { canWrite, holdsData } from './restore/disk.ts';
 
-type Order = OrderOf<'restore'>;
+/** A trial restore takes the backup of a device as its image file. */
+type Order = OrderOf<'restore'> & { isTrial?: boolean };
 
 const STEP = { op: 'snapshot restore' };
 
@@ -61,7 +65,8 @@ const MAX_SPARSE_BLOCK_BYTES = 65536;
 
 export async function restore(order: Order, context: Context): Promise<SuccessOf<'restore'>> {
   order.paths?.forEach(requirePlainPath);
-  look(order);
+  if (!order.device) look(order);
+  else if (order.look === 'only') await lookAtDevice(order, context);
   const hasLeftWord = await context.leaveWord?.(NOT_WRITING_YET).then(
     () => true,
     () => false,
@@ -80,10 +85,16 @@ export async function restore(order: Order, context: Context): Promise<SuccessOf
   }
 }
 
-function restoreFrom(order: Order, context: Context, begin: () => Promise<void>): Promise<SuccessOf<'restore'>> {
-  return withKopia(order.repository, context, async (kopia) => {
-    const { snapshot, rootObject = '' } = await openAndFind(kopia, order);
+function restoreFrom(given: Order, context: Context, begin: () => Promise<void>): Promise<SuccessOf<'restore'>> {
+  return withKopia(given.repository, context, async (kopia) => {
+    const manifest = await openAndFind(kopia, given);
+    if (given.device)
+      return Device.use(given.targetPath, 'r+', PREPARE_STEP, (device) =>
+        restoreDevice(kopia, given, { manifest, device, begin }),
+      );
+    const { snapshot, rootObject = '' } = manifest;
     const contents = new Contents(kopia, rootObject);
+    const order = !given.isTrial && (await isOfDevice(manifest, contents)) ? asImageFile(given) : given;
     const parts: Part[] = [];
     for (const selected of order.paths ?? ['']) parts.push(await contents.part(selected));
     const damage = parts.find((part) => part.damage)?.damage;
@@ -98,12 +109,24 @@ function restoreFrom(order: Order, context: Context, begin: () => Promise<void>)
   });
 }
 
+/** kopia records no owner for the image, and a mode that lets everyone write. */
+function asImageFile(order: Order): Order {
+  if (!order.paths) throw new MoverError('InvalidSpec', modeMismatch('Filesystem'), STEP);
+  return { ...order, options: { ...order.options, skipOwners: true, skipPermissions: true } };
+}
+
+function report(state: string, op: string): MoverError {
+  const message = `The volume ${state}. Nothing was written, and the operator goes on from here.`;
+  return new MoverError('InvalidSpec', message, { op });
+}
+
+async function lookAtDevice({ targetPath }: Order, { signal }: Context): Promise<never> {
+  const isUsed = await Device.use(targetPath, 'r', PREPARE_STEP, (device) => device.holdsData(signal));
+  throw isUsed ? report('holds data', TARGET_HOLDS_DATA) : report('is empty', TARGET_EMPTY);
+}
+
 function look({ look: wanted, targetPath }: Order): void {
   if (!wanted || (wanted === 'first' && canWrite(targetPath, true))) return;
-  const report = (state: string, op: string): MoverError =>
-    new MoverError('InvalidSpec', `The volume ${state}. Nothing was written, and the operator goes on from here.`, {
-      op,
-    });
   if (!holdsData(targetPath)) throw report('is empty', TARGET_EMPTY);
   if (wanted === 'only') throw report('holds data', TARGET_HOLDS_DATA);
   const { uid, gid, mode } = statSync(targetPath);

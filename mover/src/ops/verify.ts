@@ -119,7 +119,7 @@ async function trialRestore(
   const manner = isKept ? { enableFileDeletion: true } : { skipOwners: true, skipPermissions: true };
   const options = { ...manner, parallel: check.parallel };
   const { filesRestored } = await restore(
-    { op: 'restore', repository: order.repository, snapshot, targetPath, options },
+    { op: 'restore', repository: order.repository, snapshot, targetPath, options, isTrial: true },
     context,
   );
   if (!isKept) await rm(targetPath, { recursive: true, force: true });

@@ -505,7 +505,7 @@ export const REASONS = {
         'The claim was [half restored](restores.md#a-claim-that-was-half-restored), or never filled. It fails after 30 minutes.',
       fix: 'Restore it again.',
     },
-    SourcePvcIsBlock: { means: 'The claim is a raw block device.', fix: "Leave it out of the policy's sources." },
+    SourcePvcIsBlock: { means: 'An earlier release refused a raw block device.', fix: 'Take a new backup.' },
     SourcePvcFound: { means: 'The claim is bound now.' },
     OnlyFirstSource: {
       means: "It holds only the first of the policy's sources.",
@@ -753,8 +753,13 @@ export const REASONS = {
       fix: 'Stop the app, and the Restore goes on. For `TargetIdle=False`, restart it afterwards.',
     },
     TargetExists: {
-      means: '`target.pvc` names a claim that [holds data](restores.md#a-claim-that-holds-data).',
+      means:
+        '`target.pvc` names a claim that [holds data](restores.md#a-claim-that-holds-data), or the target is a block device that does.',
       fix: 'Name another claim, or allow it with the command in the message.',
+    },
+    VolumeModeMismatch: {
+      means: 'The backup is of a [block device](block-volumes.md) and the claim is a file system, or the reverse.',
+      fix: "Restore into a claim with the backup's `volumeMode`.",
     },
     AlreadyRestored: {
       means: 'It has run before, and was applied again.',

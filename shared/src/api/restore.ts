@@ -68,6 +68,7 @@ const RestoreTarget = exactlyOne({
       capacity: optional(string, 'Required.'),
       storageClassName: optional(nameOf('StorageClass'), "Default: the cluster's."),
       accessModes: optional(list(AccessMode), 'Default: ReadWriteOnce.'),
+      volumeMode: optional(oneOf('Filesystem', 'Block'), "Default: the backup's, or Filesystem with a selection."),
     }),
     'A claim to create. It outlives the Restore. One that exists and holds data is not overwritten unasked.',
   ),

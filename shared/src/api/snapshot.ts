@@ -61,6 +61,7 @@ export const Recorded = object({
   schema: int,
   src: openEnum('inherited', 'explicit', 'defaults', 'unknown'),
   ...optionals(int, 'uid', 'gid', 'fsGroup'),
+  volumeMode: optional(openEnum('Block'), 'Set for the backup of a raw block device.'),
 });
 export type Recorded = Infer<typeof Recorded>;
 
@@ -132,7 +133,7 @@ export const SnapshotStatus = object({
       ready: optional(bool),
     }),
   ),
-  recorded: optional(Recorded, 'Who the mover ran as.'),
+  recorded: optional(Recorded, 'Who the mover ran as, and what it read.'),
   copiedFrom: optional(object({ repository: RepositoryRef, sourceManifestId: string, startTime: string })),
   hooks: optional(
     object(

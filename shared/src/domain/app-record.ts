@@ -53,6 +53,7 @@ const Claim = v.object({
   /** Empty for a volume that was made by hand. */
   storageClassName: v.optional(v.union([v.literal(''), Name])),
   accessModes: v.pipe(v.array(v.picklist(ACCESS_MODES)), v.minLength(1)),
+  volumeMode: v.optional(v.literal('Block')),
   /** Only those that a `pvcSelector` of the policy asks about. */
   labels: v.optional(v.record(v.pipe(v.string(), v.regex(/^[\w./-]+$/)), v.pipe(v.string(), v.regex(/^[\w.-]*$/)))),
 });

@@ -1,4 +1,4 @@
-// Back up one folder. Repeating an order returns the snapshot that its first success wrote.
+// Back up one folder or device. Repeating an order returns the snapshot that its first success wrote.
 import * as v from 'valibot';
 import { kopiaPolicyFields } from '../api/policy.ts';
 import { Recorded } from '../api/snapshot.ts';
@@ -16,6 +16,7 @@ export const BackupOrder = v.object({
   /** Where the source is mounted. It need not be `identity.sourcePath`. */
   mountPath: v.string(),
   policyName: v.string(),
+  /** With `volumeMode: Block`, `mountPath` is a device. */
   recorded: Recorded,
   /** From `writeAppRecord`. */
   appRecord: v.optional(v.string()),

@@ -5,7 +5,12 @@ import { variantOf } from '../api/build.ts';
 import { Throttle } from '../api/mover.ts';
 
 /** Where a mover's pod mounts things. `scratch` must be writable: kopia's config and key files go there. */
-export const mounts = { cache: '/var/cache/kopia', restore: '/restore', scratch: '/tmp' } as const;
+export const mounts = {
+  cache: '/var/cache/kopia',
+  device: '/dev/volume',
+  restore: '/restore',
+  scratch: '/tmp',
+} as const;
 
 /** The password arrives as `<envPrefix>KOPIA_PASSWORD`, whatever its key in the Secret is. */
 export const PASSWORD_KEY = 'KOPIA_PASSWORD';

@@ -1,4 +1,4 @@
-// Write one snapshot into a folder. A snapshot that is absent, incomplete or under another identity fails as NotFound.
+// Write one snapshot into a folder or onto a device. A snapshot that is absent, incomplete or under another identity fails as NotFound.
 
 import * as v from 'valibot';
 import type { Failure } from '../api/common.ts';
@@ -26,6 +26,8 @@ export const RestoreOrder = v.object({
   snapshot: SnapshotLocator,
   /** `mounts.restore` in a pod. */
   targetPath: v.string(),
+  /** `targetPath` is a block device. */
+  device: v.optional(v.boolean()),
   options: v.optional(RestoreOptions),
   /** `selection.paths`: only these entries, each to its own place. */
   paths: v.optional(v.array(v.string())),

@@ -8,6 +8,16 @@ import { Recorded } from '../api/snapshot.ts';
 /** The operator's kopia pins: for `spec.pin`, as the Rust operator sets it, and for a `deletionPolicy` that keeps data. */
 export const PINS = { pin: 'kopiur-retain', deletionPolicy: 'kopiur-keep' } as const;
 
+/** The one file in the backup of a block device. */
+export const DEVICE_IMAGE = 'kopiur-block-device.img';
+
+/** Why a backup of the other kind does not go into a claim of this mode. */
+export function modeMismatch(claimMode: 'Block' | 'Filesystem'): string {
+  return claimMode === 'Block'
+    ? 'The backup holds files, and the claim is a block device. Nothing was written. Restore into a claim with volumeMode: Filesystem.'
+    : `The backup is of a block device, and the claim is a file system. Nothing was written. Restore into a claim with volumeMode: Block, or ask for the image as a file with selection.paths: [${DEVICE_IMAGE}].`;
+}
+
 export const FullIdentity = v.object({ username: v.string(), hostname: v.string(), sourcePath: v.string() });
 export type FullIdentity = v.InferOutput<typeof FullIdentity>;
 

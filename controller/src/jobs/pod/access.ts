@@ -18,6 +18,8 @@ export interface Mount {
   path: string;
   volume: Omit<Volume, 'name'>;
   readOnly?: boolean | undefined;
+  /** A raw block device, which appears at `path`. */
+  isDevice?: boolean;
 }
 
 export interface Copy {

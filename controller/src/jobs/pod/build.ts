@@ -10,7 +10,7 @@ import { type Access, type Mount, PROJECTED } from './access.ts';
 import { throwawayVolume } from './cache.ts';
 import type { Mover } from './mover.ts';
 import { type Placement, requirePlace } from './placement.ts';
-import { overlay, withoutDefaultIds } from './security.ts';
+import { DISK_GROUP, joinGroups, overlay, withoutDefaultIds } from './security.ts';
 
 export interface MoverPod {
   order: Order;
@@ -105,6 +105,8 @@ export function buildPod(settings: Settings, request: MoverPod): PodSpec {
     ...access.flatMap((each) => each.mounts).map((mount, index) => ({ ...mount, name: `repository-${index}` })),
     ...(request.mounts ?? []).map((mount, index) => ({ ...mount, name: `data-${index}` })),
   ];
+  const devices = mounts.filter(({ isDevice }) => isDevice).map(({ name, path }) => ({ name, devicePath: path }));
+  const withGroups = devices.length > 0 ? joinGroups(security, [DISK_GROUP]) : security;
   const extras = access.length > 0 ? settings.mover : { extraVolumes: [], extraVolumeMounts: [] };
   return {
     serviceAccountName: execAs ?? access.find(({ serviceAccountName }) => serviceAccountName)?.serviceAccountName,
@@ -112,7 +114,7 @@ export function buildPod(settings: Settings, request: MoverPod): PodSpec {
     automountServiceAccountToken: execAs !== undefined,
     enableServiceLinks: false,
     imagePullSecrets: settings.mover.imagePullSecrets,
-    securityContext: settings.mover.omitDefaultIds ? withoutDefaultIds(security.pod) : security.pod,
+    securityContext: settings.mover.omitDefaultIds ? withoutDefaultIds(security.pod) : withGroups.pod,
     nodeSelector: defaults.nodeSelector,
     // The API server checks the affinity when the Job is created.
     affinity: requirePlace(defaults.affinity as Affinity | undefined, placement),
@@ -135,9 +137,12 @@ export function buildPod(settings: Settings, request: MoverPod): PodSpec {
         securityContext: security.container,
         resources: { requests: asText(mover.resources.requests), limits: asText(mover.resources.limits) },
         volumeMounts: [
-          ...mounts.map(({ name, path, readOnly }) => ({ name, mountPath: path, readOnly })),
+          ...mounts
+            .filter(({ isDevice }) => !isDevice)
+            .map(({ name, path, readOnly }) => ({ name, mountPath: path, readOnly })),
           ...extras.extraVolumeMounts,
         ],
+        ...(devices.length > 0 && { volumeDevices: devices }),
       },
     ],
   };
@@ -146,6 +151,10 @@ export function buildPod(settings: Settings, request: MoverPod): PodSpec {
 /** A claim to mount. On a read-only one the kubelet leaves group ownership alone. */
 export function claimMount(claimName: string, path: string, readOnly: boolean): Mount {
   return { path, readOnly, volume: { persistentVolumeClaim: { claimName, readOnly } } };
+}
+
+export function claimDevice(claimName: string, readOnly: boolean): Mount {
+  return { ...claimMount(claimName, paths.device, readOnly), isDevice: true };
 }
 
 function asText(quantities: Record<string, string | number> = {}): Record<string, string> {

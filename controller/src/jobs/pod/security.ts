@@ -17,6 +17,12 @@ export interface Security {
 /** The user of the image, and the group that keeps a cache claim writable. */
 export const MOVER_UID = 65532;
 
+/**
+ * `disk`, which owns block devices on most nodes. A container's device has the owner and mode of the node's, whatever
+ * `fsGroup` says. The group opens no other device, since the container has none.
+ */
+export const DISK_GROUP = 6;
+
 const hardened: SecurityLayer = {
   source: 'defaults',
   securityContext: {

@@ -28,6 +28,7 @@ import {
   recordLook,
   requireNewRequest,
 } from './target.ts';
+import { fillsDevice } from './volume-mode.ts';
 
 export async function planDirect(draft: RestoreDraft, claimName: string): Promise<void> {
   const { round, object: restore, status } = draft;
@@ -111,7 +112,7 @@ async function start(fill: Fill, jobName: string | undefined): Promise<Standing>
   if (isOutcome(target)) return target;
   const rollingBack = yieldToRollback(fill, existing);
   if (rollingBack) return rollingBack;
-  const prepared = writes ? await prepareRun(fill, origin.repository, target) : undefined;
+  const prepared = writes ? await prepareRun(fill, origin.repository, target, fillsDevice(fill, existing)) : undefined;
   if (isOutcome(prepared)) return prepared;
   const claim = await provideClaim(fill, existing, writes);
   if (isOutcome(claim)) return claim;
@@ -156,10 +157,11 @@ export function requireOwnNamespace({ object: { spec }, namespace }: RestoreDraf
 
 /** A claim that the Restore creates has no owner, so that it outlives the Restore. */
 async function provideClaim(
-  { draft, claimName: name }: Fill,
+  fill: Fill,
   existing: PersistentVolumeClaim | undefined,
   toFill: boolean,
 ): Promise<Unsaved<PersistentVolumeClaim> | Outcome> {
+  const { draft, claimName: name } = fill;
   const { namespace, object: restore } = draft;
   if (existing?.metadata.deletionTimestamp) {
     draft.lingerFor(existing.metadata.deletionTimestamp);
@@ -178,6 +180,7 @@ async function provideClaim(
     spec: {
       accessModes: accessModes?.length ? accessModes : ['ReadWriteOnce'],
       storageClassName,
+      ...(fillsDevice(fill, undefined) && { volumeMode: 'Block' }),
       resources: { requests: { storage: capacity } },
     },
   };

@@ -7,7 +7,7 @@ import { followConsumer } from '../../jobs/gate/colocation.ts';
 import { type EndedJob, follow } from '../../jobs/run/follow.ts';
 import { freeFromLostPods } from '../../jobs/run/release-claims.ts';
 import { claimsOfJob, hasFinished } from '../../kube/jobs.ts';
-import type { Job, PersistentVolume, PersistentVolumeClaim } from '../../kube/objects.ts';
+import { isBlock, type Job, type PersistentVolume, type PersistentVolumeClaim } from '../../kube/objects.ts';
 import { bypassedPopulator, isInService, unfilledAdvice } from '../../model/claims/unfilled.ts';
 import { ready, stalled, waiting } from '../../pass/conditions.ts';
 import { isOwnedBy } from '../../pass/plan.ts';
@@ -34,6 +34,7 @@ import {
 import { type Fill, memoOf, type Standing, setMemo } from './fill.ts';
 import { passGate } from './gate.ts';
 import { followProgress, launchRun, prepareRun, recordRun, restoreJob } from './run.ts';
+import { BLANK } from './target.ts';
 
 export interface ClaimFill extends Fill {
   record: RestoreClaim;
@@ -273,7 +274,7 @@ async function launch(
 ): Promise<Move | undefined> {
   const { draft, record, claim, key } = fill;
   const origin = (await requireValidSpec(draft)) ?? (await passGate(fill));
-  const prepared = isOutcome(origin) ? origin : await prepareRun(fill, origin.repository);
+  const prepared = isOutcome(origin) ? origin : await prepareRun(fill, origin.repository, BLANK, isBlock(claim));
   if (isOutcome(prepared)) return pending(prepared);
   const claimName = primeName(key);
   const rival = draft.round.view

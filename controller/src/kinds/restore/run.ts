@@ -8,7 +8,7 @@ import type { Warning } from '@kopiur/shared/mover/stored';
 import { labels } from '@kopiur/shared/names';
 import { type Clearance, clear, type Use } from '../../jobs/gate/clear.ts';
 import { mayProject } from '../../jobs/gate/tenancy.ts';
-import { claimMount } from '../../jobs/pod/build.ts';
+import { claimDevice, claimMount } from '../../jobs/pod/build.ts';
 import type { Placement } from '../../jobs/pod/placement.ts';
 import { type EndedJob, type JobRef, ownJob } from '../../jobs/run/follow.ts';
 import { launch } from '../../jobs/run/launch.ts';
@@ -22,11 +22,13 @@ import { isOutcome } from '../../pass/steps.ts';
 import { pauseAfterFailure } from './again.ts';
 import { type Fill, memoOf, type RestoreDraft, type Standing } from './fill.ts';
 import { restoreMover } from './ownership.ts';
-import { BLANK, type Target } from './target.ts';
+import type { Target } from './target.ts';
+import { requireSameMode } from './volume-mode.ts';
 
 export interface Prepared {
   clearance: Clearance;
   target: Target;
+  isDevice: boolean;
 }
 
 export async function useOf(draft: RestoreDraft, repository: AnyRepository): Promise<Use> {
@@ -56,12 +58,13 @@ async function sourceProjects({
 export async function prepareRun(
   fill: Fill,
   repository: AnyRepository | undefined,
-  target = BLANK,
+  target: Target,
+  isDevice: boolean,
 ): Promise<Prepared | Outcome> {
   if (!repository)
     return stalled('InvalidSpec', 'The pinned snapshot does not record its repository. Set spec.repository.');
-  const pause = pauseAfterFailure(fill, repository);
-  if (pause) return pause;
+  const hold = requireSameMode(fill, isDevice) ?? pauseAfterFailure(fill, repository);
+  if (hold) return hold;
   const mover = await restoreMover(fill, repository, target);
   if (isOutcome(mover)) return mover;
   // A restore never waits for a slot, but backups wait for it.
@@ -71,7 +74,7 @@ export async function prepareRun(
     mover,
     slot: 'count',
   });
-  return isOutcome(clearance) ? clearance : { clearance, target };
+  return isOutcome(clearance) ? clearance : { clearance, target, isDevice };
 }
 
 export function directJobName({ view }: Round, { metadata }: Restore): JobName {
@@ -90,13 +93,19 @@ interface Destination {
   placement: Placement;
 }
 
-export async function launchRun(fill: Fill, { clearance, target }: Prepared, destination: Destination): Promise<void> {
+export async function launchRun(
+  fill: Fill,
+  { clearance, target, isDevice }: Prepared,
+  destination: Destination,
+): Promise<void> {
   const { draft, record } = fill;
   const { kopiaSnapshotID: id, identity } = record.resolved ?? {};
   if (!id || !identity)
     throw new Error('status.resolved names no snapshot and identity to restore. Create the Restore again.');
   const { options, selection } = draft.object.spec;
   const snapshot = { id, identity, startTime: memoOf(fill)?.startTime };
+  const { claimName } = destination;
+  const mount = isDevice ? claimDevice(claimName, false) : claimMount(claimName, mounts.restore, false);
   await launch(draft, destination.jobName, {
     clearance,
     labels: { [labels.op]: destination.op },
@@ -104,13 +113,14 @@ export async function launchRun(fill: Fill, { clearance, target }: Prepared, des
       op: 'restore',
       repository: clearance.first.connection,
       snapshot,
-      targetPath: mounts.restore,
+      targetPath: mount.path,
+      device: isDevice || undefined,
       options: draft.object.spec.rollback ? { ...options, enableFileDeletion: true } : options,
       paths: selection?.paths,
       look: target.look,
       inUse: target.inUse || undefined,
     },
-    mounts: [claimMount(destination.claimName, mounts.restore, false)],
+    mounts: [mount],
     placement: destination.placement,
     failurePolicy: failurePolicyOf(draft),
   });

@@ -9,7 +9,7 @@ import * as v from 'valibot';
 import { mountsClaim, workloads } from '../../jobs/gate/workloads.ts';
 import { MOVER_UID } from '../../jobs/pod/security.ts';
 import type { EndedJob } from '../../jobs/run/follow.ts';
-import type { PersistentVolumeClaim, Restore } from '../../kube/objects.ts';
+import { isBlock, type PersistentVolumeClaim, type Restore } from '../../kube/objects.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { note } from '../../pass/draft.ts';
 import { bindingOf } from '../../volumes/binding.ts';
@@ -74,7 +74,7 @@ export async function inspectTarget(fill: Fill, claim: PersistentVolumeClaim | u
   const seen = draft.recall(lastLook);
   if (creator === restore.metadata.uid && !inUse) return BLANK;
   if (seen?.empty && round.now - seen.at < EMPTY_FOR_MS) return { ...BLANK, inUse };
-  const objection = objectionTo(fill, user, creator !== undefined);
+  const objection = objectionTo(fill, claim, user, creator !== undefined);
   if (!objection) return { blank: false, look: seen?.owner ? undefined : 'first', owner: seen?.owner, inUse };
   return seen?.empty === false ? objection : { blank: false, look: 'only' };
 }
@@ -85,7 +85,12 @@ async function hasForeignVolume({ draft: { round } }: Fill, claim: PersistentVol
 }
 
 /** Why the claim must not be written to, should it hold data. */
-function objectionTo(fill: Fill, user: string | undefined, neverFilled: boolean): Outcome | undefined {
+function objectionTo(
+  fill: Fill,
+  claim: PersistentVolumeClaim,
+  user: string | undefined,
+  neverFilled: boolean,
+): Outcome | undefined {
   const { draft, claimName } = fill;
   const { object: restore } = draft;
   const again = hasRunBefore(restore);
@@ -99,6 +104,13 @@ function objectionTo(fill: Fill, user: string | undefined, neverFilled: boolean)
     const problem = `Pod ${user} has claim ${claimName} mounted, and would see its files change under it. Stop the app, and the restore goes on.`;
     return refusal(fill, 'TargetInUse', problem);
   }
+  // Files are restored beside what is there. On a device nothing of that is left.
+  if (isBlock(claim) && !neverFilled && !restore.spec.rollback && !restore.spec.options?.enableFileDeletion)
+    return refusal(
+      fill,
+      'TargetExists',
+      `Claim ${claimName} is a block device that holds data, all of which would be lost.`,
+    );
   if ('pvc' in restore.spec.target)
     draft.event('Warning', 'TargetExists', `Claim ${claimName} was left by an earlier Restore, and is written over.`);
   return undefined;

@@ -1,5 +1,6 @@
 import { writeAppRecord } from '@kopiur/shared/app-record';
 import { schedulesOf } from '@kopiur/shared/overdue';
+import { isBlock } from '../../kube/objects.ts';
 import { indexOf, type Round } from '../../pass/round.ts';
 import type { Admission } from './admission.ts';
 
@@ -21,6 +22,7 @@ export function appRecordOf(round: Round, { policy: asRun, claim }: Admission): 
       size: claim.spec?.resources?.requests?.storage,
       storageClassName: claim.spec?.storageClassName,
       accessModes: claim.spec?.accessModes,
+      volumeMode: isBlock(claim) ? 'Block' : undefined,
       labels: claim.metadata.labels,
     },
   });

@@ -4,12 +4,12 @@ import type { OrderOf } from '@kopiur/shared/mover/protocol';
 import { labels } from '@kopiur/shared/names';
 import { policyCache } from '../../jobs/gate/cache.ts';
 import type { Mount } from '../../jobs/pod/access.ts';
-import { claimMount } from '../../jobs/pod/build.ts';
+import { claimDevice, claimMount } from '../../jobs/pod/build.ts';
 import { recordedIdentity } from '../../jobs/pod/mover.ts';
 import type { Placement } from '../../jobs/pod/placement.ts';
 import { launch } from '../../jobs/run/launch.ts';
 import { type JobName, nameJob } from '../../jobs/run/names.ts';
-import type { Job, Snapshot } from '../../kube/objects.ts';
+import { isBlock, type Job, type Snapshot } from '../../kube/objects.ts';
 import { isSafetyBackup } from '../../model/claims/rollbacks.ts';
 import { keepsData } from '../../model/history/pins.ts';
 import { installationOf } from '../../model/history/writers.ts';
@@ -68,7 +68,10 @@ export async function backupOrder(draft: Draft<Snapshot>, admission: Admission):
     identity,
     mountPath: sourceMount(admission, admission.claimName).path,
     policyName: policy.metadata.name,
-    recorded: recordedIdentity(clearance.mover.security),
+    recorded: {
+      ...recordedIdentity(clearance.mover.security),
+      ...(isBlock(admission.claim) && { volumeMode: 'Block' }),
+    },
     appRecord: appRecordOf(draft.round, admission),
     settings: policy.spec,
     everything: isSafetyBackup(object) || undefined,
@@ -83,6 +86,7 @@ export async function backupOrder(draft: Draft<Snapshot>, admission: Admission):
 /** Not at the kopia path, which is the user's to choose and could hide the mover's own files or the repository. */
 function sourceMount(recipe: Admission, mountedClaim: string | undefined): Mount {
   const { source, claimName } = recipe;
+  if (claimName !== undefined && isBlock(recipe.claim)) return claimDevice(mountedClaim ?? claimName, source.readOnly);
   if (claimName !== undefined) return claimMount(mountedClaim ?? claimName, `/pvc/${claimName}`, source.readOnly);
   return { path: '/nfs', readOnly: true, volume: { nfs: { ...recipe.nfs, readOnly: true } } };
 }

@@ -35,10 +35,6 @@ export async function awaitSourceClaim(draft: Draft<Snapshot>, name: string): Pr
     const message = `Claim ${name} ${claim ? 'is being deleted' : 'does not exist'}. Create it, or correct the policy's sources.`;
     return hold(draft, { reason: 'SourcePvcMissing', message });
   }
-  if (claim.spec?.volumeMode === 'Block') {
-    const message = `Claim ${name} is a raw block device, and only file systems can be backed up. Leave it out of the policy's sources.`;
-    return failed('SourcePvcIsBlock', message, SOURCE_AVAILABLE);
-  }
   const obstacle = unfinishedRestore(draft, claim) ?? unbound(claim) ?? (await unpopulated(draft.round, claim));
   if (obstacle) {
     draft.lingerFor(claim.metadata.creationTimestamp);

@@ -3,7 +3,7 @@
 import { isUnfinished } from '@kopiur/shared/phase';
 import { owe } from '../../../flows/undo/debt.ts';
 import { failed } from '../../../flows/undo/ending.ts';
-import type { PersistentVolumeClaim, Snapshot } from '../../../kube/objects.ts';
+import { isBlock, type PersistentVolumeClaim, type Snapshot } from '../../../kube/objects.ts';
 import { appsIn, whyUnstoppable } from '../../../model/claims/apps.ts';
 import { isAdmittedTo } from '../../../model/claims/rollbacks.ts';
 import { conditionOf, type Outcome, stalled, waiting } from '../../../pass/conditions.ts';
@@ -41,7 +41,7 @@ export async function begin(fill: Fill): Promise<Standing> {
     return failed('SnapshotNotFound', 'No snapshot is chosen, so there is nothing to roll back to.');
   const obstacle = awaitTurn(fill) ?? (await requireStoppable(draft, claim)) ?? (await buildSafety(draft, claim));
   if (isOutcome(obstacle)) return obstacle;
-  const prepared = await prepareRun(fill, origin.repository, { blank: false });
+  const prepared = await prepareRun(fill, origin.repository, { blank: false }, isBlock(claim));
   if (isOutcome(prepared)) return prepared;
 
   const { uid, gid } = userOf((await podsOnClaim(draft, name))[0], name);

@@ -170,7 +170,6 @@ describe('copyMethod: Snapshot', () => {
       { staging: { storageClassName: 'slow' } },
       (world) => world.add(storageClass('slow', { provisioner: 'other' })),
     ],
-    ['SourcePvcIsBlock', {}, (world) => world.add(boundClaim('data', { volumeMode: 'Block' }))],
   ])('fails with %s, and falls back to nothing', async (reason, policySpec, arrange) => {
     const world = new CsiWorld(policySpec);
     arrange(world);

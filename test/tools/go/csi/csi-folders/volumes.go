@@ -49,6 +49,9 @@ func (d *driver) CreateVolume(_ context.Context, request *csi.CreateVolumeReques
 	} else if err = os.MkdirAll(d.path(id), 0o755); err == nil && request.Parameters["sized"] == "true" {
 		err = syscall.Mount("tmpfs", d.path(id), "tmpfs", 0, fmt.Sprintf("size=%d,mode=755", size))
 	}
+	if err == nil && request.VolumeCapabilities[0].GetBlock() != nil {
+		err = d.sizeImage(id, size)
+	}
 	return &csi.CreateVolumeResponse{Volume: &csi.Volume{VolumeId: id, CapacityBytes: size, ContentSource: source}}, err
 }
 
@@ -69,6 +72,9 @@ func (d *driver) NodeGetCapabilities(context.Context, *csi.NodeGetCapabilitiesRe
 func (d *driver) NodePublishVolume(_ context.Context, request *csi.NodePublishVolumeRequest) (*csi.NodePublishVolumeResponse, error) {
 	target := request.TargetPath
 	syscall.Unmount(target, 0)
+	if request.VolumeCapability.GetBlock() != nil {
+		return &csi.NodePublishVolumeResponse{}, d.publishDevice(request.VolumeId, target)
+	}
 	err := os.MkdirAll(target, 0o750)
 	if err == nil {
 		err = syscall.Mount(d.path(request.VolumeId), target, "", syscall.MS_BIND, "")
@@ -84,5 +90,5 @@ func (d *driver) NodeUnpublishVolume(_ context.Context, request *csi.NodeUnpubli
 	if err := os.Remove(request.TargetPath); err != nil && !os.IsNotExist(err) {
 		return nil, err
 	}
-	return &csi.NodeUnpublishVolumeResponse{}, nil
+	return &csi.NodeUnpublishVolumeResponse{}, d.releaseDevice(request.VolumeId, request.TargetPath)
 }
