@@ -344,6 +344,237 @@ spec:
                       nullable: true
                       description: "Names a SnapshotPolicy. The policy that takes the safety backup. Default: the source's, or the only one that backs up the claim."
                       type: string
+                hooks:
+                  nullable: true
+                  description: Each list runs in order. Only with target.pvc or target.pvcRef, and not with rollback.
+                  type: object
+                  properties:
+                    beforeRestore:
+                      nullable: true
+                      description: Run once the snapshot is chosen, before anything is written.
+                      type: array
+                      items:
+                        description: "Set exactly one of: workloadExec, runJob, httpRequest."
+                        type: object
+                        properties:
+                          workloadExec:
+                            type: object
+                            required:
+                              - podSelector
+                            properties:
+                              podSelector:
+                                type: object
+                                properties:
+                                  matchLabels:
+                                    nullable: true
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                                  matchExpressions:
+                                    nullable: true
+                                    type: array
+                                    items:
+                                      type: object
+                                      required:
+                                        - key
+                                        - operator
+                                      properties:
+                                        key:
+                                          type: string
+                                        operator:
+                                          type: string
+                                        values:
+                                          nullable: true
+                                          type: array
+                                          items:
+                                            type: string
+                              container:
+                                nullable: true
+                                description: "Default: the first container."
+                                type: string
+                              command:
+                                nullable: true
+                                description: Run without a shell.
+                                type: array
+                                items:
+                                  type: string
+                              timeout:
+                                nullable: true
+                                description: "Default: 5m."
+                                type: string
+                              continueOnFailure:
+                                nullable: true
+                                description: Go on if this hook fails.
+                                type: boolean
+                          runJob:
+                            type: object
+                            required:
+                              - jobSpec
+                            properties:
+                              jobSpec:
+                                description: A Job's spec.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              timeout:
+                                nullable: true
+                                description: "Default: 5m."
+                                type: string
+                              continueOnFailure:
+                                nullable: true
+                                description: Go on if this hook fails.
+                                type: boolean
+                          httpRequest:
+                            type: object
+                            required:
+                              - url
+                            properties:
+                              url:
+                                type: string
+                              method:
+                                nullable: true
+                                description: "Default: POST."
+                                type: string
+                              body:
+                                nullable: true
+                                description: Sent as it is, with no Content-Type unless headers has one.
+                                type: string
+                              headers:
+                                nullable: true
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - name
+                                    - value
+                                  properties:
+                                    name:
+                                      type: string
+                                    value:
+                                      type: string
+                              timeout:
+                                nullable: true
+                                description: "Default: 5m."
+                                type: string
+                              continueOnFailure:
+                                nullable: true
+                                description: Go on if this hook fails.
+                                type: boolean
+                        x-kubernetes-validations:
+                          - rule: (has(self.workloadExec)?1:0)+(has(self.runJob)?1:0)+(has(self.httpRequest)?1:0)==1
+                            message: must set exactly one of workloadExec, runJob, httpRequest
+                    afterRestore:
+                      nullable: true
+                      description: Run afterwards, even if the restore failed or was deleted.
+                      type: array
+                      items:
+                        description: "Set exactly one of: workloadExec, runJob, httpRequest."
+                        type: object
+                        properties:
+                          workloadExec:
+                            type: object
+                            required:
+                              - podSelector
+                            properties:
+                              podSelector:
+                                type: object
+                                properties:
+                                  matchLabels:
+                                    nullable: true
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                                  matchExpressions:
+                                    nullable: true
+                                    type: array
+                                    items:
+                                      type: object
+                                      required:
+                                        - key
+                                        - operator
+                                      properties:
+                                        key:
+                                          type: string
+                                        operator:
+                                          type: string
+                                        values:
+                                          nullable: true
+                                          type: array
+                                          items:
+                                            type: string
+                              container:
+                                nullable: true
+                                description: "Default: the first container."
+                                type: string
+                              command:
+                                nullable: true
+                                description: Run without a shell.
+                                type: array
+                                items:
+                                  type: string
+                              timeout:
+                                nullable: true
+                                description: "Default: 5m."
+                                type: string
+                              continueOnFailure:
+                                nullable: true
+                                description: Go on if this hook fails.
+                                type: boolean
+                          runJob:
+                            type: object
+                            required:
+                              - jobSpec
+                            properties:
+                              jobSpec:
+                                description: A Job's spec.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              timeout:
+                                nullable: true
+                                description: "Default: 5m."
+                                type: string
+                              continueOnFailure:
+                                nullable: true
+                                description: Go on if this hook fails.
+                                type: boolean
+                          httpRequest:
+                            type: object
+                            required:
+                              - url
+                            properties:
+                              url:
+                                type: string
+                              method:
+                                nullable: true
+                                description: "Default: POST."
+                                type: string
+                              body:
+                                nullable: true
+                                description: Sent as it is, with no Content-Type unless headers has one.
+                                type: string
+                              headers:
+                                nullable: true
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - name
+                                    - value
+                                  properties:
+                                    name:
+                                      type: string
+                                    value:
+                                      type: string
+                              timeout:
+                                nullable: true
+                                description: "Default: 5m."
+                                type: string
+                              continueOnFailure:
+                                nullable: true
+                                description: Go on if this hook fails.
+                                type: boolean
+                        x-kubernetes-validations:
+                          - rule: (has(self.workloadExec)?1:0)+(has(self.runJob)?1:0)+(has(self.httpRequest)?1:0)==1
+                            message: must set exactly one of workloadExec, runJob, httpRequest
                 policy:
                   nullable: true
                   type: object
@@ -896,6 +1127,18 @@ spec:
                       type: string
                     endTime:
                       nullable: true
+                      type: string
+                hooks:
+                  nullable: true
+                  type: object
+                  properties:
+                    preCompletedAt:
+                      nullable: true
+                      description: When the beforeRestore hooks ended.
+                      type: string
+                    postCompletedAt:
+                      nullable: true
+                      description: When the afterRestore hooks ended.
                       type: string
                 progress:
                   nullable: true

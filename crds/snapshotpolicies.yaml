@@ -698,7 +698,7 @@ spec:
                                 type: string
                               continueOnFailure:
                                 nullable: true
-                                description: Go on with the backup if this hook fails.
+                                description: Go on if this hook fails.
                                 type: boolean
                           runJob:
                             type: object
@@ -715,7 +715,7 @@ spec:
                                 type: string
                               continueOnFailure:
                                 nullable: true
-                                description: Go on with the backup if this hook fails.
+                                description: Go on if this hook fails.
                                 type: boolean
                           httpRequest:
                             type: object
@@ -751,7 +751,120 @@ spec:
                                 type: string
                               continueOnFailure:
                                 nullable: true
-                                description: Go on with the backup if this hook fails.
+                                description: Go on if this hook fails.
+                                type: boolean
+                        x-kubernetes-validations:
+                          - rule: (has(self.workloadExec)?1:0)+(has(self.runJob)?1:0)+(has(self.httpRequest)?1:0)==1
+                            message: must set exactly one of workloadExec, runJob, httpRequest
+                    afterCapture:
+                      nullable: true
+                      description: Run once the CSI snapshot is taken, or else when the backup ends, even if it failed.
+                      type: array
+                      items:
+                        description: "Set exactly one of: workloadExec, runJob, httpRequest."
+                        type: object
+                        properties:
+                          workloadExec:
+                            type: object
+                            required:
+                              - podSelector
+                            properties:
+                              podSelector:
+                                type: object
+                                properties:
+                                  matchLabels:
+                                    nullable: true
+                                    type: object
+                                    additionalProperties:
+                                      type: string
+                                  matchExpressions:
+                                    nullable: true
+                                    type: array
+                                    items:
+                                      type: object
+                                      required:
+                                        - key
+                                        - operator
+                                      properties:
+                                        key:
+                                          type: string
+                                        operator:
+                                          type: string
+                                        values:
+                                          nullable: true
+                                          type: array
+                                          items:
+                                            type: string
+                              container:
+                                nullable: true
+                                description: "Default: the first container."
+                                type: string
+                              command:
+                                nullable: true
+                                description: Run without a shell.
+                                type: array
+                                items:
+                                  type: string
+                              timeout:
+                                nullable: true
+                                description: "Default: 5m."
+                                type: string
+                              continueOnFailure:
+                                nullable: true
+                                description: Go on if this hook fails.
+                                type: boolean
+                          runJob:
+                            type: object
+                            required:
+                              - jobSpec
+                            properties:
+                              jobSpec:
+                                description: A Job's spec.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              timeout:
+                                nullable: true
+                                description: "Default: 5m."
+                                type: string
+                              continueOnFailure:
+                                nullable: true
+                                description: Go on if this hook fails.
+                                type: boolean
+                          httpRequest:
+                            type: object
+                            required:
+                              - url
+                            properties:
+                              url:
+                                type: string
+                              method:
+                                nullable: true
+                                description: "Default: POST."
+                                type: string
+                              body:
+                                nullable: true
+                                description: Sent as it is, with no Content-Type unless headers has one.
+                                type: string
+                              headers:
+                                nullable: true
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - name
+                                    - value
+                                  properties:
+                                    name:
+                                      type: string
+                                    value:
+                                      type: string
+                              timeout:
+                                nullable: true
+                                description: "Default: 5m."
+                                type: string
+                              continueOnFailure:
+                                nullable: true
+                                description: Go on if this hook fails.
                                 type: boolean
                         x-kubernetes-validations:
                           - rule: (has(self.workloadExec)?1:0)+(has(self.runJob)?1:0)+(has(self.httpRequest)?1:0)==1
@@ -811,7 +924,7 @@ spec:
                                 type: string
                               continueOnFailure:
                                 nullable: true
-                                description: Go on with the backup if this hook fails.
+                                description: Go on if this hook fails.
                                 type: boolean
                           runJob:
                             type: object
@@ -828,7 +941,7 @@ spec:
                                 type: string
                               continueOnFailure:
                                 nullable: true
-                                description: Go on with the backup if this hook fails.
+                                description: Go on if this hook fails.
                                 type: boolean
                           httpRequest:
                             type: object
@@ -864,7 +977,7 @@ spec:
                                 type: string
                               continueOnFailure:
                                 nullable: true
-                                description: Go on with the backup if this hook fails.
+                                description: Go on if this hook fails.
                                 type: boolean
                         x-kubernetes-validations:
                           - rule: (has(self.workloadExec)?1:0)+(has(self.runJob)?1:0)+(has(self.httpRequest)?1:0)==1

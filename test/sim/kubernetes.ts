@@ -1,5 +1,6 @@
 // What Kubernetes' own controllers do between two looks of a pass: run Jobs, provision and bind volumes, collect garbage.
 
+import { labels } from '@kopiur/shared/names';
 import { quantityExceeds } from '@kopiur/shared/quantity';
 import { claimsOfJob, hasFinished } from '../../controller/src/kube/jobs.ts';
 import { object } from '../../controller/src/testing/objects.ts';
@@ -139,7 +140,7 @@ export async function doWork(sim, job) {
 }
 
 function callHook({ ledger }, { url }, job) {
-  const run = job.metadata.labels['kopiur.home-operations.com/snapshot-uid'];
+  const run = job.metadata.labels[labels.snapshotUid] ?? job.metadata.labels[labels.restoreUid];
   ledger.hooks.push({ run, call: url.split('/').at(-1) });
   return { ok: true };
 }

@@ -1,10 +1,12 @@
 // Scenarios of features that the first release lacks, so that no upgrade can start in them.
 import assert from 'node:assert/strict';
+import { hookScenarios } from './hooks.ts';
 import { rollbacks } from './rollbacks.ts';
 import { liveApp, snapshot } from './setting.ts';
 
 export const laterScenarios = {
   ...rollbacks,
+  ...hookScenarios,
 
   async 'a failure and its end, told to a receiver that is down at first'(sim) {
     const preflight = { checks: [{ name: 'never', expr: 'false' }], timeout: '1s' };

@@ -877,6 +877,10 @@ spec:
                       nullable: true
                       description: When the beforeSnapshot hooks ended.
                       type: string
+                    captureCompletedAt:
+                      nullable: true
+                      description: When the afterCapture hooks ended.
+                      type: string
                     postCompletedAt:
                       nullable: true
                       description: When the afterSnapshot hooks ended.

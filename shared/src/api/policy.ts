@@ -69,7 +69,7 @@ export type Source = Infer<typeof Source>;
 
 const hookFields = {
   timeout: optional(string, 'Default: 5m.'),
-  continueOnFailure: optional(bool, 'Go on with the backup if this hook fails.'),
+  continueOnFailure: optional(bool, 'Go on if this hook fails.'),
 };
 
 export const Hook = exactlyOne({
@@ -243,6 +243,7 @@ export const SnapshotPolicySpec = object(
       object(
         documented(list(Hook), {
           beforeSnapshot: 'Run before the volume is captured.',
+          afterCapture: 'Run once the CSI snapshot is taken, or else when the backup ends, even if it failed.',
           afterSnapshot: 'Run afterwards, even if the backup failed.',
         }),
       ),

@@ -525,18 +525,25 @@ export const REASONS = {
       fix: 'Take another backup.',
     },
     ThawBlocked: {
-      means: '`Thawed=False`: an `afterSnapshot` hook cannot start, and is tried until it does.',
+      means: '`Thawed=False`: an after-hook cannot start, and is tried until it does.',
       fix: 'Lift the quota or mend the webhook that the message names, or [thaw it now](hooks.md#thaw-it-now).',
     },
     RunningHooks: { means: 'A [hook](hooks.md) is running.' },
     HooksSucceeded: { means: 'Every hook that ran has passed.' },
-    PreHookFailed: { means: 'A `beforeSnapshot` hook failed.', fix: 'Mend the hook that the message names.' },
+    PreHookFailed: {
+      means: 'A `beforeSnapshot` or `beforeRestore` hook failed.',
+      fix: 'Mend the hook that the message names.',
+    },
     PostHookFailed: {
-      means: 'An `afterSnapshot` hook failed, so the app may still be frozen.',
+      means: 'An `afterCapture`, `afterSnapshot` or `afterRestore` hook failed, so the app may still be frozen.',
       fix: 'Check the app, and mend the hook that the message names.',
     },
+    CaptureLost: {
+      means: 'The CSI snapshot was removed, or `copyMethod` changed, when the app may already have been thawed.',
+      fix: 'Start a new backup.',
+    },
     StoppingMover: { means: "It waits for the mover's pod to stop.", fix: 'If that lasts, look at its node.' },
-    Cancelled: { means: 'It was deleted before its backup ended.' },
+    Cancelled: { means: 'It was deleted before its backup or restore ended.' },
     SnapshotCreated: { means: 'The source is backed up.' },
     SnapshotUnchanged: { means: 'Nothing changed since the last snapshot, so kopia kept no new one.' },
     SnapshotFailed: {

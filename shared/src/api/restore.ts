@@ -29,6 +29,7 @@ import {
 } from './common.ts';
 import { AccessMode } from './kubernetes.ts';
 import { FailurePolicy, MoverSpec } from './mover.ts';
+import { Hook } from './policy.ts';
 
 const OFFSET = '0 is the newest, 1 the one before it.';
 const asOf = optional(string, 'Consider only snapshots that ended by this RFC 3339 time.');
@@ -115,6 +116,15 @@ export const RestoreSpec = object({
     }),
     'Stop the app, take a pinned safety backup, make target.pvcRef exactly the snapshot, and start the app again.',
   ),
+  hooks: optional(
+    object(
+      documented(list(Hook), {
+        beforeRestore: 'Run once the snapshot is chosen, before anything is written.',
+        afterRestore: 'Run afterwards, even if the restore failed or was deleted.',
+      }),
+    ),
+    'Each list runs in order. Only with target.pvc or target.pvcRef, and not with rollback.',
+  ),
   policy: optional(
     object({
       onMissingSnapshot: optional(
@@ -178,6 +188,14 @@ export const RestoreStatus = object({
     object({ namespace: optional(string, 'Where its Jobs ran, if not here. Only the Rust operator sets it.') }),
   ),
   timing: optional(object(optionals(string, 'startTime', 'endTime'))),
+  hooks: optional(
+    object(
+      documented(string, {
+        preCompletedAt: 'When the beforeRestore hooks ended.',
+        postCompletedAt: 'When the afterRestore hooks ended.',
+      }),
+    ),
+  ),
   progress: optional(object(optionals(int, 'bytesRestored', 'filesRestored'))),
   ...documented(string, {
     waitStartedAt: 'waitTimeout counts from here.',

@@ -139,6 +139,7 @@ export const SnapshotStatus = object({
     object(
       documented(string, {
         preCompletedAt: 'When the beforeSnapshot hooks ended.',
+        captureCompletedAt: 'When the afterCapture hooks ended.',
         postCompletedAt: 'When the afterSnapshot hooks ended.',
       }),
     ),

@@ -6,6 +6,7 @@ export const finalizers = {
   policyCleanup: `${GROUP}/policy-cleanup`,
   serverCleanup: `${GROUP}/server-cleanup`,
   startApps: `${GROUP}/start-apps`,
+  afterRestore: `${GROUP}/after-restore`,
   /** Only the Rust operator adds it. */
   centralRestoreCleanup: `${GROUP}/central-restore-cleanup`,
 } as const;

@@ -1,5 +1,5 @@
 // Names and values that go into a label, a Job's name or a mover's order must fit there.
-import type { KopiurObject, MoverDefaults, SnapshotPolicy } from '../api/index.ts';
+import type { Hook, KopiurObject, MoverDefaults, SnapshotPolicy } from '../api/index.ts';
 import { kopiaPolicyFields } from '../api/policy.ts';
 import { type Finding, quote } from '../base/finding.ts';
 import { MAX_JOB_NAME } from '../base/hash.ts';
@@ -8,6 +8,7 @@ import { bytesInOrder, MAX_ORDER_BYTES } from '../domain/order-size.ts';
 import { originOf } from '../domain/origin.ts';
 import { parseQuantity } from '../grammar/quantity.ts';
 import { isLabelKey, isLabelValue, isObjectName, LABEL_RULE } from '../kube/labels.ts';
+import { eachHook } from './hooks.ts';
 import { type Review, refuse, refuseIf, warn } from './rule.ts';
 
 const NAME = Path.root.key('metadata', 'name');
@@ -40,7 +41,11 @@ function misfits(object: KopiurObject): Finding[] {
     case 'Restore': {
       const [{ target }, at] = [object.spec, Path.spec.key('target', 'pvc')];
       const { name, capacity } = 'pvc' in target ? target.pvc : {};
-      return [...objectName(name, at.key('name')), ...size(capacity, at.key('capacity'))];
+      return [
+        ...objectName(name, at.key('name')),
+        ...size(capacity, at.key('capacity')),
+        ...eachHook(object.spec.hooks, hookInOrder),
+      ];
     }
     case 'Repository':
     case 'ClusterRepository':
@@ -64,11 +69,6 @@ export function backupMisfits({ metadata, spec }: SnapshotPolicy): Finding[] {
   const carried = Object.entries(spec).filter(([key]) => key in kopiaPolicyFields || key === 'identity');
   const [largest = 'files'] =
     carried.toSorted(([, a], [, b]) => bytesInOrder(b ?? '') - bytesInOrder(a ?? ''))[0] ?? [];
-  const hooks = (['beforeSnapshot', 'afterSnapshot'] as const).flatMap((list) =>
-    (spec.hooks?.[list] ?? []).flatMap((hook, index) =>
-      'runJob' in hook ? [] : inOrder(hook, Path.spec.key('hooks', list).index(index)),
-    ),
-  );
   const fix = largest === 'files' ? 'Use wildcards, or move ignore rules to a .kopiaignore in the volume.' : undefined;
   return [
     ...refuseIf(
@@ -78,8 +78,12 @@ export function backupMisfits({ metadata, spec }: SnapshotPolicy): Finding[] {
       "is longer than 63 characters, so it cannot be the label of the policy's Snapshots. Shorten it.",
     ),
     ...inOrder(Object.fromEntries(carried), Path.spec.key(largest), fix),
-    ...hooks,
+    ...eachHook(spec.hooks, hookInOrder),
   ];
+}
+
+function hookInOrder(hook: Hook, at: Path): Finding[] {
+  return 'runJob' in hook ? [] : inOrder(hook, at);
 }
 
 function inOrder(value: unknown, at: Path, fix = 'Shorten it.'): Finding[] {

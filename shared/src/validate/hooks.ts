@@ -1,10 +1,10 @@
-// Rules for a policy's hooks. URLs and header values may hold credentials, so no message quotes them.
+// Rules for the hooks of a policy or a Restore. URLs and header values may hold credentials, so no message quotes them.
 import { variantOf } from '../api/build.ts';
-import type { Hook, SnapshotPolicySpec } from '../api/index.ts';
+import type { Hook, RestoreSpec, SnapshotPolicySpec } from '../api/index.ts';
 import type { Finding } from '../base/finding.ts';
 import { Path } from '../base/path.ts';
 import { hasAsciiControl } from '../base/text.ts';
-import { refuse, refuseIf } from './rule.ts';
+import { refuse, refuseIf, warn } from './rule.ts';
 import { duration, repeatedAt } from './values.ts';
 
 const HOOKS = Path.spec.key('hooks');
@@ -22,10 +22,44 @@ export function hooks({ hooks, repositories }: SnapshotPolicySpec): Finding[] {
       HOOKS,
       'cannot be combined with repositories: one backup could thaw what another has just frozen. Use spec.repository, and replicate it.',
     ),
-    ...(['beforeSnapshot', 'afterSnapshot'] as const).flatMap((list) =>
-      (hooks[list] ?? []).flatMap((each, index) => hook(each, HOOKS.key(list).index(index))),
-    ),
+    ...eachHook(hooks, hook),
   ];
+}
+
+export function warnLateThaw({ hooks, copyMethod, sources = [] }: SnapshotPolicySpec): Finding[] {
+  const isCut =
+    copyMethod !== 'Direct' && copyMethod !== 'Clone' && sources.every((each) => each.pvc || each.pvcSelector);
+  if (isCut || !hooks?.afterCapture?.length) return [];
+  const message = 'runs only when the upload has ended, unless every source is a claim and copyMethod is Snapshot.';
+  return warn('warn-late-thaw', HOOKS.key('afterCapture'), message);
+}
+
+export function restoreHooks({ hooks, target, rollback }: RestoreSpec): Finding[] {
+  if (!hooks) return [];
+  return [
+    ...refuseIf(
+      !('pvc' in target || 'pvcRef' in target),
+      'restore-hooks',
+      HOOKS,
+      'needs target.pvc or target.pvcRef. Remove it, and have the app itself do that work, such as in an init container.',
+    ),
+    ...refuseIf(
+      rollback,
+      'restore-hooks',
+      HOOKS,
+      'cannot be used with spec.rollback, which stops and starts the app itself. Remove one of them.',
+    ),
+    ...eachHook(hooks, hook),
+  ];
+}
+
+export function eachHook(
+  lists: Record<string, Hook[] | undefined> | undefined,
+  check: (hook: Hook, at: Path) => Finding[],
+): Finding[] {
+  return Object.entries(lists ?? {}).flatMap(([list, all = []]) =>
+    all.flatMap((each, index) => check(each, HOOKS.key(list).index(index))),
+  );
 }
 
 function hook(block: Hook, parent: Path): Finding[] {

@@ -10,7 +10,7 @@ import { preflight, preflightBudget, successExprOfTiers, verification, verificat
 import { IDENTITY, identityCollision } from './collisions.ts';
 import { drill } from './drill.ts';
 import { identityFork, sourcePathFork, warnRepositoryRemoved } from './forks.ts';
-import { hooks } from './hooks.ts';
+import { hooks, warnLateThaw } from './hooks.ts';
 import { mover } from './movers.ts';
 import { notify } from './notify.ts';
 import { warnMoverReadAccess } from './ownership.ts';
@@ -52,6 +52,7 @@ export const policyRules: KindRules<SnapshotPolicy> = {
       ...cacheCapacity(spec.mover),
       ...extraArgs(review),
       ...neverCompress(spec),
+      ...warnLateThaw(spec),
       ...notify(review.object),
     ];
   },

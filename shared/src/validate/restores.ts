@@ -7,6 +7,7 @@ import { Path } from '../base/path.ts';
 import { byteLength, hasAsciiControl, isBlank, isPlainPath } from '../base/text.ts';
 import { parseDuration } from '../grammar/duration.ts';
 import { cacheCapacity } from './cache.ts';
+import { restoreHooks } from './hooks.ts';
 import { failurePolicy, mover } from './movers.ts';
 import { warnRestoreOwnership } from './ownership.ts';
 import { repositoryOfPolicy } from './policy-member.ts';
@@ -27,6 +28,7 @@ export const restoreRules: KindRules<Restore> = {
     ...restoreSelection(spec.selection?.paths),
     ...restoreWaitTimeout(spec),
     ...rollback(spec),
+    ...restoreHooks(spec),
     ...mover(spec.mover, 'populator' in spec.target ? 'a populator' : 'a restore'),
     ...failurePolicy(spec.failurePolicy),
     ...parallelism(spec.options, Path.spec.key('options')),

@@ -26,7 +26,8 @@ export const RULE_IDS = [
   ...['replication-self-ref', 'identity-matcher', 'replication-retention', 'replication-overlap'],
   ...['notify', 'drill'],
   'restore-rollback',
-  ...['must-fit', 'warn-long-name', 'warn-never-fires'],
+  'restore-hooks',
+  ...['must-fit', 'warn-long-name', 'warn-late-thaw', 'warn-never-fires'],
   'warn-no-effect',
 ] as const;
 export type RuleId = (typeof RULE_IDS)[number];

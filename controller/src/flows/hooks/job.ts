@@ -14,11 +14,11 @@ import { follow } from '../../jobs/run/follow.ts';
 import { launch } from '../../jobs/run/launch.ts';
 import { type JobName, nameJob } from '../../jobs/run/names.ts';
 import { podsOf } from '../../jobs/run/pods.ts';
-import type { Job, Snapshot } from '../../kube/objects.ts';
+import type { Job } from '../../kube/objects.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { managedObject } from '../../pass/plan.ts';
 import type { Round } from '../../pass/round.ts';
-import type { HookList } from './lists.ts';
+import { type Hooked, type HookList, LISTS, RUN_LABELS } from './kinds.ts';
 import { execTarget, type Obstacle } from './target.ts';
 
 export interface HookRun {
@@ -49,29 +49,29 @@ export function timeoutOf(hook: Hook): number {
 
 /** An after-hook that may fail must not stand in the way of the thaw behind it. */
 export function mustRun({ hook, list, isLast }: HookRun): boolean {
-  return list === 'afterSnapshot' && (isLast || !variantOf(hook).value.continueOnFailure);
+  return LISTS[list].isOwed && (isLast || !variantOf(hook).value.continueOnFailure);
 }
 
 export function hookJobAddress(
-  { metadata: { name, namespace, uid } }: Snapshot,
+  { metadata: { name, namespace, uid } }: Hooked,
   { hook, list, index }: HookRun,
   { view, settings }: Round,
 ): JobName & { namespace: string } {
-  const suffix = `${list === 'beforeSnapshot' ? 'prehook' : 'posthook'}-${index}`;
+  const suffix = `${LISTS[list].suffix}-${index}`;
   if ('runJob' in hook) return { ...nameJob(view, `${name}-${suffix}`, namespace), namespace };
   // Every namespace's hooks meet here, and their Snapshots often share a name.
   return { ...nameJob(view, `${name}-${h8(uid)}-${suffix}`, settings.namespace), namespace: settings.namespace };
 }
 
 /** Where the hook's Job stands. It never stays `running` for long past the hook's timeout. */
-export async function followHook(draft: Draft<Snapshot>, run: HookRun, since: string): Promise<HookState | 'absent'> {
+export async function followHook(draft: Draft<Hooked>, run: HookRun, since: string): Promise<HookState | 'absent'> {
   const { object, round } = draft;
   const address = hookJobAddress(object, run, round);
   const labelled =
-    round.view.job(address.name, address.namespace)?.metadata.labels?.[labels.snapshotUid] === object.metadata.uid;
+    round.view.job(address.name, address.namespace)?.metadata.labels?.[RUN_LABELS[object.kind]] === object.metadata.uid;
   const op = 'workloadExec' in run.hook ? 'execHook' : 'httpHook';
   // The app stays frozen until an after-hook has had its chance, however long the cluster takes to give it one.
-  const ifUnheard = run.list === 'afterSnapshot' ? { again: Infinity } : undefined;
+  const ifUnheard = LISTS[run.list].isOwed ? { again: Infinity } : undefined;
   const seen = await follow(draft, {
     op,
     ...address,
@@ -104,7 +104,7 @@ export async function followHook(draft: Draft<Snapshot>, run: HookRun, since: st
   }
 }
 
-async function awaitPod(draft: Draft<Snapshot>, job: Job, timeout: number): Promise<HookState> {
+async function awaitPod(draft: Draft<Hooked>, job: Job, timeout: number): Promise<HookState> {
   const pods = await podsOf(draft.round.view, job);
   if (pods.some(({ status }) => status?.phase !== 'Pending')) {
     draft.removeCondition(THAWED);
@@ -118,19 +118,19 @@ async function awaitPod(draft: Draft<Snapshot>, job: Job, timeout: number): Prom
     : 'running';
 }
 
-function neverBegan(draft: Draft<Snapshot>, { status }: Job): boolean {
+function neverBegan(draft: Draft<Hooked>, { status }: Job): boolean {
   return !status?.failed || draft.condition(THAWED) !== undefined;
 }
 
 /** Creates the hook's Job, or says why the hook cannot run. */
-export async function launchHook(draft: Draft<Snapshot>, run: HookRun): Promise<Obstacle | undefined> {
+export async function launchHook(draft: Draft<Hooked>, run: HookRun): Promise<Obstacle | undefined> {
   const { object, round } = draft;
   const timeoutSeconds = timeoutOf(run.hook);
   const { name, namespace } = hookJobAddress(object, run, round);
   const metadata = {
     name,
     namespace,
-    labels: { [labels.op]: HOOK_OP, [labels.snapshotUid]: object.metadata.uid },
+    labels: { [labels.op]: HOOK_OP, [RUN_LABELS[object.kind]]: object.metadata.uid },
   };
   const launchMover = async (order: OrderOf<'execHook' | 'httpHook'>): Promise<Obstacle | undefined> => {
     const why = whyTooLarge(order);
@@ -142,7 +142,7 @@ export async function launchHook(draft: Draft<Snapshot>, run: HookRun): Promise<
       execAs: order.op === 'execHook' ? round.settings.hookServiceAccount : undefined,
       // A hook that fails is final either way. Only an after-hook whose pod was killed gets another.
       failurePolicy: {
-        backoffLimit: run.list === 'beforeSnapshot' ? 0 : 2,
+        backoffLimit: LISTS[run.list].isOwed ? 2 : 0,
         activeDeadlineSeconds: timeoutSeconds + GRACE_SECONDS,
       },
     });
@@ -164,7 +164,7 @@ export async function launchHook(draft: Draft<Snapshot>, run: HookRun): Promise<
 }
 
 function buildUserJob(
-  owner: Snapshot,
+  owner: Hooked,
   metadata: ObjectMeta,
   jobSpec: Record<string, unknown>,
   timeoutSeconds: number,

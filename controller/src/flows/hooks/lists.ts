@@ -1,15 +1,15 @@
-// The two lists of hooks, and running them one hook at a time.
+// Running a list of hooks, one hook at a time.
 
-import { Hook, variantOf } from '@kopiur/shared/api';
+import { variantOf } from '@kopiur/shared/api';
 import { believable } from '@kopiur/shared/future';
 import { annotations } from '@kopiur/shared/names';
+import { GROUP } from '@kopiur/shared/resources';
 import * as v from 'valibot';
-import type { Snapshot } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import { type Draft, note, recall } from '../../pass/draft.ts';
 import { FAULT } from '../../pass/planner.ts';
 import { type Round, timestamp } from '../../pass/round.ts';
-import { failed } from '../undo/ending.ts';
+import { conclusionNote, failed } from '../undo/ending.ts';
 import {
   followHook,
   type HookRun,
@@ -20,25 +20,8 @@ import {
   THAWED,
   timeoutOf,
 } from './job.ts';
+import { type Hooked, type HookList, LISTS, LISTS_OF, type Progress } from './kinds.ts';
 import { HOOKS_SUCCEEDED } from './target.ts';
-
-const Progress = v.object({
-  hooks: v.array(Hook),
-  /** The hook that runs now, or next. */
-  index: v.number(),
-  /** When its Job was first asked for. */
-  since: v.optional(v.string()),
-  /** Its Job has existed. */
-  launched: v.optional(v.boolean()),
-});
-export type Progress = v.InferOutput<typeof Progress>;
-
-export const LISTS = {
-  beforeSnapshot: { left: note('beforeHooks', Progress), done: 'preCompletedAt', failure: 'PreHookFailed' },
-  afterSnapshot: { left: note('afterHooks', Progress), done: 'postCompletedAt', failure: 'PostHookFailed' },
-} as const;
-export type HookList = keyof typeof LISTS;
-const BOTH: readonly HookList[] = ['beforeSnapshot', 'afterSnapshot'];
 
 /** On the Snapshot that runs the hooks for its slot, until the others no longer need it. */
 export const leadNote = note(
@@ -51,22 +34,22 @@ const REFUSED_FOR_SECONDS = 120;
 /** Refusals that no change to the cluster can lift: of the Job's own spec, or in a namespace that is being deleted. */
 const FINAL_REFUSAL = /Job\.batch ".*" is invalid|cannot be handled as a Job|because it is being terminated/;
 
-export function hasHooksLeft(draft: Draft<Snapshot>): boolean {
-  return BOTH.some((list) => draft.recall(LISTS[list].left));
+export function hasHooksLeft(draft: Draft<Hooked>): boolean {
+  return LISTS_OF[draft.object.kind].some((list) => draft.recall(LISTS[list].left));
 }
 
-/** The names of the hook Jobs whose outcome the Snapshot has yet to record. */
-export function awaitedHookJobs(snapshot: Snapshot, round: Round): string[] {
-  return BOTH.flatMap((list) => {
-    const progress = recall(snapshot, LISTS[list].left);
+/** The names of the hook Jobs whose outcome the run has yet to record. */
+export function awaitedHookJobs(object: Hooked, round: Round): string[] {
+  return LISTS_OF[object.kind].flatMap((list) => {
+    const progress = recall(object, LISTS[list].left);
     const run = progress && current(list, progress);
-    return run ? [hookJobAddress(snapshot, run, round).name] : [];
+    return run ? [hookJobAddress(object, run, round).name] : [];
   });
 }
 
 /** Runs a list, one hook at a time. Nothing once it is done, and an ending if a hook failed. */
-export async function runHooks(draft: Draft<Snapshot>, list: HookList): Promise<Outcome | undefined> {
-  const { left, failure } = LISTS[list];
+export async function runHooks(draft: Draft<Hooked>, list: HookList): Promise<Outcome | undefined> {
+  const { left, failure, isOwed } = LISTS[list];
   const progress = draft.recall(left);
   if (!progress) return undefined;
   const run = current(list, progress);
@@ -81,7 +64,7 @@ export async function runHooks(draft: Draft<Snapshot>, list: HookList): Promise<
     const message = `Hook ${label} failed: ${state.failure}`;
     if (!value.continueOnFailure) {
       draft.remember(left, undefined);
-      if (list === 'afterSnapshot') complete(draft, list);
+      if (isOwed) complete(draft, list);
       return failed(failure, message, HOOKS_SUCCEEDED);
     }
     if (!draft.condition(HOOKS_SUCCEEDED)) draft.setCondition(HOOKS_SUCCEEDED, false, failure, message);
@@ -92,25 +75,37 @@ export async function runHooks(draft: Draft<Snapshot>, list: HookList): Promise<
 }
 
 /** Starts no further before-hook, but waits for one that runs: it could otherwise freeze after the thaw. */
-export async function abandonBeforeHooks(draft: Draft<Snapshot>): Promise<Outcome | undefined> {
-  const { left } = LISTS.beforeSnapshot;
+export async function abandonBeforeHooks(
+  draft: Draft<Hooked>,
+  list: 'beforeSnapshot' | 'beforeRestore',
+): Promise<Outcome | undefined> {
+  const { left } = LISTS[list];
   const progress = draft.recall(left);
   if (!progress) return undefined;
-  const run = current('beforeSnapshot', progress);
+  const run = current(list, progress);
   if (run && progress.since && (await followHook(draft, run, progress.since)) === 'running') {
-    return waiting('RunningHooks', `Waiting for hook beforeSnapshot[${run.index}] to end.`);
+    return waiting('RunningHooks', `Waiting for hook ${list}[${run.index}] to end.`);
   }
   draft.remember(left, undefined);
   return undefined;
+}
+
+/** A failed after-hook turns a success into a failure, and never hides an earlier one. */
+export function spoilConclusion(draft: Draft<Hooked>, { reason, message }: Pick<Outcome, 'reason' | 'message'>): void {
+  const earlier = draft.recall(conclusionNote);
+  if (earlier && earlier.phase !== 'Failed') draft.remember(conclusionNote, { phase: 'Failed', reason, message });
+  const others = earlier?.reason === 'PreHookFailed' ? `${earlier.message} Then ` : '';
+  draft.setCondition(HOOKS_SUCCEEDED, false, others ? 'PreHookFailed' : reason, others + message);
 }
 
 function labelOf({ hook, list, index }: HookRun): string {
   return `${list}[${index}] (${variantOf(hook).type})`;
 }
 
-function thawBlocked(draft: Draft<Snapshot>, run: HookRun, why: string): Outcome {
+function thawBlocked(draft: Draft<Hooked>, run: HookRun, why: string): Outcome {
   const { object, namespace } = draft;
-  const giveUp = `kubectl -n ${namespace} annotate snapshot ${object.metadata.name} ${annotations.giveUpThaw}=true`;
+  const resource = object.kind === 'Snapshot' ? 'snapshot' : `restore.${GROUP}`;
+  const giveUp = `kubectl -n ${namespace} annotate ${resource} ${object.metadata.name} ${annotations.giveUpThaw}=true`;
   const message = `The app may still be frozen: hook ${labelOf(run)} cannot start, and is tried again. If you thaw it by hand, run "${giveUp}". The cause: ${why}`;
   draft.setCondition(THAWED, false, 'ThawBlocked', message, 'Warning');
   return waiting('ThawBlocked', message);
@@ -121,7 +116,7 @@ function current(list: HookList, { hooks, index }: Progress): HookRun | undefine
   return hook && { hook, list, index, isLast: index === hooks.length - 1 };
 }
 
-function complete(draft: Draft<Snapshot>, list: HookList): undefined {
+function complete(draft: Draft<Hooked>, list: HookList): undefined {
   const { left, done } = LISTS[list];
   draft.remember(left, undefined);
   draft.status.hooks = { ...draft.status.hooks, [done]: timestamp(draft.round.now) };
@@ -129,8 +124,8 @@ function complete(draft: Draft<Snapshot>, list: HookList): undefined {
   draft.setCondition(HOOKS_SUCCEEDED, true, HOOKS_SUCCEEDED, 'Every hook that ran has passed.');
 }
 
-async function advanceHook(draft: Draft<Snapshot>, run: HookRun, progress: Progress): Promise<HookState> {
-  const { left } = LISTS[run.list];
+async function advanceHook(draft: Draft<Hooked>, run: HookRun, progress: Progress): Promise<HookState> {
+  const { left, isOwed } = LISTS[run.list];
   const { now } = draft.round;
   const since = believable(progress.since, now) ?? timestamp(now);
   // A fault from before this hook says nothing about its Job.
@@ -142,7 +137,7 @@ async function advanceHook(draft: Draft<Snapshot>, run: HookRun, progress: Progr
   if (isBlocked && draft.object.metadata.annotations?.[annotations.giveUpThaw] === 'true' && state !== 'passed')
     return { failure: 'it could not start, and was given up by hand.' };
   if (state !== 'absent') return state;
-  if (launched && run.list === 'beforeSnapshot') {
+  if (launched && !isOwed) {
     return { failure: 'its Job was deleted before its outcome was seen, and a before-hook never runs twice.' };
   }
   const fault = draft.condition(FAULT);
@@ -154,7 +149,7 @@ async function advanceHook(draft: Draft<Snapshot>, run: HookRun, progress: Progr
     return { failure: `its Job could not be created: ${fault.message}` };
   }
   const obstacle = await launchHook(draft, run);
-  if (obstacle?.mayPass && run.list === 'afterSnapshot' && waited <= timeoutOf(run.hook)) {
+  if (obstacle?.mayPass && isOwed && waited <= timeoutOf(run.hook)) {
     draft.lingerFor(since);
     return { blocked: obstacle.why };
   }

@@ -2,23 +2,39 @@ import { labels } from '@kopiur/shared/names';
 import { retireJob } from '../../jobs/run/follow.ts';
 import { addressOf, describe } from '../../kube/api.ts';
 import { isRetired } from '../../kube/jobs.ts';
+import type { Plan } from '../../pass/plan.ts';
 import { type Planner, task } from '../../pass/planner.ts';
 import { snapshotIndex } from '../../pass/records.ts';
 import { HOOK_OP } from './job.ts';
+import type { Hooked } from './kinds.ts';
 import { awaitedHookJobs } from './lists.ts';
 
-/** Lets go of each hook Job that no Snapshot waits for. Most have no owner, so nothing else would remove them. */
+/** Lets go of each hook Job that no run waits for. Most have no owner, so nothing else would remove them. */
 export const planHookJobs: Planner = (round) =>
   round.view.jobs().flatMap((job) => {
-    const { [labels.op]: op, [labels.snapshotUid]: uid } = job.metadata.labels ?? {};
+    const {
+      [labels.op]: op,
+      [labels.snapshotUid]: snapshotUid,
+      [labels.restoreUid]: restoreUid,
+    } = job.metadata.labels ?? {};
+    const uid = snapshotUid ?? restoreUid;
     if (op !== HOOK_OP || !uid || isRetired(job)) return [];
     return task(describe(addressOf(job)), round, (plan) => {
-      const records = round.view.records('everywhere');
-      if (records.unreadable.some(({ object }) => object.metadata.uid === uid)) return;
-      const [snapshot] = byUid(records, uid);
-      if (!snapshot && !plan.requireHistory(records)) return;
-      if (!snapshot || !awaitedHookJobs(snapshot, round).includes(job.metadata.name)) retireJob(plan, job);
+      const run = snapshotUid ? snapshotOf(plan, uid) : restoreOf(plan, uid);
+      if (run === 'unknown') return;
+      if (!run || !awaitedHookJobs(run, round).includes(job.metadata.name)) retireJob(plan, job);
     });
   });
+
+function snapshotOf(plan: Plan, uid: string): Hooked | 'unknown' | undefined {
+  const records = plan.round.view.records('everywhere');
+  if (records.unreadable.some(({ object }) => object.metadata.uid === uid)) return 'unknown';
+  return byUid(records, uid)[0] ?? (plan.requireHistory(records) ? undefined : 'unknown');
+}
+
+function restoreOf({ round: { view } }: Plan, uid: string): Hooked | 'unknown' | undefined {
+  if (view.unreadable('Restore').some(({ object }) => object.metadata.uid === uid)) return 'unknown';
+  return view.all('Restore').find(({ metadata }) => metadata.uid === uid);
+}
 
 const byUid = snapshotIndex(({ metadata }) => metadata.uid);

@@ -7,8 +7,9 @@ import { isEmptySelector, matchesSelector } from '@kopiur/shared/selector';
 import * as v from 'valibot';
 import { workloads } from '../../jobs/gate/workloads.ts';
 import { orderOf } from '../../jobs/run/follow.ts';
-import type { Pod, Snapshot } from '../../kube/objects.ts';
+import type { Pod } from '../../kube/objects.ts';
 import { type Draft, note } from '../../pass/draft.ts';
+import type { Hooked } from './kinds.ts';
 
 type Exec = Extract<Hook, { workloadExec: unknown }>['workloadExec'];
 
@@ -27,7 +28,7 @@ export interface Obstacle {
 
 /** Stores the choice, so call it before the hook's Job is created. */
 export async function execTarget(
-  draft: Draft<Snapshot>,
+  draft: Draft<Hooked>,
   { podSelector: selector, container: wanted }: Exec,
 ): Promise<{ namespace: string; pod: string; container: string } | Obstacle> {
   const { round, namespace } = draft;
@@ -40,7 +41,9 @@ export async function execTarget(
   // It need not match any more: a fail-over moves labels, and the freeze stays where it is.
   const same = earlier && running.find(({ metadata }) => metadata.uid === earlier.uid);
   const pod = same ?? matching.find((each) => wasUsed(draft, each)) ?? matching[0];
-  if (!pod) return { why: `no running pod in namespace ${namespace} matches its podSelector.`, mayPass: !!earlier };
+  // After a restore, the hook before this one may have only just started the app.
+  const mayPass = !!earlier || draft.object.kind === 'Restore';
+  if (!pod) return { why: `no running pod in namespace ${namespace} matches its podSelector.`, mayPass };
   const { name, uid } = pod.metadata;
   const { containers = [], initContainers = [] } = pod.spec ?? {};
   const container = [...containers, ...initContainers].find((each) => !wanted || each.name === wanted);
@@ -51,7 +54,7 @@ export async function execTarget(
 }
 
 /** A run that an earlier release began has no note, but the Jobs of its hooks name their pods. */
-function wasUsed(draft: Draft<Snapshot>, { metadata }: Pod): boolean {
+function wasUsed(draft: Draft<Hooked>, { metadata }: Pod): boolean {
   const chosen = draft.recall(podsNote);
   if (chosen) return chosen.some(({ uid }) => uid === metadata.uid);
   return draft.round.view
@@ -61,8 +64,10 @@ function wasUsed(draft: Draft<Snapshot>, { metadata }: Pod): boolean {
 }
 
 /** A freeze may outlast its pod, as a lock file does, so the hook still runs. */
-function reportGone(draft: Draft<Snapshot>, gone: string, successor: string): void {
-  if (draft.condition(HOOKS_SUCCEEDED)?.status === 'False') return;
-  const message = `Pod ${gone}, in which an earlier hook ran, has stopped since, so the next runs in the new pod ${successor}. The app may have written during the backup.`;
+function reportGone(draft: Draft<Hooked>, gone: string, successor: string): void {
+  const { object } = draft;
+  const wasThawed = object.kind === 'Snapshot' && object.status?.hooks?.captureCompletedAt;
+  if (wasThawed || draft.condition(HOOKS_SUCCEEDED)?.status === 'False') return;
+  const message = `Pod ${gone}, in which an earlier hook ran, has stopped since, so the next runs in the new pod ${successor}. The app may have written during the ${object.kind === 'Snapshot' ? 'backup' : 'restore'}.`;
   draft.setCondition(HOOKS_SUCCEEDED, false, 'FrozenPodGone', message, 'Warning');
 }

@@ -5,10 +5,12 @@ import type { Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { type Outcome, waiting } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { type Debt, owe } from '../undo/debt.ts';
-import { conclusionNote, isEnding } from '../undo/ending.ts';
-import { abandonBeforeHooks, LISTS, type Progress, runHooks } from './lists.ts';
+import { isEnding } from '../undo/ending.ts';
+import { cutNote, isCut } from './cut.ts';
+import { LISTS, type Progress } from './kinds.ts';
+import { abandonBeforeHooks, runHooks, spoilConclusion } from './lists.ts';
 import { HOOKS_SUCCEEDED } from './target.ts';
-import { awaitMembers, forgetLeader, lead } from './together.ts';
+import { awaitCuts, awaitMembers, forgetLeader, lead } from './together.ts';
 
 export const THAW: Debt<Snapshot, Progress> = {
   note: LISTS.afterSnapshot.left,
@@ -18,7 +20,7 @@ export const THAW: Debt<Snapshot, Progress> = {
 };
 
 /**
- * Copies both lists into the Snapshot before the first hook starts, so that an edit or the deletion of the policy can
+ * Copies the lists into the Snapshot before the first hook starts, so that an edit or the deletion of the policy can
  * neither repeat a before-hook nor lose an after-hook.
  */
 export function recordHooks(draft: Draft<Snapshot>, policy: SnapshotPolicy): void {
@@ -29,22 +31,41 @@ export function recordHooks(draft: Draft<Snapshot>, policy: SnapshotPolicy): voi
   lead(draft);
 }
 
+/** With afterCapture hooks alone the debt has no hooks of its own, and still says that the app may be frozen. */
 export function oweThaw(draft: Draft<Snapshot>, { spec }: SnapshotPolicy): void {
-  const hooks = spec.hooks?.afterSnapshot;
-  if (hooks?.length && !draft.status.hooks?.postCompletedAt) owe(draft, THAW, { hooks, index: 0 });
+  const { afterCapture = [], afterSnapshot = [] } = spec.hooks ?? {};
+  if (afterCapture.length + afterSnapshot.length === 0 || draft.status.hooks?.postCompletedAt) return;
+  owe(draft, THAW, { hooks: afterSnapshot, index: 0 });
+  if (afterCapture.length > 0) draft.remember(LISTS.afterCapture.left, { hooks: afterCapture, index: 0 });
+}
+
+/** Runs the afterCapture hooks beside the backup. Call it last, so that a Job which is refused holds up nothing else. */
+export async function thawAtCut(draft: Draft<Snapshot>): Promise<void> {
+  if (isCut(draft)) await runCaptureHooks(draft);
+}
+
+async function runCaptureHooks(draft: Draft<Snapshot>): Promise<Outcome | undefined> {
+  const outcome = awaitCuts(draft) ?? (await runHooks(draft, 'afterCapture'));
+  if (!outcome || !isEnding(outcome)) return outcome;
+  const { reason, message } = outcome;
+  draft.remember(cutNote, { ...draft.recall(cutNote), failure: message });
+  draft.setCondition(HOOKS_SUCCEEDED, false, reason, message, 'Warning');
+  return undefined;
 }
 
 async function thaw(draft: Draft<Snapshot>): Promise<Outcome | undefined> {
   forgetLeader(draft);
-  const outcome = (await abandonBeforeHooks(draft)) ?? awaitMembers(draft) ?? (await runHooks(draft, 'afterSnapshot'));
+  const early = (await abandonBeforeHooks(draft, 'beforeSnapshot')) ?? (await runCaptureHooks(draft));
+  if (early) return early;
+  const { failure, ...cut } = draft.recall(cutNote) ?? {};
+  if (failure) {
+    spoilConclusion(draft, { reason: 'PostHookFailed', message: failure });
+    draft.remember(cutNote, cut);
+  }
+  const outcome = awaitMembers(draft) ?? (await runHooks(draft, 'afterSnapshot'));
   if (!outcome || !isEnding(outcome)) return outcome;
-  const { reason, message } = outcome;
-  draft.event('Warning', reason, message);
-  // It turns a success into a failure, and never hides an earlier one.
-  const earlier = draft.recall(conclusionNote);
-  if (earlier && earlier.phase !== 'Failed') draft.remember(conclusionNote, { phase: 'Failed', reason, message });
-  const others = earlier?.reason === 'PreHookFailed' ? `${earlier.message} Then ` : '';
-  draft.setCondition(HOOKS_SUCCEEDED, false, others ? 'PreHookFailed' : reason, others + message);
+  draft.event('Warning', outcome.reason, outcome.message);
+  spoilConclusion(draft, outcome);
   // The next round goes on from the stored outcome, so that the Event above is sent only once.
   return waiting('RunningHooks', 'The afterSnapshot hooks have ended.');
 }

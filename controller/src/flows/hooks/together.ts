@@ -16,7 +16,9 @@ import { FAULT } from '../../pass/planner.ts';
 import { snapshotIndex } from '../../pass/records.ts';
 import { timestamp } from '../../pass/round.ts';
 import { conclusionNote, failed } from '../undo/ending.ts';
-import { LISTS, leadNote } from './lists.ts';
+import { cutNote } from './cut.ts';
+import { LISTS, type Progress } from './kinds.ts';
+import { leadNote } from './lists.ts';
 import { HOOKS_SUCCEEDED } from './target.ts';
 
 /** `frozen`: it has seen the leader's before-hooks pass. */
@@ -82,8 +84,8 @@ export function awaitThawOf({ metadata }: Snapshot): Outcome {
 
 /** Nothing if this run may begin the policy's hooks in this round. No other sees that before the next. */
 export function awaitHookTurn({ round, object }: Draft<Snapshot>, policy: SnapshotPolicy): Outcome | undefined {
-  const { beforeSnapshot = [], afterSnapshot = [] } = policy.spec.hooks ?? {};
-  const isShared = afterSnapshot.length > 0 || (beforeSnapshot.length > 0 && object.spec.source);
+  const { beforeSnapshot = [], afterCapture = [], afterSnapshot = [] } = policy.spec.hooks ?? {};
+  const isShared = afterCapture.length + afterSnapshot.length > 0 || (beforeSnapshot.length > 0 && object.spec.source);
   if (!isShared || takeTurn(round, { key: `hooks of ${policy.metadata.uid}` })) return undefined;
   return waiting('WaitingForThaw', `Another Snapshot of policy ${policy.metadata.name} is starting its hooks.`);
 }
@@ -161,25 +163,44 @@ export function forgetLeader(draft: Draft<Snapshot>): void {
   draft.remember(THAW_NOTE, undefined);
 }
 
-/**
- * Holds the thaw while another run of the policy counts on the freeze: a member, or a run that an earlier release
- * began beside this one. One that has a fault and no Job ends by itself, or can do nothing.
- */
+/** Holds the afterSnapshot hooks while another run of the policy counts on the freeze. */
 export function awaitMembers(draft: Draft<Snapshot>): Outcome | undefined {
   const thaw = draft.recall(THAW_NOTE);
-  if (thaw ? thaw.index > 0 || thaw.since : !draft.recall(leadNote)) return undefined;
-  const hasJob = (run: Snapshot): boolean =>
-    draft.round.view.jobs().some((job) => isOwnedBy(job, run) && !hasFinished(job));
-  const relies = (run: Snapshot): boolean => {
-    const member = peek(run, memberNote);
-    if (!member) return !!thaw && has(run, THAW_NOTE);
-    return member.uid === draft.object.metadata.uid && (!!thaw || !member.frozen);
-  };
-  const last = othersOf(draft).find(
-    (run) => relies(run) && !hasEnded(run) && (!conditionOf(run, FAULT) || hasJob(run)),
-  );
+  if (thaw ? hasBegun(thaw) : !draft.recall(leadNote)) return undefined;
+  const [last] = dependents(draft);
   if (last)
     return waiting('WaitingForMembers', `The hooks also serve Snapshot ${last.metadata.name}, which has not ended.`);
   draft.remember(leadNote, undefined);
   return undefined;
+}
+
+/** Holds the afterCapture hooks while such a run has no CSI snapshot. */
+export function awaitCuts(draft: Draft<Snapshot>): Outcome | undefined {
+  const progress = draft.recall(LISTS.afterCapture.left);
+  const last = progress && !hasBegun(progress) && dependents(draft).find((run) => !peek(run, cutNote)?.uid);
+  if (!last) return undefined;
+  return waiting(
+    'WaitingForMembers',
+    `The hooks also serve Snapshot ${last.metadata.name}, which is not captured yet.`,
+  );
+}
+
+function hasBegun({ index, since }: Progress): boolean {
+  return index > 0 || since !== undefined;
+}
+
+/**
+ * The members, and any run that an earlier release began beside this one. One that has a fault and no Job ends by
+ * itself, or can do nothing.
+ */
+function dependents(draft: Draft<Snapshot>): Snapshot[] {
+  const thaws = draft.recall(THAW_NOTE) !== undefined;
+  const hasJob = (run: Snapshot): boolean =>
+    draft.round.view.jobs().some((job) => isOwnedBy(job, run) && !hasFinished(job));
+  const relies = (run: Snapshot): boolean => {
+    const member = peek(run, memberNote);
+    if (!member) return thaws && has(run, THAW_NOTE);
+    return member.uid === draft.object.metadata.uid && (thaws || !member.frozen);
+  };
+  return othersOf(draft).filter((run) => relies(run) && !hasEnded(run) && (!conditionOf(run, FAULT) || hasJob(run)));
 }

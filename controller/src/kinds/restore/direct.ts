@@ -1,6 +1,7 @@
 // A restore into a claim that the Restore names. It runs once: what the app has written since must not be overwritten.
 
 import { labels } from '@kopiur/shared/names';
+import { runHooks } from '../../flows/hooks/lists.ts';
 import { colocate } from '../../jobs/gate/colocation.ts';
 import { mountsClaim } from '../../jobs/gate/workloads.ts';
 import { type EndedJob, follow, retireJob } from '../../jobs/run/follow.ts';
@@ -16,6 +17,7 @@ import { choose, resolutionOf } from './choose.ts';
 import { conclude, type Fill, isFinal, memoOf, type RestoreDraft, type Standing, setMemo } from './fill.ts';
 import { passGate } from './gate.ts';
 import { keepMark } from './half.ts';
+import { beginHooks, mayStopApp, unlessHooked } from './hooks.ts';
 import { yieldToRollback } from './rollback/queue.ts';
 import { directJobName, followProgress, launchRun, prepareRun, recordRun, restoreJob } from './run.ts';
 import {
@@ -33,7 +35,7 @@ import { fillsDevice } from './volume-mode.ts';
 export async function planDirect(draft: RestoreDraft, claimName: string): Promise<void> {
   const { round, object: restore, status } = draft;
   const fill = { draft, key: restore.metadata.uid, claimName, record: status };
-  if (!isFinal(status.phase)) conclude(draft, await advance(fill));
+  if (!isFinal(status.phase)) conclude(draft, unlessHooked(draft, await advance(fill)));
   if (!isFinal(status.phase)) return;
   setMemo(fill, undefined);
   draft.remember(lastLook, undefined);
@@ -95,6 +97,8 @@ function outcomeLost({ record, claimName }: Fill, jobName: string): Standing {
 /** `jobName` is given once the choice is stored and the name is known to be free. */
 async function start(fill: Fill, jobName: string | undefined): Promise<Standing> {
   const { draft, claimName, record } = fill;
+  const hooks = await runHooks(draft, 'beforeRestore');
+  if (hooks) return hooks;
   const invalid = (await requireValidSpec(draft)) ?? requireOwnNamespace(draft);
   if (invalid) return invalid;
   const existing = await draft.round.view.get('PersistentVolumeClaim', claimName, draft.namespace);
@@ -108,7 +112,7 @@ async function start(fill: Fill, jobName: string | undefined): Promise<Standing>
   if (rival) return rival;
 
   const writes = resolutionOf(record.resolved) !== 'NoSnapshot';
-  const target = writes ? await inspectTarget(fill, existing) : BLANK;
+  const target = writes ? await inspectTarget(fill, existing, mayStopApp(draft)) : BLANK;
   if (isOutcome(target)) return target;
   const rollingBack = yieldToRollback(fill, existing);
   if (rollingBack) return rollingBack;
@@ -125,6 +129,8 @@ async function start(fill: Fill, jobName: string | undefined): Promise<Standing>
       phase: 'Completed',
     };
   }
+  const begun = target.look === 'only' ? undefined : beginHooks(draft);
+  if (begun) return begun;
   const placement = await colocate(draft.round, prepared.clearance.mover, claim, 'target');
   if (isOutcome(placement)) return placement;
   markStarted(fill, target);

@@ -2,6 +2,7 @@
 
 import { failedBeforeWriting } from '@kopiur/shared/mover/restore';
 import * as v from 'valibot';
+import { conclusionNote } from '../../flows/undo/ending.ts';
 import { orderOf } from '../../jobs/run/follow.ts';
 import { UNFINISHED } from '../../model/claims/unfilled.ts';
 import { note } from '../../pass/draft.ts';
@@ -40,9 +41,16 @@ export function keepMark(draft: RestoreDraft): void {
   if (marked) draft.remember(markedNote, { ...marked, own: false });
 }
 
-function isWriting({ round, namespace, object }: RestoreDraft): boolean {
+/** The write is over before the afterRestore hooks run, and how they end says nothing about the claim. */
+function phaseOfWrite(draft: RestoreDraft): string | undefined {
+  const ended = draft.recall(conclusionNote)?.phase;
+  return ended === 'Succeeded' ? 'Completed' : (ended ?? draft.object.status?.phase);
+}
+
+function isWriting(draft: RestoreDraft): boolean {
+  const { round, namespace, object } = draft;
   const { status } = object;
-  if (isFinal(status?.phase)) return false;
+  if (isFinal(phaseOfWrite(draft))) return false;
   const job = round.view.job(directJobName(round, object).name, namespace);
   // The pass that created the Job may have died before it could record the start.
   const isOwn = job && isOwnedBy(job, object) && !job.metadata.deletionTimestamp;
@@ -51,11 +59,13 @@ function isWriting({ round, namespace, object }: RestoreDraft): boolean {
 }
 
 /** Restoring a few paths does not mend another Restore's half. */
-function isWhole({ object: { metadata, spec, status } }: RestoreDraft, mark: string, own: boolean): boolean {
-  if (status?.phase === 'Completed') return !spec.selection || mark === metadata.name;
-  const failure = status?.phase === 'Failed' ? status.failure : undefined;
+function isWhole(draft: RestoreDraft, mark: string, own: boolean): boolean {
+  const { metadata, spec, status } = draft.object;
+  const phase = phaseOfWrite(draft);
+  if (phase === 'Completed') return !spec.selection || mark === metadata.name;
+  const failure = phase === 'Failed' ? status?.failure : undefined;
   const neverBegan =
-    status?.phase !== 'Failed' ||
+    phase !== 'Failed' ||
     (failure !== undefined &&
       (failedBeforeWriting(failure) || (failure.kopiaErrorClass === 'NotFound' && spec.selection !== undefined)));
   return own && neverBegan;

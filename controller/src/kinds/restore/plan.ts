@@ -8,6 +8,7 @@ import { ranCentrally, removeCentralRun } from './central.ts';
 import { planDirect } from './direct.ts';
 import { conclude, isFinal } from './fill.ts';
 import { markedNote, markUnfinished } from './half.ts';
+import { closeHooks, hasHooksToClose } from './hooks.ts';
 import { planPopulator } from './populator.ts';
 import { hasRollbackToClose, planRollback, rollsBack } from './rollback/plan.ts';
 import { directJobName } from './run.ts';
@@ -19,7 +20,9 @@ export const planRestores: Planner = forEach(
   'Restore',
   async (draft) => {
     const { spec, metadata } = draft.object;
-    if (metadata.deletionTimestamp && !hasRollbackToClose(draft.object)) return removeCentralRun(draft);
+    if (await closeHooks(draft)) return;
+    const mustClose = hasRollbackToClose(draft.object) || hasHooksToClose(draft.object);
+    if (metadata.deletionTimestamp && !mustClose) return removeCentralRun(draft);
     draft.status.sourceKind ??= SOURCE_KINDS[variantOf(spec.source).type];
     if (rollsBack(draft.object)) return planRollback(draft);
     const target = variantOf(spec.target);
@@ -43,7 +46,7 @@ export const planRestores: Planner = forEach(
 /** A phase from a newer release is left alone. A direct Restore that has ended has only its Job and its claim to let go. */
 function needsPlanning(restore: Restore, round: Round): boolean {
   const { metadata, spec, status } = restore;
-  if (hasRollbackToClose(restore)) return true;
+  if (hasRollbackToClose(restore) || hasHooksToClose(restore)) return true;
   if (metadata.deletionTimestamp) return ranCentrally(metadata);
   if (!KNOWN_PHASES.includes(status?.phase)) return false;
   if ('populator' in spec.target || !isFinal(status?.phase) || status?.pass?.[markedNote.key] !== undefined)

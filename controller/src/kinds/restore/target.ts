@@ -56,13 +56,18 @@ export function requireFirstLife(fill: Fill): Outcome | undefined {
   return hasRunBefore(restore) && !isAllowed(restore, true) ? alreadyRestored(fill) : undefined;
 }
 
-export async function inspectTarget(fill: Fill, claim: PersistentVolumeClaim | undefined): Promise<Target | Outcome> {
+/** With `mayStopApp` a pod that uses the claim is no objection yet, and the claim must be inspected again. */
+export async function inspectTarget(
+  fill: Fill,
+  claim: PersistentVolumeClaim | undefined,
+  mayStopApp = false,
+): Promise<Target | Outcome> {
   if (!claim) return BLANK;
   const { draft, claimName } = fill;
   const { round, object: restore } = draft;
   // A pod that waits for the restore in an init container is not `Running` yet.
   const user = (await workloads(round.view, draft.namespace)).find(
-    (pod) => pod.status?.phase === 'Running' && mountsClaim(pod, claimName),
+    (pod) => !mayStopApp && pod.status?.phase === 'Running' && mountsClaim(pod, claimName),
   )?.metadata.name;
   const inUse = user !== undefined;
   if (inUse) {

@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { PodSecurityContext, SecurityContext, type SnapshotStatus } from '@kopiur/shared/api';
 import { keyOfRepository, refTo, repositoryKey } from '@kopiur/shared/repository-key';
 import * as v from 'valibot';
+import { expectCut } from '../../flows/hooks/cut.ts';
 import { recordHooks } from '../../flows/hooks/thaw.ts';
 import { join } from '../../flows/hooks/together.ts';
 import { failed } from '../../flows/undo/ending.ts';
@@ -78,6 +79,7 @@ export async function admit(draft: Draft<Snapshot>, admission: Admission, leader
   if (draft.recall(runNote)) return;
   const { securityContext, podSecurityContext } = mover.inherited ?? {};
   draft.remember(runNote, { inherited: mover.inherited && { securityContext, podSecurityContext } });
+  expectCut(draft, policy);
   if (leader) join(draft, leader);
   else recordHooks(draft, policy);
   // From here on a fault ends a frozen run, so an old one must not be mistaken for it.

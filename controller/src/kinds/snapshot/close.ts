@@ -2,6 +2,7 @@
 // None of it needs the policy or the repository, or passes any gate.
 
 import { hasFinalPhase, isUnfinished } from '@kopiur/shared/phase';
+import { cutNote } from '../../flows/hooks/cut.ts';
 import { hasHooksLeft, leadNote } from '../../flows/hooks/lists.ts';
 import { podsNote } from '../../flows/hooks/target.ts';
 import { THAW } from '../../flows/hooks/thaw.ts';
@@ -56,6 +57,7 @@ export async function closeRun(draft: Draft<Snapshot>): Promise<void> {
   draft.remember(repeatsNote, undefined);
   draft.remember(cachelessNote, undefined);
   draft.remember(podsNote, undefined);
+  draft.remember(cutNote, undefined);
   draft.remember(conclusionNote, undefined);
 }
 

@@ -4,6 +4,7 @@
 import { originOf } from '@kopiur/shared/origin';
 import { hasFinalPhase, isUnfinished } from '@kopiur/shared/phase';
 import { finalizeSnapshot } from '../../flows/erase/finalize.ts';
+import { thawAtCut } from '../../flows/hooks/thaw.ts';
 import { isEnding } from '../../flows/undo/ending.ts';
 import type { Snapshot } from '../../kube/objects.ts';
 import type { Draft } from '../../pass/draft.ts';
@@ -36,8 +37,9 @@ async function planRun(draft: Draft<Snapshot>): Promise<void> {
   draft.status.origin ??= originOf(draft.object);
   draft.status.phase ??= 'Pending';
   const outcome = earlierLife ?? (await advanceRun(draft));
-  if (isEnding(outcome)) endRun(draft, outcome);
-  else concludeRun(draft, outcome);
+  if (isEnding(outcome)) return endRun(draft, outcome);
+  concludeRun(draft, outcome);
+  await thawAtCut(draft);
 }
 
 function needsWork(snapshot: Snapshot, round: Round): boolean {

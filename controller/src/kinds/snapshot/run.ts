@@ -1,6 +1,7 @@
 // One backup, from its gates to the end of its Job.
 
 import { whyTooLarge } from '@kopiur/shared/mover/protocol';
+import { awaitsCut, isCut } from '../../flows/hooks/cut.ts';
 import { runHooks } from '../../flows/hooks/lists.ts';
 import { oweThaw, THAW } from '../../flows/hooks/thaw.ts';
 import {
@@ -31,10 +32,11 @@ import type { Round } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import { type Admission, admit, passGates, runNote } from './admission.ts';
 import { backupJobName, backupJobOf, backupOrder, launchBackup } from './backup-job.ts';
-import { isStaged, ownPolicyName, resolveRecipe } from './recipe.ts';
+import { isStaged, ownPolicyName, type Recipe, resolveRecipe } from './recipe.ts';
 import { readResult } from './result.ts';
 import { awaitStoppedApp } from './safety.ts';
 import { STAGED } from './staging/csi.ts';
+import { captureLost } from './staging/cut.ts';
 import { placeStaged } from './staging/place.ts';
 import { stage } from './staging/stage.ts';
 import { awaitAttach, awaitBind } from './staging/wait.ts';
@@ -88,7 +90,9 @@ async function start(draft: Draft<Snapshot>): Promise<Outcome> {
   const isNew = !draft.recall(runNote);
   const ahead = isNew ? runAhead(draft) : undefined;
   const recipe = await resolveRecipe(draft);
-  const admission = isOutcome(recipe) ? recipe : await passGates(draft, recipe, ahead ? 'count' : slotFor(draft));
+  const admission = isOutcome(recipe)
+    ? recipe
+    : await passGates(draft, recipe, ahead ? 'count' : slotFor(draft, recipe));
   if (isOutcome(admission)) {
     if (isQueued(admission)) return admission;
     if (!owes(draft, THAW)) leaveQueue(draft);
@@ -114,14 +118,21 @@ async function start(draft: Draft<Snapshot>): Promise<Outcome> {
 }
 
 /** The app stays frozen while a member queues, so it goes first. */
-function slotFor(draft: Draft<Snapshot>): Needs['slot'] {
+function slotFor(draft: Draft<Snapshot>, recipe: Recipe): Needs['slot'] {
   if (draft.status.phase !== 'Pending') return 'count';
   if (!owes(draft, THAW)) return 'wait';
+  // It queues only once it is cut, or the app would stay frozen for the upload of another member.
+  if (awaitsCut(draft) && takesCsiSnapshot(recipe)) return 'count';
   return draft.recall(memberNote) ? 'first' : 'count';
+}
+
+function takesCsiSnapshot(recipe: Recipe): boolean {
+  return isStaged(recipe) && recipe.policy.spec.copyMethod !== 'Clone';
 }
 
 async function capture(draft: Draft<Snapshot>, admission: Admission): Promise<Outcome> {
   const { claim: source, clearance } = admission;
+  if (isCut(draft) && !takesCsiSnapshot(admission)) return captureLost("The policy's copyMethod was changed");
   const claim = source && isStaged(admission) ? await stage(draft, admission, source) : source;
   if (isOutcome(claim)) return claim;
   const placement = await place(draft.round, clearance.mover, source, claim);

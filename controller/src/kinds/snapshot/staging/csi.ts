@@ -16,6 +16,7 @@ export function stagingFailed(reason: Reason, message: string): Ending {
 
 const CaptureStatus = v.nullish(
   v.object({
+    creationTime: v.nullish(v.string()),
     readyToUse: v.nullish(v.boolean()),
     error: v.nullish(v.object({ message: v.nullish(v.string()) })),
     restoreSize: v.nullish(v.pipe(v.union([v.string(), v.number()]), v.transform(String))),

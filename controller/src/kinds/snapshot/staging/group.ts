@@ -14,6 +14,7 @@ import type { View } from '../../../pass/view.ts';
 import { backupJobOf } from '../backup-job.ts';
 import { SOURCE_AVAILABLE } from '../source-claim.ts';
 import { captureStatus, chooseClass, listIfServed, sourceHandleOf, stagingFailed } from './csi.ts';
+import { followCut } from './cut.ts';
 import { buildGroupSnapshot } from './objects.ts';
 import { labelPeers, type Peers, peersOf, unlabelPeers } from './peers.ts';
 import { awaitCapture, waitingForCapture } from './wait.ts';
@@ -39,6 +40,8 @@ export async function captureInGroup(
   const whole = await view.get('VolumeGroupSnapshot', request.name, draft.namespace);
   const group = whole ?? (await view.get('VolumeGroupSnapshot', partName(request), draft.namespace));
   if (!whole) reportSplit(draft, driver, await peersOf(draft, request.selector, driver));
+  const lost = followCut(draft, group);
+  if (lost) return lost;
   if (!group) return createGroup(draft, request);
   const { name } = group.metadata;
   draft.status.staged = { ...draft.status.staged, volumeGroupSnapshotName: name };

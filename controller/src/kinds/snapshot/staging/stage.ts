@@ -8,6 +8,7 @@ import { isOutcome } from '../../../pass/steps.ts';
 import { avoidStrangers } from '../../../volumes/strangers.ts';
 import type { Recipe } from '../recipe.ts';
 import { captureStatus, chooseClass, stagingFailed } from './csi.ts';
+import { followCut } from './cut.ts';
 import { captureInGroup, groupOf } from './group.ts';
 import { buildStagedClaim, buildVolumeSnapshot, stagedName } from './objects.ts';
 import { onSourceNode } from './place.ts';
@@ -82,10 +83,9 @@ async function capture(
   }
   status.staged = { ...status.staged, volumeSnapshotName: name };
   const existing = await round.view.get('VolumeSnapshot', name, draft.namespace);
-  if (existing) {
-    const usable = captureStatus(existing).readyToUse;
-    return requireOwn(draft, existing) ?? (usable ? existing : awaitCapture(draft, 'VolumeSnapshot', existing));
-  }
+  const unusable = (existing && requireOwn(draft, existing)) ?? followCut(draft, existing);
+  if (unusable) return unusable;
+  if (existing) return captureStatus(existing).readyToUse ? existing : awaitCapture(draft, 'VolumeSnapshot', existing);
   const className = await chooseClass(round.view, 'VolumeSnapshotClass', driver, policy.spec.volumeSnapshotClassName);
   if (typeof className !== 'string') return className;
   draft.create(buildVolumeSnapshot(object, claim.metadata.name, className));
