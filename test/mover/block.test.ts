@@ -8,7 +8,17 @@ import { keptFolder } from '@kopiur/shared/mover/verify';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { waitFor } from '../tools/daemon.ts';
 import { isRoot } from '../tools/system.ts';
-import { backupOrder, entriesOf, expectFailure, folder, IDENTITY, packsOf, TestRepository, useMover } from './kit.ts';
+import {
+  backupOrder,
+  entriesOf,
+  expectFailure,
+  folder,
+  IDENTITY,
+  packsOf,
+  smallVolume,
+  TestRepository,
+  useMover,
+} from './kit.ts';
 
 useMover();
 
@@ -118,6 +128,15 @@ describe('a restore onto a block device', () => {
     expect((await repository.run(onto(target, { look: 'only' }))).failure.op).toBe(TARGET_EMPTY);
     await writeFile(target, 'x', { flag: 'a' });
     expect((await repository.run(onto(target, { look: 'only' }))).failure.op).toBe(TARGET_HOLDS_DATA);
+  });
+
+  it.runIf(isRoot)('fails if the storage under a thin device runs out', async (test) => {
+    const target = path.join(await smallVolume(test), 'device');
+    await writeFile(target, '');
+    await truncate(target, DISK.length);
+    const result = await repository.run(onto(target, { options: { writeSparseFiles: false } }));
+    expectFailure(result, 'TargetFull', 'could not be written');
+    expect(failedBeforeWriting(result.failure)).toBe(false);
   });
 
   it('fails if a pack is gone', async () => {

@@ -6,12 +6,20 @@ import { createServer, request } from 'node:http';
 import path from 'node:path';
 import { CONNECT_STEP, PERMANENT_FAILURE_EXIT_CODE } from '@kopiur/shared/mover/failure';
 import { NOT_WRITING_YET } from '@kopiur/shared/mover/restore';
-import { execa } from 'execa';
 import { describe, expect, it } from 'vitest';
 import { s3Keys } from '../cluster/minio.ts';
 import { LOOPBACK } from '../tools/daemon.ts';
 import { isRoot } from '../tools/system.ts';
-import { backupOrder, expectFailure, folder, IDENTITY, runMover, TestRepository, useMover } from './kit.ts';
+import {
+  backupOrder,
+  expectFailure,
+  folder,
+  IDENTITY,
+  runMover,
+  smallVolume,
+  TestRepository,
+  useMover,
+} from './kit.ts';
 import { startS3 } from './servers.ts';
 
 useMover();
@@ -40,13 +48,6 @@ function forward(endpoint, incoming, outgoing) {
     answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers)),
   );
   incoming.pipe(upstream.on('error', () => outgoing.destroy()));
-}
-
-async function smallVolume({ onTestFinished }) {
-  const directory = await folder();
-  await execa('mount', ['-t', 'tmpfs', '-o', 'size=2m', 'tmpfs', directory]);
-  onTestFinished(() => execa('umount', [directory]));
-  return directory;
 }
 
 describe.concurrent('storage behind a proxy', () => {

@@ -50,6 +50,14 @@ export async function folder(files = {}) {
   return made;
 }
 
+/** A folder with room for 2 MiB. It needs root. */
+export async function smallVolume({ onTestFinished }) {
+  const directory = await folder();
+  await execa('mount', ['-t', 'tmpfs', '-o', 'size=2m', 'tmpfs', directory]);
+  onTestFinished(() => execa('umount', [directory]));
+  return directory;
+}
+
 /** Starts a mover. `done` gives its result, with its exit code and log beside it. */
 export async function startMover(order, { env = {}, ...spawnOptions } = {}) {
   const scratch = await folder();

@@ -32,6 +32,7 @@ interface RestoreFlags extends RepositoryFlags, WaitFlags, JobFlags {
   size?: string;
   storageClass?: string;
   accessMode?: string[];
+  volumeMode?: string;
   name?: string;
   enableFileDeletion?: boolean;
   overwrite?: boolean;
@@ -56,6 +57,7 @@ const NEEDS: [Flag, ...Flag[]][] = [
   ['size', 'createPvc'],
   ['storageClass', 'createPvc'],
   ['accessMode', 'createPvc'],
+  ['volumeMode', 'createPvc'],
   ['overwrite', 'toPvc', 'createPvc'],
 ];
 
@@ -104,10 +106,12 @@ function sourceOf({ fromSnapshot, fromPolicy, identity = '', asOf, offset, ...fl
   return { identity: { username, hostname, sourcePath, snapshotID: flags.snapshotId, asOf, offset } };
 }
 
-function targetOf({ toPvc, createPvc, size, storageClass, accessMode }: RestoreFlags): object {
+function targetOf({ toPvc, createPvc, size, storageClass, accessMode, volumeMode }: RestoreFlags): object {
   if (toPvc !== undefined) return { pvcRef: { name: toPvc } };
   if (createPvc === undefined) return { populator: {} };
-  return { pvc: { name: createPvc, capacity: size, storageClassName: storageClass, accessModes: accessMode } };
+  return {
+    pvc: { name: createPvc, capacity: size, storageClassName: storageClass, accessModes: accessMode, volumeMode },
+  };
 }
 
 export function moverOf({ runAs }: Pick<RestoreFlags, 'runAs'>): object | undefined {

@@ -268,3 +268,17 @@ describe('the repository', () => {
     ]);
   });
 });
+
+describe('a block volume', () => {
+  const newest = { recorded: { schema: 1, src: 'defaults', volumeMode: 'Block' } };
+  it.each([
+    ['recorded', { claim: { volumeMode: 'Block' } }],
+    ['guessed', undefined],
+  ])('comes back as a device of its own size when %s', async (_, app) => {
+    const got = await recover([history('app@media:/pvc/data', app, { newest, sizeBytes: 5 * 2 ** 30 })]);
+    expect(got.spec('PersistentVolumeClaim')).toMatchObject({
+      volumeMode: 'Block',
+      resources: { requests: { storage: '5Gi' } },
+    });
+  });
+});

@@ -99,6 +99,7 @@ function addRestore(program: Command, io: Io): void {
     .option('--size <quantity>', "the new claim's size")
     .option('--storage-class <name>', "the new claim's class")
     .option('--access-mode <mode>', "the new claim's mode (repeatable)", repeated)
+    .option('--volume-mode <mode>', "Filesystem or Block (default: the backup's)")
     .optionsGroup('Options:')
     .option('--name <name>', 'default: restore-<source>-<time>')
     .option('--enable-file-deletion', 'remove what the snapshot does not hold')
