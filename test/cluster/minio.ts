@@ -7,6 +7,7 @@ import { tool } from '../tools/tools.ts';
 
 export const s3Keys = { AWS_ACCESS_KEY_ID: 'test-access-key', AWS_SECRET_ACCESS_KEY: 'test-secret-key' };
 
+const signed = ['--aws-sigv4', 'aws:amz:us-east-1:s3', '--user', Object.values(s3Keys).join(':')];
 const curl = (...args) => execa('curl', ['--fail', '--insecure', '--noproxy', '*', ...args]);
 
 /** MinIO takes each folder at the top of its drive for a bucket. */
@@ -48,8 +49,11 @@ export async function startMinio({ host = LOOPBACK, port, folder, certificates }
     bucket: (name) => makeBucket(home, name),
     /** With object lock, which a folder alone cannot give it. */
     async lockedBucket(name) {
-      const signed = ['--aws-sigv4', 'aws:amz:us-east-1:s3', '--user', Object.values(s3Keys).join(':')];
       await curl(...signed, '-H', 'x-amz-bucket-object-lock-enabled: true', '-X', 'PUT', `${url}/${name}`);
+    },
+    async lockedUntil(bucket, key) {
+      const { stdout } = await curl(...signed, '--head', `${url}/${bucket}/${key}`);
+      return Date.parse(/^x-amz-object-lock-retain-until-date: (\S+)/im.exec(stdout)[1]);
     },
     start,
     stop: () => daemon.stop(),

@@ -32,6 +32,26 @@ scenario('an app is thawed at the cut, and hooks run around its restore', async 
   expect(condition(await s.get('Restore', 'back'), 'HooksSucceeded').status).toBe('True');
 });
 
+extendedScenario('the claims of a group are thawed once, after their cut', async (s) => {
+  const sources = [{ pvcSelector: { labelSelector: { matchLabels: { app: 'db' } } } }];
+  const hooks = { beforeSnapshot: [say('freeze')], afterCapture: [say('thaw')] };
+  await Promise.all([s.repository(), startApp(s), s.claim('wal', { log: 'one' })]);
+  await s.kubectl(['label', 'pvc', 'data', 'wal', 'app=db']);
+  await s.policy('app', { copyMethod: 'Snapshot', sources, hooks });
+  await s.object('SnapshotSchedule', 'yearly', {
+    policyRef: { name: 'app' },
+    schedule: { cron: '0 0 29 2 *', runOnCreate: true },
+  });
+  await s.until('two Snapshots', async () => (await s.list('Snapshot')).length === 2);
+  for (const { metadata } of await s.list('Snapshot')) {
+    const { status } = await s.untilPhase('Snapshot', metadata.name, 'Succeeded');
+    expect(status.staged.volumeGroupSnapshotName).toBeDefined();
+  }
+  const { rootEntry } = (await s.manifests()).find(({ source }) => source.path === '/pvc/data');
+  expect((await s.kopia(['show', `${rootEntry.obj}/journal`])).trim()).toBe('freeze');
+  expect(await journal(s)).toEqual(['freeze', 'thaw']);
+});
+
 extendedScenario('prints how long a volume of 2 GiB stays frozen, with and without the early thaw', async (s) => {
   await Promise.all([s.repository('early', s.repositorySpec({ prefix: 'early/' })), startApp(s)]);
   await s.repository('late', s.repositorySpec({ prefix: 'late/' }));

@@ -49,6 +49,7 @@ scenario('Prometheus sees a backup, though no controller stays up', async (s) =>
   expect(series('policy_last_backup_success_timestamp_seconds')).toEqual([Date.parse(status.timing.endTime) / 1000]);
   expect(series('policy_last_backup_size_bytes')).toEqual([12]);
   expect(series('snapshots_completed_total')).toEqual([1]);
+  expect(series('mover_operation_duration_seconds_count').length).toBeGreaterThan(0);
   expect(series('pass_last_success_timestamp_seconds')).toHaveLength(1);
 
   const input = await (await fetch(`http://${target}/metrics`)).text();

@@ -64,6 +64,33 @@ describe.concurrent('a backend', () => {
     expect(await lock({ disabled: true })).toEqual({ enabled: false, mode: '', period: '0s' });
   });
 
+  it('S3: full maintenance renews the locks of old blobs, and the period can still be shortened', async (test) => {
+    const { endpoint, lockedBucket, lockedUntil, rclone } = await startS3(test);
+    await lockedBucket('locked');
+    const repository = await TestRepository.on(s3(endpoint, { bucket: 'locked' }), s3Keys);
+    const lockFor = (period) => ({ parameters: { blobRetention: { compliance: { period } } } });
+    const setPeriod = async (period) => {
+      const { warnings, parameters } = await repository.succeed({ ...PROBE, ...lockFor(period) });
+      expect([warnings, parameters.blobRetention.period]).toEqual([[], period]);
+    };
+    const full = { op: 'maintain', mode: 'full', owner: 'kopiur@here', aliases: [], force: true };
+    await repository.create(lockFor('24h'));
+    await repository.backUp(await folder({ file: 'old' }));
+    const pack = (await rclone('lsf', 'minio:locked/a')).stdout.split('\n').find((name) => name.startsWith('p'));
+    const first = await lockedUntil('locked', `a/${pack}`);
+    await repository.succeed(full);
+    expect(await lockedUntil('locked', `a/${pack}`)).toBe(first);
+
+    await setPeriod('96h');
+    await repository.succeed(full);
+    expect(await lockedUntil('locked', `a/${pack}`)).toBeGreaterThan(first + 71 * 3_600_000);
+
+    await setPeriod('48h');
+    expectFailure(await repository.run(full), 'PermissionDenied', 'could not be renewed');
+    await setPeriod('24h');
+    await repository.succeed(full);
+  });
+
   it('SFTP: works on OpenSSH, and refuses a wrong key on either side', async (test) => {
     const { port, username, userKey, hostKey, knownHosts } = await startSshd(test);
     const repository = await TestRepository.on(

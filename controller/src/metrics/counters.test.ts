@@ -213,3 +213,27 @@ it('pushes on every pass, and keeps the password of the URL out of the log', asy
   expect(world.logLines.join()).toContain('HTTP 500');
   expect(world.logLines.join()).not.toContain('hunter');
 });
+
+it('counts each mover Job once, and how long it took', async () => {
+  const world = new BackupWorld();
+  const { series } = publishing(world);
+  await world.pass();
+  world.advance(20);
+  await world.finish();
+  for (const [name, seconds, result] of [
+    ['second', 20_000, undefined],
+    ['third', 5, failure()],
+  ]) {
+    world.add(snapshot(name));
+    await world.pass();
+    world.advance(seconds);
+    await world.finish(result, name);
+  }
+  await world.after(60);
+  const [good, bad] = ['succeeded', 'failed'].map((result) => `operation=backup,result=${result}`);
+  expect(series('mover_operations_total')).toEqual({ [good]: 2, [bad]: 1 });
+  expect(series('mover_operation_duration_seconds_count')).toEqual({ [good]: 2, [bad]: 1 });
+  expect(series('mover_operation_duration_seconds_sum')).toEqual({ [good]: 20_020, [bad]: 5 });
+  const buckets = series('mover_operation_duration_seconds_bucket');
+  expect([10, 30, 14_400, '+Inf'].map((le) => buckets[`${good},le=${le}`])).toEqual([0, 1, 1, 2]);
+});

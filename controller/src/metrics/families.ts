@@ -36,6 +36,7 @@ export const GAUGES = {
   repo_snapshot_count: 'kopia snapshots in the repository.',
   repo_discovered_snapshots: 'Snapshots that the last scan discovered.',
   repo_foreign_snapshots: 'Snapshots of other clusters that the last scan saw.',
+  repo_catalog_coverage: '1 for how much of the repository the last scan listed: complete, capped or partial.',
   maintenance_last_reclaimed_bytes: 'The storage that the last full maintenance freed.',
   projected_secrets_live: "Copies of repositories' Secrets in movers' namespaces.",
   restore_duration_seconds: 'How long the Restore took.',

@@ -159,3 +159,10 @@ it('shows a failed verification, maintenance or replication', async () => {
     'kind=RepositoryReplication,namespace=shop,name=mirror',
   ]);
 });
+
+it('says how much of a repository the last scan listed, and nothing before the first', async () => {
+  const scanned = readyRepository({}, { status: { catalog: { coverage: 'Capped' } } });
+  const coverage = async (repository) => (await published(repository)).series('repo_catalog_coverage');
+  expect(await coverage(scanned)).toEqual({ 'namespace=shop,name=main,state=capped': 1 });
+  expect(await coverage(readyRepository())).toEqual({});
+});

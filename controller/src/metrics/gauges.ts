@@ -67,6 +67,7 @@ function repositoryGauges(repository: AnyRepository): Sample[] {
   const { kind, metadata, status } = repository;
   const { namespace, name } = metadata;
   const maintained = conditionOf(repository, 'MaintenanceConfigured');
+  const state = status?.catalog?.coverage?.toLowerCase();
   const isOpen = status?.phase === 'Degraded';
   const openSince = epochSeconds(conditionOf(repository, 'Ready')?.lastTransitionTime);
   return [
@@ -87,6 +88,7 @@ function repositoryGauges(repository: AnyRepository): Sample[] {
         repository_breaker_open_since_timestamp_seconds: isOpen ? openSince : undefined,
       },
     ),
+    ...(state ? gauges({ namespace, name, state }, { repo_catalog_coverage: 1 }) : []),
     ...(isOpen ? gauges({ kind, namespace, name, reason: whyOpen(repository) }, { repository_breaker_open: 1 }) : []),
   ];
 }

@@ -49,6 +49,7 @@ const TELLING: Partial<Record<KopiurKind, [type: string, status: string, level: 
     ['TargetMatchesBackup', 'False', 'note'],
     ['SnapshotAsExpected', 'False', 'note'],
   ],
+  Maintenance: [['LocksRenewed', 'False', 'warn']],
   SnapshotReplication: [['CopiesHeld', 'True', 'fail']],
 };
 

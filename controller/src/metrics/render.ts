@@ -1,6 +1,6 @@
 import { groupBy } from '@kopiur/shared/group';
 import { Counter, Gauge, Registry } from 'prom-client';
-import { COUNTERS, type CounterName, type Labels } from '../pass/counts.ts';
+import { BUCKETS, COUNTERS, type CounterName, DURATIONS, type Labels } from '../pass/counts.ts';
 import { GAUGES, gauges, type Sample } from './families.ts';
 
 /** With the counters, once as text and once as JSON, this stays under a ConfigMap's 1 MiB. */
@@ -16,7 +16,7 @@ export function fit<T extends Sample<string>>(samples: readonly T[], bytes: numb
 }
 
 /** The Prometheus text. The same objects give the same text, so that it is written only when they change. */
-export function render(current: readonly Sample[], counters: readonly Sample<CounterName>[]): Promise<string> {
+export async function render(current: readonly Sample[], counters: readonly Sample<CounterName>[]): Promise<string> {
   const byName = groupBy(current, ({ name }) => name);
   const kept = fit(
     Object.keys(GAUGES).flatMap((name) => byName.get(name) ?? []),
@@ -28,13 +28,34 @@ export function render(current: readonly Sample[], counters: readonly Sample<Cou
   const registry = new Registry();
   for (const [name, help] of Object.entries({ ...GAUGES, ...COUNTERS })) {
     const samples = families.get(name)?.map(({ labels, value }) => ({ labels: withValues(labels), value }));
-    if (!samples) continue;
+    if (!samples || name === DURATIONS) continue;
     const labelNames = [...new Set(samples.flatMap(({ labels }) => Object.keys(labels)))];
     const options = { name: `kopiur_${name}`, help, labelNames, registers: [registry] };
     const metric = name in COUNTERS ? new Counter(options) : new Gauge(options);
     for (const { labels, value } of samples) metric.inc(labels, value);
   }
-  return registry.metrics();
+  return (await registry.metrics()) + histogram(families.get(DURATIONS) ?? []);
+}
+
+/** prom-client cannot take up a histogram from stored counts. The labels are the operator's own words. */
+function histogram(samples: readonly Sample<string>[]): string {
+  if (samples.length === 0) return '';
+  const name = `kopiur_${DURATIONS}`;
+  const series = groupBy(samples, ({ labels }) => `operation="${labels.operation}",result="${labels.result}"`);
+  const lines = [...series].flatMap(([labels, own]) => {
+    const upTo = (bound: number): number =>
+      own.reduce(
+        (sum, { labels: { le }, value }) => (le && Number(le.replace('Inf', 'Infinity')) <= bound ? sum + value : sum),
+        0,
+      );
+    return [
+      ...BUCKETS.map((bound) => `${name}_bucket{${labels},le="${bound}"} ${upTo(bound)}`),
+      `${name}_bucket{${labels},le="+Inf"} ${upTo(Infinity)}`,
+      `${name}_sum{${labels}} ${own.find(({ labels: { le } }) => !le)?.value ?? 0}`,
+      `${name}_count{${labels}} ${upTo(Infinity)}`,
+    ];
+  });
+  return `\n# HELP ${name} ${COUNTERS[DURATIONS]}\n# TYPE ${name} histogram\n${lines.join('\n')}\n`;
 }
 
 function withValues(labels: Labels): Record<string, string> {

@@ -21,7 +21,13 @@ export const COUNTERS = {
   repository_health_probe_failures_total: 'Failed connects to a repository.',
   repository_breaker_trips_total: 'Times that a repository went from Ready to Degraded.',
   repository_seed_total: 'Attempts to seed a repository.',
+  mover_operations_total: 'Mover Jobs that ended.',
+  mover_operation_duration_seconds: 'How long those Jobs took, the start of their pods included.',
 } as const;
+
+/** The one histogram. A count with the label `le` is of that bucket alone, and the one without is the sum. */
+export const DURATIONS = 'mover_operation_duration_seconds';
+export const BUCKETS = [10, 30, 60, 300, 900, 3600, 14_400];
 
 export type CounterName = keyof typeof COUNTERS;
 

@@ -4,7 +4,7 @@ import type { KubeObject, ObjectMeta, OwnerReference } from '@kopiur/shared/read
 import { type ResourceKind, resources } from '@kopiur/shared/resources';
 import type { Address } from '../kube/api.ts';
 import type { Action, EventAction, Seen, Write } from './actions.ts';
-import { type Count, type CounterName, countOf, type Labels } from './counts.ts';
+import { BUCKETS, type Count, type CounterName, countOf, DURATIONS, type Labels } from './counts.ts';
 import { mergePatch } from './merge-patch.ts';
 import type { History, Records, Scope } from './records.ts';
 import type { Round } from './round.ts';
@@ -111,6 +111,11 @@ export class Plan {
    */
   count(name: CounterName, labels: Labels, owner?: Address): void {
     this.attach(countOf(name, labels, owner));
+  }
+
+  observeDuration(labels: Labels, seconds: number): void {
+    this.count(DURATIONS, { ...labels, le: String(BUCKETS.find((bound) => seconds <= bound) ?? '+Inf') });
+    this.attach({ name: DURATIONS, labels, value: seconds });
   }
 
   /** Keeps the pass alive for something short that began at `since`, looking less often as it ages. */

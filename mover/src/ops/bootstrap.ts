@@ -7,9 +7,10 @@ import { buildCatalog } from '../kopia/catalog.ts';
 import type { Kopia } from '../kopia/client.ts';
 import type { Context } from '../kopia/context.ts';
 import { createRepository } from '../kopia/create.ts';
+import { makeRoomForPeriod } from '../kopia/locks.ts';
 import { type RepositoryStatus, readStatus, requireUniqueId, withKopia } from '../kopia/repository.ts';
 import { listManifests } from '../kopia/snapshots.ts';
-import { driftFlags, observedParameters } from './bootstrap/parameters.ts';
+import { driftFlags, lockSeconds, observedParameters } from './bootstrap/parameters.ts';
 
 type Order = OrderOf<'bootstrap'>;
 type Ownership = NonNullable<Order['maintenanceOwner']>;
@@ -75,6 +76,8 @@ export async function applyParameters(
 ): Promise<RepositoryStatus> {
   const flags = driftFlags(wanted, status);
   if (flags.length === 0) return status;
+  const period = lockSeconds(wanted.blobRetention);
+  if (period !== undefined) await makeRoomForPeriod(kopia, period);
   await kopia.run({ args: ['repository', 'set-parameters', ...flags] });
   return readStatus(kopia);
 }

@@ -2,7 +2,8 @@ import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import * as v from 'valibot';
 import type { Kopia } from '../kopia/client.ts';
 import type { Context } from '../kopia/context.ts';
-import { withRepository } from '../kopia/repository.ts';
+import { explainRenewal, turnOnRenewal } from '../kopia/locks.ts';
+import { readStatus, withRepository } from '../kopia/repository.ts';
 import { countIndexBlobs } from './bootstrap.ts';
 
 const TaskRun = v.object({
@@ -24,10 +25,13 @@ export function maintain(order: OrderOf<'maintain'>, context: Context): Promise<
     const before = await readInfo(kopia);
     if (!force && !['', owner, ...aliases].includes(before.owner)) return { yieldedTo: before.owner };
     if (before.owner !== owner) await kopia.run({ args: ['maintenance', 'set', `--owner=${owner}`] });
-    await kopia.run({
-      args: ['maintenance', 'run', mode === 'full' ? '--full' : '--no-full'],
-      timeoutSeconds: Number.POSITIVE_INFINITY,
-    });
+    if (mode === 'full') await turnOnRenewal(kopia, await readStatus(kopia));
+    await kopia
+      .run({
+        args: ['maintenance', 'run', mode === 'full' ? '--full' : '--no-full'],
+        timeoutSeconds: Number.POSITIVE_INFINITY,
+      })
+      .catch(explainRenewal);
     const after = await readInfo(kopia);
     return {
       reclaimedBytes: reclaimedBytes(before.schedule.runs, after.schedule.runs),

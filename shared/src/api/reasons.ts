@@ -903,6 +903,10 @@ export const REASONS = {
       means: '`LeaseOwned=False`: it yields until you decide.',
       fix: 'To take over, set `takeoverPolicy: Force`.',
     },
+    LockPeriodTooShort: {
+      means: '`LocksRenewed=False`: [object locks](repositories.md#object-lock) may run out before they are renewed.',
+      fix: 'Raise the period, or run full maintenance more often.',
+    },
     LeaseClaimed: { means: 'This object holds the maintenance lease.' },
     WaitingForSourceRepository: { means: 'The source is not Ready.', fix: 'If that lasts, read its `Ready`.' },
     WaitingForDestinationRepository: {

@@ -19,6 +19,7 @@ import {
   repositoryMaintenance,
   server,
   warnGovernanceLock,
+  warnShortLock,
 } from './repository-settings.ts';
 import { type KindRules, type Review, refuseIf } from './rule.ts';
 import { sameJson } from './same-json.ts';
@@ -64,6 +65,7 @@ export const repositoryRules: KindRules<AnyRepository> = {
     ...warnNfsFsGroup(object.spec),
     ...warnTlsSkipVerify(object.spec),
     ...warnGovernanceLock(object.spec),
+    ...warnShortLock(object.spec),
   ],
   later: [seedTenancy, repositoryIdentityChange],
 };

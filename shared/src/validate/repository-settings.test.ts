@@ -16,3 +16,9 @@ it.each([
   const object = repository({ backend, parameters: { blobRetention: { [mode]: { period: '48h' } } } });
   expect(await admit({ object }, memoryReader([]))).toMatchObject({ allowed: true, findings });
 });
+
+it('warns of a period that is too short for its locks to be renewed', async () => {
+  const object = repository({ backend: gcs, parameters: { blobRetention: { compliance: { period: '47h' } } } });
+  const findings = [{ severity: 'warning', field: 'spec.parameters.blobRetention.compliance.period' }];
+  expect(await admit({ object }, memoryReader([]))).toMatchObject({ allowed: true, findings });
+});

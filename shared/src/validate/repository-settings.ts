@@ -1,12 +1,14 @@
 // Rules for the blocks of a Repository or ClusterRepository spec.
 
+import { variantOf } from '../api/build.ts';
 import type { AnyRepository, IdentityDefaults } from '../api/index.ts';
 import { type Finding, quote } from '../base/finding.ts';
 import { Path } from '../base/path.ts';
 import { isBlank } from '../base/text.ts';
 import { canLock } from '../domain/backend.ts';
 import { identityScope } from '../domain/cel-scopes.ts';
-import { MAX_KOPIA_SECONDS } from '../grammar/duration.ts';
+import { SHORTEST_RENEWED_SECONDS } from '../domain/object-lock.ts';
+import { MAX_KOPIA_SECONDS, parseDuration } from '../grammar/duration.ts';
 import { resources } from './movers.ts';
 import { refuse, refuseIf, warn } from './rule.ts';
 import { maintenanceSchedule } from './schedules.ts';
@@ -101,6 +103,17 @@ export function warnGovernanceLock({ parameters, backend }: Spec): Finding[] {
     Path.spec.key('parameters', 'blobRetention', 'governance'),
     'acts as compliance on azure and gcs: nobody, not even an administrator, can lift the lock before its period ends. ' +
       'Write compliance if you mean that, or remove the block.',
+  );
+}
+
+export function warnShortLock({ parameters }: Spec): Finding[] {
+  const lock = parameters?.blobRetention && variantOf(parameters.blobRetention);
+  if (!lock || lock.type === 'disabled' || (parseDuration(lock.value.period) ?? Infinity) >= SHORTEST_RENEWED_SECONDS)
+    return [];
+  return warn(
+    'blob-retention',
+    Path.spec.key('parameters', 'blobRetention', lock.type, 'period'),
+    'is under 48h, so kopia cannot renew the locks, and older data that new backups use is not locked. Write 72h or more.',
   );
 }
 

@@ -277,7 +277,7 @@
       parameters:
         blobRetention:
           governance: { period: 24h }
-  expect: { allowed: true }
+  expect: { allowed: true, warnings: 1 }
 
 - name: blob-retention-under-one-day
   rule: blob-retention

@@ -21,6 +21,7 @@ import { isOwnedBy, type Plan } from '../../pass/plan.ts';
 import type { View } from '../../pass/view.ts';
 import { lackedCache } from '../gate/cacheless.ts';
 import type { Site } from '../gate/clear.ts';
+import { countJob } from './count.ts';
 import { explainEnd } from './diagnose.ts';
 import { enforceLimits, type Limit, limitOf, STOPPED_BECAUSE, STOPPED_BY } from './limits.ts';
 import type { JobName } from './names.ts';
@@ -133,6 +134,7 @@ function repeatIfAsked<Op extends Operation>(draft: Draft, ref: JobRef<Op>, ende
   }
   draft.lingerFor(job.metadata.creationTimestamp);
   draft.delete(job);
+  countJob(draft, job);
   if (!isGoing) draft.remember(repeatsNote, repeats + 1);
   return { stage: 'busy', why: `Job ${ref.name} runs again. ${failure?.message}`, repeating: true };
 }
@@ -151,6 +153,7 @@ export function retireJob(plan: Plan, job: Job): void {
     const spec = { ttlSecondsAfterFinished, ...(noted[ENDED_AS] && { activeDeadlineSeconds: 1 }) };
     plan.patch(job, { metadata: { labels: { [labels.retired]: 'true' } }, spec });
   }
+  countJob(plan, job);
 }
 
 export function orderOf<Op extends Operation>(job: Job, op: Op): OrderOf<Op> | undefined {

@@ -263,3 +263,17 @@ describe('the repository', () => {
     expect(running(world)).toHaveLength(reason === 'MoverJobRunning' ? 1 : 0);
   });
 });
+
+it.each([
+  ['47h', { cron: '0 * * * *' }, 'False/LockPeriodTooShort'],
+  ['48h', { cron: '0 3 * * *' }, undefined],
+  ['48h', { cron: '0 3 * * *', jitter: '1h' }, 'False/LockPeriodTooShort'],
+  ['72h', { cron: '0 3 * * 1-5' }, 'False/LockPeriodTooShort'],
+  ['96h', { cron: '0 3 * * 1-5' }, undefined],
+])('says whether locks of %s can run out under %j', async (period, full, said) => {
+  const world = worldWith(maintenance({ schedule: { ...schedule, full } }, fresh));
+  const blobRetention = { enabled: true, mode: 'COMPLIANCE', period };
+  world.edit('Repository', 'main', { status: { parameters: { blobRetention } } });
+  await world.pass();
+  expect(condition(world, 'LocksRenewed')).toBe(said);
+});

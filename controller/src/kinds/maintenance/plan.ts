@@ -14,6 +14,7 @@ import { conditionOf, type Outcome, ready, stalled, waiting } from '../../pass/c
 import type { Draft } from '../../pass/draft.ts';
 import { forEach, type Planner } from '../../pass/planner.ts';
 import { isOutcome, requireValidSpec } from '../../pass/steps.ts';
+import { reportLocks } from './locks.ts';
 import { anchorOf, MODES, type Mode, recordRun, reportLease } from './record.ts';
 import { awaitTurn, turnLabel } from './turn.ts';
 
@@ -24,6 +25,7 @@ export const planMaintenance: Planner = forEach('Maintenance', async (draft) => 
   const { schedule } = object.spec;
   const repository = round.view.repository(object.spec.repository, namespace);
   const defaults = repository?.spec.scheduleDefaults;
+  const hold = (await requireValidSpec(draft)) ?? (await requireMaintainable(draft, repository));
   const standing = await recur({
     draft,
     op: 'maintain',
@@ -39,13 +41,14 @@ export const planMaintenance: Planner = forEach('Maintenance', async (draft) => 
     })),
     defaults: { ...defaults, timezone: schedule.timezone ?? defaults?.timezone },
     manual: { status, hasModes: true },
-    hold: (await requireValidSpec(draft)) ?? (await requireMaintainable(draft, repository)),
+    hold,
     probe: repository ? [repository] : [],
     failureReason: 'MaintenanceFailed',
     prepare: async (mode) => (repository ? prepareRun(draft, repository, mode) : awaiting(draft, 'does not exist')),
     record: (result, run) => recordRun(draft, result, run),
   });
   showSchedule(draft, standing);
+  if (repository && !hold) await reportLocks(draft, repository);
   const yielding = reportLease(draft, standing);
   const news = standing.state === 'refused' ? (yielding ?? standing.outcome) : (standing.outcome ?? yielding);
   draft.conclude(news ?? ready('Reconciled', 'Maintenance runs on its schedule.'));

@@ -6,6 +6,7 @@ import { failedAtConnect, needsPerson } from '@kopiur/shared/mover/failure';
 import { decodeResult } from '@kopiur/shared/mover/protocol';
 import { failedBeforeWriting, NOT_WRITING_YET } from '@kopiur/shared/mover/restore';
 import { requestReverify } from '../../flows/requests/reverify.ts';
+import { countJob } from '../../jobs/run/count.ts';
 import type { EndedJob } from '../../jobs/run/follow.ts';
 import { podsOf } from '../../jobs/run/pods.ts';
 import { pausesUntil, retryTime } from '../../jobs/run/retry.ts';
@@ -71,7 +72,9 @@ export function tryAgain(fill: Fill, { job, cause }: EndedJob<'restore'>, failur
     needsPerson: needsPerson(failure.kopiaErrorClass) || undefined,
   };
   if (!isCounted) setMemo(fill, { ...memoOf(fill), outage: setback });
-  return withdrawJob(draft, job, holdFor(setback));
+  const hold = withdrawJob(draft, job, holdFor(setback));
+  countJob(draft, job);
+  return hold;
 }
 
 /** The hold, for as long as the pause after a failure lasts. */

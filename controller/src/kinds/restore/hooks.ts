@@ -15,9 +15,10 @@ import type { Job, Restore } from '../../kube/objects.ts';
 import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
 import { isOwnedBy } from '../../pass/plan.ts';
 import { FAULT } from '../../pass/planner.ts';
-import { conclude, isFinal, type RestoreDraft, type Standing } from './fill.ts';
+import { conclude, isFinal, memos, type RestoreDraft, type Standing } from './fill.ts';
 import { markedNote, markUnfinished } from './half.ts';
 import { directJobName } from './run.ts';
+import { lastLook } from './target.ts';
 
 const AFTER_RESTORE: Debt<Restore, Progress> = {
   note: LISTS.afterRestore.left,
@@ -106,6 +107,8 @@ async function finish(draft: RestoreDraft): Promise<void> {
   const { phase, reason, message } = conclusion;
   draft.remember(conclusionNote, undefined);
   draft.remember(podsNote, undefined);
+  draft.remember(lastLook, undefined);
+  draft.remember(memos, undefined);
   draft.status.phase = phase === 'Failed' ? 'Failed' : 'Completed';
   draft.conclude(phase === 'Failed' ? stalled(reason, message) : ready(reason, message));
 }

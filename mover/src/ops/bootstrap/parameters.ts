@@ -52,10 +52,14 @@ function lockFlags(
   { retentionMode, retentionPeriod }: RepositoryStatus['blobRetention'],
 ): string[] {
   if (disabled) return retentionMode ? ['--retention-mode=none'] : [];
-  const period = seconds((governance ?? compliance)?.period);
+  const period = lockSeconds({ governance, compliance });
   const mode = governance ? 'GOVERNANCE' : 'COMPLIANCE';
   if (period === undefined || (mode === retentionMode && period === retentionPeriod / SECOND)) return [];
   return [`--retention-mode=${mode}`, `--retention-period=${period}s`];
+}
+
+export function lockSeconds(lock: Wanted['blobRetention']): number | undefined {
+  return seconds((lock?.governance ?? lock?.compliance)?.period);
 }
 
 function seconds(duration: string | undefined): number | undefined {
