@@ -187,13 +187,14 @@ spec:
                       description: Every claim whose dataSourceRef names this Restore.
                       type: object
                     streamExec:
-                      description: Not supported yet.
+                      description: A command in one of your pods, which reads one file on stdin.
                       type: object
                       required:
                         - fileName
                         - workloadExec
                       properties:
                         fileName:
+                          description: The file in the snapshot's top folder.
                           type: string
                           maxLength: 255
                           minLength: 1
@@ -204,6 +205,7 @@ spec:
                             - command
                           properties:
                             podSelector:
+                              description: It must match exactly one running pod.
                               type: object
                               properties:
                                 matchLabels:
@@ -230,14 +232,17 @@ spec:
                                         items:
                                           type: string
                             command:
+                              description: It runs without a shell. Others can read it, so put no password here.
                               type: array
                               minItems: 1
                               items:
                                 type: string
                             container:
                               nullable: true
+                              description: "Default: the pod's default container."
                               type: string
                             timeout:
+                              description: How long the command may take.
                               type: string
                               default: 1h
                   x-kubernetes-validations:

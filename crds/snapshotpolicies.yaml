@@ -198,13 +198,14 @@ spec:
                             type: string
                       stream:
                         nullable: true
-                        description: Not supported yet.
+                        description: What a command in one of your pods writes to stdout. It must be the policy's only source.
                         type: object
                         required:
                           - fileName
                           - workloadExec
                         properties:
                           fileName:
+                            description: The file in the snapshot's top folder.
                             type: string
                             maxLength: 255
                             minLength: 1
@@ -215,6 +216,7 @@ spec:
                               - command
                             properties:
                               podSelector:
+                                description: It must match exactly one running pod.
                                 type: object
                                 properties:
                                   matchLabels:
@@ -241,19 +243,22 @@ spec:
                                           items:
                                             type: string
                               command:
+                                description: It runs without a shell. Others can read it, so put no password here.
                                 type: array
                                 minItems: 1
                                 items:
                                   type: string
                               container:
                                 nullable: true
+                                description: "Default: the pod's default container."
                                 type: string
                               timeout:
+                                description: How long the command may take.
                                 type: string
                                 default: 1h
                       sourcePathOverride:
                         nullable: true
-                        description: "The path under which kopia files it. Default: /pvc/<name>, or the NFS path."
+                        description: "The path under which kopia files it. Default: /pvc/<name>, /stream/<fileName>, or the NFS path."
                         type: string
                         maxLength: 4096
                       sourcePathStrategy:
@@ -387,6 +392,23 @@ spec:
                     - Adopt
                     - Ignore
                   type: string
+                kopiaArgs:
+                  nullable: true
+                  description: Further flags for kopia, from a list of those that are safe.
+                  type: object
+                  properties:
+                    policySet:
+                      nullable: true
+                      description: Flags of `kopia policy set`. extraArgs is its old name.
+                      type: array
+                      items:
+                        type: string
+                    snapshotCreate:
+                      nullable: true
+                      description: Flags of `kopia snapshot create`.
+                      type: array
+                      items:
+                        type: string
                 compression:
                   nullable: true
                   type: object
@@ -475,21 +497,6 @@ spec:
                   type: array
                   items:
                     type: string
-                kopiaArgs:
-                  nullable: true
-                  description: Not supported yet.
-                  type: object
-                  properties:
-                    policySet:
-                      nullable: true
-                      type: array
-                      items:
-                        type: string
-                    snapshotCreate:
-                      nullable: true
-                      type: array
-                      items:
-                        type: string
                 verification:
                   nullable: true
                   description: Regular checks that the backups can be read.

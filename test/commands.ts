@@ -4,6 +4,7 @@ import path from 'node:path';
 import { execa } from 'execa';
 import { runBenchmarks } from './bench/run.ts';
 import { prepareCluster, withCluster } from './cluster/launch.ts';
+import { databaseTree } from './tools/databases.ts';
 import { isRoot, prometheusTools } from './tools/system.ts';
 import { progress, projectRoot, tools } from './tools/tools.ts';
 
@@ -28,6 +29,7 @@ function scenarios(project, tags, env) {
   return async (args, { stdio } = {}) => {
     // Nothing can be fetched from inside the cluster.
     if (isRoot) await prometheusTools();
+    if (isRoot && (tags === 'extended' || args.length > 0)) await databaseTree();
     const selection =
       args.length > 0
         ? ['--project=e2e', '--project=alone', ...args]

@@ -1,5 +1,6 @@
 import { planDeleteBatches } from './flows/erase/batches.ts';
 import { planHookJobs } from './flows/hooks/sweep.ts';
+import { planRelays } from './flows/stream/relay.ts';
 import { planProjectedSecrets } from './jobs/gate/projection.ts';
 import { planClaimRelease, planThrowawayVolumes } from './jobs/run/release-claims.ts';
 import { planStuckJobs } from './jobs/run/stuck.ts';
@@ -33,6 +34,7 @@ export const planners: readonly Planner[] = [
   planSchedules,
   planSnapshots,
   planHookJobs,
+  planRelays,
   planDeleteBatches,
   planRestores,
   planResolveJobs,

@@ -3,6 +3,9 @@
 # cluster: manage every namespace. namespaced: manage only the release's, and read no cluster-scoped kind.
 installScope: cluster
 
+# Lets a namespaced install read its own Namespace, where the opt-in for streams is.
+rbacNamespaceReadForStreamSources: false
+
 # Leaves user and group ids to OpenShift, as its restricted-v2 policy demands. It covers the movers too.
 openShift: false
 

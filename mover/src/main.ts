@@ -18,6 +18,7 @@ import { interrupted, MoverError, mayRunAgain, toMoverError } from './base/failu
 import type { Context } from './kopia/context.ts';
 import { carryOut } from './operations.ts';
 import { read } from './ops/session.ts';
+import { BRIDGE_COMMAND, bridge } from './stream/socket.ts';
 
 const { env } = process;
 // One stream for everything: the kubelet would interleave two, and could break the line that holds a result.
@@ -87,6 +88,8 @@ for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stop.abort(
 process.umask(0o002);
 if (process.argv[2] === READ_COMMAND) {
   await readForSession(process.argv[3] ?? '');
+} else if (process.argv[2] === BRIDGE_COMMAND) {
+  await bridge(env);
 } else {
   const { result, exitCode } = await run();
   await report(result);

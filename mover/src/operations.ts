@@ -46,6 +46,8 @@ export async function carryOut(order: Order, context: Context): Promise<SuccessO
       return (await import('./ops/exec-hook.ts')).execHook(order, context);
     case 'httpHook':
       return (await import('./ops/http-hook.ts')).httpHook(order, context);
+    case 'relay':
+      return (await import('./ops/relay.ts')).relay(order, context);
     case 'notify':
       return (await import('./ops/notify.ts')).notify(order, context);
   }

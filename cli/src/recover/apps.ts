@@ -56,6 +56,13 @@ export function isFiledAt(volume: Holding, ...of: Parameters<typeof sourcePathOf
   return sourcePath !== undefined && path.posix.resolve('/', sourcePath) === pathOf(volume);
 }
 
+/** Without a record, only its path tells. */
+export function isStream(volume: Volume): boolean {
+  return volume.record?.policy
+    ? volume.record.omitted.includes('sources.stream')
+    : pathOf(volume).startsWith('/stream/');
+}
+
 const GIB = 2 ** 30;
 
 /** Twice the data, so that the app can go on. The backup of a device includes its free space. */

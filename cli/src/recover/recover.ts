@@ -2,13 +2,13 @@
 
 import type { SnapshotPolicy } from '@kopiur/shared/api';
 import { hasSelector } from '@kopiur/shared/fan-out';
-import { readHost, resolveIdentity } from '@kopiur/shared/identity';
+import { formatIdentity, readHost, resolveIdentity } from '@kopiur/shared/identity';
 import type { Holding } from '@kopiur/shared/mover/session';
 import { type KubeObject, memoryReader } from '@kopiur/shared/reader';
 import { keyOfRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { admit } from '@kopiur/shared/validate/admit';
 import { UsageError } from '../base/io.ts';
-import { type App, appsAmong, isFiledAt, pathOf } from './apps.ts';
+import { type App, appsAmong, isFiledAt, isStream, pathOf } from './apps.ts';
 import { manifestsOf } from './manifests.ts';
 import { guessedRecipe, type Recipe, recordedRecipe } from './recipe.ts';
 import type { Site } from './site.ts';
@@ -102,6 +102,8 @@ async function decide(
   const existing = includeExisting ? undefined : await existingPolicy(app, site);
   if (existing) return { state: 'exists', notes: [existing] };
 
+  if (app.volumes.some(isStream)) return { state: 'invalid', notes: [streamNote(app)] };
+
   const taken = neighbours.flatMap(({ manifests }) => manifests);
   const refused: string[] = [];
   for (const [state, recipe] of [
@@ -116,6 +118,14 @@ async function decide(
     refused.push(`What was ${state} cannot be used: ${problem}`);
   }
   return { state: 'invalid', notes: refused };
+}
+
+function streamNote({ volumes }: App): string {
+  const identity = volumes.map(({ newest }) => formatIdentity(newest.identity)).join(', ');
+  return (
+    'It is a stream, and no backup records a command, so no manifests are written. Apply its policy again, start the ' +
+    `database, and load it with a Restore that has target.streamExec. Its identity is ${identity}.`
+  );
 }
 
 /** Applying over a live policy would take its hooks away, and a second one for its history would be refused. */

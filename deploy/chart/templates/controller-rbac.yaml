@@ -116,6 +116,13 @@
 {{- end }}
 {{- end -}}
 
+{{- define "kopiur.namespaceRules" -}}
+- apiGroups: ['']
+  resources: [namespaces]
+  resourceNames: [{{ quote .Release.Namespace }}]
+  verbs: [get]
+{{- end -}}
+
 {{- define "kopiur.caInjectionRules" -}}
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingwebhookconfigurations]
@@ -140,4 +147,7 @@ automountServiceAccountToken: {{ ne (toString .Values.serviceAccount.automount) 
 {{ include "kopiur.grant" (merge (dict "name" (printf "%s-controller-state" $name) "clusterWide" false "rules" (include "kopiur.controllerStateRules" .)) $controller) }}
 {{- if eq (include "kopiur.tlsMode" .) "self" }}
 {{ include "kopiur.grant" (merge (dict "name" (printf "%s-ca-injection" (include "kopiur.clusterName" .)) "clusterWide" true "rules" (include "kopiur.caInjectionRules" .)) $controller) }}
+{{- end }}
+{{- if and .Values.rbacNamespaceReadForStreamSources (ne .Values.installScope "cluster") }}
+{{ include "kopiur.grant" (merge (dict "name" (printf "%s-namespace-read" (include "kopiur.clusterName" .)) "clusterWide" true "rules" (include "kopiur.namespaceRules" .)) $controller) }}
 {{- end }}

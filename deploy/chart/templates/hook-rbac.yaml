@@ -9,7 +9,7 @@
 {{- end -}}
 
 {{- $name := printf "%s-hook" (include "kopiur.fullname" .) -}}
-# The only account that may exec into pods. Only the Jobs of workloadExec hooks run as it.
+# The only account that may exec into pods. Only the Jobs of workloadExec hooks and the relays of streams run as it.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {{- include "kopiur.metadata" (list . "hook" $name) | nindent 2 }}

@@ -21,8 +21,12 @@ export interface Invocation {
   signal: AbortSignal;
   /** How long it may show no sign of life before it is killed. */
   patienceSeconds: number;
-  /** A text, or an open file that kopia reads by itself. */
-  stdin?: string | number | undefined;
+  /** While this holds it waits for its input or its reader, which is no fault of its own. */
+  isExcused?: (() => boolean) | undefined;
+  /** Kills it outright, so that it saves nothing. */
+  kill?: AbortSignal | undefined;
+  /** A text, an open file that kopia reads by itself, or a stream, which closes stdin only by ending well. */
+  stdin?: string | number | Readable | undefined;
   /** Takes the output line by line, or as bytes. Without it, the output is returned. */
   stdout?: ((line: string) => void) | Writable | undefined;
   /** Sees each line of stderr, and returns true for those that are not worth keeping, such as progress. */
@@ -41,7 +45,7 @@ export interface Exit {
 }
 
 export async function spawnKopia(invocation: Invocation): Promise<Exit> {
-  const { args, env, signal, patienceSeconds, stdin, stdout, onMessage } = invocation;
+  const { args, env, signal, patienceSeconds, isExcused, kill, stdin, stdout, onMessage } = invocation;
   // Node's types do not know which streams exist once one of them may be a descriptor.
   const child = spawn('kopia', ['--no-auto-maintenance', '--disable-file-logging', ...args], {
     env,
@@ -55,7 +59,8 @@ export async function spawnKopia(invocation: Invocation): Promise<Exit> {
     stalled = true;
     child.kill('SIGKILL');
   };
-  const watched = child.pid && Number.isFinite(patienceSeconds) ? watch(child.pid, patienceSeconds, giveUp) : undefined;
+  const watched =
+    child.pid && Number.isFinite(patienceSeconds) ? watch(child.pid, patienceSeconds, giveUp, isExcused) : undefined;
   if (typeof stdout === 'object') child.stdout.pipe(stdout, { end: false });
   else eachLine(child.stdout, stdout ?? ((line) => output.push(line)));
   eachLine(child.stderr, (printed) => {
@@ -66,7 +71,16 @@ export async function spawnKopia(invocation: Invocation): Promise<Exit> {
     }
   });
   // kopia may exit without reading; its status then says why.
-  child.stdin?.on('error', () => undefined).end(stdin);
+  child.stdin?.on('error', () => undefined);
+  if (typeof stdin !== 'object') child.stdin?.end(stdin);
+  else if (child.stdin) stdin.pipe(child.stdin);
+  const killNow = (): void => {
+    child.kill('SIGKILL');
+    // Output that nobody reads would keep it from closing.
+    child.stdout.destroy();
+  };
+  if (kill?.aborted) killNow();
+  kill?.addEventListener('abort', killNow);
 
   let killer: NodeJS.Timeout | undefined;
   const stop = (): void => {
@@ -80,6 +94,7 @@ export async function spawnKopia(invocation: Invocation): Promise<Exit> {
     throw new MoverError('Unknown', `kopia could not be started (${messageOf(error)}). It must be on PATH.`);
   } finally {
     signal.removeEventListener('abort', stop);
+    kill?.removeEventListener('abort', killNow);
     clearTimeout(killer);
     watched?.end();
   }

@@ -65,12 +65,12 @@ export interface Watch {
 }
 
 /** Calls `onStall` once the process has shown no life for so long. Where the system shows no counters, it never does. */
-export function watch(pid: number, limitSeconds: number, onStall: () => void): Watch {
+export function watch(pid: number, limitSeconds: number, onStall: () => void, isExcused?: () => boolean): Watch {
   const pulse = new Pulse(limitSeconds);
   const timer = setInterval(
     () => {
       const counters = countersOf(pid);
-      if (!counters?.bytes) pulse.beat();
+      if (!counters?.bytes || isExcused?.()) pulse.beat();
       else if (pulse.hasStopped({ ...counters, unflushed: unflushedOf(pid) })) onStall();
     },
     Math.min(pulse.intervalSeconds * 1000, 2 ** 31 - 1),

@@ -24,7 +24,7 @@ const PASSED_ON = /^(PATH|TZ|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY|(https?|no)_p
 /** kopia itself would wait for ever. This is for commands that move no user data. */
 const DEFAULT_TIMEOUT_SECONDS = 2 * 3600;
 
-export interface Command extends Pick<Invocation, 'args' | 'stdin' | 'stdout' | 'onMessage'> {
+export interface Command extends Pick<Invocation, 'args' | 'stdin' | 'stdout' | 'onMessage' | 'kill' | 'isExcused'> {
   /** For `failure.op`. Default: the first two arguments. */
   step?: string;
   /** `Infinity` leaves it to the pod's deadline. */
@@ -125,6 +125,8 @@ export class Kopia {
       const other = wasRefused(exit) && command.env?.KOPIA_PASSWORD === undefined && this.passwords.swap(tried);
       if (!other) return exit;
       this.#env = { ...this.#env, KOPIA_PASSWORD: other };
+      // The start of a stream is gone.
+      if (typeof command.stdin === 'object') return exit;
       return await this.attempt({ ...command, env: { ...command.env, KOPIA_PASSWORD: other } });
     } finally {
       clearTimeout(timer);

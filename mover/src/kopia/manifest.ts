@@ -1,7 +1,7 @@
 // One snapshot manifest, as `snapshot create` and `snapshot list` print it.
 import path from 'node:path';
 import type { ResolvedIdentity } from '@kopiur/shared/api';
-import { PINS, type SnapshotLocator, type StoredSnapshot } from '@kopiur/shared/mover/stored';
+import { PINS, type SnapshotLocator, type StoredSnapshot, UNCONFIRMED_PIN } from '@kopiur/shared/mover/stored';
 import { placeOf } from '@kopiur/shared/place';
 import { firstBytes } from '@kopiur/shared/text';
 import { parseTimestamp } from '@kopiur/shared/timestamp';
@@ -9,6 +9,9 @@ import * as v from 'valibot';
 import { appIn, authorIn, deviceBytesIn, orderTimeIn, recordedIn } from './tags.ts';
 
 const count = v.optional(v.number(), 0);
+
+/** How kopia prints a time that was never set. */
+const NO_TIME = '1754-08-30T22:43:41.128654848Z';
 
 const Printed = v.object({
   // Nothing else may reach `snapshot delete`: a root object's id would erase every snapshot with that content.
@@ -23,6 +26,7 @@ const Printed = v.object({
   rootEntry: v.nullish(
     v.object({
       obj: v.optional(v.string()),
+      mtime: v.optional(v.string()),
       summ: v.optional(
         v.object({
           size: count,
@@ -39,8 +43,10 @@ const Printed = v.object({
 
 export interface Manifest {
   snapshot: StoredSnapshot;
-  /** Complete and without fatal errors. kopia keeps the others too, and marks only some of them. */
+  /** Complete, without fatal errors and, if a stream, confirmed. kopia keeps the others too, and marks only some. */
   usable: boolean;
+  /** Its one file came from stdin, so kopia made up its folder, its owner and its mode. */
+  isStream?: boolean;
   /** Why kopia stopped early, if it did. */
   incomplete: string | undefined;
   fatalErrors: number;
@@ -82,7 +88,8 @@ export function parseManifest(line: string): Manifest | undefined {
       recorded: recordedIn(tags),
       ...authorIn(tags),
     },
-    usable: Boolean(rootEntry?.obj) && !incomplete && numFailed === 0 && isWhole,
+    usable: Boolean(rootEntry?.obj) && !incomplete && numFailed === 0 && isWhole && !pins.includes(UNCONFIRMED_PIN),
+    isStream: files === 1 && rootEntry?.mtime === NO_TIME,
     incomplete,
     fatalErrors: numFailed,
     errors,

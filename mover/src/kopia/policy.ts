@@ -64,6 +64,17 @@ const SourcePolicy = v.looseObject({
 type SourcePolicy = v.InferOutput<typeof SourcePolicy>;
 export type Limits = Pick<SourcePolicy['files'], 'maxFileSize' | 'oneFileSystem'>;
 
+const KEEP_THE_FILE = {
+  files: {
+    ignore: IGNORE_NOTHING,
+    ignoreDotFiles: NO_DOT_FILES,
+    ignoreCacheDirs: false,
+    maxFileSize: ANY_SIZE,
+    oneFileSystem: false,
+  },
+  errorHandling: { ignoreFileErrors: false, ignoreDirectoryErrors: false, ignoreUnknownTypes: false },
+} satisfies Partial<SourcePolicy>;
+
 function orderRules(rules: string[]): string[] {
   if (rules.length === 0) return IGNORE_NOTHING;
   // Where the order is of no account, they are put as `policy set` leaves them, so that they compare equal.
@@ -117,6 +128,8 @@ export async function applyPolicy(kopia: Kopia, order: OrderOf<'backup'>): Promi
   const { identity, settings, mountPath } = order;
   const forSource = sourcePolicy(settings);
   if (order.everything) forSource.files.ignoreDotFiles = NO_DOT_FILES;
+  // A rule that matched a stream's name would give an empty snapshot, and exit 0.
+  if (order.stream) Object.assign(forSource, KEEP_THE_FILE);
   const stored = await exportPolicies(kopia);
   const source = formatIdentity(identity);
   const user = formatIdentity({ ...identity, sourcePath: undefined });

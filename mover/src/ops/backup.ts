@@ -1,6 +1,7 @@
 import { opendir } from 'node:fs/promises';
 import path from 'node:path';
 import { formatIdentity } from '@kopiur/shared/identity';
+import { parseCreateArgs } from '@kopiur/shared/kopia-args';
 import { messageOf } from '@kopiur/shared/log';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import { DEVICE_IMAGE, PINS, type Warning } from '@kopiur/shared/mover/stored';
@@ -20,6 +21,7 @@ import { deleteManifests, listManifests } from '../kopia/snapshots.ts';
 import { deviceTag, tagsFor } from '../kopia/tags.ts';
 import { UPLOAD_LOG_FLAG, UploadLog } from '../kopia/upload-log.ts';
 import { omissionsIn, omissionsOf } from './backup/omissions.ts';
+import { storeStream, streamFlags } from './backup/stream.ts';
 
 type Order = OrderOf<'backup'> & { device?: Device };
 
@@ -29,7 +31,7 @@ export async function backup(given: OrderOf<'backup'>, context: Context): Promis
   const order = { ...given, identity: { ...given.identity, sourcePath: cleanPath(given.identity.sourcePath) } };
   if (order.recorded.volumeMode === 'Block')
     return Device.use(order.mountPath, 'r', 'snapshot create', (device) => backUp(ofDevice(order, device), context));
-  await requireReadable(order.mountPath);
+  if (!order.stream) await requireReadable(order.mountPath);
   return backUp(order, context);
 }
 
@@ -50,9 +52,10 @@ function backUp(order: Order, context: Context): Promise<SuccessOf<'backup'>> {
     const log = new UploadLog();
     const manifest = earlier ?? (await takeSnapshot(kopia, order, { orderTime, log }));
     const ofDamage = isDamaged ? await requireRestorable(kopia, manifest, { isNew: !earlier }) : [];
-    const { excluded, warnings: ofNames } = earlier
-      ? await omissionsIn(kopia, earlier)
-      : await omissionsOf(order.mountPath, limits, log, context.log);
+    const { excluded, warnings: ofNames } =
+      earlier || order.stream
+        ? await omissionsIn(kopia, manifest)
+        : await omissionsOf(order.mountPath, limits, log, context.log);
     const warnings = [...ofNames, ...ofDamage];
     const previous = others.find((other) => newestFirst(manifest, other) < 0);
     const before = lossy
@@ -158,8 +161,7 @@ async function takeSnapshot(
     },
   };
   try {
-    const exit = await kopia.attempt(command);
-    const manifest = parseManifest(exit.stdout);
+    const { exit, manifest } = await (order.stream ? storeStream : storeFolder)(kopia, command);
     // The manifest is printed before it is saved, and a cancelled run exits 0: neither proves anything alone.
     if (exit.code === 0 && manifest?.usable) {
       if (!log.firstUnstored) return manifest;
@@ -173,13 +175,25 @@ async function takeSnapshot(
   }
 }
 
+async function storeFolder(kopia: Kopia, command: Command): Promise<Pick<Attempt, 'exit' | 'manifest'>> {
+  const exit = await kopia.attempt(command);
+  return { exit, manifest: parseManifest(exit.stdout) };
+}
+
+/** kopia refuses a flag that comes twice. A detail of 0 would silence the log that the counts come from. */
+function usersFlags({ settings }: Order): string[] {
+  const flags = parseCreateArgs(settings).flatMap(({ flag }) => (flag && !flag.endsWith('=0') ? flag : []));
+  return flags.some((flag) => flag.endsWith('send-snapshot-report')) ? flags : ['--no-send-snapshot-report', ...flags];
+}
+
 function createArguments(order: Order, orderTime?: string): string[] {
   const { errorHandling, upload } = order.settings;
   return [
     'snapshot',
     'create',
     '--json',
-    '--no-send-snapshot-report',
+    ...usersFlags(order),
+    ...(order.stream ? streamFlags(order.stream.fileName) : []),
     ...PROGRESS_FLAGS,
     UPLOAD_LOG_FLAG,
     `--override-source=${formatIdentity(order.identity)}`,

@@ -31,6 +31,7 @@ import { compare } from './restore/compare.ts';
 import { Contents, type Part } from './restore/contents.ts';
 import { isOfDevice, restoreDevice } from './restore/device.ts';
 import { canWrite, holdsData } from './restore/disk.ts';
+import { asDumpFile, restoreStream, shareDump } from './restore/stream.ts';
 
 /** A trial restore takes the backup of a device as its image file. */
 type Order = OrderOf<'restore'> & { isTrial?: boolean };
@@ -64,6 +65,11 @@ const HALF_WRITTEN =
 const MAX_SPARSE_BLOCK_BYTES = 65536;
 
 export async function restore(order: Order, context: Context): Promise<SuccessOf<'restore'>> {
+  const { stream } = order;
+  if (stream)
+    return withKopia(order.repository, context, async (kopia) =>
+      restoreStream(kopia, await openAndFind(kopia, order), stream.fileName),
+    );
   order.paths?.forEach(requirePlainPath);
   if (!order.device) look(order);
   else if (order.look === 'only') await lookAtDevice(order, context);
@@ -94,7 +100,9 @@ function restoreFrom(given: Order, context: Context, begin: () => Promise<void>)
       );
     const { snapshot, rootObject = '' } = manifest;
     const contents = new Contents(kopia, rootObject);
-    const order = !given.isTrial && (await isOfDevice(manifest, contents)) ? asImageFile(given) : given;
+    const isImage = await isOfDevice(manifest, contents);
+    const isDump = manifest.isStream && !isImage;
+    const order = isDump ? asDumpFile(given) : isImage && !given.isTrial ? asImageFile(given) : given;
     const parts: Part[] = [];
     for (const selected of order.paths ?? ['']) parts.push(await contents.part(selected));
     const damage = parts.find((part) => part.damage)?.damage;
@@ -102,6 +110,7 @@ function restoreFrom(given: Order, context: Context, begin: () => Promise<void>)
 
     const clearing = new Clearing(path.resolve(order.targetPath), order.options ?? {});
     const done = await write(kopia, order, snapshot.id, parts, clearing, begin);
+    if (isDump) await shareDump(given, contents);
     const warnings = await compare({ order, snapshot, contents, parts, clearing, ignoredErrors: done.ignoredErrors });
     // kopia rounds the bytes, but those of a whole snapshot are known exactly.
     const whole = !order.paths && done.files === snapshot.files && done.ignoredErrors === 0;

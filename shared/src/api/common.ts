@@ -129,14 +129,18 @@ export const ReplicationManualRun = object({
 });
 
 export const StreamExec = object({
-  fileName: text(255, 1),
+  fileName: required(text(255, 1), "The file in the snapshot's top folder."),
   workloadExec: object({
-    podSelector: LabelSelector,
-    command: list(string, { min: 1 }),
-    container: optional(string),
-    timeout: defaulted(string, '1h'),
+    podSelector: required(LabelSelector, 'It must match exactly one running pod.'),
+    command: required(
+      list(string, { min: 1 }),
+      'It runs without a shell. Others can read it, so put no password here.',
+    ),
+    container: optional(string, "Default: the pod's default container."),
+    timeout: defaulted(string, '1h', 'How long the command may take.'),
   }),
 });
+export type StreamExec = Infer<typeof StreamExec>;
 
 /** The fields of every status. */
 export const statusFields = {

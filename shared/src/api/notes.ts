@@ -77,6 +77,7 @@ export const NOTES = [
   { key: 'erasure', on: ['Snapshot'], holds: 'Since when it is ready to be erased, and the last batch that failed.' },
   { key: 'fills', on: ['Restore'], holds: 'For each claim: its question to the repository, its choice, any outage.' },
   { key: 'target', on: ['Restore'], holds: 'What a Job last saw in the claim: whether it is empty, and its owner.' },
+  { key: 'relayed', on: ['Restore'], holds: 'The mover pod that has a relay, so its command may have started.' },
   { key: 'marked', on: ['Restore'], holds: 'The claim that is marked as half restored.' },
   { key: 'rollback', on: ['Restore'], holds: 'The workloads that it must start again, and whether it has written.' },
   { key: 'runs', on: ['Maintenance'], holds: 'Its run, next slots and failures.' },

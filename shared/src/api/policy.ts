@@ -54,10 +54,13 @@ const Source = object(
       'One Snapshot for each claim that matches.',
     ),
     nfs: optional(NfsVolume, 'An NFS export, mounted directly.'),
-    stream: optional(StreamExec, 'Not supported yet.'),
+    stream: optional(
+      StreamExec,
+      "What a command in one of your pods writes to stdout. It must be the policy's only source.",
+    ),
     sourcePathOverride: optional(
       text(4096),
-      'The path under which kopia files it. Default: /pvc/<name>, or the NFS path.',
+      'The path under which kopia files it. Default: /pvc/<name>, /stream/<fileName>, or the NFS path.',
     ),
     sourcePathStrategy: defaulted(oneOf('PvcName', 'PvcNamespacedName'), 'PvcName', 'For pvcSelector.'),
     readOnly: defaulted(bool, true, "false lets the kubelet apply the mover's fsGroup to the volume."),
@@ -150,6 +153,15 @@ const Preflight = object({
 
 /** What is handed to kopia for each backup. */
 export const kopiaPolicyFields = {
+  kopiaArgs: optional(
+    object(
+      documented(list(string), {
+        policySet: 'Flags of `kopia policy set`. extraArgs is its old name.',
+        snapshotCreate: 'Flags of `kopia snapshot create`.',
+      }),
+    ),
+    'Further flags for kopia, from a list of those that are safe.',
+  ),
   compression: optional(
     object({
       compressor: optional(string, "kopia's name for it, such as zstd."),
@@ -236,7 +248,6 @@ export const SnapshotPolicySpec = object(
     ),
     adoption: optional(Adoption, "Default: the repository's catalog.adoption."),
     ...kopiaPolicyFields,
-    kopiaArgs: optional(object(optionals(list(string), 'policySet', 'snapshotCreate')), 'Not supported yet.'),
     verification: optional(Verification, 'Regular checks that the backups can be read.'),
     preflight: optional(Preflight, 'Conditions to meet before a backup starts.'),
     hooks: optional(

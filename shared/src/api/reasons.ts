@@ -73,6 +73,15 @@ export const REASONS = {
       means: 'The `filesystem` backend would vanish with each pod.',
       fix: 'Give it a `volume`.',
     },
+    StreamExecNotPermitted: {
+      means: "A stream's command would run in a namespace that has not opted in, or that cannot be read.",
+      fix: '[Opt the namespace in](databases.md#allow-streams).',
+    },
+    StreamFailed: {
+      means:
+        "A stream's command had no single pod to run in, its relay did not reach the mover, or its outcome is lost.",
+      fix: 'See [When a stream fails](databases.md#when-a-stream-fails).',
+    },
     PrivilegedMoverNotPermitted: {
       means: 'The mover is privileged, and its namespace has not opted in.',
       fix: '[Opt the namespace in](movers.md#privileged-movers), or do not run as root.',

@@ -75,7 +75,7 @@ const RestoreTarget = exactlyOne({
   ),
   pvcRef: required(objectRef('PersistentVolumeClaim'), "A claim that exists, in the Restore's namespace."),
   populator: required(object({}), 'Every claim whose dataSourceRef names this Restore.'),
-  streamExec: required(StreamExec, 'Not supported yet.'),
+  streamExec: required(StreamExec, 'A command in one of your pods, which reads one file on stdin.'),
 });
 
 export const RestoreOptions = object({

@@ -31,7 +31,7 @@ const RECORDED: Allowed = {
   ),
   ...all('copyMethod', 'volumeSnapshotClassName', 'groupBy', 'staging', 'mover', 'credentialProjection'),
   ...all('retention', 'collapseGuard', 'defaultDeletionPolicy', 'deletion', 'adoption', 'preflight'),
-  ...all('compression', 'files', 'errorHandling', 'upload', 'extraArgs'),
+  ...all('compression', 'files', 'errorHandling', 'upload', 'extraArgs', 'kopiaArgs'),
   verification: {
     ...all('quick', 'verifyFilesPercent', 'successExpr'),
     deep: all('schedule', 'capacity', 'storageClassName', 'parallel'),
@@ -99,7 +99,7 @@ interface App {
 export function writeAppRecord({ policy: { metadata, spec }, schedules, claim }: App): string {
   const { name, namespace } = metadata;
   // A list that was stored before flags were checked may hold anything.
-  const isSuspect = parseExtraArgs(spec).some(({ refusal }) => refusal);
+  const isSuspect = parseExtraArgs({ ...spec, kopiaArgs: undefined }).some(({ refusal }) => refusal);
   const omitted = new Set(isSuspect ? ['extraArgs'] : []);
   const policy = pick(isSuspect ? { ...spec, extraArgs: undefined } : spec, RECORDED, omitted);
   const small = {

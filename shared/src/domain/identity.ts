@@ -46,6 +46,7 @@ export function sourcePathOf(source: Source, claim?: { namespace: string; name: 
     case 'nfs':
       return variant.value.path;
     case 'stream':
+      return `/stream/${variant.value.fileName}`;
     case 'none':
       return undefined;
   }

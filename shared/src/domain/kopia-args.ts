@@ -1,4 +1,4 @@
-// A policy's `extraArgs`: which flags of `kopia policy set` it may hold, for the rules and the mover alike.
+// A policy's `kopiaArgs` and `extraArgs`: which flags of kopia they may hold, for the rules and the mover alike.
 import type { SnapshotPolicySpec } from '../api/index.ts';
 import { quote } from '../base/finding.ts';
 
@@ -78,7 +78,10 @@ const REPLACED: [RegExp, string][] = [
 
 const LOG_LEVEL = oneOf('debug', 'info', 'warning', 'error');
 const WITHOUT_EFFECT = /^(log-(file|dir)|file-log-level|(no-)?(disable-(file-logging|content-log)|progress))$/;
-const SWITCH = /^(no-|clear-|disable-|persist-|(progress|fail-fast|manual)$)/;
+const SWITCH = /^(no-|clear-|disable-|persist-|(progress|fail-fast|manual|send-snapshot-report)$)/;
+const FOR_CREATE = /^(log-(dir|entry)-detail|(no-)?send-snapshot-report)$/;
+
+type List = 'policySet' | 'snapshotCreate';
 
 export interface Setting {
   /** The keys that lead to it in kopia's policy. */
@@ -93,8 +96,10 @@ export interface Argument {
   index: number;
   /** For messages, so without a value: that of --password is a secret. */
   name: string;
-  /** What it does to the policy of the source that is backed up. Nothing else of the list reaches kopia. */
+  /** What it does to the policy of the source that is backed up. Only this and `flag` reach kopia. */
   setting?: Setting | undefined;
+  /** What `snapshot create` is given for it, as `--name=value` or a switch. */
+  flag?: string | undefined;
   /** Why a new list may not hold it, and the fix. The sentence lacks its subject. */
   refusal?: string | undefined;
   /** The same for one that is accepted, and does nothing. */
@@ -102,33 +107,44 @@ export interface Argument {
 }
 
 /**
+ * `kopiaArgs.policySet`, or `extraArgs`, which is its old name.
+ *
  * @example
  * parseExtraArgs({ extraArgs: ['--max-file-size', '1000', '@ns'] });
  * // [{ name: '--max-file-size', setting }, { name: '@ns', refusal }]
  */
 export function parseExtraArgs({
   extraArgs = [],
+  kopiaArgs,
   compression,
-}: Pick<SnapshotPolicySpec, 'extraArgs' | 'compression'>): Argument[] {
-  const seen = new Set(compression?.compressor ? ['compression'] : []);
+}: Pick<SnapshotPolicySpec, 'extraArgs' | 'kopiaArgs' | 'compression'>): Argument[] {
+  const words = kopiaArgs?.policySet?.length ? kopiaArgs.policySet : extraArgs;
+  return parse('policySet', words, new Set(compression?.compressor ? ['compression'] : []));
+}
+
+export function parseCreateArgs({ kopiaArgs }: Pick<SnapshotPolicySpec, 'kopiaArgs'>): Argument[] {
+  return parse('snapshotCreate', kopiaArgs?.snapshotCreate ?? [], new Set());
+}
+
+function parse(list: List, words: readonly string[], seen: Set<string>): Argument[] {
   const parsed: Argument[] = [];
-  for (let next = 0; next < extraArgs.length; ) {
+  for (let next = 0; next < words.length; ) {
     const index = next++;
-    const word = extraArgs[index] ?? '';
+    const word = words[index] ?? '';
     const [, name, attached] = /^--([^=]+)(?:=(.*))?$/s.exec(word) ?? [];
     if (name === undefined) {
       const refusal = word.startsWith('-')
         ? 'is no flag of the form --name=value. Remove it.'
-        : 'is no flag, and kopia would take it for another source whose policy is to be changed. Remove it.';
+        : `is no flag, and kopia would take it for another source ${list === 'policySet' ? 'whose policy is to be changed' : 'to back up'}. Remove it.`;
       // After a flag that is not known, it may be that flag's value.
-      const mayBeValue = parsed.at(-1)?.refusal && /^-[^=]+$/.test(extraArgs[index - 1] ?? '');
+      const mayBeValue = parsed.at(-1)?.refusal && /^-[^=]+$/.test(words[index - 1] ?? '');
       parsed.push({ index, name: mayBeValue ? '...' : word, refusal });
       continue;
     }
-    const follows = attached === undefined && takesValue(name) && extraArgs[next]?.startsWith('-') === false;
-    const value = follows ? extraArgs[next++] : attached;
-    parsed.push({ index, name: `--${name}`, ...classify(name, value, seen.has(name)) });
-    seen.add(name);
+    const follows = attached === undefined && takesValue(name) && words[next]?.startsWith('-') === false;
+    const value = follows ? words[next++] : attached;
+    parsed.push({ index, name: `--${name}`, ...classify(list, name, value, seen.has(name.replace(/^no-/, ''))) });
+    seen.add(name.replace(/^no-/, ''));
   }
   return parsed;
 }
@@ -137,17 +153,27 @@ function replacementOf(name: string): string | undefined {
   return REPLACED.find(([pattern]) => pattern.test(name.replace(/^no-/, '')))?.[1];
 }
 
+/** The one list that may hold it, if the other may not. */
+function listOf(name: string): List | undefined {
+  if (FOR_CREATE.test(name)) return 'snapshotCreate';
+  return Object.hasOwn(SETTINGS, name) && !replacementOf(name) ? 'policySet' : undefined;
+}
+
 function isAccepted(name: string): boolean {
-  return (Object.hasOwn(SETTINGS, name) && !replacementOf(name)) || name === 'log-level' || WITHOUT_EFFECT.test(name);
+  return listOf(name) !== undefined || name === 'log-level' || WITHOUT_EFFECT.test(name);
 }
 
 function takesValue(name: string): boolean {
   return !SWITCH.test(name) && (isAccepted(name) || replacementOf(name) !== undefined);
 }
 
-function classify(name: string, text: string | undefined, repeated: boolean): Omit<Argument, 'index' | 'name'> {
-  const [kind = name === 'log-level' ? LOG_LEVEL : TEXT, field] =
-    (Object.hasOwn(SETTINGS, name) && SETTINGS[name]) || [];
+function classify(
+  list: List,
+  name: string,
+  text: string | undefined,
+  repeated: boolean,
+): Omit<Argument, 'index' | 'name'> {
+  const [kind = kindOfOther(name), field] = (Object.hasOwn(SETTINGS, name) && SETTINGS[name]) || [];
   const adds = name.startsWith('add-');
   const value = text ? kind.read(text) : undefined;
   const fault = repeated && !adds ? 'comes a second time. Remove one.' : valueFault(name, kind, text);
@@ -155,16 +181,24 @@ function classify(name: string, text: string | undefined, repeated: boolean): Om
   const replacement = replacementOf(name);
   if (replacement) return { setting, refusal: `is not allowed here. Use ${replacement}.` };
   if (!isAccepted(name)) return { refusal: 'is not among the flags that are known to be safe. Remove it.' };
+  if ((listOf(name) ?? list) !== list)
+    return { refusal: `is a flag of another command. Move it to kopiaArgs.${listOf(name)}.` };
   if (fault) return { refusal: fault };
+  if (FOR_CREATE.test(name)) return { flag: takesValue(name) ? `--${name}=${value}` : `--${name}` };
   if (!WITHOUT_EFFECT.test(name)) return { setting };
   return { warning: "has no effect, because the mover decides about kopia's logs and progress. Remove it." };
+}
+
+function kindOfOther(name: string): Kind {
+  if (name === 'log-level') return LOG_LEVEL;
+  return FOR_CREATE.test(name) ? DETAIL : TEXT;
 }
 
 function valueFault(name: string, kind: Kind, text: string | undefined): string | undefined {
   if (!takesValue(name)) return text === undefined ? undefined : 'is a switch, and takes no value. Remove the value.';
   if (!text) return `lacks its value. Write --${name}=VALUE.`;
   // kopia's word for a field that is not set.
-  if (text === 'inherit' || kind.read(text) !== undefined) return undefined;
+  if ((text === 'inherit' && !FOR_CREATE.test(name)) || kind.read(text) !== undefined) return undefined;
   return `has the value ${quote(text)}. Use ${kind.expected}.`;
 }
 

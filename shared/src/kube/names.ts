@@ -29,6 +29,7 @@ export const annotations = {
   runMode: `${GROUP}/run-mode`,
   catalogScanRequestedAt: `${GROUP}/catalog-scan-requested-at`,
   privilegedMovers: `${GROUP}/privileged-movers`,
+  streamExecMovers: `${GROUP}/stream-exec-movers`,
   reverifyRequestedAt: `${GROUP}/reverify-requested-at`,
   /** On a Snapshot whose source has no StorageClass of its own: the one that was picked for its copy. */
   stagedStorageClass: `${GROUP}/staged-storage-class`,
@@ -64,6 +65,8 @@ export const labels = {
   snapshotId: `${GROUP}/snapshot-id`,
   snapshotUid: `${GROUP}/snapshot-uid`,
   restoreUid: `${GROUP}/restore-uid`,
+  /** On a stream's relay: the UID of its mover's Job. */
+  relayFor: `${GROUP}/relay-for`,
   repositoryUid: `${GROUP}/repository-uid`,
   /** On an adopted Snapshot whose writer may still be at work. */
   otherWriter: `${GROUP}/other-writer`,

@@ -4,6 +4,7 @@ import { kopiaPolicyFields } from '../api/policy.ts';
 import { Recorded } from '../api/snapshot.ts';
 import { Connection } from './connection.ts';
 import { FullIdentity, StoredSnapshot, Warning } from './stored.ts';
+import { StreamFile } from './stream.ts';
 
 export const BackupSettings = v.object(kopiaPolicyFields);
 export type BackupSettings = v.InferOutput<typeof BackupSettings>;
@@ -15,6 +16,8 @@ export const BackupOrder = v.object({
   identity: FullIdentity,
   /** Where the source is mounted. It need not be `identity.sourcePath`. */
   mountPath: v.string(),
+  /** Store what a relay sends. `mountPath` is then only a name. */
+  stream: v.optional(StreamFile),
   policyName: v.string(),
   /** With `volumeMode: Block`, `mountPath` is a device. */
   recorded: Recorded,

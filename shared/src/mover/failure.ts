@@ -35,6 +35,8 @@ const cures = {
   /** The volume that is restored into has no room left. */
   TargetFull: 'person',
   HookFailed: 'time',
+  /** A stream's command failed, wrote nothing, ran out of time, or had no single pod. */
+  StreamFailed: 'time',
   SeedSourceNotFound: 'time',
   SeedSourceEmpty: 'time',
   /** After the copy, some snapshots are missing, or all. */

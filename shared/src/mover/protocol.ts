@@ -19,6 +19,7 @@ import { RestoreOrder, RestoreResult } from './restore.ts';
 import { SeedOrder, SeedResult } from './seed.ts';
 import { ServeOrder, ServeResult } from './serve.ts';
 import { SessionOrder, SessionResult } from './session.ts';
+import { RelayOrder, RelayResult } from './stream.ts';
 import { SyncOrder, SyncResult } from './sync.ts';
 import { VerifyOrder, VerifyResult } from './verify.ts';
 
@@ -40,6 +41,7 @@ export const Order = v.variant('op', [
   ExecHookOrder,
   HttpHookOrder,
   NotifyOrder,
+  RelayOrder,
 ]);
 
 const results = {
@@ -60,6 +62,7 @@ const results = {
   execHook: HookResult,
   httpHook: HookResult,
   notify: NotifyResult,
+  relay: RelayResult,
 } satisfies Record<Operation, v.GenericSchema>;
 
 export type Order = v.InferOutput<typeof Order>;

@@ -7,6 +7,7 @@ import { RestoreOptions } from '../api/restore.ts';
 import { Connection } from './connection.ts';
 import { failedAtConnect } from './failure.ts';
 import { SnapshotLocator, StoredSnapshot, Warning } from './stored.ts';
+import { StreamFile } from './stream.ts';
 
 /**
  * `only`: write nothing, and fail with `TARGET_EMPTY` or `TARGET_HOLDS_DATA` as `failure.op`. `first`: restore, unless
@@ -31,6 +32,8 @@ export const RestoreOrder = v.object({
   options: v.optional(RestoreOptions),
   /** `selection.paths`: only these entries, each to its own place. */
   paths: v.optional(v.array(v.string())),
+  /** Send this file to a relay, and write nothing to `targetPath`. */
+  stream: v.optional(StreamFile),
   look: v.optional(Look),
   /** An app runs on the target, so a file that differs afterwards is a warning and no failure. */
   inUse: v.optional(v.boolean()),

@@ -18,6 +18,9 @@ export function modeMismatch(claimMode: 'Block' | 'Filesystem'): string {
     : `The backup is of a block device, and the claim is a file system. Nothing was written. Restore into a claim with volumeMode: Block, or ask for the image as a file with selection.paths: [${DEVICE_IMAGE}].`;
 }
 
+/** On a stream's manifest until the dump is known to be whole. One that bears it is no backup. */
+export const UNCONFIRMED_PIN = 'kopiur-unconfirmed';
+
 export const FullIdentity = v.object({ username: v.string(), hostname: v.string(), sourcePath: v.string() });
 export type FullIdentity = v.InferOutput<typeof FullIdentity>;
 

@@ -60,6 +60,14 @@ function movedPaths({ object, old }: Review<SnapshotPolicy>): Finding[] {
       return refuse('source-path-fork', at.key('sourcePathOverride'), `${change}, ${CONSEQUENCE}`);
     }
     const previous = before[index];
+    if (source.stream && previous?.stream && sourcePathOf(previous) !== sourcePathOf(source)) {
+      const field =
+        source.sourcePathOverride === previous.sourcePathOverride
+          ? at.key('stream', 'fileName')
+          : at.key('sourcePathOverride');
+      const change = `moves the stream from ${quote(sourcePathOf(previous) ?? '')} to ${quote(sourcePathOf(source) ?? '')}`;
+      return refuse('source-path-fork', field, `${change}, ${CONSEQUENCE}`);
+    }
     if (!source.pvcSelector || !previous?.pvcSelector || previous.sourcePathStrategy === source.sourcePathStrategy)
       return [];
     return refuse('source-path-fork', at.key('sourcePathStrategy'), `gives each claim a new path, ${CONSEQUENCE}`);

@@ -3,7 +3,7 @@ import type { RepositoryRef, SnapshotPolicy, SnapshotPolicySpec } from '../api/i
 import { type Finding, quote } from '../base/finding.ts';
 import { Path } from '../base/path.ts';
 import { IDENTITY_COMPONENT_SHAPE, isIdentityComponent } from '../domain/identity.ts';
-import { extensionOf, parseExtraArgs } from '../domain/kopia-args.ts';
+import { type Argument, extensionOf, parseCreateArgs, parseExtraArgs } from '../domain/kopia-args.ts';
 import { repositoryKey } from '../domain/repository-key.ts';
 import { cacheCapacity } from './cache.ts';
 import { preflight, preflightBudget, successExprOfTiers, verification, verificationJitter } from './checks.ts';
@@ -16,8 +16,9 @@ import { notify } from './notify.ts';
 import { warnMoverReadAccess } from './ownership.ts';
 import { type KindRules, type Review, type RuleId, refuse, refuseIf, warn } from './rule.ts';
 import { sources, staging } from './sources.ts';
+import { warnOfStreamSource } from './streams.ts';
 import { tenancy } from './tenancy.ts';
-import { atLeast, keepsSomething, notSupported, REPOSITORY, repeatedAt, repositoryRef } from './values.ts';
+import { atLeast, keepsSomething, REPOSITORY, repeatedAt, repositoryRef } from './values.ts';
 
 const REPOSITORIES = Path.spec.key('repositories');
 
@@ -38,7 +39,7 @@ export const policyRules: KindRules<SnapshotPolicy> = {
       Path.spec.key('upload'),
       'no backup could upload anything. For no limit, remove the field.',
     ),
-    ...notSupported(spec.kopiaArgs, Path.spec.key('kopiaArgs'), 'For flags of `kopia policy set`, use extraArgs.'),
+    ...kopiaArgs(spec),
     ...(await verification(spec)),
     ...drill(spec),
     ...(await preflight(spec)),
@@ -51,6 +52,8 @@ export const policyRules: KindRules<SnapshotPolicy> = {
       ...verificationJitter(spec),
       ...cacheCapacity(spec.mover),
       ...extraArgs(review),
+      ...kopiaArgLists(spec).flatMap(([parsed, at]) => idleArguments(parsed, at)),
+      ...warnOfStreamSource(spec),
       ...neverCompress(spec),
       ...warnLateThaw(spec),
       ...notify(review.object),
@@ -114,11 +117,35 @@ export function identityComponent(rule: RuleId, text: string | undefined, at: Pa
 /** A list that is stored already may stay, or no other field of its policy could be changed. */
 function extraArgs({ object: { spec }, old }: Review<SnapshotPolicy>): Finding[] {
   if (old && JSON.stringify(old.spec.extraArgs) === JSON.stringify(spec.extraArgs)) return [];
-  return parseExtraArgs(spec).flatMap(({ index, refusal, warning }) => {
-    const at = Path.spec.key('extraArgs').index(index);
-    if (refusal) return refuse('extra-args', at, refusal);
-    return warning ? warn('warn-no-effect', at, warning) : [];
-  });
+  const [parsed, at] = [parseExtraArgs({ ...spec, kopiaArgs: undefined }), Path.spec.key('extraArgs')];
+  return [...refusedArguments('extra-args', parsed, at), ...idleArguments(parsed, at)];
+}
+
+function kopiaArgs(spec: SnapshotPolicySpec): Finding[] {
+  return [
+    ...refuseIf(
+      spec.kopiaArgs?.policySet?.length && spec.extraArgs?.length,
+      'kopia-args',
+      Path.spec.key('extraArgs'),
+      'is the old name of kopiaArgs.policySet, which is set too. Move its flags there.',
+    ),
+    ...kopiaArgLists(spec).flatMap(([parsed, at]) => refusedArguments('kopia-args', parsed, at)),
+  ];
+}
+
+function kopiaArgLists(spec: SnapshotPolicySpec): [Argument[], Path][] {
+  return [
+    [parseExtraArgs({ ...spec, extraArgs: undefined }), Path.spec.key('kopiaArgs', 'policySet')],
+    [parseCreateArgs(spec), Path.spec.key('kopiaArgs', 'snapshotCreate')],
+  ];
+}
+
+function refusedArguments(rule: RuleId, parsed: Argument[], at: Path): Finding[] {
+  return parsed.flatMap(({ index, refusal }) => (refusal ? refuse(rule, at.index(index), refusal) : []));
+}
+
+function idleArguments(parsed: Argument[], at: Path): Finding[] {
+  return parsed.flatMap(({ index, warning }) => (warning ? warn('warn-no-effect', at.index(index), warning) : []));
 }
 
 function neverCompress({ compression }: SnapshotPolicySpec): Finding[] {

@@ -14,8 +14,9 @@ import { repositoryOfPolicy } from './policy-member.ts';
 import { rollback } from './rollbacks.ts';
 import { type KindRules, type Review, refuse, refuseIf } from './rule.ts';
 import { sourcePath } from './sources.ts';
+import { streamTarget, warnOfStreamTarget } from './streams.ts';
 import { tenancy } from './tenancy.ts';
-import { accessModes, duration, notSupported, parallelism, REPOSITORY, repositoryRef, timestamp } from './values.ts';
+import { accessModes, duration, parallelism, REPOSITORY, repositoryRef, timestamp } from './values.ts';
 
 const MAX_PATHS = 64;
 const MAX_SELECTION_BYTES = 16_384;
@@ -33,7 +34,7 @@ export const restoreRules: KindRules<Restore> = {
     ...failurePolicy(spec.failurePolicy),
     ...parallelism(spec.options, Path.spec.key('options')),
   ],
-  admission: ({ object }) => cacheCapacity(object.spec.mover),
+  admission: ({ object }) => [...cacheCapacity(object.spec.mover), ...warnOfStreamTarget(object.spec)],
   later: [
     (review) => tenancy(review, review.object.spec.repository, REPOSITORY),
     restorePolicyRepository,
@@ -68,8 +69,8 @@ function restoreSource({ source, repository }: RestoreSpec): Finding[] {
   }
 }
 
-function restoreTarget({ target }: RestoreSpec): Finding[] {
-  const { type, value } = variantOf(target);
+function restoreTarget(spec: RestoreSpec): Finding[] {
+  const { type, value } = variantOf(spec.target);
   const [rule, at] = ['restore-target-pvc', Path.spec.key('target', type)] as const;
   switch (type) {
     case 'pvc':
@@ -87,7 +88,7 @@ function restoreTarget({ target }: RestoreSpec): Finding[] {
     case 'populator':
       return [];
     case 'streamExec':
-      return notSupported(true, at, 'Restore into a claim, and load the file from there.');
+      return streamTarget(spec, value);
   }
 }
 

@@ -26,6 +26,7 @@ export const RULE_IDS = [
   ...['replication-self-ref', 'identity-matcher', 'replication-retention', 'replication-overlap'],
   ...['notify', 'drill'],
   'restore-rollback',
+  ...['stream', 'kopia-args'],
   'restore-hooks',
   ...['must-fit', 'warn-long-name', 'warn-late-thaw', 'warn-never-fires'],
   'warn-no-effect',

@@ -5,7 +5,8 @@ import type { Finding } from '../base/finding.ts';
 import { Path } from '../base/path.ts';
 import { isSourcePath } from '../domain/identity.ts';
 import { refuse, refuseIf } from './rule.ts';
-import { accessModes, duration, nfsVolume, notSupported } from './values.ts';
+import { streamSource } from './streams.ts';
+import { accessModes, duration, nfsVolume } from './values.ts';
 
 const SOURCES = Path.spec.key('sources');
 
@@ -14,12 +15,13 @@ export function sources(spec: SnapshotPolicySpec): Finding[] {
     return refuse(
       'source',
       SOURCES,
-      'is missing or empty, so nothing would be backed up. Add a pvc, pvcSelector or nfs.',
+      'is missing or empty, so nothing would be backed up. Add a pvc, pvcSelector, nfs or stream.',
     );
   }
   return [
     ...spec.sources.flatMap((each, index) => [
       ...source(each, SOURCES.index(index)),
+      ...streamSource(spec, each, SOURCES.index(index)),
       ...liveMutation(spec, each, SOURCES.index(index)),
       ...sourcePath(each.sourcePathOverride, SOURCES.index(index).key('sourcePathOverride')),
     ]),
@@ -40,11 +42,10 @@ export function sources(spec: SnapshotPolicySpec): Finding[] {
 
 function source(block: Source, at: Path): Finding[] {
   if (SOURCE_KINDS.filter((kind) => block[kind]).length !== 1) {
-    return refuse('source', at, 'must set exactly one of pvc, pvcSelector and nfs. Give each its own entry.');
+    return refuse('source', at, 'must set exactly one of pvc, pvcSelector, nfs and stream. Give each its own entry.');
   }
   const message = 'false only lets fsGroup apply, which NFS ignores. Remove it.';
   return [
-    ...notSupported(block.stream, at.key('stream'), 'Dump to a volume in a beforeSnapshot hook, and back that up.'),
     ...refuseIf(block.nfs && !block.readOnly, 'source', at.key('readOnly'), message),
     ...nfsVolume(block.nfs, at.key('nfs')),
   ];
@@ -52,7 +53,7 @@ function source(block: Source, at: Path): Finding[] {
 
 function liveMutation({ copyMethod }: SnapshotPolicySpec, block: Source, at: Path): Finding[] {
   return refuseIf(
-    copyMethod === 'Direct' && !block.readOnly && !block.acknowledgeLiveMutation,
+    copyMethod === 'Direct' && !block.stream && !block.readOnly && !block.acknowledgeLiveMutation,
     'live-mutation',
     at.key('readOnly'),
     'false with copyMethod: Direct lets the kubelet change the group of every live file. Remove it, or set acknowledgeLiveMutation: true.',

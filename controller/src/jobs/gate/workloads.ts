@@ -3,11 +3,15 @@ import { MANAGED_BY, type View } from '../../pass/view.ts';
 
 /** The users' pods in a namespace that have not ended: running ones first, then by name. Never a mover. */
 export async function workloads(view: View, namespace: string): Promise<Pod[]> {
-  const pods = await view.list('Pod', { namespace });
+  const pods = await usersPods(view, namespace);
   const rank = (pod: Pod): number => (pod.status?.phase === 'Running' && !pod.metadata.deletionTimestamp ? 0 : 1);
   return pods
-    .filter((pod) => !isOurs(pod) && !hasEnded(pod))
+    .filter((pod) => !hasEnded(pod))
     .sort((a, b) => rank(a) - rank(b) || a.metadata.name.localeCompare(b.metadata.name));
+}
+
+export async function usersPods(view: View, namespace: string): Promise<Pod[]> {
+  return (await view.list('Pod', { namespace })).filter((pod) => !isOurs(pod));
 }
 
 export function mountsClaim(pod: Pod, claim: string): boolean {

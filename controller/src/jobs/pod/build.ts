@@ -23,7 +23,7 @@ export interface MoverPod {
   cacheClaim?: string | undefined;
   placement?: Placement | undefined;
   env?: readonly EnvVar[];
-  /** Only for a `workloadExec` hook: the one mover that gets a token. */
+  /** Only for a `workloadExec` hook and a stream's relay, which open no repository. No other pod gets a token. */
   execAs?: string | undefined;
 }
 

@@ -9,7 +9,7 @@ const UNSUPPORTED = 'UnsupportedKopiaArgs';
 const MAX_NAMED = 30;
 
 export function reportExtraArgs(draft: Draft<SnapshotPolicy>): undefined {
-  const refused = parseExtraArgs(draft.object.spec).filter(({ refusal }) => refusal);
+  const refused = parseExtraArgs({ ...draft.object.spec, kopiaArgs: undefined }).filter(({ refusal }) => refusal);
   if (refused.length === 0) {
     if (draft.condition(UNSUPPORTED))
       draft.setCondition(UNSUPPORTED, false, 'ExtraArgsSupported', 'spec.extraArgs holds nothing that is refused.');

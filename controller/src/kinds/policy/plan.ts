@@ -151,7 +151,11 @@ async function requireRunnable({ round, object: policy }: PolicyDraft): Promise<
   const [misfit] = backupMisfits(policy);
   if (misfit) return stalled('InvalidSpec', `${misfit.field}: ${misfit.message}`);
   const { copyMethod, sources = [] } = policy.spec;
-  if (round.settings.scope === 'namespaced' && copyMethod !== 'Direct' && sources.every(({ nfs }) => !nfs))
+  if (
+    round.settings.scope === 'namespaced' &&
+    copyMethod !== 'Direct' &&
+    sources.every(({ nfs, stream }) => !nfs && !stream)
+  )
     return stalled(
       'StagingNeedsClusterScope',
       `A namespaced install cannot do copyMethod: ${copyMethod}. Set it to Direct.`,

@@ -63,6 +63,7 @@ export function reportCaveats({ draft, claimName }: Fill, { endTime, passedOver,
   const caveats = possible.filter(({ applies }) => applies);
   const [first] = caveats;
   if (!first) return;
-  const message = `The backup for claim ${claimName} ended at ${endTime}. ${caveats.map(({ text }) => text).join(' ')} To restore another, give its id in source.identity.snapshotID.`;
+  const kind = 'streamExec' in draft.object.spec.target ? 'file' : 'claim';
+  const message = `The backup for ${kind} ${claimName} ended at ${endTime}. ${caveats.map(({ text }) => text).join(' ')} To restore another, give its id in source.identity.snapshotID.`;
   draft.setCondition(AS_EXPECTED, false, first.reason, message, 'Warning');
 }

@@ -195,7 +195,8 @@ function recordEmpty(fill: Fill, repository: AnyRepository | undefined, why: str
     repository: repository && refTo(repository),
     pinnedAt: timestamp(draft.round.now),
   };
-  const message = `${why} The volume is provided as it is, with nothing restored.`;
+  const isStream = 'streamExec' in draft.object.spec.target;
+  const message = `${why} ${isStream ? 'The command does not run.' : 'The volume is provided as it is, with nothing restored.'}`;
   draft.setCondition('Resolved', true, 'NoSnapshotContinue', message, 'Warning');
 }
 

@@ -14,7 +14,7 @@ export interface Fill {
   draft: RestoreDraft;
   /** The UID of the Restore, or of the claim. */
   key: string;
-  /** The claim that ends up with the data. */
+  /** The claim that ends up with the data. For a stream, the name of its file. */
   claimName: string;
   /** For a populator. */
   claim?: PersistentVolumeClaim;

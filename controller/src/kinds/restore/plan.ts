@@ -1,17 +1,17 @@
 import { variantOf } from '@kopiur/shared/api';
 import { isRetired } from '../../kube/jobs.ts';
 import type { Restore } from '../../kube/objects.ts';
-import { stalled } from '../../pass/conditions.ts';
 import { forEach, type Planner } from '../../pass/planner.ts';
 import type { Round } from '../../pass/round.ts';
 import { ranCentrally, removeCentralRun } from './central.ts';
 import { planDirect } from './direct.ts';
-import { conclude, isFinal } from './fill.ts';
+import { isFinal } from './fill.ts';
 import { markedNote, markUnfinished } from './half.ts';
 import { closeHooks, hasHooksToClose } from './hooks.ts';
 import { planPopulator } from './populator.ts';
 import { hasRollbackToClose, planRollback, rollsBack } from './rollback/plan.ts';
 import { directJobName } from './run.ts';
+import { planStream } from './stream.ts';
 
 const SOURCE_KINDS = { snapshotRef: 'SnapshotRef', fromPolicy: 'FromPolicy', identity: 'Identity' };
 const KNOWN_PHASES = [undefined, 'Pending', 'Resolving', 'Restoring', 'Completed', 'Failed'];
@@ -33,11 +33,7 @@ export const planRestores: Planner = forEach(
       case 'populator':
         return planPopulator(draft);
       case 'streamExec':
-        if (isFinal(draft.status.phase)) return;
-        return conclude(
-          draft,
-          stalled('InvalidSpec', 'spec.target.streamExec is not supported yet. Restore into a claim.'),
-        );
+        return planStream(draft, target.value);
     }
   },
   needsPlanning,

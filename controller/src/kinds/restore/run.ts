@@ -2,7 +2,7 @@
 
 import type { FailurePolicy } from '@kopiur/shared/api';
 import { mounts } from '@kopiur/shared/mover/connection';
-import { parseProgress } from '@kopiur/shared/mover/protocol';
+import { type OrderOf, parseProgress } from '@kopiur/shared/mover/protocol';
 import { DIFFERENCES, overwrites } from '@kopiur/shared/mover/restore';
 import type { Warning } from '@kopiur/shared/mover/stored';
 import { labels } from '@kopiur/shared/names';
@@ -93,26 +93,29 @@ interface Destination {
   placement: Placement;
 }
 
+/** What the order of every restore holds. */
+export function orderFor(fill: Fill, clearance: Clearance): OrderOf<'restore'> {
+  const { kopiaSnapshotID: id, identity } = fill.record.resolved ?? {};
+  if (!id || !identity)
+    throw new Error('status.resolved names no snapshot and identity to restore. Create the Restore again.');
+  const snapshot = { id, identity, startTime: memoOf(fill)?.startTime };
+  return { op: 'restore', repository: clearance.first.connection, snapshot, targetPath: mounts.restore };
+}
+
 export async function launchRun(
   fill: Fill,
   { clearance, target, isDevice }: Prepared,
   destination: Destination,
 ): Promise<void> {
-  const { draft, record } = fill;
-  const { kopiaSnapshotID: id, identity } = record.resolved ?? {};
-  if (!id || !identity)
-    throw new Error('status.resolved names no snapshot and identity to restore. Create the Restore again.');
+  const { draft } = fill;
   const { options, selection } = draft.object.spec;
-  const snapshot = { id, identity, startTime: memoOf(fill)?.startTime };
   const { claimName } = destination;
   const mount = isDevice ? claimDevice(claimName, false) : claimMount(claimName, mounts.restore, false);
   await launch(draft, destination.jobName, {
     clearance,
     labels: { [labels.op]: destination.op },
     order: {
-      op: 'restore',
-      repository: clearance.first.connection,
-      snapshot,
+      ...orderFor(fill, clearance),
       targetPath: mount.path,
       device: isDevice || undefined,
       options: draft.object.spec.rollback ? { ...options, enableFileDeletion: true } : options,

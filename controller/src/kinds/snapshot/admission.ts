@@ -7,6 +7,7 @@ import * as v from 'valibot';
 import { expectCut } from '../../flows/hooks/cut.ts';
 import { recordHooks } from '../../flows/hooks/thaw.ts';
 import { join } from '../../flows/hooks/together.ts';
+import { requireStreamsAllowed } from '../../flows/stream/gate.ts';
 import { failed } from '../../flows/undo/ending.ts';
 import { type Clearance, clear, type Needs } from '../../jobs/gate/clear.ts';
 import { requireConnected, requireReady } from '../../jobs/gate/ready.ts';
@@ -37,7 +38,7 @@ export const runNote = note(
 
 /** All that a launch needs. */
 export type Admission = Recipe & {
-  /** Absent for an NFS source. */
+  /** Absent for an NFS source and a stream. */
   claim: PersistentVolumeClaim | undefined;
   clearance: Clearance;
 };
@@ -54,6 +55,7 @@ export async function passGates(
     requireUnchanged(draft, recipe) ??
     requireWritable(recipe) ??
     requireStagingAllowed(draft, recipe) ??
+    (recipe.source.stream && (await requireStreamsAllowed(draft))) ??
     (admitted ? requireConnected(repository) : requireReady(repository)) ??
     (admitted ? undefined : await checkPreflight(draft, recipe));
   if (hold) return hold;

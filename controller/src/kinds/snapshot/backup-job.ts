@@ -30,7 +30,7 @@ export function backupJobOf(view: View, snapshot: Snapshot): Job | undefined {
   return job && isOwnedBy(job, snapshot) ? job : undefined;
 }
 
-/** `mountedClaim` is the source claim or its staged copy; an NFS source has neither. */
+/** `mountedClaim` is the source claim or its staged copy; an NFS source or a stream has neither. */
 export async function launchBackup(
   draft: Draft<Snapshot>,
   admission: Admission,
@@ -46,7 +46,7 @@ export async function launchBackup(
     clearance,
     labels: { [labels.origin]: status.origin ?? 'manual', [labels.config]: policy.metadata.name },
     order: await backupOrder(draft, admission),
-    mounts: [mount],
+    mounts: mount ? [mount] : [],
     cache: policyCache(policy, repository),
     placement,
     failurePolicy,
@@ -66,7 +66,8 @@ export async function backupOrder(draft: Draft<Snapshot>, admission: Admission):
     repository: clearance.first.connection,
     snapshotUid: object.metadata.uid,
     identity,
-    mountPath: sourceMount(admission, admission.claimName).path,
+    mountPath: sourceMount(admission, admission.claimName)?.path ?? '/stream',
+    stream: admission.source.stream && { fileName: admission.source.stream.fileName },
     policyName: policy.metadata.name,
     recorded: {
       ...recordedIdentity(clearance.mover.security),
@@ -84,9 +85,9 @@ export async function backupOrder(draft: Draft<Snapshot>, admission: Admission):
 }
 
 /** Not at the kopia path, which is the user's to choose and could hide the mover's own files or the repository. */
-function sourceMount(recipe: Admission, mountedClaim: string | undefined): Mount {
+function sourceMount(recipe: Admission, mountedClaim: string | undefined): Mount | undefined {
   const { source, claimName } = recipe;
   if (claimName !== undefined && isBlock(recipe.claim)) return claimDevice(mountedClaim ?? claimName, source.readOnly);
   if (claimName !== undefined) return claimMount(mountedClaim ?? claimName, `/pvc/${claimName}`, source.readOnly);
-  return { path: '/nfs', readOnly: true, volume: { nfs: { ...recipe.nfs, readOnly: true } } };
+  return recipe.nfs && { path: '/nfs', readOnly: true, volume: { nfs: { ...recipe.nfs, readOnly: true } } };
 }

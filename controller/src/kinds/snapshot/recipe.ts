@@ -12,8 +12,8 @@ import type { Draft } from '../../pass/draft.ts';
 import { isOutcome, requireValidSpec, specProblem } from '../../pass/steps.ts';
 import { asRunBy } from './safety.ts';
 
-/** A source, with the one thing that its mover reads. */
-type Chosen = { source: Source } & ({ claimName: string } | { claimName: undefined; nfs: NonNullable<Source['nfs']> });
+/** A source, with the one thing that its mover mounts. A stream has none. */
+type Chosen = { source: Source } & ({ claimName: string } | { claimName: undefined; nfs?: NonNullable<Source['nfs']> });
 
 export type Recipe = Chosen & { policy: SnapshotPolicy; repository: AnyRepository; identity: FullIdentity };
 
@@ -96,6 +96,7 @@ function chooseSource(
   const variant = variantOfSource(source);
   switch (variant.type) {
     case 'stream':
+      return { source, claimName: undefined };
     case 'none':
       return failed('InvalidSpec', `Source ${index} of SnapshotPolicy ${name} is of no kind that is supported.`);
     case 'nfs':

@@ -14,6 +14,7 @@ import {
   runAhead,
   waitForFreezeOf,
 } from '../../flows/hooks/together.ts';
+import { findWorkload } from '../../flows/stream/gate.ts';
 import { endOnFault, owes, unlessOwing } from '../../flows/undo/debt.ts';
 import { type Ending, failed, isEnding } from '../../flows/undo/ending.ts';
 import type { Needs } from '../../jobs/gate/clear.ts';
@@ -40,6 +41,7 @@ import { captureLost } from './staging/cut.ts';
 import { placeStaged } from './staging/place.ts';
 import { stage } from './staging/stage.ts';
 import { awaitAttach, awaitBind } from './staging/wait.ts';
+import { feedBackup } from './stream.ts';
 
 const MAX_LOST_RESULTS = 2;
 
@@ -63,7 +65,11 @@ export async function advanceRun(draft: Draft<Snapshot>): Promise<Outcome> {
       return holdBriefly(draft, waiting('WaitingForEarlierJob', job.why));
     case 'running':
       noteLaunch(draft, job);
-      return binding ?? waiting('MoverJobRunning', `Job ${job.job.metadata.name} is backing up the source.`);
+      return (
+        (await feedBackup(draft, job.job, job.order)) ??
+        binding ??
+        waiting('MoverJobRunning', `Job ${job.job.metadata.name} is backing up the source.`)
+      );
     case 'ended':
       noteLaunch(draft, job);
       return readResult(draft, job);
@@ -132,6 +138,8 @@ function takesCsiSnapshot(recipe: Recipe): boolean {
 
 async function capture(draft: Draft<Snapshot>, admission: Admission): Promise<Outcome> {
   const { claim: source, clearance } = admission;
+  const workload = admission.source.stream && (await findWorkload(draft, admission.source.stream));
+  if (isOutcome(workload)) return workload;
   if (isCut(draft) && !takesCsiSnapshot(admission)) return captureLost("The policy's copyMethod was changed");
   const claim = source && isStaged(admission) ? await stage(draft, admission, source) : source;
   if (isOutcome(claim)) return claim;

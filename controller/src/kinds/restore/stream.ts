@@ -1,0 +1,113 @@
+// A restore into a command. It runs once, since a second load would meet what the first has applied.
+
+import type { StreamExec } from '@kopiur/shared/api';
+import { PARTIAL_LOAD } from '@kopiur/shared/mover/stream';
+import { labels } from '@kopiur/shared/names';
+import * as v from 'valibot';
+import { failStream, findWorkload, requireStreamsAllowed } from '../../flows/stream/gate.ts';
+import { runningMover, tendRelay } from '../../flows/stream/relay.ts';
+import { clear } from '../../jobs/gate/clear.ts';
+import { follow, retireJob } from '../../jobs/run/follow.ts';
+import { launch } from '../../jobs/run/launch.ts';
+import type { Job } from '../../kube/objects.ts';
+import { ready, stalled, waiting } from '../../pass/conditions.ts';
+import { note } from '../../pass/draft.ts';
+import { isOwnedBy } from '../../pass/plan.ts';
+import { timestamp } from '../../pass/round.ts';
+import { isOutcome, requireValidSpec } from '../../pass/steps.ts';
+import { choose, resolutionOf } from './choose.ts';
+import { conclude, type Fill, isFinal, type RestoreDraft, type Standing, setMemo } from './fill.ts';
+import { passGate } from './gate.ts';
+import { directJobName, followProgress, orderFor, recordRun, restoreJob, useOf } from './run.ts';
+
+/** The UID of the one mover pod that gets a relay. A mover takes no second relay, so the command starts once at most. */
+const relayedNote = note('relayed', v.string());
+
+export async function planStream(draft: RestoreDraft, stream: StreamExec): Promise<void> {
+  const { round, object: restore, status } = draft;
+  const fill = { draft, key: restore.metadata.uid, claimName: stream.fileName, record: status };
+  if (!isFinal(status.phase)) conclude(draft, await advance(fill, stream));
+  if (!isFinal(status.phase)) return;
+  setMemo(fill, undefined);
+  draft.remember(relayedNote, undefined);
+  const job = round.view.job(directJobName(round, restore).name, draft.namespace);
+  if (job && isOwnedBy(job, restore)) retireJob(draft, job);
+}
+
+async function advance(fill: Fill, stream: StreamExec): Promise<Standing> {
+  const { draft } = fill;
+  const ref = restoreJob(draft, directJobName(draft.round, draft.object));
+  const relayed = draft.recall(relayedNote) !== undefined;
+  const run = resolutionOf(fill.record.resolved) ? await follow(draft, ref) : undefined;
+  switch (run?.stage) {
+    case 'running':
+      return (await feedCommand(draft, run.job, stream)) ?? restoring(ref.name, stream);
+    case 'ended': {
+      // A mover that was killed could not say so itself.
+      const isUnsaid = relayed && run.cause !== 'Reported';
+      const failure =
+        run.failure && isUnsaid ? { ...run.failure, message: `${run.failure.message} ${PARTIAL_LOAD}` } : run.failure;
+      const done = ready('RestoreSucceeded', `The command has read all of ${stream.fileName}, and exited with 0.`);
+      return recordRun(fill, { ...run, failure }) ?? { ...done, phase: 'Completed' };
+    }
+    case 'busy':
+      return {
+        ...waiting(relayed ? 'MoverJobRunning' : 'WaitingForJobName', run.why),
+        phase: relayed ? 'Restoring' : 'Pending',
+      };
+    case 'absent':
+    case undefined:
+      return relayed
+        ? outcomeLost(draft, `Job ${ref.name} was deleted before its outcome was seen.`)
+        : start(fill, stream, run && ref.name);
+  }
+}
+
+function restoring(jobName: string, { fileName }: StreamExec): Standing {
+  return { ...waiting('MoverJobRunning', `Job ${jobName} is feeding ${fileName} to the command.`), phase: 'Restoring' };
+}
+
+async function feedCommand(draft: RestoreDraft, job: Job, stream: StreamExec): Promise<Standing | undefined> {
+  await followProgress(draft, job);
+  const mover = await runningMover(draft.round.view, job);
+  if (!mover) return undefined;
+  const { uid } = mover.metadata;
+  if ((draft.recall(relayedNote) ?? uid) !== uid)
+    return outcomeLost(draft, `The pod of Job ${job.metadata.name} was replaced.`);
+  draft.remember(relayedNote, uid);
+  return tendRelay(draft, job, mover, stream);
+}
+
+function outcomeLost(draft: RestoreDraft, why: string): Standing {
+  return failStream(draft, { kopiaErrorClass: 'Unknown', message: `${why} ${PARTIAL_LOAD}`, retryRecommended: false });
+}
+
+/** `jobName` is given once the choice is stored and the name is known to be free. */
+async function start(fill: Fill, stream: StreamExec, jobName: string | undefined): Promise<Standing> {
+  const { draft, record } = fill;
+  const origin = (await requireValidSpec(draft)) ?? (await requireStreamsAllowed(draft)) ?? (await passGate(fill));
+  if (isOutcome(origin)) return origin;
+  const undecided = await choose(fill, origin);
+  if (undecided) return undecided;
+  if (!jobName) return { ...waiting('SourceResolved', 'The snapshot is chosen.'), phase: 'Resolving' };
+  if (resolutionOf(record.resolved) === 'NoSnapshot') {
+    draft.clear('MoverPermitted', 'Permitted', 'The mover may run.');
+    return { ...ready('NoSnapshotContinue', 'There was no snapshot, so the command did not run.'), phase: 'Completed' };
+  }
+  if (!origin.repository)
+    return stalled('InvalidSpec', 'The pinned snapshot does not record its repository. Set spec.repository.');
+  const { mover, failurePolicy } = draft.object.spec;
+  const use = await useOf(draft, origin.repository);
+  const clearance = await clear(draft, { ...use, where: 'own', mover: { recipes: [mover] }, slot: 'count' });
+  if (isOutcome(clearance)) return clearance;
+  const workload = await findWorkload(draft, stream);
+  if (isOutcome(workload)) return workload;
+  await launch(draft, jobName, {
+    clearance,
+    labels: { [labels.op]: 'restore' },
+    order: { ...orderFor(fill, clearance), stream: { fileName: stream.fileName } },
+    failurePolicy: { ...failurePolicy, backoffLimit: 0 },
+  });
+  draft.status.timing = { startTime: timestamp(draft.round.now) };
+  return restoring(jobName, stream);
+}
