@@ -36,6 +36,17 @@ describe('the chart', () => {
     expect(JSON.stringify(chart.objects)).not.toContain('helm.sh/hook');
   });
 
+  it('lets a namespaced install get its own Namespace for streams, and only when asked', async () => {
+    const rulesWith = async (values) =>
+      (await render({ installScope: 'namespaced', ...values })).objects
+        .flatMap(({ rules = [] }) => rules)
+        .filter((rule) => rule.resources.includes('namespaces'));
+    expect(await rulesWith({})).toEqual([]);
+    expect(await rulesWith({ rbacNamespaceReadForStreamSources: true })).toEqual([
+      { apiGroups: [''], resources: ['namespaces'], resourceNames: ['kopiur-system'], verbs: ['get'] },
+    ]);
+  });
+
   it('gives the pass a heartbeat URL, or one from a Secret that may be missing', async () => {
     const envOf = async (heartbeat) => passOf(await render({ heartbeat })).pod.spec.containers[0].env.slice(1);
     const [url, urlSecretRef] = ['https://checks.test/$(A)', { name: 'beat' }];

@@ -37,7 +37,8 @@ async function importDatabases() {
 
 /** Its pod is called `kind`, and has the label `app: label`. */
 export async function startDatabase(s, kind, label = kind) {
-  await (imported ??= importDatabases());
+  imported ??= importDatabases();
+  await imported;
   const { script, client } = SERVERS[kind];
   const container = {
     name: kind,

@@ -15,7 +15,7 @@ const LAYERS = {
     'main entries > planners > notify > metrics > kinds > flows > model > jobs > volumes > pass > kube > settings',
   'controller/src/jobs': 'run > gate > pod',
   'controller/src/kinds': '*',
-  'mover/src': 'main > operations > ops > kopia > exec > base',
+  'mover/src': 'main > operations > ops > stream > kopia > exec > base',
   'shared/src': 'index > validate mover > domain > api > grammar kube > base',
 };
 

@@ -65,6 +65,14 @@ async function recover(histories, { repository = shared(), existing = [], scope 
   };
 }
 
+it('writes nothing for a stream, whose command no backup records, and says how it comes back', async () => {
+  const stream = { fileName: 'dump', workloadExec: { podSelector: { matchLabels: { app: 'db' } }, command: ['dump'] } };
+  const spec = { sources: [{ stream, sourcePathOverride: '/db' }] };
+  const got = await recover([history('app@media:/db', { spec }), history('old@media:/stream/dump')]);
+  expect([got.states, got.kinds]).toEqual([['invalid', 'invalid'], []]);
+  expect(got.notes).toMatch(/target\.streamExec.*app@media:\/db/);
+});
+
 describe('an app that was recorded', () => {
   it('comes back as it was, in a namespace that is gone, and never empty', async () => {
     const spec = { retention: { keepDaily: 7 }, mover: { podSecurityContext: { runAsUser: 1000 } } };

@@ -13,7 +13,6 @@ import {
   oneOf,
   openEnum,
   optional,
-  optionals,
   required,
   string,
   text,

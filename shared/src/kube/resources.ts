@@ -45,6 +45,7 @@ export const resources = {
   Job: namespaced('batch/v1', 'jobs'),
   Lease: namespaced('coordination.k8s.io/v1', 'leases'),
   Event: namespaced('events.k8s.io/v1', 'events'),
+  RoleBinding: namespaced('rbac.authorization.k8s.io/v1', 'rolebindings'),
   StorageClass: clusterWide('storage.k8s.io/v1', 'storageclasses'),
   VolumeAttachment: clusterWide('storage.k8s.io/v1', 'volumeattachments'),
   VolumeSnapshot: namespaced('snapshot.storage.k8s.io/v1', 'volumesnapshots'),

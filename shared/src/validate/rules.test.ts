@@ -15,21 +15,18 @@ import {
   snapshotSchedule,
 } from './testing/manifests.ts';
 
-const stream = { fileName: 'dump', workloadExec: { podSelector: { matchLabels: { app: 'db' } }, command: ['dump'] } };
 const cache = (settings) => policy({ mover: { cache: settings } });
 const paths = (...list) => restore({ selection: { paths: list } });
 const hook = (httpRequest) => policy({ hooks: { beforeSnapshot: [{ httpRequest }] } });
 const authorization = [{ name: 'AUTHORIZATION', value: 'a\tb' }];
 
-it.each([
-  ['spec.sources[0].stream', policy({ sources: [{ stream }] })],
-  ['spec.kopiaArgs', policy({ kopiaArgs: {} })],
-  ['spec.target.streamExec', restore({ target: { streamExec: stream } })],
-  ['spec.execution.mode', clusterRepository({ execution: { mode: 'Central' } })],
-])('refuses %s as not supported, in the controller too', async (field, object) => {
-  expect(await findingsOf(object)).toEqual([`not-supported ${field}`]);
-  expect(await checkStored(parseInput(object).object)).toMatchObject([{ code: 'not-supported', field }]);
-});
+it.each([['spec.execution.mode', clusterRepository({ execution: { mode: 'Central' } })]])(
+  'refuses %s as not supported, in the controller too',
+  async (field, object) => {
+    expect(await findingsOf(object)).toEqual([`not-supported ${field}`]);
+    expect(await checkStored(parseInput(object).object)).toMatchObject([{ code: 'not-supported', field }]);
+  },
+);
 
 it.each([
   [

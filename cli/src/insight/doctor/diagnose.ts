@@ -7,6 +7,7 @@ import { type Check, fail, notPermitted, type Patient, type Symptom } from './ch
 import {
   clocksAgree,
   crdsInstalled,
+  noOldStreamRights,
   noOldWebhooks,
   noResidentController,
   passesRun,
@@ -28,7 +29,15 @@ import {
 
 const CHECKS: Record<string, Check[]> = {
   'CRDs installed': [crdsInstalled],
-  'controller running': [passesRun, passPodsAreWell, clocksAgree, noResidentController, noOldWebhooks, fenceInstalled],
+  'controller running': [
+    passesRun,
+    passPodsAreWell,
+    clocksAgree,
+    noResidentController,
+    noOldWebhooks,
+    noOldStreamRights,
+    fenceInstalled,
+  ],
   'webhook running': [webhookRuns],
   'webhook admission (live dry-run probe)': [webhookDenies],
   'repositories ready': [repositoriesReady],

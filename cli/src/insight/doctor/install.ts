@@ -119,6 +119,22 @@ export async function noResidentController(patient: Patient): Promise<Symptom[]>
     );
 }
 
+/** Few may list these, and a check of something that most clusters never had should not nag the others. */
+export async function noOldStreamRights({ cluster, namespace }: Patient): Promise<Symptom[]> {
+  const bindings = await listAll(cluster.api, 'RoleBinding', { namespace }).catch((error: unknown) => {
+    if (hasStatus(error, 403)) return [];
+    throw error;
+  });
+  return bindings
+    .filter(({ metadata }) => metadata.name.endsWith('-stream-mover'))
+    .flatMap(({ metadata }) =>
+      warn(
+        `RoleBinding ${metadata.namespace}/${metadata.name} of the Rust operator lets a ServiceAccount there exec into pods. Streams no longer need it.`,
+        `kubectl -n ${metadata.namespace} delete rolebinding ${metadata.name}`,
+      ),
+    );
+}
+
 type Configuration = ObjectOfKind<'ValidatingWebhookConfiguration'>;
 
 /** Those that are Kopiur's own. A policy engine may watch the same group. */
