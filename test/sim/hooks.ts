@@ -42,16 +42,17 @@ export const hookScenarios = {
     liveApp(sim, { ...early, sources }, repository);
     addVolume(sim, 'logs', 'lines');
     sim.add(schedule({ cron: '@yearly', runOnCreate: true }));
-    let cutsAtThaw;
+    let atThaw;
     sim.controllers.push(() => {
-      if (!sim.all('Job').some(({ metadata }) => sim.order(metadata.name, metadata.namespace).url?.endsWith('thaw')))
-        return;
-      cutsAtThaw ??= sim.all('VolumeSnapshot').filter(({ status }) => status?.readyToUse).length;
+      const orders = sim.all('Job').map(({ metadata }) => sim.order(metadata.name, metadata.namespace));
+      if (!orders.some(({ url }) => url?.endsWith('thaw'))) return;
+      const cuts = sim.all('VolumeSnapshot').filter(({ status }) => status?.readyToUse).length;
+      atThaw ??= { cuts, uploads: sim.storage.backups.length };
     });
     await sim.settle();
     return () => {
-      assert.deepEqual([phases(sim), calls(sim), cutsAtThaw], [['Succeeded', 'Succeeded'], ['freeze', 'thaw'], 2]);
-      assert.deepEqual(course(sim), ['httpHook', 'httpHook', 'backup', 'backup']);
+      assert.deepEqual(phases(sim), ['Succeeded', 'Succeeded']);
+      assert.deepEqual([calls(sim), atThaw], [['freeze', 'thaw'], { cuts: 2, uploads: 0 }]);
     };
   },
 
