@@ -177,7 +177,8 @@ describe('restore', async () => {
   it('puts every flag into the Restore', async () => {
     const source =
       '--from-policy app --policy-namespace old --source-path /p --as-of 2026-01-01T00:00:00Z --offset 2 --path a --path b';
-    const target = '--create-pvc copy --size 1Gi --storage-class fast --access-mode ReadWriteMany';
+    const target =
+      '--create-pvc copy --size 1Gi --storage-class fast --access-mode ReadWriteMany --volume-mode Filesystem';
     const rest =
       '--enable-file-deletion --parallel 3 --skip-owners true --overwrite-files false --on-missing-snapshot fail --wait-timeout 1m';
     expect(
@@ -188,7 +189,15 @@ describe('restore', async () => {
       source: {
         fromPolicy: { name: 'app', namespace: 'old', sourcePath: '/p', asOf: '2026-01-01T00:00:00Z', offset: 2 },
       },
-      target: { pvc: { name: 'copy', capacity: '1Gi', storageClassName: 'fast', accessModes: ['ReadWriteMany'] } },
+      target: {
+        pvc: {
+          name: 'copy',
+          capacity: '1Gi',
+          storageClassName: 'fast',
+          accessModes: ['ReadWriteMany'],
+          volumeMode: 'Filesystem',
+        },
+      },
       repository: { kind: 'ClusterRepository', name: 'c' },
       selection: { paths: ['a', 'b'] },
       options: { enableFileDeletion: true, parallel: 3, skipOwners: true, overwriteFiles: false },
