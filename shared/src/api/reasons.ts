@@ -514,7 +514,10 @@ export const REASONS = {
         'The claim was [half restored](restores.md#a-claim-that-was-half-restored), or never filled. It fails after 30 minutes.',
       fix: 'Restore it again.',
     },
-    SourcePvcIsBlock: { means: 'An earlier release refused a raw block device.', fix: 'Take a new backup.' },
+    SourcePvcIsBlock: {
+      means:
+        'The claim is a [block device](block-volumes.md), so `files` and `errorHandling` do not apply. Earlier releases failed such a backup.',
+    },
     SourcePvcFound: { means: 'The claim is bound now.' },
     OnlyFirstSource: {
       means: "It holds only the first of the policy's sources.",

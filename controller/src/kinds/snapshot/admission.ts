@@ -17,7 +17,7 @@ import type { Outcome } from '../../pass/conditions.ts';
 import { type Draft, note } from '../../pass/draft.ts';
 import { FAULT } from '../../pass/planner.ts';
 import { isOutcome } from '../../pass/steps.ts';
-import { reportCompatibility, reportSkippedSources } from './advice.ts';
+import { reportCompatibility, reportSkippedSources, reportUnusedSettings } from './advice.ts';
 import { checkPreflight } from './preflight.ts';
 import { isStaged, type Recipe } from './recipe.ts';
 import { awaitSourceClaim } from './source-claim.ts';
@@ -87,6 +87,7 @@ export async function admit(draft: Draft<Snapshot>, admission: Admission, leader
   // From here on a fault ends a frozen run, so an old one must not be mistaken for it.
   draft.removeCondition(FAULT);
   reportSkippedSources(draft, policy);
+  reportUnusedSettings(draft, admission);
   await reportCompatibility(draft, admission);
 }
 

@@ -1,6 +1,6 @@
 // Conditions that hold nothing up, but say what a backup does not contain.
 import { workloads } from '../../jobs/gate/workloads.ts';
-import type { Pod, Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
+import { isBlock, type Pod, type Snapshot, type SnapshotPolicy } from '../../kube/objects.ts';
 import type { Draft } from '../../pass/draft.ts';
 import type { Admission } from './admission.ts';
 
@@ -15,6 +15,14 @@ export function reportSkippedSources(
     `Without spec.source this Snapshot holds only the first of the ${sources.length} sources of SnapshotPolicy ${metadata.name}. ` +
     'A SnapshotSchedule or "kopiur snapshot now" makes a Snapshot of each.';
   draft.setCondition('AllSourcesCovered', false, 'OnlyFirstSource', message, 'Warning');
+}
+
+/** No warning, since one policy may select claims of both modes. */
+export function reportUnusedSettings(draft: Draft<Snapshot>, { policy: { spec }, claim }: Admission): void {
+  const unused = (['files', 'errorHandling'] as const).filter((field) => spec[field]);
+  if (!isBlock(claim) || unused.length === 0) return;
+  const message = `The claim is a block device, which is backed up whole, without the policy's ${unused.join(' and ')}.`;
+  draft.setCondition('FileSettingsApplied', false, 'SourcePvcIsBlock', message);
 }
 
 /** `True` only where it can be proved. That the mover inherited its identity proves nothing. */

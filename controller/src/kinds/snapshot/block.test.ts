@@ -17,3 +17,14 @@ it.each([
   expect(securityContext.supplementalGroups).toEqual(groups);
   expect([recorded.volumeMode, JSON.parse(appRecord).claim.volumeMode]).toEqual(['Block', 'Block']);
 });
+
+it.each([
+  ['Block', { errorHandling: { ignoreFileErrors: true } }, 'False/SourcePvcIsBlock'],
+  ['Block', {}, undefined],
+  ['Filesystem', { errorHandling: { ignoreFileErrors: true } }, undefined],
+])('says whether settings for files go unused: %s with %j', async (volumeMode, spec, said) => {
+  const world = new BackupWorld({ copyMethod: 'Direct', ...spec });
+  world.edit('PersistentVolumeClaim', 'data', { spec: { volumeMode } });
+  await world.pass();
+  expect([world.state(), world.has('FileSettingsApplied')]).toEqual(['Running/MoverJobRunning', said]);
+});
