@@ -6,7 +6,7 @@ import path from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { waitFor } from '../tools/daemon.ts';
 import { startExecServer } from './exec-server.ts';
-import { backupOrder, expectFailure, folder, startMover, TestRepository, useMover } from './kit.ts';
+import { backupOrder, expectFailure, folder, runMover, startMover, TestRepository, useMover } from './kit.ts';
 
 useMover();
 
@@ -26,7 +26,7 @@ async function start(test, repository, order, script, timeoutSeconds = 300) {
   const { env, sockets } = await startExecServer(test, { scratch, cwd });
   const mover = await repository.with({ options: { env: { TMPDIR: scratch } } }).start(order);
   const [from, to] = ['mover', 'db'].map((pod) => ({ pod, container: 'main' }));
-  const command = ['bash', '-c', script];
+  const command = ['bash', '--norc', '-c', script];
   const relayOrder = {
     op: 'relay',
     direction: order.op,
@@ -184,6 +184,20 @@ describe('the restore into a command', () => {
       exitCode: 78,
       failure: { message: expect.stringContaining('may be partial') },
     });
+  });
+
+  it('works from a copy in another repository, which is verified and left for a drill as one file', async (test) => {
+    const { repository, snapshot } = await backedUp(test);
+    const copy = await (
+      await TestRepository.on({ filesystem: { path: await folder() } }, {}, { envPrefix: 'COPY_' })
+    ).create();
+    const order = { op: 'migrate', source: repository.connection, destination: copy.connection, options: {} };
+    expect((await runMover(order, { env: { ...repository.env, ...copy.env } })).failure).toBeUndefined();
+    const scratchPath = await folder();
+    const check = { tier: 'deep', scratchPath, keep: [identity.sourcePath] };
+    const { verified } = await copy.succeed({ op: 'verify', sources: [identity], check });
+    expect((await stat(path.join(scratchPath, 'source-0/dump.sql'))).mode & 0o777).toBe(0o640);
+    expect((await run(test, copy, restore({ ...snapshot, id: verified[0].id }), 'cmp - dump')).ok).toBe(true);
   });
 
   it('names the files that are there, and waits for no command, if its own is missing', async (test) => {

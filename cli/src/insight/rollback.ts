@@ -50,6 +50,10 @@ function chooseVolume(
   pvc: string | undefined,
   named: Snapshot | undefined,
 ): Pick<Member, 'path'> & { claim: string } {
+  if (policy.spec.sources?.[0]?.stream) {
+    const fix = 'Load its dump with a Restore that has target.streamExec.';
+    throw new Error(`Policy ${policy.metadata.name} backs up a stream, which cannot be rolled back. ${fix}`);
+  }
   const volumes = membersOf(policy, claims).flatMap(({ claim, path }) =>
     claim !== undefined && claims.some(({ metadata }) => metadata.name === claim) ? { claim, path } : [],
   );

@@ -133,7 +133,7 @@ function subjectOf({ workload }: Order): string {
 }
 
 function failure(order: Order, { printed }: PodExec, why: string): MoverError {
-  const message = `${subjectOf(order)} failed: ${why}${hookOutput(printed) || '.'}`;
+  const message = `${subjectOf(order)} failed: ${why}${hookOutput(printed).replace(/\.$/, '')}.`;
   return new MoverError('StreamFailed', message, { op: EXEC_STEP, stderrTail: printed || undefined });
 }
 

@@ -40,6 +40,10 @@ it.each([
   ['stream spec.staging.storageClassName', dumping({}, {}, { staging: { storageClassName: 'a' } })],
   ['stream spec.target.streamExec.fileName', loading({ fileName: 'a/b' })],
   ['stream spec.selection', loading({}, { selection: { paths: ['a'] } })],
+  [
+    'stream spec.mover.inheritSecurityContextFrom.snapshot',
+    loading({}, { mover: { inheritSecurityContextFrom: { snapshot: {} } } }),
+  ],
   ['restore-rollback spec.target', loading({}, { rollback: {} })],
   ['kopia-args spec.extraArgs', flags(['--max-file-size=9'], [], { extraArgs: ['--max-file-size=9'] })],
   ...['@ns', '--help', '--clear-ignore', '--', '-p', '--log-dir-detail=1', '--max-file-size=2'].map((word) => [

@@ -77,9 +77,15 @@ export function warnOfStreamSource({ sources = [], files }: SnapshotPolicySpec):
   ];
 }
 
-export function streamTarget({ selection }: RestoreSpec, target: StreamExec): Finding[] {
+export function streamTarget({ selection, mover }: RestoreSpec, target: StreamExec): Finding[] {
   return [
     ...streamExec(target, TARGET),
+    ...refuseIf(
+      'snapshot' in (mover?.inheritSecurityContextFrom ?? {}),
+      RULE,
+      Path.spec.key('mover', 'inheritSecurityContextFrom', 'snapshot'),
+      'gives restored files their owner, and target.streamExec writes none. Remove it.',
+    ),
     ...refuseIf(
       selection,
       RULE,

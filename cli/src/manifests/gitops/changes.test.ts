@@ -158,3 +158,12 @@ it.each([
   expect(findings.filter(({ code }) => /^(backup|history|claim)-/.test(code))).toEqual([]);
   expect(exitCode).toBe(1);
 });
+
+it('notices a stream that loses its history', async () => {
+  const source = `sources: [{stream: {fileName: a.sql, workloadExec: {podSelector: {matchLabels: {app: db}}, command: [dump]}}}]`;
+  const { [POLICY]: text } = before;
+  const withStream = text.replace(/sources:.*\n(?: {4}.*\n| {2}- .*\n)*/, `${source}\n`);
+  const at = committed({ ...before, [POLICY]: withStream });
+  writeFileSync(at(POLICY), withStream.replace('a.sql', 'b.sql'));
+  expect((await validateAt(at, '', '--base', 'HEAD')).found.join()).toContain('history-forked');
+});

@@ -85,7 +85,7 @@ describe('the backup of a stream', () => {
     const world = worldOf([database(), BACKUP]);
     const get = world.api.get.bind(world.api);
     world.api.get = (address) =>
-      address.kind === 'Namespace' ? Promise.reject(new ApiError(403, 'Forbidden', 'no')) : get(address);
+      address.kind === 'Namespace' ? Promise.reject(new ApiError(403, 'forbidden')) : get(address);
     await world.pass();
     expect(JSON.stringify(statusOf(world))).toContain('rbacNamespaceReadForStreamSources');
   });
@@ -143,6 +143,10 @@ describe('the restore into a command', () => {
 
   it.each([
     ['its Job is deleted', (world) => world.remove('Job', 'back')],
+    [
+      'its target is edited',
+      (world) => world.edit('Restore', 'back', { spec: { target: { streamExec: null, pvcRef: { name: 'data' } } } }),
+    ],
     ['its mover is killed', (world) => world.finishJob('back')],
     [
       'its pod is replaced',

@@ -11,7 +11,7 @@ import { closeHooks, hasHooksToClose } from './hooks.ts';
 import { planPopulator } from './populator.ts';
 import { hasRollbackToClose, planRollback, rollsBack } from './rollback/plan.ts';
 import { directJobName } from './run.ts';
-import { planStream } from './stream.ts';
+import { failIfRetargeted, planStream } from './stream.ts';
 
 const SOURCE_KINDS = { snapshotRef: 'SnapshotRef', fromPolicy: 'FromPolicy', identity: 'Identity' };
 const KNOWN_PHASES = [undefined, 'Pending', 'Resolving', 'Restoring', 'Completed', 'Failed'];
@@ -24,6 +24,7 @@ export const planRestores: Planner = forEach(
     const mustClose = hasRollbackToClose(draft.object) || hasHooksToClose(draft.object);
     if (metadata.deletionTimestamp && !mustClose) return removeCentralRun(draft);
     draft.status.sourceKind ??= SOURCE_KINDS[variantOf(spec.source).type];
+    if (!mustClose && failIfRetargeted(draft)) return;
     if (rollsBack(draft.object)) return planRollback(draft);
     const target = variantOf(spec.target);
     switch (target.type) {

@@ -7,7 +7,7 @@ import * as v from 'valibot';
 import { failStream, findWorkload, requireStreamsAllowed } from '../../flows/stream/gate.ts';
 import { runningMover, tendRelay } from '../../flows/stream/relay.ts';
 import { clear } from '../../jobs/gate/clear.ts';
-import { follow, retireJob } from '../../jobs/run/follow.ts';
+import { follow, orderOf, retireJob } from '../../jobs/run/follow.ts';
 import { launch } from '../../jobs/run/launch.ts';
 import type { Job } from '../../kube/objects.ts';
 import { ready, stalled, waiting } from '../../pass/conditions.ts';
@@ -32,6 +32,19 @@ export async function planStream(draft: RestoreDraft, stream: StreamExec): Promi
   draft.remember(relayedNote, undefined);
   const job = round.view.job(directJobName(round, restore).name, draft.namespace);
   if (job && isOwnedBy(job, restore)) retireJob(draft, job);
+}
+
+/** The spec can be edited, and the success of a Job for a command is none for a claim, nor the other way round. */
+export function failIfRetargeted(draft: RestoreDraft): boolean {
+  const { round, object: restore, namespace } = draft;
+  const job = round.view.job(directJobName(round, restore).name, namespace);
+  const order = job && isOwnedBy(job, restore) && !isFinal(restore.status?.phase) ? orderOf(job, 'restore') : undefined;
+  const { target } = restore.spec;
+  if (!job || !order || order.stream?.fileName === ('streamExec' in target ? target.streamExec.fileName : undefined))
+    return false;
+  conclude(draft, outcomeLost(draft, 'spec.target was changed while the restore ran.'));
+  retireJob(draft, job);
+  return true;
 }
 
 async function advance(fill: Fill, stream: StreamExec): Promise<Standing> {
