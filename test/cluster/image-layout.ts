@@ -23,7 +23,7 @@ export function layerOf({ digest, size }) {
 }
 
 export async function addLayer(layout, folder) {
-  const options = { encoding: 'buffer', stripFinalNewline: false };
+  const options = { encoding: 'buffer', stripFinalNewline: false, maxBuffer: 2 ** 30 };
   const { stdout } = await execa('tar', ['-C', folder, '--owner=0', '--group=0', '--mode=a+rX', '-c', '.'], options);
   return layerOf(await addBlob(layout, '', stdout));
 }

@@ -195,7 +195,8 @@ describe('the restore into a command', () => {
     expect((await runMover(order, { env: { ...repository.env, ...copy.env } })).failure).toBeUndefined();
     const scratchPath = await folder();
     const check = { tier: 'deep', scratchPath, keep: [identity.sourcePath] };
-    const { verified } = await copy.succeed({ op: 'verify', sources: [identity], check });
+    const sources = [{ path: identity.sourcePath, required: true }];
+    const { verified } = await copy.succeed({ op: 'verify', ...identity, sources, check });
     expect((await stat(path.join(scratchPath, 'source-0/dump.sql'))).mode & 0o777).toBe(0o640);
     expect((await run(test, copy, restore({ ...snapshot, id: verified[0].id }), 'cmp - dump')).ok).toBe(true);
   });
