@@ -15,7 +15,8 @@ const SERVERS = {
     client: (sql) => ['psql', '-U', 'postgres', '-Atq', '-v', 'ON_ERROR_STOP=1', '-c', sql, 'shop'],
   },
   mariadb: {
-    script: `echo "ALTER USER root@localhost IDENTIFIED BY '$MARIADB_ROOT_PASSWORD'; CREATE DATABASE shop;" > /tmp/init.sql &&
+    script: `echo "ALTER USER root@localhost IDENTIFIED BY '$MARIADB_ROOT_PASSWORD';" > /tmp/init.sql &&
+      echo 'CREATE DATABASE shop;' >> /tmp/init.sql &&
       set -- --datadir=/tmp/data --innodb-log-file-size=8M --innodb-use-native-aio=0 &&
       mariadb-install-db --force --skip-name-resolve --skip-test-db "$@" &&
       exec /usr/sbin/mariadbd --skip-networking --init-file=/tmp/init.sql "$@"`,
