@@ -7,6 +7,7 @@ import { clusterPath, S3_ENDPOINT } from '../cluster/layout.ts';
 import { s3Keys } from '../cluster/minio.ts';
 import { memoryOf, processes } from '../cluster/processes.ts';
 import { allowStreams, streamOf } from '../e2e/database-pods.ts';
+import { progress } from '../tools/tools.ts';
 
 export const needs = 'cluster';
 
@@ -50,11 +51,11 @@ export async function measure() {
   const backup = await watchMemory(s, 'Snapshot', 'first', 'Succeeded');
   const load = loadavg()[0];
   if (backup.status.stats.sizeBytes !== BYTES) throw new Error('The stream lost bytes.');
-  const after = await byHand(s, 'after');
-  console.error(
-    `by hand: ${before.toFixed(1)} and ${after.toFixed(1)} MiB/s; relayed: ${speed(backup.status.timing).toFixed(1)}`,
-    backup.peaks,
+  progress(
+    `by hand ${before} MiB/s, relayed ${speed(backup.status.timing)} MiB/s, peaks ${JSON.stringify(backup.peaks)}, load ${load}`,
   );
+  const after = await byHand(s, 'after');
+  progress(`by hand again ${after} MiB/s`);
 
   const target = { streamExec: streamOf('app', 'cmp - /data/dump') };
   await s.object('Restore', 'back', { source: { snapshotRef: { name: 'first' } }, target });

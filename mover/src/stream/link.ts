@@ -25,6 +25,7 @@ const WordText = v.pipe(v.string(), v.parseJson(), Word);
 const KIND = { data: 0, word: 1 };
 const HEADER_BYTES = 5;
 const MAX_FRAME_BYTES = 1 << 20;
+const COLLECT_EVERY_BYTES = 1 << 20;
 
 export interface Wire {
   input: Readable;
@@ -42,6 +43,7 @@ export class Link {
   #rest: Buffer = Buffer.alloc(0);
   /** Of a data frame, which is passed on piece by piece. */
   #dataLeft = 0;
+  #uncollected = 0;
 
   constructor(wire: Wire) {
     this.#wire = wire;
@@ -63,6 +65,7 @@ export class Link {
     let bytes = 0;
     for await (const chunk of source) {
       hash.update(chunk);
+      this.#collect(chunk);
       bytes += chunk.length;
       for (let at = 0; at < chunk.length; at += MAX_FRAME_BYTES)
         await this.#frame(KIND.data, chunk.subarray(at, at + MAX_FRAME_BYTES));
@@ -82,9 +85,18 @@ export class Link {
         throw this.#garbled();
       }
       hash.update(next);
+      this.#collect(next);
       bytes += next.length;
       await take(next);
     }
+  }
+
+  /** Each piece is garbage at once, but V8 would let tens of MiB gather. A relay's pod exposes `gc`. */
+  #collect({ length }: Buffer): void {
+    this.#uncollected += length;
+    if (this.#uncollected < COLLECT_EVERY_BYTES) return;
+    this.#uncollected = 0;
+    globalThis.gc?.({ type: 'minor' });
   }
 
   #frame(kind: number, body: Buffer): Promise<void> {
