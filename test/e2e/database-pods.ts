@@ -9,9 +9,10 @@ import { databaseTree } from '../tools/databases.ts';
 const IMAGE = 'localhost/databases:local';
 
 const SERVERS = {
+  // Not as process 1, where it would take a killed orphan for a crash of its own.
   postgres: {
     script: `initdb --no-sync --locale=C -D /tmp/data && echo 'CREATE DATABASE shop' | postgres --single -D /tmp/data postgres &&
-      exec postgres -D /tmp/data -c fsync=off -c listen_addresses= -c jit=off`,
+      postgres -D /tmp/data -c fsync=off -c listen_addresses= -c jit=off; exit`,
     client: (sql) => ['psql', '-U', 'postgres', '-Atq', '-v', 'ON_ERROR_STOP=1', '-c', sql, 'shop'],
   },
   mariadb: {

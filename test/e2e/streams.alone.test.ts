@@ -33,8 +33,14 @@ extendedScenario('a dump whose command, relay, mover or API server is killed lea
     s.policy('app', { sources: [{ stream: streamOf('postgres', HELD_DUMP) }] }),
   ]);
   await postgres.sql('CREATE TABLE notes AS SELECT n, repeat(md5(n::text), 8) FROM generate_series(1, 60000) n');
+  // The runtime leaves the command of a broken exec blocked on its output, with its locks.
+  async function endStrandedDumps() {
+    console.log(`stranded dumps: ${(await processes(/^pg_dump /)).length}`);
+    await postgres.exec('sh', '-c', 'killall -q -KILL pg_dump cat; true');
+    await s.wait('earlier dumps to end', async () => (await processes(/^(pg_dump |sh -c set -o)/)).length === 0);
+  }
   async function killMidway(name, act, spec) {
-    await s.until('earlier dumps to end', async () => (await processes(/^(pg_dump |sh -c set -o)/)).length === 0);
+    await endStrandedDumps();
     await postgres.exec('rm', '-f', '/tmp/midway', '/tmp/go');
     await s.object('Snapshot', name, { policyRef: { name: 'app' }, ...spec });
     await s.until('the middle of the dump', () => postgres.exec('ls', '/tmp/midway'));
@@ -56,6 +62,7 @@ extendedScenario('a dump whose command, relay, mover or API server is killed lea
   await killMidway('retried', VICTIMS.relay[0]);
   expect((await s.untilPhase('Snapshot', 'retried', 'Succeeded')).status.job.attempts).toBe(2);
   expect(await s.manifests()).toHaveLength(1);
+  await endStrandedDumps();
   await postgres.sql('DROP TABLE notes');
   await s.restore('back', restore);
   expect(await postgres.sql('SELECT count(*) FROM notes')).toBe('60000');
