@@ -66,3 +66,8 @@ describe('rollback', () => {
     },
   );
 });
+
+it('says that a stream cannot be rolled back, and what to do instead', () => {
+  const own = policy({ sources: [{ stream: { fileName: 'dump' } }] });
+  expect(() => chooseRollback(own, [boundClaim()], snapshots, {})).toThrow('target.streamExec');
+});
