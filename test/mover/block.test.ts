@@ -48,6 +48,14 @@ describe('the backup of a block device', () => {
     expect(snapshot).toMatchObject({ files: 1, sizeBytes: DISK.length, ...BLOCK });
   });
 
+  it('is read again in each run, though its size and its name stay the same', async () => {
+    const changed = Buffer.from(DISK).fill('new', 0, 512);
+    const settings = { files: { ignoreIdenticalSnapshots: true } };
+    const [second, target] = [await repository.backUp(await device(changed), { ...BLOCK, settings }), await device()];
+    await repository.succeed(onto(target, { snapshot: second }));
+    expect(await checksumOf(target)).toBe(sha256(changed));
+  });
+
   it('fails if the read ends short, and leaves nothing', async () => {
     const [own, source] = [await TestRepository.created(), await device(DISK, 1024 * 1024 * MIB)];
     const { child, done } = await own.start(backupOrder(source, BLOCK));
@@ -82,6 +90,7 @@ describe('the backup of a block device', () => {
 
   it('is verified as an image file, which a drill gets', async () => {
     const { username, hostname, sourcePath } = IDENTITY;
+    await repository.backUp(await device(DISK), BLOCK);
     const check = { tier: 'deep', scratchPath: await folder(), keep: [sourcePath] };
     await repository.succeed({
       op: 'verify',
