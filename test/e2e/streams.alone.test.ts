@@ -35,7 +35,6 @@ extendedScenario('a dump whose command, relay, mover or API server is killed lea
   await postgres.sql('CREATE TABLE notes AS SELECT n, repeat(md5(n::text), 8) FROM generate_series(1, 60000) n');
   // The runtime leaves the command of a broken exec blocked on its output, with its locks.
   async function endStrandedDumps() {
-    console.log(`stranded dumps: ${(await processes(/^pg_dump /)).length}`);
     await postgres.exec('sh', '-c', 'killall -q -KILL pg_dump cat; true');
     await s.wait('earlier dumps to end', async () => (await processes(/^(pg_dump |sh -c set -o)/)).length === 0);
   }
@@ -51,7 +50,6 @@ extendedScenario('a dump whose command, relay, mover or API server is killed lea
   for (const [name, [act, failure]] of Object.entries(VICTIMS)) {
     await killMidway(name, act, { failurePolicy: { backoffLimit: 0 } });
     const { status } = await s.untilPhase('Snapshot', name, 'Failed');
-    console.log(`${name} killed: ${status.failure.kopiaErrorClass}: ${status.failure.message}`);
     expect(status.failure, name).toMatchObject(failure);
     expect(await s.manifests(), name).toEqual([]);
   }
