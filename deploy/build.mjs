@@ -1,4 +1,4 @@
-// Bundles the four programs and the two libraries into dist/. With --no-types it skips the declarations.
+// Bundles the four programs, the console and the two libraries into dist/. With --no-types it skips the declarations.
 import { execFileSync } from 'node:child_process';
 import { chmod, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
@@ -27,26 +27,63 @@ const shakeClientNode = {
   },
 };
 
+/** The CLI takes the console from that one's own bundle, and only the version from package.json. */
+const keepCliSmall = {
+  name: 'keep-cli-small',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/local\.ts$/ }, ({ resolveDir }) =>
+      path.basename(resolveDir) === 'console' ? { path: './console/local.js', external: true } : undefined,
+    );
+    bundler.onLoad({ filter: /package\.json$/ }, async ({ path: file }) =>
+      file === path.resolve('package.json')
+        ? { contents: JSON.stringify(JSON.parse(await readFile(file, 'utf8')), ['version']), loader: 'json' }
+        : undefined,
+    );
+  },
+};
+
+const forNode = {
+  ...common,
+  platform: 'node',
+  plugins: [shakeClientNode],
+  // client-node's node-fetch loads this fallback for Node's own URL, which is slow and warns about punycode.
+  alias: { 'whatwg-url': 'node:url' },
+  // Names stay for stack traces. `keepNames` would restore them at a cost for every closure that is created.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  // Bundled CommonJS dependencies still call require() for Node's own modules.
+  banner: {
+    js: "import { createRequire as __bannerRequire } from 'node:module'; const require = __bannerRequire(import.meta.url);",
+  },
+};
+
 /** Each program gets chunks of its own, so that what it imports lazily is not even parsed at start. */
 async function bundleProgram([name, entry]) {
   await build({
-    ...common,
+    ...forNode,
     entryPoints: { [name]: entry },
     outdir: 'dist',
     chunkNames: `chunks/${name}-[hash]`,
-    platform: 'node',
-    plugins: [shakeClientNode],
-    // client-node's node-fetch loads this fallback for Node's own URL, which is slow and warns about punycode.
-    alias: { 'whatwg-url': 'node:url' },
-    // Names stay for stack traces. `keepNames` would restore them at a cost for every closure that is created.
-    minifyWhitespace: true,
-    minifySyntax: true,
-    // Bundled CommonJS dependencies still call require() for Node's own modules.
-    banner: {
-      js: "import { createRequire as __bannerRequire } from 'node:module'; const require = __bannerRequire(import.meta.url);",
-    },
+    plugins: name === 'cli' ? [shakeClientNode, keepCliSmall] : forNode.plugins,
   });
   await chmod(`dist/${name}.js`, 0o755);
+}
+
+/** Its two hosts, and beside them what they give to a browser. */
+function bundleConsole() {
+  const sources = (...files) => ({
+    entryPoints: files.map((file) => `cli/src/console/${file}`),
+    outdir: 'dist/console',
+  });
+  return Promise.all([
+    // lucide has its ES modules, from which the unused icons can be dropped, only under `module`.
+    build({
+      ...forNode,
+      ...sources('local.ts', 'hosted.ts'),
+      alias: { ...forNode.alias, lucide: 'lucide/dist/esm/lucide.mjs' },
+    }),
+    build({ ...sources('browser/page.ts', 'browser/page.css'), bundle: true, minify: true, logLevel: 'warning' }),
+  ]);
 }
 
 function bundleLibraries() {
@@ -78,5 +115,5 @@ async function emitTypes() {
 }
 
 await rm('dist', { recursive: true, force: true });
-await Promise.all([...Object.entries(programs).map(bundleProgram), bundleLibraries()]);
+await Promise.all([...Object.entries(programs).map(bundleProgram), bundleConsole(), bundleLibraries()]);
 if (!process.argv.includes('--no-types')) await emitTypes();

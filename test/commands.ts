@@ -4,7 +4,8 @@ import path from 'node:path';
 import { execa } from 'execa';
 import { runBenchmarks } from './bench/run.ts';
 import { prepareCluster, withCluster } from './cluster/launch.ts';
-import { isRoot, prometheusTools } from './tools/system.ts';
+import { withDoor } from './console/door.ts';
+import { isRoot, prometheusTools, systemPackages } from './tools/system.ts';
 import { progress, projectRoot, tools } from './tools/tools.ts';
 
 const bin = (name) => path.join(projectRoot, 'node_modules/.bin', name);
@@ -18,6 +19,8 @@ const [QUICK, RELEASE] = [kopiaBuild('quick-kopia'), kopiaBuild('kopia')];
 /** A pass sees a change to a finished Snapshot only in its first round, so a short budget keeps scenarios moving. */
 const values = { 'pass.budgetSeconds': 8 };
 
+const browser = () => systemPackages('chromium');
+
 async function build() {
   progress('building');
   await execa(process.execPath, ['deploy/build.mjs', '--no-types'], { stdio: ['ignore', 2, 2] });
@@ -27,7 +30,7 @@ async function build() {
 function scenarios(project, tags, env) {
   return async (args, { stdio } = {}) => {
     // Nothing can be fetched from inside the cluster.
-    if (isRoot) await prometheusTools();
+    if (isRoot) await prometheusTools().then(browser);
     const selection =
       args.length > 0
         ? ['--project=e2e', '--project=alone', ...args]
@@ -101,7 +104,7 @@ const suites = {
   async default() {
     const checks = await inTurn('lint', 'types');
     // Two tiers must not run apt-get at once. If this fails, so does the tier, which says why.
-    if (isRoot) await Promise.allSettled([prepareCluster().then(prometheusTools)]);
+    if (isRoot) await Promise.allSettled([prepareCluster().then(prometheusTools).then(browser)]);
     return [
       ...checks,
       ...(await beside('alone', ['unit', 'break', 'mover', 'api', 'package'])),
@@ -143,9 +146,14 @@ const commands = {
     await build();
     return withCluster([process.execPath, '--import', 'tsx', 'test/cluster/dev.ts'], { values });
   },
-  async demo() {
+  async demo([flag]) {
+    if (flag !== undefined && flag !== '--console') {
+      console.error('Usage: npm run demo [-- --console]');
+      return 2;
+    }
     await build();
-    return withCluster([bin('tsx'), 'test/demo.ts']);
+    if (!flag) return withCluster([bin('tsx'), 'test/demo.ts']);
+    return withDoor((...door) => withCluster([bin('tsx'), 'test/console/demo.ts', ...door], { env: QUICK }));
   },
   async bench(names) {
     await build();

@@ -7,6 +7,7 @@ import { addBrowseCommands } from './commands/flags/browse.ts';
 import { addManifestCommands } from './commands/flags/manifests.ts';
 import { addMigrateCommands } from './commands/flags/migrate.ts';
 import { addPluginCommands } from './commands/flags/plugin.ts';
+import { addConsoleCommand } from './console/command.ts';
 
 export function createProgram(io: Io): Command {
   const program = new Command('kopiur')
@@ -19,6 +20,7 @@ export function createProgram(io: Io): Command {
   addManifestCommands(program, io);
   addPluginCommands(program, io);
   addBrowseCommands(program, io);
+  addConsoleCommand(program, io);
   addMigrateCommands(program, io);
   return program;
 }

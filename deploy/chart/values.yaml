@@ -160,6 +160,119 @@ webhook:
   podAnnotations: {}
   extraEnv: []
 
+# The web console. It has no login: your proxy signs people in, and it acts as them. See docs/console.md.
+ui:
+  enabled: false
+  # standalone: a Deployment. knative: a cluster-local Knative Service that scales to zero.
+  hosting: standalone
+  replicaCount: 1
+  port: 8090
+  # /healthz, /readyz and /metrics.
+  opsPort: 8091
+  auth:
+    # The headers in which the proxy names the user.
+    userHeader: ''
+    groupsHeader: ''
+    emailHeader: ''
+    # delimited, json or base64Json
+    groupsFormat: delimited
+    groupsSeparator: ','
+    # If set, all other groups are dropped.
+    allowedGroups: []
+    # [email] passes the address on to the API server's audit log.
+    impersonateExtraKeys: []
+    # The proxy must send this Secret's value as X-Kopiur-Proxy-Token.
+    proxySecret:
+      existingSecret: ''
+      key: token
+    # Without the Secret, whoever reaches the port can be any user.
+    acknowledgeNoProxySecret: false
+    # One user for everybody. With a userHeader, only under fallback, for requests that lack that header.
+    anonymous:
+      enabled: false
+      user: ''
+      groups: []
+      fallback: false
+  # The pods that read backups. The limits count for each replica.
+  session:
+    ttl: 15m
+    readyTimeout: 300s
+    maxStarts: 4
+    maxExecPerIdentity: 4
+    maxExecGlobal: 64
+  download:
+    maxBytes: 1073741824
+    chunkTimeout: 60s
+  limits:
+    maxManifestBytes: 67108864
+    snapshotListCap: 5000
+  rbac:
+    # The roles <release>-ui-viewer, -editor, -user and -doctor.
+    userRoles: true
+    # An unbound role, <release>-ui-browse. It gives away a namespace's Secrets.
+    browseRole: false
+    # Across the cluster. Each is {role: user, viewer or editor, groups, users, name}.
+    bindings: []
+    # Lets these subjects, each {kind: User or Group, name}, exec only a session's own command.
+    execPolicy:
+      enabled: false
+      subjects: []
+      # They may run anything in pods whose names start with one of these.
+      extraPodPrefixes: []
+  # Each selector is {namespaceSelector, podSelector}.
+  networkPolicy:
+    enabled: false
+    proxySelector: {}
+    monitoringSelector: {}
+  tls:
+    # A kubernetes.io/tls Secret, to serve HTTPS on ui.port.
+    existingSecret: ''
+  service:
+    type: ClusterIP
+    annotations: {}
+    labels: {}
+  serviceAccount:
+    create: true
+    name: ''
+    # For other pods that use the account. The console always mounts its token.
+    automount: true
+    annotations: {}
+  knative:
+    minScale: 0
+    maxScale: 3
+  # It also takes interval, scrapeTimeout and labels.
+  serviceMonitor:
+    enabled: false
+  # livenessProbe and readinessProbe replace those of a standalone console. {} drops one.
+  podDisruptionBudget:
+    enabled: false
+    maxUnavailable: 1
+  # Keys left out come from `image`.
+  image: {}
+  resources:
+    requests:
+      cpu: 10m
+      memory: 96Mi
+  podSecurityContext:
+    runAsNonRoot: true
+    runAsUser: 65532
+    runAsGroup: 65532
+    seccompProfile:
+      type: RuntimeDefault
+  securityContext:
+    allowPrivilegeEscalation: false
+    readOnlyRootFilesystem: true
+    capabilities:
+      drop: [ALL]
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  topologySpreadConstraints: []
+  priorityClassName: ''
+  podLabels: {}
+  podAnnotations: {}
+  extraEnv: []
+
 metrics:
   # The standalone webhook serves the last pass's metrics here.
   port: 8081
@@ -204,7 +317,7 @@ monitoring:
       matchLabels: {}
       allowCrossNamespaceImport: true
 
-# For the controller and the webhook. imagePullSecrets, tolerations, topologySpreadConstraints, podLabels and
+# For the controller, the webhook and the console. imagePullSecrets, tolerations, topologySpreadConstraints, podLabels and
 # podAnnotations are joined with their own. nodeSelector, affinity and priorityClassName are fallbacks.
 # commonLabels go on every object.
 global: {}

@@ -74,6 +74,7 @@ export function surface() {
     metric: [
       ...Object.keys({ ...GAUGES, ...COUNTERS }).map((name) => `kopiur_${name}`),
       ...found('webhook/src/node/metrics.ts', /family\(\s*'(\w+)'/g),
+      ...found('cli/src/console/hosted.ts', /name: '(kopiur_\w+)'/g),
     ],
     reason: Object.values(REASONS).flatMap(Object.keys),
     rule: shared.RULE_IDS,

@@ -9,7 +9,8 @@ import path from 'node:path/posix';
 const LAYERS = {
   '.': 'cli > controller mover webhook crds > shared',
   'cli/src':
-    'main > program > commands > life-cycle > insight browse recover volsync > manifests > cluster report > base',
+    'main > program > console > commands > life-cycle > insight browse recover volsync > manifests > cluster report > base',
+  'cli/src/console': 'command browser > local hosted > app > pages api > widgets > actions files reports > request',
   'cli/src/manifests': 'gitops provider > review > check > input',
   'controller/src':
     'main entries > planners > notify > metrics > kinds > flows > model > jobs > volumes > pass > kube > settings',

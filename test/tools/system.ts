@@ -16,6 +16,7 @@ const packages = {
   'busybox-static': '/usr/share/doc/busybox-static',
   buildah: 'buildah',
   'openssh-server': 'sshd',
+  chromium: 'chromium',
 };
 
 export const isRoot = process.platform === 'linux' && process.getuid?.() === 0;

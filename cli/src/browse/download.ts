@@ -58,7 +58,7 @@ async function saveFolder(tree: Tree, top: Placed, overwrite: boolean): Promise<
 }
 
 /** Each folder before what it holds. */
-async function contentsOf(tree: Tree, top: Placed): Promise<Placed[]> {
+export async function contentsOf(tree: Tree, top: Placed): Promise<Placed[]> {
   const all = [top];
   for (let level = [top]; level.length > 0; ) {
     const folders = groupBy(level, ({ obj }) => obj);

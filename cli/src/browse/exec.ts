@@ -45,6 +45,7 @@ export async function execInPod(
     output.once('drain', () => socket.resume());
   }
   output.once('error', () => socket.terminate());
+  if (output.destroyed) socket.terminate();
   await new Promise((resolve) => socket.once('close', resolve));
 
   const ended = v.safeParse(Status, status);

@@ -39,6 +39,8 @@ const POLL_MS = 300;
 const WORTH_KEEPING_SECONDS = 30;
 const HOPELESS = /^(CreateContainerConfigError|InvalidImageName|ImagePullBackOff|ErrImageNeverPull)$/;
 
+type Notes = Pick<Io, 'stderr'>;
+
 export interface Session {
   read: Read;
   end(): Promise<unknown>;
@@ -54,18 +56,35 @@ export function endSession({ api }: Cluster, name: string, namespace: string, ui
 }
 
 export async function openSession(cluster: Cluster, origin: Origin, ttlSeconds: number, io: Io): Promise<Session> {
-  const settings = settingsOf(await findController(cluster));
-  const job = await reach(cluster, origin, settings, 'trust', (reached) =>
-    findOrCreate(cluster, sessionJob(origin.repository, reached, settings, ttlSeconds), io),
-  );
+  const job = await startSession(cluster, origin, ttlSeconds, io);
   const end = (): Promise<boolean> => endSession(cluster, job.metadata.name, job.metadata.namespace, job.metadata.uid);
   const pod = await untilRunning(cluster, job).catch((failure) => end().then(() => Promise.reject(failure)));
+  return { end, read: readThrough(cluster, job, pod) };
+}
+
+/** The Job of a session that can be used, or else of a new one. Its pod may not run yet. */
+export async function startSession(cluster: Cluster, origin: Origin, ttlSeconds: number, io: Notes): Promise<Job> {
+  const settings = settingsOf(await findController(cluster));
+  return reach(cluster, origin, settings, 'trust', (reached) =>
+    findOrCreate(cluster, sessionJob(origin.repository, reached, settings, ttlSeconds), io),
+  );
+}
+
+/** It starts nothing. */
+export async function findSession(cluster: Cluster, origin: Origin): Promise<Job | undefined> {
+  const settings = settingsOf(await findController(cluster));
+  return reach(cluster, origin, settings, 'trust', async (reached) => {
+    const wanted = sessionJob(origin.repository, reached, settings, 0);
+    // The API server has validated it.
+    const found = (await cluster.api.get(addressOf(wanted))) as Job | undefined;
+    return found?.metadata.labels?.[SESSION_LABEL] === 'browse' && isUsable(found, wanted) ? found : undefined;
+  });
+}
+
+export function readThrough(cluster: Cluster, job: Job, pod: Pod): Read {
   const mover = job.spec?.template.spec?.containers[0]?.command ?? [];
-  return {
-    end,
-    read: (request, output) =>
-      execInPod(cluster, pod, [...mover, READ_COMMAND, JSON.stringify(request)], output).catch(explainOldImage),
-  };
+  return (request, output) =>
+    execInPod(cluster, pod, [...mover, READ_COMMAND, JSON.stringify(request)], output).catch(explainOldImage);
 }
 
 /** That is how an earlier release's mover refuses a request that it does not know. */
@@ -110,7 +129,7 @@ function sessionJob(
   return asOwnJob(job, { ttlSecondsAfterFinished: 0, activeDeadlineSeconds: ttlSeconds + STARTUP_MS / 1000 });
 }
 
-async function findOrCreate(cluster: Cluster, wanted: Unsaved<Job>, io: Io): Promise<Job> {
+async function findOrCreate(cluster: Cluster, wanted: Unsaved<Job>, io: Notes): Promise<Job> {
   const { name, namespace } = wanted.metadata;
   // The API server has validated it.
   const found = (await cluster.api.get(addressOf(wanted))) as Job | undefined;
@@ -144,19 +163,25 @@ function isUsable(found: Job, wanted: Unsaved<Job>): boolean {
 
 async function untilRunning(cluster: Cluster, job: Job): Promise<Pod> {
   for (const start = Date.now(); ; await sleep(POLL_MS)) {
-    const pod = (await podsOf(cluster, job)).at(-1);
-    const state = containerState(pod);
-    if (pod && state?.running) return pod;
-    if (state?.terminated)
-      throw new Error(`The session's pod ended at once (${state.terminated.message ?? state.terminated.reason}).`);
-    const refusal =
-      isBorrowing(job) &&
-      (await cluster.api.get(addressOf(job)))?.metadata.annotations?.[annotations.sessionCredsRefused];
-    if (refusal) throw new Error(`The session gets no Secrets. ${refusal}`);
-    const reason = state?.waiting?.reason ?? '';
-    const awaitsSecrets = isBorrowing(job) && reason === 'CreateContainerConfigError';
-    if ((HOPELESS.test(reason) && !awaitsSecrets) || Date.now() - start > STARTUP_MS) {
-      throw new Error(`The session's pod did not start: ${startupObstacle(pod)}`);
-    }
+    const pod = await runningPod(cluster, job, Date.now() - start > STARTUP_MS);
+    if (pod) return pod;
   }
+}
+
+/** Nothing while it starts. It rejects if the pod never will, or `isLate`. */
+export async function runningPod(cluster: Cluster, job: Job, isLate: boolean): Promise<Pod | undefined> {
+  const pod = (await podsOf(cluster, job)).at(-1);
+  const state = containerState(pod);
+  if (pod && state?.running) return pod;
+  if (state?.terminated)
+    throw new Error(`The session's pod ended at once (${state.terminated.message ?? state.terminated.reason}).`);
+  const refusal =
+    isBorrowing(job) &&
+    (await cluster.api.get(addressOf(job)))?.metadata.annotations?.[annotations.sessionCredsRefused];
+  if (refusal) throw new Error(`The session gets no Secrets. ${refusal}`);
+  const reason = state?.waiting?.reason ?? '';
+  const awaitsSecrets = isBorrowing(job) && reason === 'CreateContainerConfigError';
+  if ((HOPELESS.test(reason) && !awaitsSecrets) || isLate)
+    throw new Error(`The session's pod did not start: ${startupObstacle(pod)}`);
+  return undefined;
 }

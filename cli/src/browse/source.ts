@@ -56,7 +56,10 @@ export async function sourceOf(cluster: Cluster, name: string, choice: Choice = 
   );
 }
 
-async function snapshotSource(cluster: Cluster, snapshot: Snapshot): Promise<Source> {
+export async function snapshotSource(
+  cluster: Cluster,
+  snapshot: Snapshot,
+): Promise<Origin & { locator: SnapshotLocator }> {
   const { metadata, status } = snapshot;
   const ref = repositoryRefOfSnapshot(snapshot);
   if (!ref || !status?.snapshot) {

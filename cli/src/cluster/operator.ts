@@ -71,7 +71,7 @@ export function passJob({ metadata, spec }: CronJob): Unsaved<Job> {
  * Starts a pass, so that new work need not wait for a tick, and returns its Job as `namespace/name`.
  * The work is stored either way, so a pass that cannot be started is only noted on stderr.
  */
-export async function startPass(cluster: Cluster, io: Io): Promise<string | undefined> {
+export async function startPass(cluster: Cluster, io: Pick<Io, 'stderr'>): Promise<string | undefined> {
   try {
     const controller = await findController(cluster);
     if (controller.spec?.suspend) throw new Error(`CronJob ${controller.metadata.name} is suspended.`);

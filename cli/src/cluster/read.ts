@@ -60,8 +60,9 @@ export async function listKind<Kind extends KopiurKind>(
   { api }: Cluster,
   kind: Kind,
   namespace: string | undefined,
+  labelSelector?: string,
 ): Promise<Listing<Kind>> {
-  const stored = await listAll(api, kind, { namespace }).catch((failure: unknown) => {
+  const stored = await listAll(api, kind, { namespace, labelSelector }).catch((failure: unknown) => {
     throw hasStatus(failure, 404) ? new Error(`The cluster has no kind ${kind}. Apply Kopiur's CRDs.`) : failure;
   });
   const listing: Listing<Kind> = { objects: [], unreadable: [] };

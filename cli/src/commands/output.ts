@@ -22,11 +22,14 @@ export function printObjects(
   { list = objects.length !== 1 } = {},
 ): void {
   if (isProse(format)) return;
-  const items = objects
-    .map(asStored)
-    .map((item) => ({ ...item, metadata: { ...item.metadata, managedFields: undefined } }));
+  const items = objects.map(asPrinted);
   if (format === 'name') print(io.stdout, ...objects.map(describeObject));
   else printData(io, format, list ? { apiVersion: 'v1', kind: 'List', items } : items[0]);
+}
+
+export function asPrinted(object: KubeObject): object {
+  const stored = asStored(object);
+  return { ...stored, metadata: { ...stored.metadata, managedFields: undefined } };
 }
 
 /** `!` marks what needs a person, and `-` what is only good to know. */

@@ -32,7 +32,7 @@ export async function maintenanceRun(
 }
 
 /** It may live in any namespace: that of a ClusterRepository is the operator's. */
-async function maintenanceOf(cluster: Cluster, ref: RepositoryRef): Promise<Maintenance> {
+export async function maintenanceOf(cluster: Cluster, ref: RepositoryRef): Promise<Maintenance> {
   const key = repositoryKey(ref, cluster.namespace);
   const { objects } = await listKind(cluster, 'Maintenance', undefined).catch((failure: unknown) => {
     if (hasStatus(failure, 403)) return listKind(cluster, 'Maintenance', cluster.namespace);
@@ -52,22 +52,28 @@ export async function replicationRun(
   invocation: Invocation<WaitFlags & { kind?: (typeof REPLICATIONS)[number] }>,
 ): Promise<void> {
   const { cluster, flags } = invocation;
-  const [name = ''] = invocation.args;
-  const kinds = flags.kind ? [flags.kind] : REPLICATIONS;
+  await requestRun(invocation, await replicationOf(cluster, invocation.args[0] ?? '', flags.kind));
+}
+
+export async function replicationOf(
+  cluster: Cluster,
+  name: string,
+  only?: (typeof REPLICATIONS)[number],
+): Promise<Recurring> {
+  const kinds = only ? [only] : REPLICATIONS;
   const found = await Promise.all(kinds.map((kind) => findObject(cluster, kind, name)));
   const [replication, second] = found.filter(Boolean);
   if (!replication) throw new Error(`There is no ${kinds.join(' or ')} "${name}" in namespace ${cluster.namespace}.`);
   if (second)
     throw new Error(`Both kinds of replication have the name "${name}". Pass --kind repository or --kind snapshot.`);
-  await requestRun(invocation, replication);
+  return replication;
 }
 
 async function requestRun(invocation: Invocation<WaitFlags>, object: Recurring, mode?: string): Promise<void> {
   const { cluster, flags, io } = invocation;
   const format = outputOf(flags, OBJECT_FORMATS);
-  const { name, namespace, annotations: noted } = object.metadata;
-  const requestedAt = newRequestTime(noted?.[annotations.runRequested], Date.now());
-  const patch = { metadata: { annotations: { [annotations.runRequested]: requestedAt, [annotations.runMode]: mode } } };
+  const { name, namespace } = object.metadata;
+  const { requestedAt, patch } = runRequest(object, mode);
   let latest = await cluster.api.patch(addressOf(object), patch);
   announce(invocation, object, mode ? `${mode} run requested` : 'run requested');
   if ('suspend' in object.spec && object.spec.suspend) {
@@ -83,6 +89,12 @@ async function requestRun(invocation: Invocation<WaitFlags>, object: Recurring, 
   };
   if (flags.wait) await awaitRuns(invocation, [{ label, look }]);
   printObjects(io, format, [latest]);
+}
+
+export function runRequest({ metadata }: Recurring, mode?: string): { requestedAt: string; patch: object } {
+  const requestedAt = newRequestTime(metadata.annotations?.[annotations.runRequested], Date.now());
+  const patch = { metadata: { annotations: { [annotations.runRequested]: requestedAt, [annotations.runMode]: mode } } };
+  return { requestedAt, patch };
 }
 
 /** Only a new value starts a run, so a second request within one second is dated a second later. */

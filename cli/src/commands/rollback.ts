@@ -65,14 +65,17 @@ export async function rollback(invocation: Invocation<RollbackFlags>): Promise<v
 }
 
 /** Whoever cannot see the install is told by the Restore instead. */
-async function requireFeature(cluster: Cluster): Promise<void> {
+export async function requireFeature(cluster: Cluster): Promise<void> {
   const settings = await findController(cluster).then(settingsOf, () => undefined);
   if (settings && !settings.features.stopApps)
     throw new Error('This install may not stop apps. Set the chart value features.stopApps.enabled.');
 }
 
 /** Nothing if the user may not list them. */
-async function appsOf(cluster: Cluster, claim: ObjectOfKind<'PersistentVolumeClaim'>): Promise<string[] | undefined> {
+export async function appsOf(
+  cluster: Cluster,
+  claim: ObjectOfKind<'PersistentVolumeClaim'>,
+): Promise<string[] | undefined> {
   const view = new View(cluster.api, parseSettings());
   try {
     const [apps, pods] = [await appsIn(view, cluster.namespace), await workloads(view, cluster.namespace)];
@@ -87,7 +90,7 @@ async function appsOf(cluster: Cluster, claim: ObjectOfKind<'PersistentVolumeCla
   }
 }
 
-function preview(claim: string, snapshot: Snapshot, apps: string[] | undefined): string[] {
+export function preview(claim: string, snapshot: Snapshot, apps: string[] | undefined): string[] {
   const { sizeBytes, filesNew, filesExcluded, dirsExcluded, filesFailed } = snapshot.status?.stats ?? {};
   const ended = endTimeOf(snapshot);
   const facts = [

@@ -81,7 +81,7 @@ function standingOf(label: string, work: ObjectOf<WorkKind>, success: () => stri
 }
 
 /** The webhook may be off, and then a bad flag would be stored. Tenancy needs lookups, and is the cluster's to judge. */
-async function requireValid(object: KubeObject): Promise<void> {
+export async function requireValid(object: KubeObject): Promise<void> {
   const { findings } = await admit({ object: JSON.parse(JSON.stringify(object)) });
   const errors = findings.filter(({ severity, code }) => severity === 'error' && code !== 'tenancy');
   if (errors.length === 0) return;

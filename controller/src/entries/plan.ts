@@ -11,6 +11,7 @@ export { startupObstacle } from '../jobs/run/diagnose.ts';
 export { type EndedJob, follow } from '../jobs/run/follow.ts';
 export { ALLOW_OVERWRITE } from '../kinds/restore/target.ts';
 export { appsIn, appsOn, replicasOf, whyUnstoppable } from '../model/claims/apps.ts';
+export { collapsesIn } from '../model/history/collapse.ts';
 export type { KeepReason } from '../model/history/judge.ts';
 export { judgeBackups, snapshotsOf } from '../model/history/policy.ts';
 export { type Action, describeAction } from '../pass/actions.ts';

@@ -39,6 +39,11 @@ export class Config extends KubeConfig {
     await super.applyToHTTPSOptions(Object.assign(options, { headers }, cert && { cert, key }));
   }
 
+  /** Every later request, an exec included, is made as this user. */
+  actAs(user: string, groups: string[], extra: Record<string, string[]>): void {
+    this.#impersonation = impersonation(v.parse(User, { as: user, 'as-groups': groups, 'as-user-extra': extra }));
+  }
+
   use(name: string, cluster: ClusterEntry, given: UserEntry, namespace: string | undefined): void {
     const server = withScheme(cluster, given);
     // kubectl sends no credentials without TLS, and client-node takes plain HTTP only under skipTLSVerify.

@@ -28,19 +28,19 @@ env:
 {{- end -}}
 
 {{/*
-Takes (list $ key default): the user's probe of that name, or else the default. An empty one drops the probe. The Rust
+Takes (list values key default): the user's probe of that name, or else the default. An empty one drops the probe. The Rust
 operator's chart merges a probe over its own, so values written for it may leave out the handler, or the handler's port.
 */}}
-{{- define "kopiur.webhookProbe" -}}
-{{- $webhook := (first .).Values.webhook -}}
+{{- define "kopiur.probe" -}}
+{{- $own := first . -}}
 {{- $key := index . 1 -}}
 {{- $default := last . -}}
-{{- with hasKey $webhook $key | ternary (get $webhook $key) $default -}}
+{{- with hasKey $own $key | ternary (get $own $key) $default -}}
 {{- $probe := deepCopy . -}}
 {{- if not (pick $probe "httpGet" "tcpSocket" "exec" "grpc") -}}
 {{- $_ := set $probe "httpGet" $default.httpGet -}}
 {{- else if and (hasKey $probe "httpGet") (not $probe.httpGet.port) -}}
-{{- $_ := set $probe "httpGet" (merge $probe.httpGet (dict "path" $default.httpGet.path "port" "https" "scheme" "HTTPS")) -}}
+{{- $_ := set $probe "httpGet" (merge $probe.httpGet (hasKey $own "opsPort" | ternary $default.httpGet (dict "path" $default.httpGet.path "port" "https" "scheme" "HTTPS"))) -}}
 {{- end -}}
 {{ dict $key $probe | toYaml }}
 {{- end -}}

@@ -47,9 +47,9 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 120
           {{- $ready := dict "httpGet" (dict "path" "/readyz" "port" "metrics") "timeoutSeconds" 5 }}
-          {{- with include "kopiur.webhookProbe" (list . "readinessProbe" $ready) }}{{ nindent 10 . }}{{ end }}
+          {{- with include "kopiur.probe" (list $webhook "readinessProbe" $ready) }}{{ nindent 10 . }}{{ end }}
           {{- $live := dict "httpGet" (dict "path" "/healthz" "port" "metrics") "periodSeconds" 30 "timeoutSeconds" 10 }}
-          {{- with include "kopiur.webhookProbe" (list . "livenessProbe" $live) }}{{ nindent 10 . }}{{ end }}
+          {{- with include "kopiur.probe" (list $webhook "livenessProbe" $live) }}{{ nindent 10 . }}{{ end }}
           lifecycle:
             # Requests keep coming until every node has learnt that this pod is going.
             preStop:

@@ -4,7 +4,6 @@ import http from 'node:http';
 import https from 'node:https';
 import { getRequestListener } from '@hono/node-server';
 import type { Logger } from '@kopiur/shared/log';
-import type { Hono } from 'hono';
 
 interface TlsFiles {
   cert: string;
@@ -33,7 +32,10 @@ const timeouts = {
   keepAliveTimeout: 120_000,
 };
 
-export async function listen(app: Hono, { port, address, tls, log }: Listener): Promise<Listening> {
+export async function listen(
+  app: { fetch: Parameters<typeof getRequestListener>[0] },
+  { port, address, tls, log }: Listener,
+): Promise<Listening> {
   const server = tls ? createTlsServer(tls, log) : http.createServer(timeouts);
   server.on('request', getRequestListener(app.fetch));
   await once(server.listen(port, address), 'listening');

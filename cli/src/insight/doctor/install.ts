@@ -35,7 +35,7 @@ export async function crdsInstalled({ cluster }: Patient): Promise<Symptom[]> {
 }
 
 /** What the last pass noted on its Lease. */
-async function lastPass({ cluster, controller }: Install): Promise<Record<string, string>> {
+export async function lastPass({ cluster, controller }: Install): Promise<Record<string, string>> {
   const cronJob = await controller();
   const address = { name: settingsOf(cronJob).leaseName, namespace: cronJob.metadata.namespace };
   return (await cluster.api.get({ kind: 'Lease', ...address }))?.metadata.annotations ?? {};
