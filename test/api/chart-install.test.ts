@@ -47,6 +47,22 @@ describe('the API server accepts, at the restricted level,', () => {
         openShift: true,
         webhook: { livenessProbe: { periodSeconds: 7 }, readinessProbe: {} },
       },
+      'the console': {
+        ui: {
+          ...placement,
+          enabled: true,
+          auth: { userHeader: 'X-User', proxySecret: { existingSecret: 'proxy' }, impersonateExtraKeys: ['email'] },
+          rbac: { browseRole: true },
+          tls: { existingSecret: 'tls' },
+          networkPolicy: { enabled: true, proxySelector: { podSelector: {} }, monitoringSelector: { podSelector: {} } },
+          podDisruptionBudget: { enabled: true },
+          livenessProbe: { httpGet: { path: '/readyz' } },
+          cache: { enabled: true },
+        },
+      },
+      'the console on Knative': {
+        ui: { enabled: true, hosting: 'knative', auth: { anonymous: { enabled: true, user: 'guest' } } },
+      },
       'no webhook': { webhook: { enabled: false }, serviceAccount: { create: false, name: 'mine' } },
       'cert-manager': { webhook: { tls: { mode: 'cert-manager' } } },
       'a manual certificate': { webhook: { tls: { mode: 'manual' }, caBundle: 'AAAA' } },

@@ -1,11 +1,9 @@
 // The system's Chromium. It is pointed only at the console, and a page that asks any other origin fails the test.
-import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
+import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 import { systemPackages } from '../tools/system.ts';
 import { onPath } from '../tools/tools.ts';
 
-const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
 const QUIET = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--disable-quic'];
 
 export const PAGES = [
@@ -53,7 +51,7 @@ export async function startBrowser() {
 
 /** What axe finds against WCAG 2.2 A and AA and its own best practices, and whether the page is wider than the screen. */
 export async function barriersOn(page) {
-  await page.evaluate(`window.axe || (() => { ${AXE} })()`);
+  await page.evaluate(`window.axe || (() => { ${axe.source} })()`);
   const tags = ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa', 'wcag22aa', 'best-practice'];
   const { violations } = await page.evaluate(
     `axe.run({ runOnly: ${JSON.stringify(tags)}, resultTypes: ['violations'], preload: false })`,

@@ -7,7 +7,7 @@ import { expect } from 'vitest';
 import { IMAGE } from '../cluster/images.ts';
 import { clusterPath, SYSTEM_NAMESPACE } from '../cluster/layout.ts';
 import { extendedScenario, scenario } from '../cluster/scenario.ts';
-import { barriersOn, pressOn, startBrowser } from '../console/browser.ts';
+import { barriersOn, PAGES, PHONE, pressOn, startBrowser } from '../console/browser.ts';
 import { ask, BEHIND_A_PROXY, PROXY_TOKEN, signedIn, startLocal, startProxy } from '../console/hosts.ts';
 import { render } from '../webhook/chart.ts';
 
@@ -161,6 +161,15 @@ extendedScenario('the console backs up, compares, downloads, restores, rolls bac
   await click(dialog, 'Erase the backup');
   await s.untilGone('Snapshot', 'second');
   expect(await isStored()).toBe(false);
+
+  for (const look of [{}, { colorScheme: 'dark' }, PHONE]) {
+    const other = await browser.open(at('', `&inspect=SnapshotPolicy/${s.namespace}/app`), look);
+    barriers.push(...(await barriersOn(other)));
+    for (const name of PAGES) {
+      expect((await other.goto(at(name))).status(), name).toBe(200);
+      barriers.push(...(await barriersOn(other)));
+    }
+  }
   expect([barriers, browser.complaints]).toEqual([[], []]);
 });
 

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { outputOf } from '../base/flags.ts';
 import type { Io } from '../base/io.ts';
 import { wholeNumber } from '../commands/flags/options.ts';
 
@@ -9,5 +10,9 @@ export function addConsoleCommand(program: Command, io: Io): void {
     .option('--port <n>', 'default: any free port', wholeNumber)
     .option('--read-only', 'change nothing, and start no pod');
   // The build points this import at dist/console, a bundle of its own.
-  command.action(async () => (await import('./local.ts')).serveLocally(command.optsWithGlobals(), io));
+  command.action(async () => {
+    const flags = command.optsWithGlobals();
+    outputOf(flags, ['text']);
+    await (await import('./local.ts')).serveLocally(flags, io);
+  });
 }

@@ -63,15 +63,13 @@ files.get('/tree', async (c) => {
   const { offset, limit, ...query } = queryOf(c, { ...PATH, offset: Offset, limit: wholeNumber(1, 5000, 500) });
   const path = cleanPath(query.path);
   const all = await entriesAt((await open(c)).tree, path);
-  const entries = all
-    .slice(offset, offset + limit)
-    .map((each) => ({
-      name: each.name,
-      type: typeOf(each),
-      size: sizeOf(each),
-      modified: each.mtime,
-      mode: each.mode,
-    }));
+  const entries = all.slice(offset, offset + limit).map((each) => ({
+    name: each.name,
+    type: typeOf(each),
+    size: sizeOf(each),
+    modified: each.mtime,
+    mode: each.mode,
+  }));
   return c.json({ path, entries, total: all.length, offset, limit });
 });
 

@@ -42,9 +42,9 @@ function onKey({ key }: KeyboardEvent): unknown {
 }
 
 async function onFocus({ target }: FocusEvent): Promise<void> {
-  const list = target instanceof HTMLInputElement && target.list;
-  const source = list && list.dataset.source;
-  if (!source) return;
+  const list = target instanceof HTMLInputElement ? target.list : null;
+  const source = list?.dataset.source;
+  if (!list || !source) return;
   delete list.dataset.source;
   const names: string[] = await (await ask(source)).json();
   list.append(...names.map((name) => new Option(name)));

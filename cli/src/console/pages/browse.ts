@@ -184,7 +184,10 @@ async function files(
   if ((await refusalOf(visit, ABILITIES.browse.right, snapshot.metadata.namespace)) && !visit.host.readOnly)
     return closed(visit, snapshot, false);
   const source = await sessions.sourceOf(visit, snapshot);
-  const session = await sessions.find(visit, source);
+  const session = await sessions.find(visit, source).catch((failure) => problemOf(failure));
+  // Opening it again ends a session whose pod cannot start.
+  if (session instanceof Problem)
+    return [notice('bad', `${session.message} ${session.fix}`), closed(visit, snapshot, false)];
   if (!session?.read) return closed(visit, snapshot, session !== undefined);
   const read = sessions.guarded(visit, session.read, gone);
   const tree = await Tree.open(read, source.locator);
@@ -195,7 +198,7 @@ async function files(
   if (other && rows.length === 0) return empty(GitCompare, 'No differences', 'Both backups hold the same files here.');
   return [
     other &&
-      notice('idle', 'What changed from the earlier backup to the later. Ticked files come from the one under Moment.'),
+      html`<p class="muted">What changed from the earlier backup to the later. Ticked files come from the one under Moment.</p>`,
     fileForm(
       visit,
       snapshot,

@@ -9,7 +9,7 @@ import { asPrinted } from '../../commands/output.ts';
 import { copiesOf, eventsOf, fateOf, moverLog } from '../reports/details.ts';
 import { historiesOf, isReadable } from '../reports/history.ts';
 import { listSnapshots } from '../reports/lists.ts';
-import { fixFor } from '../reports/reasons.ts';
+import { gateIn } from '../reports/reasons.ts';
 import { stateOf } from '../reports/state.ts';
 import type { Target } from '../request/fields.ts';
 import { problemOf } from '../request/problem.ts';
@@ -70,7 +70,7 @@ async function log(visit: Visit, work: Parameters<typeof moverLog>[1]): Promise<
 
 function conditions(visit: Visit, { status }: KopiurObject): Content {
   const rows = status?.conditions?.map(({ type, status: holds, reason, message, lastTransitionTime }) => {
-    const fix = fixFor(reason);
+    const fix = gateIn(reason)?.fix;
     return html`<li><div><strong>${type}: ${holds}</strong><span class="muted">${reason}, ${ago(lastTransitionTime, visit.now)}</span></div>
       ${message && html`<p>${message}</p>`}${fix && html`<p class="fix"><b>Fix</b> ${prose(fix)}</p>`}</li>`;
   });

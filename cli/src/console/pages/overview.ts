@@ -10,6 +10,7 @@ import type { Coverage } from '../../insight/coverage.ts';
 import type { App } from '../../insight/morning.ts';
 import { startOf } from '../../insight/snapshots.ts';
 import { type Concern, counted, type Facts, gatherFacts, type Overview, overviewOf } from '../reports/overview.ts';
+import { gateIn } from '../reports/reasons.ts';
 import { type State, stateOf } from '../reports/state.ts';
 import type { Visit } from '../request/visit.ts';
 import { backUpButton } from '../widgets/buttons.ts';
@@ -22,6 +23,7 @@ import type { Page } from './layout.ts';
 /** The rest of a long list is folded, and counted. */
 const UNFOLDED = 5;
 const RECENT = 6;
+const LONG_MESSAGE = 140;
 
 function folded(rows: Html[]): Html {
   const rest = rows.slice(UNFOLDED);
@@ -41,11 +43,20 @@ function verdict({ verdict: { tone, sentence }, concerns, apps, coverage }: Over
     <dl>${Object.entries(figures).map(([title, value]) => html`<div><dt>${title}</dt><dd>${value}</dd></div>`)}</dl></div>`;
 }
 
+/** A long message is folded under what its reason means. */
+function problemLine(problem: string): Html {
+  const gate = problem.length > LONG_MESSAGE ? gateIn(problem) : undefined;
+  if (!gate) return html`<p>${problem}</p>`;
+  return html`<details class="message"><summary>${prose(gate.means)} <span>The message</span></summary><p>${problem}</p></details>`;
+}
+
 function concernRow(visit: Visit, { tone, title, target, problems, fix }: Concern): Html {
+  // A hold starts with its reason. Another backup of a volume that has collapsed would mend nothing.
+  const isOnlyHeld = problems.every((problem) => /^\w+: /.test(problem));
   return html`<div class="row ${tone}">${icon(TONE_ICONS[tone])}
-    <div><h3>${title}</h3>${problems.map((problem) => html`<p>${problem}</p>`)}<p class="fix"><b>Fix</b> ${prose(fix)}</p></div>
+    <div><h3>${title}</h3>${problems.map(problemLine)}<p class="fix"><b>Fix</b> ${prose(fix)}</p></div>
     <div class="actions">
-      ${target?.kind === 'SnapshotPolicy' && backUpButton(visit, target)}
+      ${target?.kind === 'SnapshotPolicy' && !isOnlyHeld && backUpButton(visit, target)}
       ${target ? html`<a class="button" ${inspectAttributes(visit, target)}>Details</a>` : html`<a class="button" href="${href(visit, '/doctor')}">Doctor</a>`}
     </div></div>`;
 }

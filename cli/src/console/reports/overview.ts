@@ -14,7 +14,7 @@ import { Target } from '../request/fields.ts';
 import type { Visit } from '../request/visit.ts';
 import { listKinds } from './lists.ts';
 import { type Passes, passesOf } from './passes.ts';
-import { fixFor } from './reasons.ts';
+import { gateIn } from './reasons.ts';
 import { stateOf } from './state.ts';
 
 export interface Concern {
@@ -109,7 +109,7 @@ function concernOfApp(app: App, coverage: readonly Coverage[]): Concern[] {
       none: 'Back it up now, and give it a SnapshotSchedule.',
       active: 'Back it up now, and see whether that succeeds.',
     };
-    const fixes = new Set(app.problems.flatMap((problem) => fixFor(problem) ?? []));
+    const fixes = new Set(app.problems.flatMap((problem) => gateIn(problem)?.fix ?? []));
     return concern('bad', app.problems, [...fixes].join(' ') || byState[schedule]);
   }
   // A claim that has just joined a policy hides behind the others' successes.
@@ -128,7 +128,7 @@ function concernOfLine(tone: Concern['tone'], line: string): Concern {
   const [title = '', ...rest] = line.split(': ');
   const target = v.safeParse(Target, title);
   const problem = rest.join(': ');
-  const fix = fixFor(problem) ?? 'Do as the message says.';
+  const fix = gateIn(problem)?.fix ?? 'Do as the message says.';
   if (!target.success) return { tone, title, problems: [problem], fix };
   return { tone, title: title.replace('/', ' '), target: target.output, problems: [problem], fix };
 }

@@ -15,9 +15,9 @@ export const GATES = Object.entries(GROUPS).flatMap(([group, reasons]) =>
   ),
 );
 
-const FIXES = new Map(GATES.map(({ reason, fix }) => [reason, fix]));
+const BY_REASON = new Map(GATES.map((gate) => [gate.reason, gate]));
 
 /** For the first reason in a line such as `Backup x failed: MoverJobFailed: …`. */
-export function fixFor(line: string): string | undefined {
-  return FIXES.get(/(?:^|: )([A-Z][A-Za-z]+)(?::|$)/.exec(line)?.[1] ?? '');
+export function gateIn(line: string): (typeof GATES)[number] | undefined {
+  return BY_REASON.get(/(?:^|: )([A-Z][A-Za-z]+)(?::|$)/.exec(line)?.[1] ?? '');
 }

@@ -1,5 +1,5 @@
 // An object's state in one word.
-import { conditionOf, type KopiurObject } from '@kopiur/controller/kube';
+import { conditionOf, holdNotices, type KopiurObject } from '@kopiur/controller/kube';
 import { isLost } from '@kopiur/shared/phase';
 import { isSuspended } from '../../commands/suspend.ts';
 
@@ -35,6 +35,9 @@ export function stateOf(object: KopiurObject): State {
   if (phase && tone) return { tone, word: phase };
   if (object.kind === 'SnapshotPolicy' && ['Failed', 'Lost'].includes(object.status?.lastResult ?? ''))
     return { tone: 'bad', word: `Last backup ${object.status?.lastResult?.toLowerCase()}` };
+  const holds = object.kind === 'SnapshotPolicy' ? holdNotices(object, object.status?.holds ?? [], Date.now()) : [];
+  const hold = holds.find(({ level }) => level === 'fail');
+  if (hold) return { tone: 'bad', word: hold.reason };
   if (is('Ready', 'False')) return { tone: 'warn', word: 'Not ready' };
   return is('Ready', 'True') ? { tone: 'good', word: 'Ready' } : { tone: 'busy', word: 'Pending' };
 }

@@ -54,5 +54,5 @@ export function calendar(visit: Visit, snapshots: readonly Snapshot[]): Html {
       : html`${heading}<i class="day ${state}" title="${title}"></i>`;
   });
   const weekdays = ['', 'Mon', '', 'Wed', '', 'Fri', '', 'Sun'].map((name) => html`<small>${name}</small>`);
-  return html`<div class="calendar" role="group" aria-label="Backups of the last ${WEEKS} weeks">${weekdays}${squares}</div>${legend()}`;
+  return html`<div class="calendar" role="group" aria-label="Backups by day">${weekdays}${squares}</div>${legend()}`;
 }
