@@ -266,6 +266,32 @@ describe('in a browser', () => {
     expect(await page.locator('#inspector').innerText()).toContain('You may not delete snapshots in shop.');
   });
 
+  it('unfinished work is polled, by itself and only while the tab is visible', async () => {
+    const empty = kube.in('empty');
+    await empty.create({ kind: 'Snapshot', metadata: { name: 'slow' }, spec: { policyRef: { name: 'app' } } });
+    onTestFinished(() => empty.delete('Snapshot', 'slow'));
+    const page = await open('viewer', 'schedules');
+    await page.clock.install();
+    await page.goto(`${hosted.url}?namespace=empty`);
+    await page.evaluate(
+      'window.asked = []; const real = fetch; fetch = (to, init) => (asked.push(String(to)), real(to, init)); 0',
+    );
+    const hide = (value) =>
+      page.evaluate(`Object.defineProperty(document, 'hidden', { value: ${value}, configurable: true })`);
+    await hide(true);
+    await page.evaluate('asked.length = 0');
+    await page.clock.runFor(10_000);
+    expect(await page.evaluate('asked')).toEqual([]);
+    await empty.patchStatus('Snapshot', 'slow', { phase: 'Failed' });
+    await hide(false);
+    await page.clock.runFor(2000);
+    await page.getByText('Recent runs').waitFor();
+    expect((await page.evaluate('asked'))[0]).toContain('/parts/progress?');
+    expect(await page.locator('[data-poll]').count()).toBe(0);
+    await page.clock.fastForward('06:00');
+    await page.locator('#pass').getByText('Reload').waitFor();
+  });
+
   it('a user of one namespace is asked for it, and suspends a policy by keyboard on a dark phone', async () => {
     const page = await open('tenant', 'policies', { ...PHONE, colorScheme: 'dark' });
     await page.locator('#asked').fill('home');

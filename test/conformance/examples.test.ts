@@ -15,7 +15,9 @@ it('kopiur validate finds nothing to say of the example files', async () => {
 });
 
 it('kopiur validate passes every whole manifest in the manual', async () => {
-  const manifests = readdirSync(path.join(projectRoot, 'docs')).flatMap(wholeManifestsIn);
+  const manifests = readdirSync(path.join(projectRoot, 'docs'))
+    .filter((name) => name.endsWith('.md'))
+    .flatMap(wholeManifestsIn);
   expect(manifests.length).toBeGreaterThan(3);
   for (const stdin of manifests) {
     const { exitCode, stdout } = await kopiur(['validate', '-f', '-'], { stdin });

@@ -7,7 +7,12 @@ const FENCE = /^(?: *<!-- (?<mark>.*) -->\n)?(?<indent> *)```(?<language>\w*)\n(
 const HEADING = /^#+ (?<heading>.*)$/gm;
 
 export const read = (file) => readFileSync(path.join(projectRoot, file), 'utf8');
-export const PAGES = ['README.md', ...readdirSync(path.join(projectRoot, 'docs')).map((name) => `docs/${name}`)];
+export const PAGES = [
+  'README.md',
+  ...readdirSync(path.join(projectRoot, 'docs'))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
 
 export const proseOf = (page) => read(page).replace(FENCE, '');
 export const headingsOf = (page) => [...proseOf(page).matchAll(HEADING)].map(({ groups }) => groups.heading);

@@ -63,7 +63,8 @@ async function addApp(
     history: `${name}@${namespace}:${sourcePath}`,
     count: 1,
     sizeBytes: 1100 * MIB,
-    message: 'It shrank from 1.1 GiB to 1.0 MiB.',
+    message:
+      'Backup music-1 (2 files, 1.0 MiB) holds far less than the one before it, music-2 (4014 files, 1.1 GiB), which is therefore kept.',
   };
   const holds = days.includes('v') ? [collapse] : undefined;
   await add(kube, 'SnapshotPolicy', { name }, spec, { conditions: READY, lastSuccessfulSnapshot, lastResult, holds });

@@ -61,7 +61,8 @@ extendedScenario('the console backs up, compares, downloads, restores, rolls bac
   const photo = randomBytes(5 << 20);
   const files = { [ODD_NAME]: 'odd', 'note.txt': 'one', 'album/photo.bin': photo, 'album/empty': '' };
   await Promise.all([
-    s.repository(),
+    // Slow enough for its progress to show.
+    s.repository('main', { moverDefaults: { throttle: { uploadBytesPerSecond: 200_000 } } }),
     s.claim('data', files),
     s.claim('forgotten'),
     s.policy('app', { retention: { keepLatest: 9 } }),
@@ -80,6 +81,7 @@ extendedScenario('the console backs up, compares, downloads, restores, rolls bac
   await check();
   await pressOn(page, 'Back up now');
   await inspector.getByRole('progressbar').waitFor();
+  await s.until('the progress to show', () => inspector.getByText(/MiB, \d+ files$/).count(), { seconds: 240 });
   await untilShown(s, page, 'Succeeded');
   expect(await inspector.innerText()).toMatch(/Kept by\s+latest/);
   await check();
