@@ -21,6 +21,7 @@ export async function measure({ api }) {
   for (let app = 0; app < APPS; app++)
     await kube.create({ kind: 'PersistentVolumeClaim', metadata: { name: `app-${app}` }, spec: claim });
 
+  progress('the objects are there');
   const [running, browser] = await Promise.all([startLocal(api.kubeconfig), startBrowser()]);
   const page = await browser.open(`${running.url}schedules`);
   const status = () =>
