@@ -82,6 +82,7 @@ describe('the chart', () => {
       hookServiceAccount: 'backups-kopiur-hook',
       features: { credentialProjection: true, kopiaUi: false, stopApps: false },
       maxConcurrentJobs: 3,
+      maxJobsPerNamespace: 0,
       maxConcurrentDeleteJobs: 1,
       logging: values.logging,
       webhookCertificate: {
