@@ -31,7 +31,8 @@ extendedScenario("the manual's steps mend the webhook, and free a namespace that
   s.cleanup(async () => {
     await patchWebhook({ failurePolicy: 'Fail' });
     await s.pass();
-    await untilWebhookAnswers(s);
+    // The scenario's own namespace is gone by then.
+    await untilWebhookAnswers(s.in(SYSTEM_NAMESPACE));
   });
   await backUp(s);
 
