@@ -80,9 +80,9 @@ function navigation(visit: Visit): Html {
   return html`<nav id="menu" class="sidebar" aria-label="Main" popover>${groups}</nav>`;
 }
 
-export function namespaceForm(visit: Visit, id: string): Html {
+export function namespaceForm(visit: Visit, id: string, hint = 'All namespaces'): Html {
   return html`<form class="scope" action="${visit.host.base}${visit.path}">
-    <input id="${id}" name="namespace" value="${visit.namespace}" placeholder="All namespaces" aria-label="Namespace"
+    <input id="${id}" name="namespace" value="${visit.namespace}" placeholder="${hint}" aria-label="Namespace"
       list="namespaces" autocomplete="off" autocapitalize="none" pattern="[a-z0-9\\-]*">
     <button class="button">Go</button>
   </form>`;

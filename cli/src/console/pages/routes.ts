@@ -71,7 +71,7 @@ export function problemPage(
   { type, status, title, message, fix }: Problem,
 ): Html {
   if (visit && !visit.namespace && type === 'forbidden' && message.includes('at the cluster scope')) {
-    const advice = html`<p>You may not look across the whole cluster. Name a namespace that is yours.</p>${namespaceForm(visit, 'asked')}`;
+    const advice = html`<p>You may not look across the whole cluster. Name a namespace that is yours.</p>${namespaceForm(visit, 'asked', 'Namespace')}`;
     return layout(visit, { title: 'Choose a namespace', lead: message, body: empty(Lock, 'Which namespace?', advice) });
   }
   const shape = status === 404 ? SearchX : status === 401 || status === 403 ? Lock : CloudOff;
