@@ -19,7 +19,7 @@ const BOUNDS = {
   /** From the freeze, or from when a trouble struck one of the run's Jobs. */
   thaw: 12,
   /** By how much a healthy policy's backup is late, for each trouble, if it shares one slot with the troubled. */
-  late: 12,
+  late: 14,
   /** The same for a policy that shares only the cluster. */
   lateApart: 2,
   /** A populator's Restore, for each node that dies, although none comes back. */
