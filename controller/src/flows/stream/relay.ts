@@ -14,6 +14,7 @@ import { addressOf, describe } from '../../kube/api.ts';
 import { containerState, containers } from '../../kube/containers.ts';
 import { hasFinished, isRetired } from '../../kube/jobs.ts';
 import type { Job, Pod } from '../../kube/objects.ts';
+import { isOwnedBy } from '../../pass/plan.ts';
 import { type Planner, task } from '../../pass/planner.ts';
 import { isOutcome } from '../../pass/steps.ts';
 import type { View } from '../../pass/view.ts';
@@ -26,8 +27,11 @@ const MOVER_SPEAKS_WITHIN_MS = 30_000;
 /** Lets the relay collect its garbage early, which saves a quarter of its memory. */
 const RELAY_ENV = [{ name: 'NODE_OPTIONS', value: '--expose-gc' }];
 
+/** Labels alone would hand the stream to a copy of the pod, or to any pod that was given them. */
 export async function runningMover(view: View, job: Job): Promise<Pod | undefined> {
-  return (await podsOf(view, job)).find((pod) => containerState(pod)?.running && !pod.metadata.deletionTimestamp);
+  return (await podsOf(view, job)).find(
+    (pod) => isOwnedBy(pod, job) && containerState(pod)?.running && !pod.metadata.deletionTimestamp,
+  );
 }
 
 /**

@@ -2,6 +2,7 @@ import { annotations } from '@kopiur/shared/names';
 import { describe, expect, it } from 'vitest';
 import { planRestores } from '../../kinds/restore/plan.ts';
 import { planResolveJobs } from '../../kinds/restore/resolver.ts';
+import { ALLOW_OVERWRITE } from '../../kinds/restore/target.ts';
 import { RestoreWorld, stored } from '../../kinds/restore/testing/world.ts';
 import { planSnapshots } from '../../kinds/snapshot/planner.ts';
 import { ApiError } from '../../kube/api.ts';
@@ -114,6 +115,16 @@ describe('the backup of a stream', () => {
     expect(statusOf(world).phase).toBe(phase);
   });
 
+  it("gives the dump to no pod that only bears the Job's labels", async () => {
+    const world = worldOf([database(), BACKUP]);
+    await world.pass();
+    const { metadata, spec } = world.startPod('run', { phase: 'Pending' });
+    const copy = { name: 'copy', namespace: 'shop', labels: metadata.labels };
+    world.add({ kind: 'Pod', metadata: copy, spec, status: RUNNING });
+    await world.pass();
+    expect(world.open('relay')).toEqual([]);
+  });
+
   it('stops its relay when it is deleted', async () => {
     const { world } = await relayed(BACKUP);
     world.remove('Snapshot', 'run');
@@ -129,6 +140,32 @@ describe('the restore into a command', () => {
     expect([world.get('Job', 'back').spec.backoffLimit, world.all('PersistentVolumeClaim')]).toEqual([0, []]);
     await world.endRestores();
     expect(world.state).toBe('Completed/RestoreSucceeded');
+  });
+
+  it('does not load again when an exported copy is applied, until that is allowed', async () => {
+    const exported = (await relayed(RESTORE)).world.get('Restore', 'back').metadata.annotations;
+    const world = worldOf([
+      database(),
+      { ...RESTORE, metadata: { ...RESTORE.metadata, uid: 'second', annotations: exported } },
+    ]);
+    await world.pass();
+    expect([world.state, world.said(), world.all('Job')]).toEqual([
+      'Pending/AlreadyRestored',
+      expect.stringContaining('The command did not run'),
+      [],
+    ]);
+    const { uid } = world.get('Restore', 'back').metadata;
+    world.edit('Restore', 'back', { metadata: { annotations: { [ALLOW_OVERWRITE]: uid } } });
+    await world.pass();
+    await world.answer(stored('a'));
+    expect(world.open('restore')).toHaveLength(1);
+  });
+
+  it('does not repeat a load that the Rust operator began, whose Job is gone', async () => {
+    const status = { phase: 'Restoring', timing: { startTime: '2026-01-01T00:00:00Z' } };
+    const world = worldOf([database(), { ...RESTORE, status }]);
+    await world.pass();
+    expect([world.status.phase, world.said()]).toEqual(['Failed', expect.stringContaining('may be partial')]);
   });
 
   it('says that the command did not run if there is no snapshot', async () => {

@@ -19,6 +19,7 @@ import { choose, resolutionOf } from './choose.ts';
 import { conclude, type Fill, isFinal, type RestoreDraft, type Standing, setMemo } from './fill.ts';
 import { passGate } from './gate.ts';
 import { directJobName, followProgress, orderFor, recordRun, restoreJob, useOf } from './run.ts';
+import { BLANK, markStarted, requireFirstLife } from './target.ts';
 
 /** The UID of the one mover pod that gets a relay. A mover takes no second relay, so the command starts once at most. */
 const relayedNote = note('relayed', v.string());
@@ -51,10 +52,12 @@ async function advance(fill: Fill, stream: StreamExec): Promise<Standing> {
   const { draft } = fill;
   const ref = restoreJob(draft, directJobName(draft.round, draft.object));
   const relayed = draft.recall(relayedNote) !== undefined;
-  const run = resolutionOf(fill.record.resolved) ? await follow(draft, ref) : undefined;
+  // The Rust operator needed no relay, so its load may have begun without that note.
+  const started = relayed || draft.status.timing?.startTime !== undefined;
+  const run = started || resolutionOf(fill.record.resolved) ? await follow(draft, ref) : undefined;
   switch (run?.stage) {
     case 'running':
-      return (await feedCommand(draft, run.job, stream)) ?? restoring(ref.name, stream);
+      return (run.order && (await feedCommand(draft, run.job, stream))) ?? restoring(ref.name, stream);
     case 'ended': {
       // A mover that was killed could not say so itself.
       const isUnsaid = relayed && run.cause !== 'Reported';
@@ -65,12 +68,12 @@ async function advance(fill: Fill, stream: StreamExec): Promise<Standing> {
     }
     case 'busy':
       return {
-        ...waiting(relayed ? 'MoverJobRunning' : 'WaitingForJobName', run.why),
-        phase: relayed ? 'Restoring' : 'Pending',
+        ...waiting(started ? 'MoverJobRunning' : 'WaitingForJobName', run.why),
+        phase: started ? 'Restoring' : 'Pending',
       };
     case 'absent':
     case undefined:
-      return relayed
+      return started
         ? outcomeLost(draft, `Job ${ref.name} was deleted before its outcome was seen.`)
         : start(fill, stream, run && ref.name);
   }
@@ -98,7 +101,11 @@ function outcomeLost(draft: RestoreDraft, why: string): Standing {
 /** `jobName` is given once the choice is stored and the name is known to be free. */
 async function start(fill: Fill, stream: StreamExec, jobName: string | undefined): Promise<Standing> {
   const { draft, record } = fill;
-  const origin = (await requireValidSpec(draft)) ?? (await requireStreamsAllowed(draft)) ?? (await passGate(fill));
+  const origin =
+    (await requireValidSpec(draft)) ??
+    requireFirstLife(fill) ??
+    (await requireStreamsAllowed(draft)) ??
+    (await passGate(fill));
   if (isOutcome(origin)) return origin;
   const undecided = await choose(fill, origin);
   if (undecided) return undecided;
@@ -115,6 +122,7 @@ async function start(fill: Fill, stream: StreamExec, jobName: string | undefined
   if (isOutcome(clearance)) return clearance;
   const workload = await findWorkload(draft, stream);
   if (isOutcome(workload)) return workload;
+  markStarted(fill, BLANK);
   await launch(draft, jobName, {
     clearance,
     labels: { [labels.op]: 'restore' },

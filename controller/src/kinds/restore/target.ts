@@ -122,14 +122,20 @@ function objectionTo(
 }
 
 function alreadyRestored(fill: Fill): Outcome {
-  const problem = `This Restore has run before and was applied again, and claim ${fill.claimName} may hold newer data. If it came back by accident, delete it.`;
+  const target =
+    'streamExec' in fill.draft.object.spec.target ? 'what its command writes to' : `claim ${fill.claimName}`;
+  const problem = `This Restore has run before and was applied again, and ${target} may hold newer data. If it came back by accident, delete it.`;
   return refusal(fill, 'AlreadyRestored', problem);
 }
 
 function refusal({ draft: { object, namespace } }: Fill, reason: Reason, problem: string): Outcome {
   const { name, uid } = object.metadata;
   const command = `kubectl annotate restore.${GROUP} ${name} -n ${namespace} --overwrite ${ALLOW_OVERWRITE}=${uid}`;
-  return stalled(reason, `${problem} Nothing was written. To overwrite the claim as it is, run: ${command}`);
+  const advice =
+    'streamExec' in object.spec.target
+      ? 'The command did not run. To load the file all the same'
+      : 'Nothing was written. To overwrite the claim as it is';
+  return stalled(reason, `${problem} ${advice}, run: ${command}`);
 }
 
 function isAllowed({ metadata }: Restore, again: boolean): boolean {
