@@ -1,7 +1,8 @@
 // Runs a stream's command in the workload's pod, and carries its bytes to the mover or from it. It stores none of them.
 
 import { once } from 'node:events';
-import { text } from 'node:stream/consumers';
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '@kopiur/shared/log';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
@@ -20,13 +21,18 @@ const START_MS = 30_000;
 const ATTACH_FOR_MS = 120_000;
 /** For the last word to reach the mover. It is less than a pod's grace period. */
 const FAREWELL_MS = 20_000;
+/** For the rest of stderr, once a restore's command is known to have failed. */
+const LAST_OUTPUT_MS = 5000;
 
 /**
- * The parent of a restore's command. Its word on stdout is the proof of success, since the exec's status is none, and
- * only it can see input that the command left unread. The command's own stdout may repeat the dump, so it is dropped.
+ * The parent of a restore's command, which says on stdout how that ended. The exec's status may be a false Success, and
+ * containerd sends none while input is left unread, so the rest is read here. The command's own stdout may repeat the dump.
  */
-const CONSUMER =
-  '"$@" >/dev/null || exit; if IFS= read -r rest || [ -n "$rest" ]; then echo unread; else echo done; fi';
+const CONSUMER = `"$@" >/dev/null; code=$?
+if [ $code != 0 ]; then echo "exit code $code"
+elif IFS= read -r rest || [ -n "$rest" ]; then echo unread
+else echo done; exit; fi
+cat >/dev/null 2>&1; exit 1`;
 
 export async function relay(order: Order, context: Context): Promise<SuccessOf<'relay'>> {
   const mover = await attach(order, context);
@@ -102,23 +108,35 @@ async function dump(order: Order, exec: PodExec, link: Link): Promise<number> {
 }
 
 async function load(order: Order, exec: PodExec, link: Link): Promise<number> {
-  let isWhole = false;
-  const feed = async (): Promise<number> => {
-    const bytes = await link.receive((piece) => exec.write(piece));
-    isWhole = true;
+  let isOpen = true;
+  const endInput = async (): Promise<void> => {
+    if (!isOpen) return;
+    isOpen = false;
     await exec.closeStdin();
+  };
+  const feed = async (): Promise<number> => {
+    const bytes = await link.receive(async (piece) => (isOpen ? exec.write(piece) : undefined));
+    await endInput();
     return bytes;
   };
   const judge = async (): Promise<void> => {
-    const word = (await text(exec.stdout)).trim();
-    const hadAll = isWhole;
-    await requireSuccess(order, exec);
-    if (!word) throw connectionLost(order);
-    if (word !== 'done' || !hadAll) throw failure(order, exec, 'it exited with 0 before it had read all of the file');
+    const word = await firstLine(exec.stdout);
+    if (word === 'done' && !isOpen) return requireSuccess(order, exec);
+    if (word === undefined) {
+      await requireSuccess(order, exec);
+      throw connectionLost(order);
+    }
+    await Promise.race([endInput().then(() => exec.ended), sleep(LAST_OUTPUT_MS, undefined, { ref: false })]);
+    throw failure(order, exec, word.startsWith('exit') ? word : 'it exited with 0 before it had read all of the file');
   };
   const [bytes] = await Promise.all([feed(), judge()]);
   await link.say({ say: 'done' });
   return bytes;
+}
+
+async function firstLine(input: Readable): Promise<string | undefined> {
+  for await (const line of createInterface({ input })) return line;
+  return undefined;
 }
 
 /** The end of stdout proves nothing. */
