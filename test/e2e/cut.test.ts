@@ -4,6 +4,7 @@ import { appendFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { condition, extendedScenario, scenario } from '../cluster/scenario.ts';
+import { allowStreams } from './database-pods.ts';
 import { journal, say, startApp } from './frozen-app.ts';
 
 const run = (script) => ({ workloadExec: { ...say('').workloadExec, command: ['sh', '-c', script] } });
@@ -13,6 +14,7 @@ scenario('an app is thawed at the cut, and hooks run around its restore', async 
   const hooks = { beforeSnapshot: [say('freeze')], afterCapture: [say('thaw')] };
   await Promise.all([
     s.repository(),
+    allowStreams(s),
     startApp(s, { 'a.txt': 'one' }),
     s.policy('app', { copyMethod: 'Snapshot', hooks }),
   ]);

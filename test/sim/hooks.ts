@@ -1,5 +1,6 @@
 // Hooks that thaw at the cut, and hooks around a restore.
 import assert from 'node:assert/strict';
+import { annotations } from '@kopiur/shared/names';
 import { readyRepository } from '../../controller/src/testing/objects.ts';
 import { theLatest } from './oracle.ts';
 import {
@@ -24,6 +25,7 @@ const course = (sim) =>
 function restoreWithHooks(sim) {
   liveApp(sim, {});
   oldHistory(sim, 1);
+  sim.add({ kind: 'Namespace', metadata: { name: 'shop', annotations: { [annotations.streamExecMovers]: 'true' } } });
   const spec = { hooks: { beforeRestore: freeze, afterRestore: thaw } };
   addRestore(sim, 'copy', { fromPolicy: { name: 'app' } }, theLatest(sim, SOURCE), spec);
 }

@@ -74,7 +74,8 @@ export const REASONS = {
       fix: 'Give it a `volume`.',
     },
     StreamExecNotPermitted: {
-      means: "A stream's command would run in a namespace that has not opted in, or that cannot be read.",
+      means:
+        "A stream's command, or a Restore's hooks, would run in a namespace that has not opted in, or that cannot be read.",
       fix: '[Opt the namespace in](databases.md#allow-streams).',
     },
     StreamFailed: {

@@ -15,14 +15,18 @@ export type StreamDraft = Draft<Snapshot> | Draft<Restore>;
 const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container';
 const MAX_NAMED = 5;
 
-export async function requireStreamsAllowed({ round, namespace }: StreamDraft): Promise<Outcome | undefined> {
+/** A Restore's hooks need it too: without them, the right to restore is no right to run commands. */
+export async function requireStreamsAllowed(
+  { round, namespace }: StreamDraft,
+  what = 'A stream runs a command in one of your pods',
+): Promise<Outcome | undefined> {
   const found = await round.view.get('Namespace', namespace).catch((error: unknown) => {
     if (hasStatus(error, 403)) return undefined;
     throw error;
   });
   if (found?.metadata.annotations?.[annotations.streamExecMovers] === 'true') return undefined;
   const why = found
-    ? `A stream runs a command in one of your pods, and namespace ${namespace} has not opted in. Run:`
+    ? `${what}, and namespace ${namespace} has not opted in. Run:`
     : `Namespace ${namespace} cannot be read, so it does not count as opted in to streams. Set the chart value rbacNamespaceReadForStreamSources: true, and run:`;
   const command = `kubectl annotate namespace ${namespace} ${annotations.streamExecMovers}=true`;
   return stalled('StreamExecNotPermitted', `${why} ${command}`, { blocks: 'MoverPermitted' });

@@ -129,7 +129,7 @@ async function start(fill: Fill, jobName: string | undefined): Promise<Standing>
       phase: 'Completed',
     };
   }
-  const begun = target.look === 'only' ? undefined : beginHooks(draft);
+  const begun = target.look === 'only' ? undefined : await beginHooks(draft);
   if (begun) return begun;
   const placement = await colocate(draft.round, prepared.clearance.mover, claim, 'target');
   if (isOutcome(placement)) return placement;

@@ -1,3 +1,4 @@
+import { annotations } from '@kopiur/shared/names';
 import { describe, expect, it } from 'vitest';
 import { UNFINISHED } from '../../model/claims/unfilled.ts';
 import { backup } from '../../testing/history.ts';
@@ -12,10 +13,16 @@ const failure = (kopiaErrorClass, more) => ({
   failure: { kopiaErrorClass, message: 'it broke', retryRecommended: false, ...more },
 });
 
-const begin = (spec, more = []) =>
+const optedIn = {
+  kind: 'Namespace',
+  metadata: { name: 'shop', annotations: { [annotations.streamExecMovers]: 'true' } },
+};
+
+const begin = (spec, more = [], namespace = [optedIn]) =>
   RestoreWorld.start({ source, target: { pvcRef: { name: 'data' } }, hooks, ...spec }, [
     backup('a'),
     boundClaim(),
+    ...namespace,
     ...more,
   ]);
 const calls = (world) =>
@@ -36,6 +43,14 @@ async function seesData(world) {
 }
 
 describe('the hooks of a Restore', () => {
+  it('wait for the namespace to opt in, and so does the restore', async () => {
+    const world = await begin({}, [], []);
+    expect([world.state, calls(world), world.open('restore')]).toEqual(['Pending/StreamExecNotPermitted', [], []]);
+    world.add(optedIn);
+    await world.pass();
+    expect(calls(world)).toEqual(['stop']);
+  });
+
   it('may stop the app that uses the claim, and the phase waits for the last', async () => {
     const world = await begin({}, [workload('app')]);
     world.remove('Pod', 'app');

@@ -5,6 +5,7 @@ import { finalizers } from '@kopiur/shared/names';
 import { LISTS, type Progress } from '../../flows/hooks/kinds.ts';
 import { abandonBeforeHooks, runHooks, spoilConclusion } from '../../flows/hooks/lists.ts';
 import { HOOKS_SUCCEEDED, podsNote } from '../../flows/hooks/target.ts';
+import { requireStreamsAllowed } from '../../flows/stream/gate.ts';
 import { type Debt, endOnFault, owe, owes, unlessOwing } from '../../flows/undo/debt.ts';
 import { conclusionNote, failed, isEnding } from '../../flows/undo/ending.ts';
 import { startupMs } from '../../jobs/pod/build.ts';
@@ -39,9 +40,11 @@ export function mayStopApp(draft: RestoreDraft): boolean {
 }
 
 /** Copies both lists into the status, so that no edit can repeat a before-hook or lose an after-hook. */
-export function beginHooks(draft: RestoreDraft): Outcome | undefined {
+export async function beginHooks(draft: RestoreDraft): Promise<Outcome | undefined> {
   const { beforeRestore = [], afterRestore = [] } = draft.object.spec.hooks ?? {};
   if (owes(draft, AFTER_RESTORE) || beforeRestore.length + afterRestore.length === 0) return undefined;
+  const refusal = await requireStreamsAllowed(draft, 'spec.hooks can run commands in your pods');
+  if (refusal) return refusal;
   owe(draft, AFTER_RESTORE, { hooks: afterRestore, index: 0 });
   draft.remember(LISTS.beforeRestore.left, { hooks: beforeRestore, index: 0 });
   // From here on a fault ends the restore, so an old one must not be mistaken for it.
