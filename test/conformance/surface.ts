@@ -56,7 +56,7 @@ function chartValues() {
   const schema = JSON.parse(read('deploy/chart/values.schema.json'));
   const resolve = (node) =>
     (node.$ref?.split('/').slice(1) ?? []).reduce((inner, key) => inner[key], node.$ref ? schema : node);
-  return dottedKeys(schema, (node) => Object.entries(resolve(node).properties ?? {}));
+  return dottedKeys(schema, (node) => Object.entries(resolve(node.then ?? node).properties ?? {}));
 }
 
 /** Each as `sort name`. */

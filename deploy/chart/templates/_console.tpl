@@ -1,3 +1,8 @@
+{{/* Empty if it is off. The schema has then not checked ui, which may be of any shape. */}}
+{{- define "kopiur.hasConsole" -}}
+{{- if and (kindIs "map" .Values.ui) (eq (toString .Values.ui.enabled) "true") }}true{{ end -}}
+{{- end -}}
+
 {{- define "kopiur.consoleAccount" -}}
 {{- .Values.ui.serviceAccount.name | default (printf "%s-ui" (include "kopiur.fullname" .)) -}}
 {{- end -}}
@@ -11,6 +16,9 @@
 {{- if eq .Values.installScope "namespaced" }}{{ fail "ui.enabled needs installScope: cluster, since impersonation cannot be limited to a namespace. Use `kopiur console` instead." }}{{ end -}}
 {{- if not (or $auth.userHeader $anonymous.enabled) }}{{ fail "The console would not know its user. Set ui.auth.userHeader, or ui.auth.anonymous.enabled." }}{{ end -}}
 {{- if and (or $anonymous.enabled $anonymous.fallback) (not $anonymous.user) }}{{ fail "Set ui.auth.anonymous.user to the name under which anonymous requests are made." }}{{ end -}}
+{{- range $key, $header := pick $auth "userHeader" "groupsHeader" "emailHeader" -}}
+{{- if regexMatch "^((proxy-)?authorization|cookie|x-kopiur-proxy-token|impersonate-.*)$" (lower $header) }}{{ fail (printf "The console never reads %s as a name, since names are shown and logged. Set ui.auth.%s to another header." $header $key) }}{{ end -}}
+{{- end -}}
 {{- range append $anonymous.groups $anonymous.user | concat $auth.allowedGroups -}}
 {{- if and (hasPrefix "system:" .) (ne . "system:authenticated") }}{{ fail (printf "The console never acts as %s. Remove it from ui.auth.anonymous and ui.auth.allowedGroups." .) }}{{ end -}}
 {{- end -}}

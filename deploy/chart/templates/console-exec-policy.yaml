@@ -1,4 +1,4 @@
-{{- if and (.Values.ui).enabled .Values.ui.rbac.execPolicy.enabled }}
+{{- if and (include "kopiur.hasConsole" .) .Values.ui.rbac.execPolicy.enabled }}
 {{- $policy := .Values.ui.rbac.execPolicy }}
 {{- $name := printf "%s-ui-exec" (include "kopiur.fullname" .) }}
 {{- $names := dict "User" list "Group" list }}

@@ -1,4 +1,4 @@
-{{- if and (.Values.ui).enabled (eq .Values.ui.hosting "knative") }}
+{{- if and (include "kopiur.hasConsole" .) (eq .Values.ui.hosting "knative") }}
 {{- $ui := .Values.ui }}
 {{- $metadata := include "kopiur.metadata" (list . "ui" (printf "%s-ui" (include "kopiur.fullname" .))) | fromYaml }}
 {{- $private := dict "labels" (dict "networking.knative.dev/visibility" "cluster-local") }}

@@ -63,7 +63,7 @@
   verbs: [get]
 {{- end -}}
 
-{{- if (.Values.ui).enabled }}
+{{- if include "kopiur.hasConsole" . }}
 {{- include "kopiur.checkConsole" . }}
 {{- $ui := .Values.ui }}
 {{- $name := printf "%s-ui" (include "kopiur.fullname" .) }}

@@ -1,4 +1,4 @@
-{{- if and (.Values.ui).enabled (eq .Values.ui.hosting "standalone") }}
+{{- if and (include "kopiur.hasConsole" .) (eq .Values.ui.hosting "standalone") }}
 {{- $ui := .Values.ui }}
 {{- $metadata := include "kopiur.metadata" (list . "ui" (printf "%s-ui" (include "kopiur.fullname" .))) | fromYaml }}
 {{- $selector := include "kopiur.selectorLabels" (list . "ui") }}
