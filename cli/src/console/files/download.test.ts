@@ -68,6 +68,11 @@ describe('a download', () => {
     expect(['a/big', 'a/é', 'a/none/', 'a/link.symlink.txt', 'left out'].map(count)).toEqual([2, 2, 2, 2, 0]);
   });
 
+  it('is refused if two files would unpack to one', async () => {
+    for (const a of [{ 'x\\y': '1', x_y: '2' }, { x: store.link('/etc'), 'x.symlink.txt': '2' }])
+      await expect(archive(await store.tree({ a }), ['a'], 'all.zip')).rejects.toThrow('would both be named');
+  });
+
   it('takes no name that would leave its folder', async () => {
     await expect(archive(await store.tree({ a: { '..': 'x' } }), ['a'], 'all.zip')).rejects.toThrow(
       'no file here may have',

@@ -2,6 +2,7 @@
 import type { ServerResponse } from 'node:http';
 import { PassThrough, Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { groupBy } from '@kopiur/shared/group';
 import { formatBytes } from '@kopiur/shared/quantity';
 import { makeZip, predictLength } from 'client-zip';
 import { contentsOf } from '../../browse/download.ts';
@@ -53,6 +54,10 @@ export async function archive(tree: Tree, paths: string[], name: string): Promis
     name: file.replaceAll('\\', '_') + ({ d: '/', s: '.symlink.txt' }[entry.type] ?? ''),
     lastModified: Date.parse(entry.mtime) || 0,
   }));
+  for (const [member, [, second]] of groupBy(all, (each) => each.name)) {
+    if (second)
+      throw new Problem('invalid-path', `Two files would both be named "${member}" in a ZIP.`, 'Restore them instead.');
+  }
   const folders = all.filter(({ type }) => type === 'd').map(({ name, lastModified }) => ({ name, lastModified }));
   const batches = [...batchesOf(all.filter(({ type }) => type === 'f' || type === 's'))];
 
