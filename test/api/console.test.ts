@@ -102,6 +102,18 @@ describe('the first page', () => {
     await setLastPass(kube);
   });
 
+  it('does not say that passes have stopped when it only failed to look', async () => {
+    for (const resource of ['cronjobs', 'kopiur-controller'])
+      expect((await tap.refusing(resource, 500, () => verdict('tenant'))).tone).toBe('unknown');
+  });
+
+  it('does not count a volume as covered by a policy that is being deleted', async () => {
+    const doomed = '"kind":"SnapshotPolicy","metadata":{';
+    expect(
+      await tap.rewriting(doomed, `${doomed}"deletionTimestamp":"2020-01-01T00:00:00Z",`, () => verdict('tenant')),
+    ).toEqual({ tone: 'warn', sentence: '1 volume has no policy.' });
+  });
+
   it('shows an unknown phase as unknown', async () => {
     await tap.rewriting('"phase":"Succeeded"', '"phase":"Teleported"', async () => {
       expect((await verdict('tenant')).tone).not.toBe('good');
@@ -443,6 +455,16 @@ describe('kopiur console', () => {
     });
   });
 
+  it("looks for a session in the install of the Snapshot's namespace", async () => {
+    const { metadata, spec } = chart.find('CronJob');
+    const home = kube.in('home');
+    await home.create({ kind: 'CronJob', metadata: { name: 'second', labels: metadata.labels }, spec });
+    onTestFinished(() => home.delete('CronJob', 'second'));
+    const local = await startLocal(api.kubeconfig);
+    onTestFinished(local.stop);
+    expect((await ask(`${local.url}api/v1/snapshots/home/wiki-1/session`)).json.why).toBe('There is no session.');
+  });
+
   it("is in no other program's bundle", () => {
     const reached = new Set(['cli', 'webhook'].map((name) => path.join(projectRoot, `dist/${name}.js`)));
     for (const file of reached) {
@@ -520,6 +542,16 @@ describe('the chart', () => {
     ]);
   });
 
+  // The first release took anything here.
+  it.each([
+    false,
+    'off',
+    { enabled: 'false' },
+    { enabled: false, ingress: {}, port: 80, download: { maxBytes: '1Gi' } },
+  ])('renders no console, and does not fail, with ui: %j', async (ui) =>
+    expect((await render({ ui })).objects).toEqual((await render({})).objects),
+  );
+
   const open = { userHeader: 'X-User', acknowledgeNoProxySecret: true };
   it.each([
     ['installScope: cluster', {}, { installScope: 'namespaced' }],
@@ -529,6 +561,11 @@ describe('the chart', () => {
     ['ui.service.type', { auth: open, service: { type: 'NodePort' } }],
     ['ui.auth.proxySecret.existingSecret', { auth: open, hosting: 'knative' }],
     ['ui.auth.allowedGroups', { auth: { ...open, allowedGroups: ['a'] }, rbac }],
+    ['ingress', { ingress: {} }],
+    ['enabled', { enabled: 'true' }],
+    ['ui.auth.userHeader', { auth: { ...open, userHeader: 'Authorization' } }],
+    ['ui.auth.groupsHeader', { auth: { ...open, groupsHeader: 'Impersonate-Group' } }],
+    ['ui.auth.emailHeader', { auth: { ...open, emailHeader: 'X-Kopiur-Proxy-Token' } }],
     ['ui.rbac.userRoles', { rbac: { ...rbac, userRoles: false } }],
     ['ui.networkPolicy.proxySelector', { networkPolicy: { enabled: true } }],
     ['ui.rbac.execPolicy.subjects', { rbac: { execPolicy: { enabled: true } } }],

@@ -50,7 +50,9 @@ export function coverageOf(
     snapshots.filter(({ metadata }) => !metadata.deletionTimestamp),
     (each) => `${each.metadata.namespace}/${policyNameOf(each)}`,
   );
-  const covered = policies.flatMap((policy) => {
+  // One that is being deleted makes no more backups, and may take its old ones with it.
+  const staying = policies.filter(({ metadata }) => !metadata.deletionTimestamp);
+  const covered = staying.flatMap((policy) => {
     const { name, namespace = '' } = policy.metadata;
     return membersOf(policy, claimsIn.get(namespace) ?? []).map((member): Coverage => {
       const claim = member.claim ?? '';

@@ -12,10 +12,17 @@ import * as sessions from '../files/sessions.ts';
 import { Offset, wholeNumber } from '../request/fields.ts';
 import { requireOwnSite } from '../request/guards.ts';
 import { Problem } from '../request/problem.ts';
-import type { Env } from '../request/visit.ts';
+import { type Env, within } from '../request/visit.ts';
 import { bodyOf, queryOf, snapshotIn } from './input.ts';
 
 export const files = new Hono<Env>();
+
+// Where each namespace has an install of its own, the Snapshot's namespace tells which one is meant.
+files.use(async (c, next) => {
+  const { visit } = c.var;
+  c.set('visit', { ...visit, cluster: within(visit.cluster, snapshotIn(c).namespace) });
+  await next();
+});
 
 const PATH = { path: v.optional(v.string()) };
 const Start = v.strictObject({

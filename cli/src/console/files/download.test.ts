@@ -69,7 +69,10 @@ describe('a download', () => {
   });
 
   it('is refused if two files would unpack to one', async () => {
-    for (const a of [{ 'x\\y': '1', x_y: '2' }, { x: store.link('/etc'), 'x.symlink.txt': '2' }])
+    for (const a of [
+      { 'x\\y': '1', x_y: '2' },
+      { x: store.link('/etc'), 'x.symlink.txt': '2' },
+    ])
       await expect(archive(await store.tree({ a }), ['a'], 'all.zip')).rejects.toThrow('would both be named');
   });
 

@@ -1,5 +1,5 @@
 // Whether passes run. Without them, every status is out of date.
-import { hasStatus } from '@kopiur/controller/kube';
+import { ApiError, hasStatus } from '@kopiur/controller/kube';
 import { messageOf } from '@kopiur/shared/log';
 import { annotations } from '@kopiur/shared/names';
 import { findController } from '../../cluster/operator.ts';
@@ -27,7 +27,9 @@ export function passesOf({ cluster, now, once }: Visit): Promise<Passes> {
       return { lastGood: (await lastPass(install))[annotations.lastGoodPass], symptoms };
     } catch (failure) {
       const why = `No controller can be seen to run: ${messageOf(failure)}`;
-      if (!hasStatus(failure, 403)) return { symptoms: [{ level: 'fail', why, fix: 'Open the doctor.' }] };
+      // A read that failed does not show that passes have stopped.
+      const level = failure instanceof ApiError ? 'warn' : 'fail';
+      if (!hasStatus(failure, 403)) return { symptoms: [{ level, why, fix: 'Open the doctor.' }] };
       const fix = "Ask for the role that reads the operator's CronJob and Lease. The chart's ends in `-ui-doctor`.";
       return { symptoms: [{ level: 'warn', why, fix }] };
     }
