@@ -48,10 +48,12 @@ export async function measure() {
   await execa({ cwd: await s.claimPath('data') })('sh', ['-c', `head -c ${BYTES} /dev/urandom > dump`]);
 
   const baseline = await byHand(s);
+  const byHandAt = `kubectl exec into kopia, at a load of ${loadavg()[0].toFixed(1)}`;
   await s.object('Snapshot', 'first', { policyRef: { name: 'app' } });
   const backup = await watchMemory(s, 'Snapshot', 'first', 'Succeeded');
   const load = loadavg()[0];
   if (backup.status.stats.sizeBytes !== BYTES) throw new Error('The stream lost bytes.');
+  progress(`${speed(backup.status.timing)} MiB/s at a load of ${load}, against ${baseline} for ${byHandAt}`);
 
   const target = { streamExec: streamOf('app', 'cmp - /data/dump') };
   await s.object('Restore', 'back', { source: { snapshotRef: { name: 'first' } }, target });
@@ -62,7 +64,7 @@ export async function measure() {
       name: `backup of a 1 GiB stream, at a load of ${load.toFixed(1)}`,
       unit: 'MiB/s',
       value: speed(backup.status.timing),
-      baseline: { name: 'kubectl exec | kopia', value: baseline },
+      baseline: { name: byHandAt, value: baseline },
       ratioAtLeast: 0.5,
     },
     { name: "its relay's peak memory", unit: 'MiB', value: backup.peaks.relay, atMost: 100 },
