@@ -12,7 +12,7 @@ metadata:
     app.kubernetes.io/version: 0.1.0
 automountServiceAccountToken: true
 ---
-# The only account that may exec into pods. Only the Jobs of workloadExec hooks run as it.
+# The only account that may exec into pods. Only the Jobs of workloadExec hooks and the relays of streams run as it.
 apiVersion: v1
 kind: ServiceAccount
 metadata:
