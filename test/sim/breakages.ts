@@ -39,7 +39,7 @@ export const breakages = [
   searched(
     'a slot is named after the clock',
     'deleted in the end',
-    pass('kinds/schedule/fire.ts', 'slotName(draft, slot)', 'slotName(draft, round.now)'),
+    pass('kinds/schedule/fire.ts', 'slotName(draft, slot)', 'slotName(draft, draft.round.now)'),
   ),
   breakage(
     'after-hooks are skipped on deletion',
