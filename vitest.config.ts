@@ -14,10 +14,12 @@ export default defineConfig({
     projects: [
       tier('unit', 1, {
         include: ['{shared,webhook,controller,mover,cli,crds}/src/**/*.test.ts', 'test/{sim,conformance}/**/*.test.ts'],
+        exclude: ['**/*.extended.test.ts'],
         // Unit tests are pure, so files can share one module graph, which is several times faster.
         isolate: false,
         maxWorkers: '100%',
       }),
+      tier('extended-sim', 1, { include: ['test/sim/*.extended.test.ts'], maxWorkers: '100%' }),
       tier('mover', 2, { include: ['test/mover/**/*.test.ts'], maxWorkers: 2 }),
       tier('api', 3, { include: ['test/api/**/*.test.ts'], maxWorkers: 2 }),
       tier('package', 4, { include: ['test/package/**/*.test.ts'], testTimeout: 10 * MINUTE, maxWorkers: 1 }),

@@ -62,6 +62,7 @@ const tiers = {
   package: vitest('package'),
   alone: scenarios('alone', '!extended', RELEASE),
   e2e: scenarios('e2e', '!extended', QUICK),
+  'extended-sim': vitest('extended-sim'),
   'extended-e2e': scenarios('e2e', 'extended', QUICK),
   'extended-alone': scenarios('alone', 'extended', RELEASE),
 };
@@ -113,7 +114,7 @@ const suites = {
       ...(await inTurn('e2e')),
     ];
   },
-  extended: () => inTurn('extended-e2e', 'extended-alone'),
+  extended: () => inTurn('extended-sim', 'extended-e2e', 'extended-alone'),
 };
 
 async function test([only = 'default', ...args]) {

@@ -1,4 +1,3 @@
-// Apart from crash-before.test.ts, since only separate files run on separate cores.
 import { expect, it } from 'vitest';
 import { scenarios } from './scenarios.ts';
 import { crashAtEachWrite } from './simulation.ts';

@@ -1,4 +1,4 @@
-// Apart from crash-after.test.ts, since only separate files run on separate cores.
+// A crash before a write leaves the same objects as one after the write before it, which crash.test.ts covers.
 import { expect, it } from 'vitest';
 import { scenarios } from './scenarios.ts';
 import { crashAtEachWrite } from './simulation.ts';
