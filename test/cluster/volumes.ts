@@ -18,9 +18,11 @@ export async function giveToMover(folder) {
 export async function writeFiles(folder, files) {
   for (const [name, content] of Object.entries(files)) {
     await mkdir(path.dirname(path.join(folder, name)), { recursive: true });
-    await writeFile(path.join(folder, name), content);
+    await writeFile(path.join(folder, name), '');
     for (let part = name; part !== '.'; part = path.dirname(part))
       await lchown(path.join(folder, part), MOVER_ID, MOVER_ID);
+    // The content comes last, since a running app may move the file as soon as it has some.
+    await writeFile(path.join(folder, name), content);
   }
   await lchown(folder, MOVER_ID, MOVER_ID);
 }
