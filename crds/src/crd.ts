@@ -6,13 +6,23 @@ import { GROUP, resources } from '@kopiur/shared/resources';
 import { catalog, VERSION } from './catalog.ts';
 import { convert, isFreeForm, type Node } from './json-schema.ts';
 
+/** Every Snapshot goes with its CRD, and deleting a Snapshot erases its backup. */
+const NEVER_PRUNED = {
+  'helm.sh/resource-policy': 'keep',
+  'kustomize.toolkit.fluxcd.io/prune': 'disabled',
+  'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
+};
+
 export function crdOf(kind: KopiurKind): object {
   const { plural, namespaced } = resources[kind];
   const { shortName, columns, selectableFields } = catalog[kind];
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${GROUP}`, annotations: { [REVISION_ANNOTATION]: String(SCHEMA_REVISION) } },
+    metadata: {
+      name: `${plural}.${GROUP}`,
+      annotations: { [REVISION_ANNOTATION]: String(SCHEMA_REVISION), ...NEVER_PRUNED },
+    },
     spec: {
       group: GROUP,
       scope: namespaced ? 'Namespaced' : 'Cluster',

@@ -12,7 +12,8 @@ openShift: false
 nameOverride: ''
 fullnameOverride: ''
 
-# One image holds the controller, the webhook and the mover. Build deploy/Dockerfile and name your copy here.
+# One image holds the controller, the webhook and the mover. A released chart names its own, and pins it by digest.
+# With the chart of a checkout, build deploy/Dockerfile and name your copy here.
 image:
   repository: localhost/kopiur-ts
   # Defaults to the chart's appVersion.
@@ -23,6 +24,11 @@ image:
 
 # Movers use these too, so each Secret must also exist wherever a mover runs.
 imagePullSecrets: []
+
+crds:
+  # Whether Helm brings the CRDs up to date, with a hook that runs only when they differ. Unset, it does for
+  # installScope: cluster. They are never deleted, nor taken back to an earlier revision.
+  upgrade: null
 
 pass:
   # When the CronJob starts a pass.

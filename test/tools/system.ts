@@ -37,20 +37,24 @@ export async function systemPackages(...names) {
   await apt`apt-get install --yes --no-install-recommends ${missing}`;
 }
 
-/** prometheus and promtool: those on PATH, or Debian's, unpacked into the cache so that no service is installed. */
+/** The files of a Debian package, unpacked into the cache so that no service is installed. */
+export function unpackedPackage(name) {
+  return cached(`${name}-debian`, async (cwd) => {
+    if (!onPath('apt-get')) throw new MissingPrerequisite(`apt-get is needed to fetch Debian's ${name}.`);
+    progress(`fetching ${name}`);
+    await mkdir(cwd);
+    const download = () => execa({ cwd })`apt-get download ${name}`;
+    await download().catch(() => execa`apt-get update`.then(download));
+    await execa({ cwd })`dpkg-deb --extract ${await readdir(cwd)} .`;
+  });
+}
+
+/** prometheus and promtool: those on PATH, or Debian's. */
 export async function prometheusTools() {
   if (onPath('prometheus') && onPath('promtool')) return { prometheus: 'prometheus', promtool: 'promtool' };
   if (!onPath('apt-get')) throw new MissingPrerequisite('Install Prometheus, with prometheus and promtool on PATH.');
-  const folder = await cached('prometheus-debian', async (cwd) => {
-    progress('fetching prometheus');
-    await mkdir(cwd);
-    const download = () => execa({ cwd })`apt-get download prometheus`;
-    await download().catch(() => execa`apt-get update`.then(download));
-    await execa({ cwd })`dpkg-deb --extract ${await readdir(cwd)} .`;
-    // From Debian 13 on, promtool is a package of its own.
-    if (existsSync(path.join(cwd, 'usr/bin/promtool'))) return;
-    await execa({ cwd })`apt-get download promtool`;
-    await execa({ cwd })`dpkg-deb --extract ${(await readdir(cwd)).filter((name) => name.startsWith('promtool'))} .`;
-  });
-  return { prometheus: path.join(folder, 'usr/bin/prometheus'), promtool: path.join(folder, 'usr/bin/promtool') };
+  const folder = await unpackedPackage('prometheus');
+  // From Debian 13 on, promtool is a package of its own.
+  const other = existsSync(path.join(folder, 'usr/bin/promtool')) ? folder : await unpackedPackage('promtool');
+  return { prometheus: path.join(folder, 'usr/bin/prometheus'), promtool: path.join(other, 'usr/bin/promtool') };
 }

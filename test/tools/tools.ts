@@ -28,6 +28,10 @@ const condaPackages = {
   bun: 'bun=1.3.11',
   deno: 'deno=2.8.0',
   go: 'go-nocgo=1.26.3',
+  crane: 'crane=0.21.6',
+  syft: 'syft=1.44.0',
+  cosign: 'cosign=3.0.4',
+  actionlint: 'actionlint=1.7.12',
 };
 
 /** Each folder under go/ pins its programs in a go.mod. */

@@ -6,6 +6,9 @@ metadata:
   name: restores.kopiur.home-operations.com
   annotations:
     kopiur.home-operations.com/schema-revision: "2"
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: kopiur.home-operations.com
   scope: Namespaced

@@ -3,12 +3,18 @@
 {{- $ := first . -}}
 {{- $own := last . | default dict -}}
 {{- $repository := $own.repository | default $.Values.image.repository | required "image.repository is empty. Name your copy of the image." -}}
+{{- if regexMatch "/home-operations/kopiur(-(controller|webhook|mover|ui))?$" (printf "/%s" $repository) -}}
+{{- fail (printf "%s is an image of the Rust operator, which this chart cannot run. Remove image, webhook.image, mover.image and ui.image from your values." $repository) -}}
+{{- end -}}
 {{- $digest := $own.digest | default (and (not $own.repository) (not $own.tag) $.Values.image.digest) -}}
 {{- if $digest -}}
 {{ $repository }}@{{ $digest }}
 {{- else -}}
 {{- $tag := $own.tag | default $.Values.image.tag | default $.Chart.AppVersion -}}
-{{ $repository }}:{{ kindIs "string" $tag | ternary $tag (int64 $tag) }}
+{{- $named := printf "%s:%v" $repository (kindIs "string" $tag | ternary $tag (int64 $tag)) -}}
+{{- /* A released chart knows the digest of its own image. */ -}}
+{{- $released := $.Chart.Annotations.image | default "" -}}
+{{ hasPrefix (printf "%s@" $named) $released | ternary $released $named }}
 {{- end -}}
 {{- end -}}
 
