@@ -23,7 +23,7 @@ export default defineConfig({
       tier('mover', 2, { include: ['test/mover/**/*.test.ts'], maxWorkers: 2 }),
       tier('api', 3, { include: ['test/api/**/*.test.ts'], maxWorkers: 2 }),
       tier('package', 4, { include: ['test/package/**/*.test.ts'], testTimeout: 10 * MINUTE, maxWorkers: 1 }),
-      // These two need the cluster that `npm test -- e2e` boots around them.
+      // These need the cluster that `npm test -- e2e` boots around them.
       tier('e2e', 5, {
         ...scenarios,
         include: ['test/e2e/**/*.test.ts'],
@@ -34,6 +34,12 @@ export default defineConfig({
       tier('alone', 6, {
         ...scenarios,
         include: ['test/e2e/**/*.alone.test.ts'],
+        maxWorkers: 1,
+        maxConcurrency: 1,
+      }),
+      tier('extended-neighbours', 7, {
+        ...scenarios,
+        include: ['test/neighbours/*.test.ts'],
         maxWorkers: 1,
         maxConcurrency: 1,
       }),

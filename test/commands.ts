@@ -1,4 +1,5 @@
-import { mkdtemp, open, readFile, rm } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdtemp, open, readdir, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { execa } from 'execa';
@@ -45,6 +46,30 @@ function scenarios(project, tags, env) {
   };
 }
 
+/** Each file gets a cluster of its own, since most replace the install. `X.tools.ts` fetches what `X.test.ts` needs. */
+async function neighbours(args) {
+  const all = (await readdir('test/neighbours'))
+    .filter((name) => name.endsWith('.test.ts'))
+    .map((name) => `test/neighbours/${name}`);
+  const firstFlag = args.findIndex((arg) => arg.startsWith('-'));
+  const [names, options] = firstFlag < 0 ? [args, []] : [args.slice(0, firstFlag), args.slice(firstFlag)];
+  const unknown = names.find((name) => !all.some((file) => file.includes(name)));
+  if (unknown) throw new Error(`No file matches ${unknown}. There are: ${all.join(', ')}.`);
+
+  const failed = [];
+  for (const file of all.filter((each) => names.length === 0 || names.some((name) => each.includes(name)))) {
+    const needs = path.join(projectRoot, file.replace('.test.ts', '.tools.ts'));
+    const command = [bin('vitest'), 'run', '--reporter=verbose', '--project=extended-neighbours', file, ...options];
+    const run = async () => {
+      if (existsSync(needs)) await (await import(needs)).prepare();
+      return withCluster(command, { values, env: QUICK });
+    };
+    if ((await run().catch(explain)) !== 0) failed.push(file);
+  }
+  if (failed.length > 0) console.error(`Failed: ${failed.join(', ')}`);
+  return failed.length > 0 ? 1 : 0;
+}
+
 /** Each tier resolves to an exit status. */
 const tiers = {
   lint: () => status('npm', ['run', '--silent', 'lint']),
@@ -65,12 +90,13 @@ const tiers = {
   'extended-sim': vitest('extended-sim'),
   'extended-e2e': scenarios('e2e', 'extended', QUICK),
   'extended-alone': scenarios('alone', 'extended', RELEASE),
+  'extended-neighbours': neighbours,
 };
 
 const secondsSince = (started) => Math.round((Date.now() - started) / 1000);
 
 async function runTier(name, options) {
-  if (/e2e|alone/.test(name) && !isRoot) {
+  if (/e2e|alone|neighbours/.test(name) && !isRoot) {
     return { name, ok: process.env.CI !== 'true', text: 'SKIPPED: the cluster needs Linux and root' };
   }
   progress(name);
@@ -114,7 +140,7 @@ const suites = {
       ...(await inTurn('e2e')),
     ];
   },
-  extended: () => inTurn('extended-sim', 'extended-e2e', 'extended-alone'),
+  extended: () => inTurn('extended-sim', 'extended-e2e', 'extended-alone', 'extended-neighbours'),
 };
 
 async function test([only = 'default', ...args]) {
@@ -131,7 +157,7 @@ async function test([only = 'default', ...args]) {
 
   const outcomes = await suites[only]();
   const rows = [...outcomes, { name: 'in all', text: `${secondsSince(started)} s` }];
-  console.log(`\n${rows.map(({ name, text }) => `${name.padEnd(15)} ${text}`).join('\n')}`);
+  console.log(`\n${rows.map(({ name, text }) => `${name.padEnd(19)} ${text}`).join('\n')}`);
   return outcomes.every(({ ok }) => ok) ? 0 : 1;
 }
 
