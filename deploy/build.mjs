@@ -1,17 +1,17 @@
 // Bundles the four programs, the console and the two libraries into dist/. With --no-types it skips the declarations.
 import { execFileSync } from 'node:child_process';
-import { chmod, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { chmod, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { build, transform } from 'esbuild';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
-const programs = {
+/** These start in pods, again and again. */
+const launched = {
   webhook: 'webhook/src/node/main.ts',
   controller: 'controller/src/main.ts',
   mover: 'mover/src/main.ts',
-  cli: 'cli/src/main.ts',
 };
 const common = { bundle: true, format: 'esm', splitting: true, target: 'node20', logLevel: 'warning' };
 
@@ -42,6 +42,23 @@ const keepCliSmall = {
   },
 };
 
+/** Modules that would load much that the programs never use. */
+const LEAN = {
+  'prom-client': ['Counter', 'Gauge', 'Registry']
+    .map((name) => `export { default as ${name} } from 'prom-client/lib/${name.toLowerCase()}.js';`)
+    .join(''),
+  // @hono/node-server asks whether a request came by HTTP/2, which no server here speaks.
+  'node:http2': 'export class Http2ServerRequest {} export const constants = {};',
+};
+const leanModules = {
+  name: 'lean-modules',
+  setup(bundler) {
+    const filter = new RegExp(`^(${Object.keys(LEAN).join('|')})$`);
+    bundler.onResolve({ filter }, ({ path: name }) => ({ path: name, namespace: 'lean' }));
+    bundler.onLoad({ filter, namespace: 'lean' }, ({ path: name }) => ({ contents: LEAN[name], resolveDir: '.' }));
+  },
+};
+
 const forNode = {
   ...common,
   platform: 'node',
@@ -58,15 +75,46 @@ const forNode = {
 };
 
 /** Each program gets chunks of its own, so that what it imports lazily is not even parsed at start. */
-async function bundleProgram([name, entry]) {
+async function bundleCli() {
   await build({
     ...forNode,
-    entryPoints: { [name]: entry },
+    entryPoints: { cli: 'cli/src/main.ts' },
     outdir: 'dist',
-    chunkNames: `chunks/${name}-[hash]`,
-    plugins: name === 'cli' ? [shakeClientNode, keepCliSmall] : forNode.plugins,
+    chunkNames: 'chunks/cli-[hash]',
+    plugins: [shakeClientNode, keepCliSmall],
   });
-  await chmod(`dist/${name}.js`, 0o755);
+  await chmod('dist/cli.js', 0o755);
+}
+
+/** esbuild splits only ES modules, and Node takes compiled code only for scripts. So each chunk becomes a function. */
+async function bundleLaunched([name, entry]) {
+  const { outputFiles } = await build({
+    ...forNode,
+    entryPoints: { [name]: entry },
+    outdir: 'dist/chunks',
+    chunkNames: `${name}-[hash]`,
+    outExtension: { '.js': '.cjs' },
+    plugins: [shakeClientNode, leanModules],
+    banner: {},
+    write: false,
+  });
+  for (const { path: file, text } of outputFiles) {
+    const { code } = await transform(text.replace(/^#!.*/, ''), {
+      format: 'cjs',
+      target: common.target,
+      supported: { 'dynamic-import': false },
+      minifyWhitespace: true,
+      logOverride: { 'empty-import-meta': 'error' },
+      sourcefile: file,
+    });
+    await writeFile(file, `(function(module,require){"use strict";${code}\n})`);
+  }
+  await writeLauncher(name, `launch('${name}');`);
+}
+
+async function writeLauncher(name, action) {
+  const launcher = (await readFile('deploy/launcher.mjs', 'utf8')).replaceAll(/^export /gm, '');
+  await writeFile(`dist/${name}.js`, `#!/usr/bin/env node\n${launcher}\n${action}\n`, { mode: 0o755 });
 }
 
 /** Its two hosts, and beside them what they give to a browser. */
@@ -115,5 +163,7 @@ async function emitTypes() {
 }
 
 await rm('dist', { recursive: true, force: true });
-await Promise.all([...Object.entries(programs).map(bundleProgram), bundleConsole(), bundleLibraries()]);
+await mkdir('dist/chunks', { recursive: true });
+await Promise.all([...Object.entries(launched).map(bundleLaunched), bundleCli(), bundleConsole(), bundleLibraries()]);
+await writeLauncher('compile', 'writeCaches();');
 if (!process.argv.includes('--no-types')) await emitTypes();

@@ -6,7 +6,8 @@ import { parseDuration } from '@kopiur/shared/duration';
 import { createLogger, escapeControls, type Logger } from '@kopiur/shared/log';
 import { planEarlierPasses } from './kinds/pass/sweep.ts';
 import { createApi } from './kube/client.ts';
-import { loadConfig, openTransport } from './kube/transport.ts';
+import { podAccess } from './kube/pod.ts';
+import { openTransport } from './kube/transport.ts';
 import { publishMetrics } from './metrics/publish.ts';
 import { HEARTBEAT_ENV, pingHeartbeat } from './notify/heartbeat.ts';
 import { describeAction } from './pass/actions.ts';
@@ -63,7 +64,8 @@ async function printDryRun(pass: Pass): Promise<number> {
 async function run({ flags, settings }: Invocation, log: Logger): Promise<number> {
   const stop = new AbortController();
   const patientUntil = systemClock.elapsed() + (settings.budgetSeconds + settings.periodSeconds) * 1000;
-  const transport = await openTransport(loadConfig(flags), 'kopiur-controller', {
+  const access = podAccess(flags) ?? (await import('./kube/kubeconfig.ts')).loadConfig(flags);
+  const transport = await openTransport(access, 'kopiur-controller', {
     patienceMs: () => (stop.signal.aborted ? 0 : patientUntil - systemClock.elapsed()),
     awaitsNetwork: process.env.KUBERNETES_SERVICE_HOST !== undefined,
   });
@@ -117,4 +119,8 @@ async function main(): Promise<number> {
   });
 }
 
-process.exitCode = await main();
+// The launcher runs no top-level await. A pass that never comes to an end must not look like a good one.
+process.exitCode = 1;
+void main().then((code) => {
+  process.exitCode = code;
+});

@@ -70,28 +70,33 @@ async function report(result: ResultOf<Operation>): Promise<void> {
 }
 
 /** Run by an exec into a session's pod. stdout holds the answer and nothing else, and there is no result. */
-async function readForSession(request: string): Promise<void> {
+async function readForSession(request: string): Promise<number> {
   const complain = (line: string): void => void process.stderr.write(`${line}\n`);
   try {
     const order = readOrder();
     if (order.op !== 'session') throw new Error('This pod is no browse session.');
     const quiet = { ...context, log: createLogger({ level: 'error', write: complain }) };
     await read(v.parse(ReadRequest, JSON.parse(request)), order.repository, quiet, process.stdout);
+    return 0;
   } catch (thrown) {
     complain(messageOf(thrown));
-    process.exitCode = 1;
+    return 1;
   }
+}
+
+async function main(): Promise<number> {
+  if (process.argv[2] === READ_COMMAND) return readForSession(process.argv[3] ?? '');
+  if (process.argv[2] === BRIDGE_COMMAND) return bridge(env).then(() => 0);
+  const { result, exitCode } = await run();
+  await report(result);
+  return exitCode;
 }
 
 for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => stop.abort());
 // Lets movers of other uids in the same group share a filesystem repository.
 process.umask(0o002);
-if (process.argv[2] === READ_COMMAND) {
-  await readForSession(process.argv[3] ?? '');
-} else if (process.argv[2] === BRIDGE_COMMAND) {
-  await bridge(env);
-} else {
-  const { result, exitCode } = await run();
-  await report(result);
-  process.exitCode = exitCode;
-}
+// The launcher runs no top-level await. Work that never comes to an end must not look like a success.
+process.exitCode = 1;
+void main().then((code) => {
+  process.exitCode = code;
+});

@@ -466,11 +466,11 @@ describe('kopiur console', () => {
   });
 
   it("is in no other program's bundle", () => {
-    const reached = new Set(['cli', 'webhook'].map((name) => path.join(projectRoot, `dist/${name}.js`)));
+    const reached = new Set(['cli.js', 'chunks/webhook.cjs'].map((name) => path.join(projectRoot, 'dist', name)));
     for (const file of reached) {
       const code = readFileSync(file, 'utf8');
       expect(code.includes('urn:kopiur:problem'), file).toBe(false);
-      for (const [, chunk] of code.matchAll(/(?:from|import) ?\(?"(\.\.?\/(?!console\/)[^"]+\.js)"/g))
+      for (const [, chunk] of code.matchAll(/(?:from|import|require) ?\(?"(\.\.?\/(?!console\/)[^"]+\.c?js)"/g))
         reached.add(path.join(path.dirname(file), chunk));
     }
     expect(reached.size).toBeGreaterThan(20);

@@ -4,7 +4,8 @@ import path from 'node:path';
 import { execa } from 'execa';
 import { afterAll, afterEach, expect, it, vi } from 'vitest';
 import { folderWith } from '../../cli/src/testing/cli.ts';
-import { loadConfig, openTransport } from '../../controller/src/kube/transport.ts';
+import { loadConfig } from '../../controller/src/kube/kubeconfig.ts';
+import { openTransport } from '../../controller/src/kube/transport.ts';
 import { startApiServer } from '../cluster/api-server.ts';
 import { projectRoot, tool } from '../tools/tools.ts';
 

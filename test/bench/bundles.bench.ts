@@ -5,14 +5,16 @@ import { projectRoot } from '../tools/tools.ts';
 
 export const needs = 'nothing';
 
-const STATIC_IMPORT = /(?:from|import) ?"(\.\.?\/[^"]+\.js)"/g;
-const ANY_IMPORT = /(?:from|import) ?\(?"(\.\.?\/[^"]+\.js)"/g;
+// The CLI's chunks are ES modules, and the others' are scripts.
+const STATIC_IMPORT = /(?:from ?|import ?|(?<!=>__toESM\()require\()"(\.\.?\/[^"]+\.c?js)"/g;
+const ANY_IMPORT = /(?:from|import|require) ?\(?"(\.\.?\/[^"]+\.c?js)"/g;
 
 /** In kB at the start. */
 const LIMITS = { webhook: 320, controller: 1250, mover: 220, cli: 100 };
 
 function kilobytesReached(program, imports) {
   const files = new Set([path.join(projectRoot, `dist/${program}.js`)]);
+  if (program !== 'cli') files.add(path.join(projectRoot, `dist/chunks/${program}.cjs`));
   let bytes = 0;
   for (const file of files) {
     const code = readFileSync(file);

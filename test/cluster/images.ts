@@ -1,6 +1,7 @@
 // The cluster's images. buildah builds deploy/Dockerfile and containerd unpacks it once, into the cache. Each cluster
 // starts from hard links to that store, and adds the current dist/ as one small layer.
 import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { copyFile, cp, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
@@ -117,6 +118,9 @@ export async function importCurrentImage(store, folder, socket, { root = project
   const [layout, tree] = [path.join(folder, 'image'), path.join(folder, 'image-tree')];
   await cp(path.join(root, 'dist'), path.join(tree, 'app/dist'), { recursive: true });
   await place(path.join(root, 'package.json'), tree, 'app/package.json');
+  // As the Dockerfile does. The first releases have nothing to compile.
+  const compile = path.join(tree, 'app/dist/compile.js');
+  if (existsSync(compile)) await execa(await tool('node'), [compile], { env: {}, extendEnv: false });
   // This marker hides the dist/ of the cached layers.
   await writeFile(path.join(tree, 'app/dist/.wh..wh..opq'), '');
   const { config, layers } = await readJson(store, 'image.json');

@@ -2,7 +2,8 @@
 
 import { resources } from '@kopiur/shared/resources';
 import { hasStatus } from '../../controller/src/kube/api.ts';
-import { loadConfig, openTransport } from '../../controller/src/kube/transport.ts';
+import { loadConfig } from '../../controller/src/kube/kubeconfig.ts';
+import { openTransport } from '../../controller/src/kube/transport.ts';
 
 const RBAC = 'rbac.authorization.k8s.io/v1';
 const kinds = {

@@ -1,5 +1,6 @@
 // The test cluster's own promises, on which the other scenarios rest.
 import { expect } from 'vitest';
+import { IMAGE } from '../cluster/images.ts';
 import { scenario } from '../cluster/scenario.ts';
 
 scenario('storage snapshots a claim, alone and in a group, and serves NFS', async (s) => {
@@ -31,4 +32,19 @@ scenario('a private MinIO holds a repository across a restart', async (s) => {
   const seen = JSON.parse(await s.kopia(['repository', 'status', '--json'], { endpoint }));
   expect(seen.uniqueIDHex).toBe(status.uniqueId);
   await s.wait('a pass to finish', async () => (await s.pass()).includes('pass finished'));
+});
+
+scenario('the image starts from compiled code, as any user and on a read-only file system', async (s) => {
+  const container = {
+    name: 'pass',
+    image: `${IMAGE.repository}:${IMAGE.tag}`,
+    command: ['node', '--max-semi-space-size=8', '/app/dist/controller.js', '--help'],
+    env: [{ name: 'NODE_DEBUG', value: 'kopiur' }],
+    securityContext: { runAsUser: 4321, runAsGroup: 4321, readOnlyRootFilesystem: true },
+  };
+  await s.pod('help', { containers: [container], restartPolicy: 'Never' });
+  await s.untilPhase('Pod', 'help', 'Succeeded');
+  const log = await s.logs('help');
+  expect(log).toContain('code cache used: /app/dist/chunks/controller.cjs');
+  expect(log).not.toContain('not used');
 });

@@ -3,6 +3,7 @@ export { type Api, ApiError, addressOf, describe, hasStatus, listAll } from '../
 export { createApi } from '../kube/client.ts';
 export { containerState, containers } from '../kube/containers.ts';
 export { doomOf, endOf, hasFinished, PASS_SELECTOR } from '../kube/jobs.ts';
+export { loadConfig } from '../kube/kubeconfig.ts';
 export type {
   AnyRepository,
   Job,
@@ -15,7 +16,7 @@ export type {
   SnapshotSchedule,
   Unsaved,
 } from '../kube/objects.ts';
-export { loadConfig, openTransport, type Request, type Transport } from '../kube/transport.ts';
+export { openTransport, type Request, type Transport } from '../kube/transport.ts';
 export { holdNotices, type Level, lostSnapshots, type Notice, noticesOf } from '../metrics/notices.ts';
 export { isSafetyBackup } from '../model/claims/rollbacks.ts';
 export { countedRuns, neverRan, type Run } from '../model/history/freshness.ts';

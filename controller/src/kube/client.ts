@@ -1,7 +1,7 @@
 import type { KubeObject } from '@kopiur/shared/reader';
 import { resourcePath } from '@kopiur/shared/resources';
 import { type Address, type Api, addressOf, hasStatus } from './api.ts';
-import type { Request, Transport } from './transport.ts';
+import type { Access, Request, Transport } from './transport.ts';
 import { servedVersions } from './versions.ts';
 
 /**
@@ -13,7 +13,7 @@ const MERGE_PATCH = 'application/merge-patch+json';
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
 
 /** The `Api` of a real API server. */
-export function createApi(transport: Transport): Api {
+export function createApi(transport: Transport<Access>): Api {
   // The API server guarantees the envelope (kind, metadata, items). What lies inside is parsed by its reader.
   const call = (request: Request): Promise<KubeObject> => transport.json(request) as Promise<KubeObject>;
   const versionOf = servedVersions(transport);

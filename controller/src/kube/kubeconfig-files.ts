@@ -1,9 +1,9 @@
 // Finds and merges kubeconfig files as kubectl does. client-node lets the last file win, which means another cluster.
-import { existsSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { load } from 'js-yaml';
 import * as v from 'valibot';
+import { kubeconfigPaths } from './kubeconfig-paths.ts';
 
 /** kubectl takes an empty value for none. */
 const text = v.pipe(
@@ -70,8 +70,7 @@ export type Entries = v.InferOutput<typeof File>;
 
 /** The entries of all files, in the order of the files. The first of a name is the one that counts. */
 export function readKubeconfigs(explicit: string | undefined): Entries {
-  const listed = (process.env.KUBECONFIG || path.join(homedir(), '.kube', 'config')).split(path.delimiter);
-  const files = (explicit ? [explicit] : listed.filter((file) => existsSync(file))).map(readFile);
+  const files = kubeconfigPaths(explicit).map(readFile);
   return {
     'current-context': files.map((file) => file['current-context']).find(Boolean),
     clusters: files.flatMap(({ clusters }) => clusters),

@@ -9,8 +9,6 @@ import { ApiError } from './api.ts';
 import type { Credential } from './credentials.ts';
 import type { Config } from './kubeconfig.ts';
 
-export { loadConfig } from './kubeconfig.ts';
-
 export interface Request {
   method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;
@@ -22,9 +20,14 @@ export interface Request {
   timeoutMs?: number;
 }
 
-/** Plain JSON over one keep-alive agent, with the address and the credentials of a kubeconfig. */
-export interface Transport {
-  config: Config;
+/** Where the API server is, and who asks. */
+export interface Access extends Pick<Config, 'credential' | 'discard' | 'applyToHTTPSOptions'> {
+  getCurrentCluster(): { server: string; proxyUrl?: string | undefined } | null;
+}
+
+/** Plain JSON over one keep-alive agent, with the address and the credentials of a kubeconfig or of a pod. */
+export interface Transport<Source extends Access = Config> {
+  config: Source;
   /** The response to a request that succeeded, still unread. */
   open(request: Request): Promise<IncomingMessage>;
   text(request: Request): Promise<string>;
@@ -54,7 +57,11 @@ export interface Patience {
   awaitsNetwork?: boolean;
 }
 
-export async function openTransport(config: Config, userAgent: string, patience: Patience = {}): Promise<Transport> {
+export async function openTransport<Source extends Access>(
+  config: Source,
+  userAgent: string,
+  patience: Patience = {},
+): Promise<Transport<Source>> {
   const cluster = config.getCurrentCluster();
   if (!cluster) throw new Error('The kubeconfig names no current cluster. Choose a context.');
   const { server, proxyUrl } = cluster;

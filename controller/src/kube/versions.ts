@@ -1,12 +1,12 @@
 import { groupOf, type Resource, type ResourceKind, resources } from '@kopiur/shared/resources';
 import * as v from 'valibot';
 import { hasStatus } from './api.ts';
-import type { Transport } from './transport.ts';
+import type { Access, Transport } from './transport.ts';
 
 const ApiGroup = v.object({ versions: v.array(v.object({ groupVersion: v.string() })) });
 
 /** Gives the apiVersion to use for a kind. The cluster is asked only about one that has several, and only once. */
-export function servedVersions(transport: Transport): (kind: ResourceKind) => Promise<string> {
+export function servedVersions(transport: Transport<Access>): (kind: ResourceKind) => Promise<string> {
   const known = new Map<string, string[]>();
 
   async function ask(group: string): Promise<string[]> {

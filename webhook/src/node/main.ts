@@ -4,9 +4,10 @@ import { createApp } from '../app.ts';
 import { clusterReader } from './cluster.ts';
 import { Admissions, createMetricsApp } from './metrics.ts';
 import { listen } from './server.ts';
-import { readSettings, type Settings, USAGE } from './settings.ts';
+import { readSettings, USAGE } from './settings.ts';
 
-async function serve(settings: Settings): Promise<void> {
+async function serve(): Promise<void> {
+  const settings = readSettings(process.env);
   const { KOPIUR_TLS_CERT_FILE: cert, KOPIUR_TLS_KEY_FILE: key, KOPIUR_LISTEN_ADDRESS: address } = settings;
   const { KOPIUR_LOG_LEVEL: level, KOPIUR_LOG_FORMAT: format } = settings;
   const log = createLogger({ level, format, write: console.error });
@@ -41,10 +42,8 @@ else if (argument !== undefined) {
   console.error(`kopiur-webhook takes no arguments.\n\n${USAGE}`);
   process.exitCode = 2;
 } else {
-  try {
-    await serve(readSettings(process.env));
-  } catch (error) {
+  serve().catch((error: unknown) => {
     console.error(escapeControls(`kopiur-webhook cannot start: ${messageOf(error)}`));
     process.exit(1);
-  }
+  });
 }

@@ -1,0 +1,74 @@
+// The programs of the image start from V8's compiled code, and never depend on it.
+import { cp, mkdtemp, readFile, rm, truncate, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { execa } from 'execa';
+import { beforeAll, expect, it, onTestFinished } from 'vitest';
+import { projectRoot, tool } from '../tools/tools.ts';
+
+let node;
+let folder;
+const at = (name) => path.join(folder, 'dist', name);
+
+beforeAll(async () => {
+  [node, folder] = [await tool('node'), await mkdtemp(path.join(tmpdir(), 'kopiur-launcher-'))];
+  for (const name of ['dist', 'package.json']) {
+    await cp(path.join(projectRoot, name), path.join(folder, name), { recursive: true });
+  }
+  await execa(node, [at('compile.js')], { env: {}, extendEnv: false });
+  return () => rm(folder, { recursive: true });
+});
+
+async function help(program, flags = [], command = node) {
+  const options = { env: { NODE_DEBUG: 'kopiur' }, extendEnv: false };
+  const { stdout, stderr } = await execa(command, [...flags, at(`${program}.js`), '--help'], options);
+  return { usage: stdout.split('\n')[0], uncached: stderr.match(/(?<=not used: .*\/)[^/]+$/gm) ?? [], stderr };
+}
+
+async function changing(name) {
+  const before = await readFile(at(name));
+  onTestFinished(() => writeFile(at(name), before));
+  return at(name);
+}
+
+it.each(['controller', 'webhook'])("starts the %s from compiled code under the chart's flags", async (program) => {
+  const manifests = await readFile(path.join(projectRoot, 'deploy/install.yaml'), 'utf8');
+  const flags = new RegExp(`\\[node, (.*), /app/dist/${program}\\.js\\]`).exec(manifests)[1].split(', ');
+  expect(await help(program, flags)).toEqual({
+    usage: expect.stringContaining(`Usage: kopiur-${program}`),
+    uncached: [],
+    stderr: expect.stringContaining('code cache used'),
+  });
+});
+
+it('runs the source when that has changed, even at the same length', async () => {
+  const file = await changing('chunks/webhook.cjs');
+  await writeFile(file, (await readFile(file, 'utf8')).replace('Usage: kopiur-webhook', 'Usage: kopiur-changed'));
+  expect(await help('webhook')).toMatchObject({ usage: 'Usage: kopiur-changed', uncached: ['webhook.cjs'] });
+});
+
+it.each([
+  ['is absent', (file) => rm(file)],
+  ['is empty', (file) => truncate(file)],
+  ['was cut short', async (file) => truncate(file, (await readFile(file)).length - 1000)],
+])('starts when a cache %s', async (_, damage) => {
+  await damage(await changing('chunks/webhook.cjs.cache'));
+  expect(await help('webhook')).toMatchObject({ usage: 'Usage: kopiur-webhook', uncached: ['webhook.cjs'] });
+});
+
+it('starts under other flags of V8, and on the Node of these tests', async () => {
+  const { usage, uncached } = await help('webhook', ['--no-opt']);
+  expect(usage).toBe('Usage: kopiur-webhook');
+  expect(uncached).toContain('webhook.cjs');
+  expect((await help('webhook', [], process.execPath)).usage).toBe('Usage: kopiur-webhook');
+});
+
+it("leaves the heap at the size that the webhook's flag gave it", async () => {
+  const report = path.join(folder, 'heap.cjs');
+  // Survivors make V8 grow its young generation as far as it may.
+  const grow = `for (let kept = [], n = 0; n < 3e6; n++) kept[n % 2e5] = { n };
+    console.error('young', require('v8').getHeapSpaceStatistics().find((each) => each.space_name === 'new_space').space_size);`;
+  await writeFile(report, `process.on('exit', () => { ${grow} });`);
+  const { stderr } = await help('webhook', ['--optimize-for-size', '--require', report]);
+  expect(Number(/young (\d+)/.exec(stderr)[1])).toBeLessThanOrEqual(2 * 2 ** 20);
+});
