@@ -2474,6 +2474,8 @@ spec:
                   fieldPath: .create.ecc
             status:
               nullable: true
+              default:
+                observedGeneration: -1
               type: object
               properties:
                 observedGeneration:

@@ -982,6 +982,8 @@ spec:
                       default: false
             status:
               nullable: true
+              default:
+                observedGeneration: -1
               type: object
               properties:
                 observedGeneration:

@@ -666,6 +666,8 @@ spec:
                       default: false
             status:
               nullable: true
+              default:
+                observedGeneration: -1
               type: object
               properties:
                 observedGeneration:

@@ -547,6 +547,8 @@ spec:
                           message: must set exactly one of workloadSelector, pvcConsumer, snapshot
             status:
               nullable: true
+              default:
+                observedGeneration: -1
               type: object
               properties:
                 observedGeneration:

@@ -13,6 +13,9 @@ const NEVER_PRUNED = {
   'argocd.argoproj.io/sync-options': 'Prune=false,Delete=false',
 };
 
+/** Flux and Helm take an object with no status for healthy, and would not wait for its first pass. */
+const UNSEEN = { observedGeneration: -1 };
+
 export function crdOf(kind: KopiurKind): object {
   const { plural, namespaced } = resources[kind];
   const { shortName, columns, selectableFields } = catalog[kind];
@@ -53,7 +56,7 @@ function rootSchema(kind: KopiurKind): Node {
       kind: { type: 'string' },
       metadata: { type: 'object' },
       spec: convert(spec, shapeOf(spec), specNode),
-      status: { nullable: true, ...convert(status, shapeOf(status), statusNode) },
+      status: { nullable: true, default: UNSEEN, ...convert(status, shapeOf(status), statusNode) },
     },
   };
 }

@@ -86,6 +86,10 @@ it.each(KOPIUR_KINDS)('stores any %s that the schemas accept, whole and with the
   await fc.assert(storedWhole, { seed: 3, numRuns: 20, endOnFailure: true });
 });
 
+it('gives a new object a status that no health check takes for a verdict', async () => {
+  expect((await create(repository())).status).toEqual({ observedGeneration: -1 });
+});
+
 describe('the rules in the CRDs', () => {
   it.each([
     ['a policy with no repository', policy({ repository: null }), 'spec.repository'],

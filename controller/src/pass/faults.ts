@@ -59,7 +59,7 @@ export const planUnreadable: Planner = ({ view, now }) =>
       if (!mergePatch(old, conditions)) return { actions: [] };
       return {
         actions: [
-          { type: 'status', target: object, patch: { conditions } },
+          { type: 'status', target: object, patch: { conditions, observedGeneration: object.metadata.generation } },
           { type: 'event', target: object, severity: 'Warning', reason, note: message },
         ],
       };

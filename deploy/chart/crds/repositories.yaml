@@ -2406,6 +2406,8 @@ spec:
                   fieldPath: .create.ecc
             status:
               nullable: true
+              default:
+                observedGeneration: -1
               type: object
               properties:
                 observedGeneration:

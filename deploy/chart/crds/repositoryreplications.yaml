@@ -831,6 +831,8 @@ spec:
                       type: boolean
             status:
               nullable: true
+              default:
+                observedGeneration: -1
               type: object
               properties:
                 observedGeneration:

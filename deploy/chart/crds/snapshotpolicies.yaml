@@ -1433,6 +1433,8 @@ spec:
                   fieldPath: .repositories
             status:
               nullable: true
+              default:
+                observedGeneration: -1
               type: object
               properties:
                 observedGeneration:

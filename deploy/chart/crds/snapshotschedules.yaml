@@ -162,6 +162,8 @@ spec:
                   fieldPath: .policySelector
             status:
               nullable: true
+              default:
+                observedGeneration: -1
               type: object
               properties:
                 observedGeneration:

@@ -814,6 +814,7 @@ export const REASONS = {
       fix: '[Opt the namespace in](movers.md#privileged-movers), and restore again.',
     },
     RecordedApplied: { means: 'The mover runs as the user that the backup records.' },
+    EditIgnored: { means: 'The spec was changed after the Restore had ended.', fix: 'Create a new Restore.' },
     RestoreSucceeded: { means: 'The snapshot is restored.' },
     RestoreErrorsIgnored: {
       means: '`RestoredInFull=False`: `options.ignoreErrors` let it leave entries out.',

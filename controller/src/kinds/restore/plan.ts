@@ -5,6 +5,7 @@ import { forEach, type Planner } from '../../pass/planner.ts';
 import type { Round } from '../../pass/round.ts';
 import { ranCentrally, removeCentralRun } from './central.ts';
 import { planDirect } from './direct.ts';
+import { passOverEdit, wasEditedAfterEnd } from './edited.ts';
 import { isFinal } from './fill.ts';
 import { markedNote, markUnfinished } from './half.ts';
 import { closeHooks, hasHooksToClose } from './hooks.ts';
@@ -23,6 +24,7 @@ export const planRestores: Planner = forEach(
     if (await closeHooks(draft)) return;
     const mustClose = hasRollbackToClose(draft.object) || hasHooksToClose(draft.object);
     if (metadata.deletionTimestamp && !mustClose) return removeCentralRun(draft);
+    if (!mustClose && wasEditedAfterEnd(draft.object)) passOverEdit(draft);
     draft.status.sourceKind ??= SOURCE_KINDS[variantOf(spec.source).type];
     if (!mustClose && failIfRetargeted(draft)) return;
     if (rollsBack(draft.object)) return planRollback(draft);
@@ -46,6 +48,7 @@ function needsPlanning(restore: Restore, round: Round): boolean {
   if (hasRollbackToClose(restore) || hasHooksToClose(restore)) return true;
   if (metadata.deletionTimestamp) return ranCentrally(metadata);
   if (!KNOWN_PHASES.includes(status?.phase)) return false;
+  if (wasEditedAfterEnd(restore)) return true;
   if ('populator' in spec.target || !isFinal(status?.phase) || status?.pass?.[markedNote.key] !== undefined)
     return true;
   const job = round.view.job(directJobName(round, restore).name, metadata.namespace);

@@ -8,6 +8,7 @@ import { thawAtCut } from '../../flows/hooks/thaw.ts';
 import { isEnding } from '../../flows/undo/ending.ts';
 import type { Snapshot } from '../../kube/objects.ts';
 import type { Draft } from '../../pass/draft.ts';
+import { acknowledgeEdit, isAheadOfStatus } from '../../pass/edits.ts';
 import { forEach, type Planner } from '../../pass/planner.ts';
 import type { Round } from '../../pass/round.ts';
 import { closeRun, endRun, isClosing } from './close.ts';
@@ -25,9 +26,10 @@ async function planSnapshot(draft: Draft<Snapshot>): Promise<void> {
   if (isLiveRun(object)) return planRun(draft);
   if (isEmptyRecord(object, round)) return closeEmptyRecord(draft);
   const pinning = needsPinWork(object, round) && (await keepPin(draft));
-  if (!object.metadata.deletionTimestamp) acknowledgeEdit(draft);
-  // A pin changes the id that the finalizer would erase.
-  else if (!pinning) await finalizeSnapshot(draft);
+  if (object.metadata.deletionTimestamp) {
+    // A pin changes the id that the finalizer would erase.
+    if (!pinning) await finalizeSnapshot(draft);
+  } else if (wasEdited(object)) acknowledgeEdit(draft);
 }
 
 async function planRun(draft: Draft<Snapshot>): Promise<void> {
@@ -55,14 +57,5 @@ function isLiveRun(snapshot: Snapshot): boolean {
 }
 
 function wasEdited(snapshot: Snapshot): boolean {
-  const seen = snapshot.status?.observedGeneration;
-  return seen !== undefined && seen !== snapshot.metadata.generation && hasFinalPhase(snapshot);
-}
-
-/** `kubectl wait` and GitOps health checks ignore a status that is older than the spec. */
-function acknowledgeEdit(draft: Draft<Snapshot>): void {
-  if (!wasEdited(draft.object)) return;
-  const observedGeneration = draft.object.metadata.generation;
-  draft.status.observedGeneration = observedGeneration;
-  draft.status.conditions = draft.status.conditions?.map((condition) => ({ ...condition, observedGeneration }));
+  return isAheadOfStatus(snapshot) && hasFinalPhase(snapshot);
 }
