@@ -7,6 +7,7 @@ import { planStuckJobs } from './jobs/run/stuck.ts';
 import { planSuspectCaches } from './jobs/run/suspect-caches.ts';
 import { planWebhookCertificate } from './kinds/certificate/plan.ts';
 import { planMaintenance } from './kinds/maintenance/plan.ts';
+import { planReleasedFinalizers } from './kinds/pass/finalizers.ts';
 import { planPolicies } from './kinds/policy/plan.ts';
 import { planMigrations } from './kinds/replication/migration.ts';
 import { planMirrors } from './kinds/replication/mirror.ts';
@@ -25,6 +26,7 @@ import { planVolumeReturn } from './volumes/binding.ts';
 /** Everything that a pass plans. All planners see the same view, so their order does not matter. */
 export const planners: readonly Planner[] = [
   planUnreadable,
+  planReleasedFinalizers,
   planProjectedSecrets,
   planSessions,
   planWebhookCertificate,

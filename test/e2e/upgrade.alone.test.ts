@@ -152,10 +152,13 @@ extendedScenario('a namespaced install backs up, rests, survives helm uninstall,
     const changed = Object.entries(await written()).filter(([name, version]) => before[name] !== version);
     expect(changed.map(([name]) => name)).toEqual(['Lease/kopiur-controller']);
 
-    const objects = await kept();
+    const claims = await versionsOf(s, ['PersistentVolumeClaim']);
+    const objects = Object.keys(await kept());
     await release.uninstall();
     expect(await s.get('CronJob', 'kopiur-controller')).toBeUndefined();
-    expect(await kept()).toEqual(objects);
+    expect(Object.keys(await kept())).toEqual(objects);
+    expect(await versionsOf(s, ['PersistentVolumeClaim'])).toEqual(claims);
+    expect((await s.get('Snapshot', 'first')).metadata.finalizers).toBeUndefined();
     expect((await s.manifests()).map(({ id }) => id)).toEqual([status.snapshot.kopiaSnapshotID]);
 
     const target = { pvc: { name: 'copy', capacity: '1Gi' } };

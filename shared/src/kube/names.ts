@@ -24,6 +24,8 @@ export const annotations = {
   runUid: `${GROUP}/run-uid`,
   /** `<hash>/<count>` on the Snapshots of one slot of a policy that has hooks. */
   slot: `${GROUP}/slot`,
+  /** The finalizers that an uninstall took off, for a later install to put back. */
+  releasedFinalizers: `${GROUP}/released-finalizers`,
   giveUpThaw: `${GROUP}/give-up-thaw`,
   runRequested: `${GROUP}/run-requested`,
   runMode: `${GROUP}/run-mode`,

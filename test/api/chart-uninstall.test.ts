@@ -1,0 +1,50 @@
+// What `helm uninstall` does to the finalizers.
+import { annotations, finalizers } from '@kopiur/shared/names';
+import { afterAll, expect, it } from 'vitest';
+import { policy } from '../../cli/src/testing/manifests.ts';
+import { startApiServer } from '../cluster/api-server.ts';
+import { chartPath, helm } from '../webhook/chart.ts';
+import { runHook } from './hook.ts';
+
+const api = await startApiServer();
+afterAll(api.stop);
+
+const [shop, blog] = ['shop', 'blog'].map(api.kube.in);
+const snapshot = (name, held) => ({
+  kind: 'Snapshot',
+  metadata: { name, finalizers: held },
+  spec: { policyRef: { name: 'app' } },
+});
+
+async function installAndUninstall(namespace, installScope, hook) {
+  const run = (args, values) => helm([...args, '--namespace', namespace], values, api.kubeconfig);
+  const values = { installScope, webhook: { enabled: false } };
+  await run(['install', 'kopiur', chartPath, '--create-namespace', '--skip-crds'], values);
+  await Promise.all([run(['uninstall', 'kopiur']), runHook(api, namespace, hook)]);
+}
+
+it('takes off our finalizers and no others, within the scope of the install, and leaves no rights behind', async () => {
+  for (const name of ['shop', 'blog']) await api.kube.create({ kind: 'Namespace', metadata: { name } });
+  await shop.create(snapshot('shared', ['example.com/theirs', finalizers.snapshotCleanup]));
+  await shop.create(snapshot('deleted', [finalizers.snapshotCleanup]));
+  await shop.delete('Snapshot', 'deleted');
+  await blog.create({ ...policy(), metadata: { name: 'app', finalizers: [finalizers.policyCleanup] } });
+
+  await installAndUninstall('shop', 'namespaced', 'kopiur-shop-uninstall');
+  expect((await shop.list('Snapshot')).map(({ metadata }) => metadata)).toMatchObject([
+    {
+      finalizers: ['example.com/theirs'],
+      annotations: { [annotations.releasedFinalizers]: finalizers.snapshotCleanup },
+    },
+  ]);
+  expect((await blog.get('SnapshotPolicy', 'app')).metadata.finalizers).toEqual([finalizers.policyCleanup]);
+
+  await installAndUninstall('kopiur-system', 'cluster', 'kopiur-uninstall');
+  expect((await blog.get('SnapshotPolicy', 'app')).metadata.finalizers).toBeUndefined();
+  const rights = await api.kubectl([
+    'get',
+    '-A',
+    'roles,rolebindings,clusterroles,clusterrolebindings,serviceaccounts',
+  ]);
+  expect(rights.stdout).not.toContain('kopiur');
+});
