@@ -32,22 +32,37 @@ export function isMergeKey(key: unknown): boolean {
   return typeof key === 'string' && key.startsWith(MERGE);
 }
 
+const TYPED = [
+  new Type(`${TAG}null`, { kind: 'scalar', resolve: (text) => NULLS.has(text), construct: () => null }),
+  new Type(`${TAG}bool`, {
+    kind: 'scalar',
+    resolve: (text) => TRUES.has(text) || FALSES.has(text),
+    construct: (text) => TRUES.has(text),
+  }),
+  numberType('int'),
+  new Type(`${TAG}kubectl-merge`, {
+    kind: 'scalar',
+    resolve: (text) => text === '<<',
+    construct: () => MERGE + ++merges,
+  }),
+];
+
+/** The parser asks about every key and every plain value. Nearly all are words that are too long for any of these. */
+function plainType(text: string | null): Type | undefined {
+  if (text && text.length > 'false'.length && text.charAt(0) > '9') return undefined;
+  return TYPED.find((type) => type.resolve(text));
+}
+
 export const kubectlSchema: Schema = FAILSAFE_SCHEMA.extend({
   implicit: [
-    new Type(`${TAG}null`, { kind: 'scalar', resolve: (text) => NULLS.has(text), construct: () => null }),
-    new Type(`${TAG}bool`, {
+    new Type(`${TAG}kubectl-plain`, {
       kind: 'scalar',
-      resolve: (text) => TRUES.has(text) || FALSES.has(text),
-      construct: (text) => TRUES.has(text),
-    }),
-    numberType('int'),
-    new Type(`${TAG}kubectl-merge`, {
-      kind: 'scalar',
-      resolve: (text) => text === '<<',
-      construct: () => MERGE + ++merges,
+      resolve: (text) => plainType(text) !== undefined,
+      construct: (text) => plainType(text)?.construct(text),
     }),
   ],
   explicit: [
+    ...TYPED,
     numberType('float'),
     new Type(`${TAG}binary`, { kind: 'scalar', construct: (text) => Buffer.from(text ?? '', 'base64').toString() }),
     // kubectl ignores any other tag.

@@ -30,14 +30,15 @@ const manifests = new Map<KopiurKind, Schema<{ metadata: { name?: string | undef
 
 /** The schema of a manifest as a user writes it. Its status is read apart, and leniently. */
 export function manifestSchema(kind: KopiurKind): Schema<{ metadata: { name?: string | undefined } }> {
-  const fields = {
-    apiVersion: string,
-    kind: string,
-    metadata: Metadata,
-    spec: kinds[kind].spec,
-    status: v.optional(v.unknown()),
-  };
-  return remember(manifests, kind, () => object(fields));
+  return remember(manifests, kind, () =>
+    object({
+      apiVersion: string,
+      kind: string,
+      metadata: Metadata,
+      spec: kinds[kind].spec,
+      status: v.optional(v.unknown()),
+    }),
+  );
 }
 
 export function manifestShape(kind: KopiurKind): Shape {
@@ -46,7 +47,7 @@ export function manifestShape(kind: KopiurKind): Shape {
 
 /** Whether a manifest means to be one of ours, even with a wrong version or kind. */
 export function inOurGroup({ apiVersion }: { apiVersion?: unknown }): boolean {
-  return typeof apiVersion === 'string' && apiVersion.split('/')[0] === GROUP;
+  return typeof apiVersion === 'string' && (apiVersion === API_VERSION || apiVersion.split('/')[0] === GROUP);
 }
 
 export interface ParsedInput {
@@ -85,6 +86,7 @@ export function parseInput(value: unknown): ParsedInput {
 
 /** Leaves out only the fields that do not decode, so that one odd condition cannot hide an origin or a history. */
 function readableStatus(kind: KopiurKind, value: unknown): unknown {
+  if (value === undefined) return undefined;
   const schema: Schema<unknown> = kinds[kind].status;
   const status = tidy(shapeOf(schema), value);
   if (!isRecord(status)) return undefined;

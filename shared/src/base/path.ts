@@ -14,7 +14,9 @@ export class Path {
   }
 
   key(...names: string[]): Path {
-    return names.reduce<Path>((path, name) => new Path(path, name, false), this);
+    let path: Path = this;
+    for (const name of names) path = new Path(path, name, false);
+    return path;
   }
 
   index(position: number): Path {

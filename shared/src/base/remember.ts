@@ -6,9 +6,12 @@ interface Store<Key, Value> {
 
 /** What a Map or a WeakMap holds for `key`, computed the first time that it is asked for. */
 export function remember<Key, Value>(store: Store<Key, Value>, key: Key, compute: () => NoInfer<Value>): Value {
-  if (!store.has(key)) store.set(key, compute());
-  // It has just been set, if it was not there.
-  return store.get(key) as Value;
+  const known = store.get(key);
+  // `undefined` is a Value too, if the store holds it.
+  if (known !== undefined || store.has(key)) return known as Value;
+  const value = compute();
+  store.set(key, value);
+  return value;
 }
 
 /**

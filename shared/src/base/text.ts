@@ -4,7 +4,7 @@ const encoder = new TextEncoder();
 
 /** Limits are in UTF-8 bytes. */
 export function byteLength(text: string): number {
-  return encoder.encode(text).length;
+  return /[\u0080-\uffff]/.test(text) ? encoder.encode(text).length : text.length;
 }
 
 export function isBlank(text: string | undefined): boolean {

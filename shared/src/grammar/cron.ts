@@ -1,6 +1,7 @@
 // The cron grammar of the API. cron-parser accepts more than it in places and less in others, so it never sees
 // a user's text: slots.ts hands it what is parsed here.
 import { quote } from '../base/finding.ts';
+import { derivedFrom } from '../base/remember.ts';
 
 /** A calendar day, with what the day fields can ask about it. Sunday is weekday 0. */
 interface Day {
@@ -66,8 +67,10 @@ class CronProblem extends Error {}
  * if ('problem' in parsed) console.log(parsed.problem);
  */
 export function parseCron(text: string): { cron: Cron } | { problem: string } {
+  const known = recent.get(text);
+  if (known) return { cron: known };
   try {
-    const cron = recent.get(text) ?? parseFields(splitFields(text));
+    const cron = parseFields(splitFields(text));
     if (recent.size >= MAX_RECENT) recent.clear();
     if (text.length <= MAX_RECENT_LENGTH) recent.set(text, cron);
     return { cron };
@@ -187,7 +190,9 @@ export function firesOnDay({ dates, weekdays, bothDays }: Cron, time: Date): boo
 }
 
 /** False for an expression such as February 31. Any 28 years within a century hold every layout of every month. */
-export function everFires(cron: Cron): boolean {
+export const everFires: (cron: Cron) => boolean = derivedFrom(namesSomeDate);
+
+function namesSomeDate(cron: Cron): boolean {
   for (let year = 2001; year <= 2028; year++) {
     for (const month of cron.months) {
       for (let date = 1; date <= 31; date++) {

@@ -27,6 +27,9 @@ function parseExact(quantity: string | number): Exact | undefined {
  * parseQuantity('1.5Ki'); // 1536
  */
 export function parseQuantity(quantity: string | number): number | undefined {
+  // Nearly all are of this form, which needs no BigInt.
+  const [, whole, unit] = /^(\d{1,6})([KMG])i$/.exec(String(quantity)) ?? [];
+  if (unit) return Number(whole) * 1024 ** ('KMG'.indexOf(unit) + 1);
   const exact = parseExact(quantity);
   return exact && Number(`${exact.digits}e${exact.exponent}`);
 }

@@ -1,5 +1,5 @@
 import type { KopiurObject } from '../api/index.ts';
-import { inOurGroup, parseInput } from '../api/parse.ts';
+import { inOurGroup, type ParsedInput, parseInput } from '../api/parse.ts';
 import { type Finding, hasErrors } from '../base/finding.ts';
 import { isRecord } from '../base/record.ts';
 import type { ClusterReader } from '../kube/reader.ts';
@@ -36,8 +36,15 @@ const MAX_FINDINGS = 500;
  * for (const { code, field, message } of findings) console.log(`${field}: ${message} (${code})`);
  */
 export async function admit(request: AdmissionRequest, reader?: ClusterReader): Promise<Verdict> {
-  if (belongsToAnotherApi(request.object)) return verdict([]);
-  const { object, findings } = parseInput(request.object);
+  return belongsToAnotherApi(request.object) ? verdict([]) : admitParsed(request, parseInput(request.object), reader);
+}
+
+/** For a caller that has the result of `parseInput` for the request's object already. */
+export async function admitParsed(
+  request: AdmissionRequest,
+  { object, findings }: ParsedInput,
+  reader?: ClusterReader,
+): Promise<Verdict> {
   const creating = request.old === undefined || request.old === null;
   const old = creating ? undefined : parseInput(request.old).object;
   if (onlyFinalizes(request.object, request.old) || onlyFinalizes(object, old)) return verdict([]);
@@ -68,12 +75,14 @@ async function runRules(review: Review<KopiurObject>, ofSchema: Finding[]): Prom
   let findings = [...ofSchema, ...(await rules.shared(review.object)), ...rules.admission(review), ...fits(review)];
   for (const stage of rules.later) {
     if (hasErrors(findings)) break;
-    findings = findings.concat(await stage(review));
+    const found = stage(review);
+    findings = findings.concat(found instanceof Promise ? await found : found);
   }
   return findings;
 }
 
 function verdict(all: Finding[]): Verdict {
+  if (all.length === 0) return { allowed: true, findings: all };
   const allowed = !hasErrors(all);
   const relevant = all.filter(({ severity }) => allowed || severity === 'error').slice(0, MAX_FINDINGS);
   const distinct = new Map(relevant.map((each) => [`${each.code} ${each.field} ${each.message}`, each]));

@@ -62,7 +62,8 @@ export function cacheCapacity(
   if (capacity === undefined) return [];
   const [bytes, field] = [parseQuantity(capacity) ?? 0, at.key('cache', 'capacity')];
   if (bytes <= 0) return refuse('cache-capacity', field, `${quote(capacity)} is not a size. Write one such as 2Gi.`);
+  if (bytes >= 3 * MIB) return [];
   // Only a warning, because some storage classes ignore the size and people rely on that.
   const message = `${quote(capacity)} cannot hold a cache, unless the storage class ignores sizes. Write at least 3Mi.`;
-  return bytes < 3 * MIB ? warn('cache-capacity', field, message) : [];
+  return warn('cache-capacity', field, message);
 }

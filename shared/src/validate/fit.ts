@@ -66,10 +66,6 @@ function misfits(object: KopiurObject): Finding[] {
 
 /** What stands in the way of every backup of the policy. */
 export function backupMisfits({ metadata, spec }: SnapshotPolicy): Finding[] {
-  const carried = Object.entries(spec).filter(([key]) => key in kopiaPolicyFields || key === 'identity');
-  const [largest = 'files'] =
-    carried.toSorted(([, a], [, b]) => bytesInOrder(b ?? '') - bytesInOrder(a ?? ''))[0] ?? [];
-  const fix = largest === 'files' ? 'Use wildcards, or move ignore rules to a .kopiaignore in the volume.' : undefined;
   return [
     ...refuseIf(
       metadata.name.length > 63,
@@ -77,9 +73,20 @@ export function backupMisfits({ metadata, spec }: SnapshotPolicy): Finding[] {
       NAME,
       "is longer than 63 characters, so it cannot be the label of the policy's Snapshots. Shorten it.",
     ),
-    ...inOrder(Object.fromEntries(carried), Path.spec.key(largest), fix),
+    ...policyInOrder(spec),
     ...eachHook(spec.hooks, hookInOrder),
   ];
+}
+
+/** The finding is about the largest of the fields that an order carries. */
+function policyInOrder(spec: SnapshotPolicy['spec']): Finding[] {
+  const carried = Object.entries(spec).filter(([key]) => key in kopiaPolicyFields || key === 'identity');
+  const whole = Object.fromEntries(carried);
+  if (inOrder(whole, Path.spec).length === 0) return [];
+  const [largest = 'files'] =
+    carried.toSorted(([, a], [, b]) => bytesInOrder(b ?? '') - bytesInOrder(a ?? ''))[0] ?? [];
+  const fix = largest === 'files' ? 'Use wildcards, or move ignore rules to a .kopiaignore in the volume.' : undefined;
+  return inOrder(whole, Path.spec.key(largest), fix);
 }
 
 function hookInOrder(hook: Hook, at: Path): Finding[] {

@@ -1,7 +1,7 @@
 // How rules read other objects.
 
 import type { AnyRepository, KopiurKind, ObjectOf, RepositoryRef } from '../api/index.ts';
-import { parseStored } from '../api/parse.ts';
+import { type ParsedInput, parseInput, parseStored } from '../api/parse.ts';
 import { remember } from '../base/remember.ts';
 import { normalizeRef } from '../domain/repository-key.ts';
 import type { ClusterReader, KubeObject } from '../kube/reader.ts';
@@ -14,8 +14,9 @@ export class Lookups {
   constructor(reader: ClusterReader) {
     const [objects, lists] = [once<KubeObject | undefined>(), once<readonly KubeObject[]>()];
     this.reader = {
-      get: (kind, name, namespace) => objects([kind, name, namespace], () => reader.get(kind, name, namespace)),
-      list: (kind, namespace) => lists([kind, namespace], () => reader.list(kind, namespace)),
+      get: (kind, name, namespace) =>
+        objects(`${kind} ${name.length} ${name}${placeOf(namespace)}`, async () => reader.get(kind, name, namespace)),
+      list: (kind, namespace) => lists(kind + placeOf(namespace), async () => reader.list(kind, namespace)),
     };
   }
 
@@ -49,9 +50,13 @@ export class Lookups {
 
 const NOTHING: readonly KubeObject[] = [];
 
-function once<Result>(): (key: unknown[], read: () => Promise<Result>) => Promise<Result> {
+function placeOf(namespace: string | undefined): string {
+  return namespace === undefined ? '' : `/${namespace}`;
+}
+
+function once<Result>(): (key: string, read: () => Promise<Result>) => Promise<Result> {
   const answers = new Map<string, Promise<Result>>();
-  return async (key, read) => remember(answers, JSON.stringify(key), read);
+  return (key, read) => remember(answers, key, read);
 }
 
 type Read<Kind extends KopiurKind> = ReturnType<typeof parseStored<Kind>>;
@@ -65,6 +70,16 @@ export function readStored<Kind extends KopiurKind>(kind: Kind, stored: KubeObje
     const whole = parseStored(kind, stored);
     return 'problem' in whole && stored.status ? parseStored(kind, { ...stored, status: undefined }) : whole;
   }) as Read<Kind>;
+}
+
+/** `parseInput` for a manifest that lookups will also find, which then need not parse it again. */
+export function readWritten(written: KubeObject): ParsedInput {
+  const parsed = parseInput(written);
+  if (parsed.object && parsed.findings.length === 0 && !written.status) {
+    const { apiVersion, kind, spec } = parsed.object;
+    alreadyRead.set(written, { object: { apiVersion, kind, metadata: written.metadata, spec, status: undefined } });
+  }
+  return parsed;
 }
 
 /** The objects of a list that can be understood. */

@@ -13,16 +13,17 @@ import { atLeast, parallelism, RATE_ADVICE } from './values.ts';
 export const MOVER = Path.spec.key('mover');
 
 export function resources(block: ResourceRequirements | undefined, at: Path): Finding[] {
+  if (!block) return [];
   const message = "has no effect: the operator's pods have no resourceClaims to name. Remove it.";
   return [
     ...requestsWithinLimits(block, at),
-    ...(block?.claims?.length ? warn('warn-no-effect', at.key('claims'), message) : []),
+    ...(block.claims?.length ? warn('warn-no-effect', at.key('claims'), message) : []),
   ];
 }
 
-function requestsWithinLimits(block: ResourceRequirements | undefined, at: Path): Finding[] {
-  const limits = new Map(Object.entries(block?.limits ?? {}));
-  return Object.entries(block?.requests ?? {})
+function requestsWithinLimits(block: ResourceRequirements, at: Path): Finding[] {
+  const limits = new Map(Object.entries(block.limits ?? {}));
+  return Object.entries(block.requests ?? {})
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .flatMap(([name, request]) => {
       const limit = limits.get(name);
@@ -34,6 +35,7 @@ function requestsWithinLimits(block: ResourceRequirements | undefined, at: Path)
 }
 
 export function failurePolicy(policy: FailurePolicy | undefined, at: Path = Path.spec.key('failurePolicy')): Finding[] {
+  if (!policy) return [];
   const deadlines = 'the run would be over before it began. Raise it, or remove it for the default.';
   return [
     ...atLeast('failure-policy', 1, policy, ['activeDeadlineSeconds', 'podStartupDeadlineSeconds'], at, deadlines),

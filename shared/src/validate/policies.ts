@@ -116,6 +116,7 @@ export function identityComponent(rule: RuleId, text: string | undefined, at: Pa
 
 /** A list that is stored already may stay, or no other field of its policy could be changed. */
 function extraArgs({ object: { spec }, old }: Review<SnapshotPolicy>): Finding[] {
+  if (!spec.extraArgs) return [];
   if (old && JSON.stringify(old.spec.extraArgs) === JSON.stringify(spec.extraArgs)) return [];
   const [parsed, at] = [parseExtraArgs({ ...spec, kopiaArgs: undefined }), Path.spec.key('extraArgs')];
   return [...refusedArguments('extra-args', parsed, at), ...idleArguments(parsed, at)];
@@ -134,6 +135,7 @@ function kopiaArgs(spec: SnapshotPolicySpec): Finding[] {
 }
 
 function kopiaArgLists(spec: SnapshotPolicySpec): [Argument[], Path][] {
+  if (!spec.kopiaArgs) return [];
   return [
     [parseExtraArgs({ ...spec, extraArgs: undefined }), Path.spec.key('kopiaArgs', 'policySet')],
     [parseCreateArgs(spec), Path.spec.key('kopiaArgs', 'snapshotCreate')],

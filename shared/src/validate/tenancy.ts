@@ -18,11 +18,11 @@ export async function tenancy(
 }
 
 async function whyNotAdmitted(name: string, namespace: string, lookups?: Lookups): Promise<string | undefined> {
-  const unknown = `so it is not known whether namespace ${quote(namespace)} may use it.`;
-  if (!lookups) return `cannot be read without access to the cluster, ${unknown} Give the validator that access.`;
+  const unknown = (): string => `so it is not known whether namespace ${quote(namespace)} may use it.`;
+  if (!lookups) return `cannot be read without access to the cluster, ${unknown()} Give the validator that access.`;
   try {
     const repository = await lookups.get('ClusterRepository', name);
-    if (!repository) return `does not exist, ${unknown} Create it first, or correct the name.`;
+    if (!repository) return `does not exist, ${unknown()} Create it first, or correct the name.`;
     if (await mayUseRepository(repository, namespace, lookups.reader)) return undefined;
     const fix =
       'selector' in repository.spec.allowedNamespaces
@@ -31,6 +31,6 @@ async function whyNotAdmitted(name: string, namespace: string, lookups?: Lookups
     return `does not allow namespace ${quote(namespace)}. ${fix}`;
   } catch (thrown) {
     const reason = quote(messageOf(thrown));
-    return `could not be checked (${reason}), ${unknown} Try again; if it persists, check the webhook's permissions.`;
+    return `could not be checked (${reason}), ${unknown()} Try again; if it persists, check the webhook's permissions.`;
   }
 }

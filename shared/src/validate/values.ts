@@ -63,8 +63,9 @@ export function atLeast<Key extends string>(
   at: Path,
   advice: string,
 ): Finding[] {
+  if (!block) return [];
   return keys.flatMap((key) => {
-    const value = block?.[key];
+    const value = block[key];
     return value === undefined || value >= min ? [] : refuse(rule, at.key(key), `must be at least ${min}: ${advice}`);
   });
 }

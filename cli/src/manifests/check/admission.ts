@@ -10,7 +10,7 @@ import type { ClusterReader, KubeObject } from '@kopiur/shared/reader';
 import { isRecord } from '@kopiur/shared/record';
 import { remember } from '@kopiur/shared/remember';
 import { API_VERSION } from '@kopiur/shared/resources';
-import { admit } from '@kopiur/shared/validate/admit';
+import { admit, admitParsed } from '@kopiur/shared/validate/admit';
 import { recordOf } from '../../base/values.ts';
 import { setAt, valueAt } from '../input/steps.ts';
 import { asObject } from './outside.ts';
@@ -69,7 +69,8 @@ async function admitOne(
   // An update cannot change the status, and the webhook sees the stored one.
   const request = { object: old?.status ? { ...written, status: old.status } : written, old };
   const cautious = world.once('cautious reader', () => cautiousReader(world));
-  const { findings } = await admit(request, cautious);
+  const parsed = request.object === subject.object ? subject.parsed : undefined;
+  const { findings } = await (parsed ? admitParsed(request, parsed, cautious) : admit(request, cautious));
   const refusals = findings.filter(({ code }) => code === 'tenancy');
   if (refusals.length === 0) return findings;
 

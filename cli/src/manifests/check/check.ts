@@ -72,7 +72,11 @@ async function checkTogether(object: KopiurObject, world: World): Promise<Findin
         ...(await checkClaimed(object, world)),
         // Only a Restore with a `mover` sets a uid, and that check loads the builders of pods.
         ...(object.spec.mover
-          ? await (await import('./restore-owner.ts')).checkRestoreOwner(object, uses[0]?.repository, world)
+          ? await (await world.once('restore-owner', () => import('./restore-owner.ts'))).checkRestoreOwner(
+              object,
+              uses[0]?.repository,
+              world,
+            )
           : []),
       ];
     case 'Repository':
@@ -110,6 +114,7 @@ function dependsOn({ code, field }: Finding, { steps, inKey }: UnknownField): bo
 
 /** A misplaced key also leaves its right place empty. That is one mistake, and the finding with the fix tells it. */
 function withoutEchoes(findings: Finding[], { object }: Subject): Finding[] {
+  if (findings.length === 0) return findings;
   const rightPlaces = findings.flatMap(({ code, field, message }) => {
     const named = ABOUT_THE_KEY.has(code) && /(?:Did you mean|In its place write) ([\w.]+)[?.]$/.exec(message)?.[1];
     if (!named) return [];

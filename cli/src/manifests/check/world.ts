@@ -2,11 +2,12 @@
 
 import path from 'node:path';
 import type { AnyRepository, KopiurKind, ObjectOf } from '@kopiur/shared/api';
+import { inOurGroup, type ParsedInput } from '@kopiur/shared/api/parse';
 import { groupBy } from '@kopiur/shared/group';
 import type { ClusterReader, KubeObject } from '@kopiur/shared/reader';
 import { remember } from '@kopiur/shared/remember';
 import { isResourceKind, type ResourceKind, resources } from '@kopiur/shared/resources';
-import { readStored } from '@kopiur/shared/validate/lookups';
+import { readStored, readWritten } from '@kopiur/shared/validate/lookups';
 import { type Manifest, textAt } from '../input/manifest.ts';
 import { overlaps, type Step, valueAt } from '../input/steps.ts';
 import { type Name, Names } from './names.ts';
@@ -18,6 +19,8 @@ export interface Subject {
   manifest: Manifest;
   /** In its namespace, and with stand-ins for whatever is unknown. */
   object: KubeObject;
+  /** Of an object in our API group. */
+  parsed: ParsedInput | undefined;
 }
 
 export interface Setting {
@@ -44,7 +47,8 @@ export class World {
   readonly reader: ClusterReader;
 
   readonly #byKind: Map<string, Subject[]>;
-  readonly #byKey: Map<string, Subject[]>;
+  /** By kind, namespace and name. A key made of the three would have to be built and hashed for each lookup. */
+  readonly #byName = new Map<string, Map<string | undefined, Map<string, Subject[]>>>();
   /** By `metadata`, which an object shares with its parsed form. */
   readonly #subjectOf = new Map<unknown, Subject>();
   readonly #memo = new Map<string, unknown>();
@@ -52,13 +56,19 @@ export class World {
   constructor(manifests: readonly Manifest[], setting: Setting) {
     this.setting = setting;
     this.subjects = manifests.map((manifest) => {
-      const subject = { manifest, object: asObject(this.standIns.fill(manifest, 0), setting.namespace, manifest) };
+      const object = asObject(this.standIns.fill(manifest, 0), setting.namespace, manifest);
+      const subject = { manifest, object, parsed: inOurGroup(object) ? readWritten(object) : undefined };
       this.#subjectOf.set(subject.object.metadata, subject);
       return subject;
     });
     const addressable = this.subjects.filter(({ object }) => isAddressable(object));
     this.#byKind = groupBy(addressable, ({ object }) => object.kind);
-    this.#byKey = groupBy(addressable, ({ object }) => keyOf(object));
+    for (const subject of addressable) {
+      const { kind, metadata } = subject.object;
+      const namespaces = remember(this.#byName, kind, () => new Map());
+      const names = remember(namespaces, scopeOf(kind, metadata.namespace), () => new Map());
+      remember(names, metadata.name, () => []).push(subject);
+    }
     this.reader = {
       get: (kind, name, namespace) => this.get(kind, name, namespace),
       list: async (kind, namespace) => (namespace === undefined ? this.#listAll(kind) : this.#listIn(kind, namespace)),
@@ -120,7 +130,7 @@ export class World {
   }
 
   inputsNamed(kind: ResourceKind, name: string, namespace?: string): readonly Subject[] {
-    return this.#byKey.get(keyOf({ kind, metadata: { name, namespace } })) ?? [];
+    return this.#byName.get(kind)?.get(scopeOf(kind, namespace))?.get(name) ?? [];
   }
 
   /** Whether some input could be, or could make, this object once every placeholder and namespace is settled. */
@@ -176,7 +186,11 @@ function overlaid(stored: readonly KubeObject[], inputs: readonly Subject[]): Ku
 }
 
 function keyOf({ kind, metadata }: Pick<KubeObject, 'kind' | 'metadata'>): string {
-  return `${kind}/${isResourceKind(kind) && resources[kind].namespaced ? metadata.namespace : ''}/${metadata.name}`;
+  return `${kind}/${scopeOf(kind, metadata.namespace)}/${metadata.name}`;
+}
+
+function scopeOf(kind: string, namespace: string | undefined): string | undefined {
+  return isResourceKind(kind) && resources[kind].namespaced ? namespace : '';
 }
 
 /** The name of the object of `kind` that this one is, or that its controller will create. */
