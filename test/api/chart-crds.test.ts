@@ -1,12 +1,10 @@
-// What plain Helm does to the CRDs. No pod runs here, so the test plays the kubelet for the hook's Job.
-import { writeFile } from 'node:fs/promises';
-import { execa } from 'execa';
+// What plain Helm does to the CRDs.
 import { afterAll, expect, it } from 'vitest';
-import { folderWith } from '../../cli/src/testing/cli.ts';
 import { repository } from '../../cli/src/testing/manifests.ts';
 import { startApiServer } from '../cluster/api-server.ts';
 import { waitFor } from '../tools/daemon.ts';
 import { chartPath, helm } from '../webhook/chart.ts';
+import { runHook } from './hook.ts';
 
 const api = await startApiServer({ crds: false });
 afterAll(api.stop);
@@ -20,7 +18,7 @@ const apply = (values, ...flags) =>
     webhook: { enabled: false },
     ...values,
   });
-const hasHook = async (values) => (await apply(values, '--dry-run=server')).includes('helm.sh/hook:');
+const hasHook = async (values) => (await apply(values, '--dry-run=server')).includes('helm.sh/hook: pre-install');
 const crd = (plural) => `crd/${plural}.kopiur.home-operations.com`;
 const read = async (plural) => JSON.parse((await api.kubectl(['get', crd(plural), '-o', 'json'])).stdout);
 
@@ -31,23 +29,6 @@ function alter(revision) {
     { op: 'replace', path: '/metadata/annotations', value: { [REVISION]: revision } },
   ];
   return api.kubectl(['patch', crd('snapshots'), '--type=json', '--patch', JSON.stringify(patch)]);
-}
-
-/** Runs the hook's script with its account's rights, and marks its Job as complete. */
-async function runHook() {
-  await waitFor('the hook', () => system.get('Job', 'kopiur-crds'), { seconds: 60 });
-  const at = folderWith((await system.get('ConfigMap', 'kopiur-crds')).data);
-  await writeFile(at('token'), (await api.kubectl(['create', 'token', 'kopiur-crds', '-n', HOME])).stdout);
-  const { hostname, port } = new URL(api.url);
-  const server = { KUBERNETES_SERVICE_HOST: hostname, KUBERNETES_SERVICE_PORT: port };
-  const env = { ...server, TOKEN_FILE: at('token'), NODE_EXTRA_CA_CERTS: api.caFile };
-  const { stdout } = await waitFor('its rights', () => execa(process.execPath, [at('apply-crds.mjs')], { env }), {
-    seconds: 60,
-  });
-  const now = new Date().toISOString();
-  const conditions = ['SuccessCriteriaMet', 'Complete'].map((type) => ({ type, status: 'True' }));
-  await system.patchStatus('Job', 'kopiur-crds', { conditions, succeeded: 1, startTime: now, completionTime: now });
-  return stdout;
 }
 
 it('upgrades CRDs that differ or are missing, takes none back, and deletes none', async () => {
@@ -61,7 +42,7 @@ it('upgrades CRDs that differ or are missing, takes none back, and deletes none'
   expect(await hasHook({ crds: { upgrade: false } })).toBe(false);
   expect(await hasHook({ installScope: 'namespaced' })).toBe(false);
   expect(await hasHook({ installScope: 'namespaced', crds: { upgrade: true } })).toBe(true);
-  const [, log] = await Promise.all([apply(), runHook()]);
+  const [, log] = await Promise.all([apply(), runHook(api, HOME, 'kopiur-crds')]);
   expect(log.match(/(?<=applied )\w+/g)).toEqual(['maintenances', 'snapshots']);
   expect(await read('snapshots')).toMatchObject({
     spec: current.spec,
@@ -69,7 +50,7 @@ it('upgrades CRDs that differ or are missing, takes none back, and deletes none'
   });
   expect((await api.kubectl(['get', 'clusterroles,clusterrolebindings'])).stdout).not.toContain('kopiur-crds');
 
-  await run(['uninstall', 'kopiur']);
+  await run(['uninstall', 'kopiur', '--no-hooks']);
   await apply();
   expect((await system.get('Repository', metadata.name)).metadata.uid).toBe(metadata.uid);
 

@@ -25,13 +25,3 @@ is left alone, since ours would drop its fields. With no cluster to ask, as unde
 {{- end -}}
 {{- $isAnyThere | ternary $outdated dict | toJson -}}
 {{- end -}}
-
-{{/* Takes (list $ weight). */}}
-{{- define "kopiur.crdHookMetadata" -}}
-name: {{ include "kopiur.clusterName" (first .) | trunc 58 | trimSuffix "-" }}-crds
-labels: {{- include "kopiur.labels" (list (first .) "crds") | nindent 2 }}
-annotations:
-  helm.sh/hook: pre-install,pre-upgrade
-  helm.sh/hook-weight: {{ last . | quote }}
-  helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
-{{- end -}}
