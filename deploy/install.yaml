@@ -72,6 +72,10 @@ rules:
   - apiGroups: [kopiur.home-operations.com]
     resources: [snapshots, maintenances]
     verbs: [create, delete]
+  # For one second at a time, to learn what has changed.
+  - apiGroups: [kopiur.home-operations.com]
+    resources: [snapshots]
+    verbs: [watch]
   # Some clusters require this of whoever sets blockOwnerDeletion.
   - apiGroups: [kopiur.home-operations.com]
     resources: [snapshots/finalizers]
@@ -476,7 +480,7 @@ spec:
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: kopiur-first-pass-1-5e84
+  name: kopiur-first-pass-1-3acf
   namespace: "kopiur-system"
   labels:
     app.kubernetes.io/component: controller
@@ -513,7 +517,10 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           env:
             - name: KOPIUR_SETTINGS
-              value: "{\"budgetSeconds\":50,\"features\":{\"credentialProjection\":false,\"kopiaUi\":false,\"stopApps\":false},\"hookServiceAccount\":\"kopiur-hook\",\"leaseName\":\"kopiur-controller\",\"logging\":{\"format\":\"text\",\"level\":\"info\"},\"maxConcurrentDeleteJobs\":0,\"maxConcurrentJobs\":16,\"maxJobsPerNamespace\":8,\"metrics\":{\"configMapName\":\"kopiur-metrics\"},\"mover\":{\"extraVolumeMounts\":[],\"extraVolumes\":[],\"image\":\"localhost/kopiur-ts:0.1.0\",\"imagePullPolicy\":\"IfNotPresent\",\"imagePullSecrets\":[]},\"namespace\":\"kopiur-system\",\"periodSeconds\":60,\"scope\":\"cluster\",\"webhookCertificate\":{\"configurationName\":\"kopiur-validating\",\"dnsNames\":[\"kopiur-webhook.kopiur-system.svc\",\"kopiur-webhook.kopiur-system.svc.cluster.local\"],\"secretName\":\"kopiur-webhook-tls\"}}"
+              value: "{\"budgetSeconds\":50,\"features\":{\"credentialProjection\":false,\"kopiaUi\":false,\"stopApps\":false},\"hookServiceAccount\":\"kopiur-hook\",\"leaseName\":\"kopiur-controller\",\"logging\":{\"format\":\"text\",\"level\":\"info\"},\"maxConcurrentDeleteJobs\":0,\"maxConcurrentJobs\":16,\"maxJobsPerNamespace\":8,\"metrics\":{\"configMapName\":\"kopiur-metrics\"},\"mover\":{\"extraVolumeMounts\":[],\"extraVolumes\":[],\"image\":\"localhost/kopiur-ts:0.1.0\",\"imagePullPolicy\":\"IfNotPresent\",\"imagePullSecrets\":[]},\"namespace\":\"kopiur-system\",\"periodSeconds\":60,\"scope\":\"cluster\",\"standby\":false,\"staySeconds\":90,\"warmSeconds\":300,\"webhookCertificate\":{\"configurationName\":\"kopiur-validating\",\"dnsNames\":[\"kopiur-webhook.kopiur-system.svc\",\"kopiur-webhook.kopiur-system.svc.cluster.local\"],\"secretName\":\"kopiur-webhook-tls\"}}"
+            # Helm or a GitOps tool may be waiting for its end.
+            - name: KOPIUR_WARM_LIMIT_SECONDS
+              value: '60'
           resources:
             requests:
               cpu: 50m
@@ -582,7 +589,7 @@ spec:
               terminationMessagePolicy: FallbackToLogsOnError
               env:
                 - name: KOPIUR_SETTINGS
-                  value: "{\"budgetSeconds\":50,\"features\":{\"credentialProjection\":false,\"kopiaUi\":false,\"stopApps\":false},\"hookServiceAccount\":\"kopiur-hook\",\"leaseName\":\"kopiur-controller\",\"logging\":{\"format\":\"text\",\"level\":\"info\"},\"maxConcurrentDeleteJobs\":0,\"maxConcurrentJobs\":16,\"maxJobsPerNamespace\":8,\"metrics\":{\"configMapName\":\"kopiur-metrics\"},\"mover\":{\"extraVolumeMounts\":[],\"extraVolumes\":[],\"image\":\"localhost/kopiur-ts:0.1.0\",\"imagePullPolicy\":\"IfNotPresent\",\"imagePullSecrets\":[]},\"namespace\":\"kopiur-system\",\"periodSeconds\":60,\"scope\":\"cluster\",\"webhookCertificate\":{\"configurationName\":\"kopiur-validating\",\"dnsNames\":[\"kopiur-webhook.kopiur-system.svc\",\"kopiur-webhook.kopiur-system.svc.cluster.local\"],\"secretName\":\"kopiur-webhook-tls\"}}"
+                  value: "{\"budgetSeconds\":50,\"features\":{\"credentialProjection\":false,\"kopiaUi\":false,\"stopApps\":false},\"hookServiceAccount\":\"kopiur-hook\",\"leaseName\":\"kopiur-controller\",\"logging\":{\"format\":\"text\",\"level\":\"info\"},\"maxConcurrentDeleteJobs\":0,\"maxConcurrentJobs\":16,\"maxJobsPerNamespace\":8,\"metrics\":{\"configMapName\":\"kopiur-metrics\"},\"mover\":{\"extraVolumeMounts\":[],\"extraVolumes\":[],\"image\":\"localhost/kopiur-ts:0.1.0\",\"imagePullPolicy\":\"IfNotPresent\",\"imagePullSecrets\":[]},\"namespace\":\"kopiur-system\",\"periodSeconds\":60,\"scope\":\"cluster\",\"standby\":false,\"staySeconds\":90,\"warmSeconds\":300,\"webhookCertificate\":{\"configurationName\":\"kopiur-validating\",\"dnsNames\":[\"kopiur-webhook.kopiur-system.svc\",\"kopiur-webhook.kopiur-system.svc.cluster.local\"],\"secretName\":\"kopiur-webhook-tls\"}}"
               resources:
                 requests:
                   cpu: 50m

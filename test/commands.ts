@@ -18,8 +18,8 @@ const vitest = (project, env) => (args) => status(bin('vitest'), ['run', '--proj
 /** The builds of kopia in tools.ts. Setting the variable puts one of them into every tier. */
 const kopiaBuild = (name) => ({ KOPIUR_TEST_KOPIA: process.env.KOPIUR_TEST_KOPIA ?? name });
 const [QUICK, RELEASE] = [kopiaBuild('quick-kopia'), kopiaBuild('kopia')];
-/** A pass sees a change to a finished Snapshot only in its first round, so a short budget keeps scenarios moving. */
-const values = { 'pass.budgetSeconds': 8 };
+/** Scenarios start passes themselves, and some wait for a whole one, so passes are kept short. */
+const values = { 'pass.budgetSeconds': 8, 'pass.staySeconds': 0, 'pass.warmSeconds': 0 };
 
 const browser = () => systemPackages('chromium');
 

@@ -12,9 +12,10 @@ import { publishMetrics } from './metrics/publish.ts';
 import { HEARTBEAT_ENV, pingHeartbeat } from './notify/heartbeat.ts';
 import { describeAction } from './pass/actions.ts';
 import { systemClock } from './pass/clock.ts';
-import { dryRun, type Pass, runPass } from './pass/pass.ts';
+import type { Pass } from './pass/options.ts';
+import { dryRun, runPass } from './pass/pass.ts';
 import { planners } from './planners.ts';
-import { parseSettings, SETTINGS_ENV, type Settings } from './settings.ts';
+import { parseSettings, SETTINGS_ENV, type Settings, WARM_LIMIT_ENV } from './settings.ts';
 
 const USAGE = `Usage: kopiur-controller [options]
 
@@ -49,7 +50,8 @@ function readInvocation(): Invocation {
   if (!settings.mover.image && !flags['dry-run'] && !flags.help) {
     throw new Error(`${SETTINGS_ENV} names no mover.image, so no Job could run. Set it, or use --dry-run.`);
   }
-  return { flags, settings: { ...settings, budgetSeconds: Number(budgetSeconds) } };
+  const staySeconds = flags.budget === undefined ? settings.staySeconds : 0;
+  return { flags, settings: { ...settings, budgetSeconds: Number(budgetSeconds), staySeconds } };
 }
 
 async function printDryRun(pass: Pass): Promise<number> {
@@ -63,7 +65,8 @@ async function printDryRun(pass: Pass): Promise<number> {
 
 async function run({ flags, settings }: Invocation, log: Logger): Promise<number> {
   const stop = new AbortController();
-  const patientUntil = systemClock.elapsed() + (settings.budgetSeconds + settings.periodSeconds) * 1000;
+  const patientUntil =
+    systemClock.elapsed() + (Math.max(settings.budgetSeconds, settings.staySeconds) + settings.periodSeconds) * 1000;
   const access = podAccess(flags) ?? (await import('./kube/kubeconfig.ts')).loadConfig(flags);
   const transport = await openTransport(access, 'kopiur-controller', {
     patienceMs: () => (stop.signal.aborted ? 0 : patientUntil - systemClock.elapsed()),
@@ -77,6 +80,8 @@ async function run({ flags, settings }: Invocation, log: Logger): Promise<number
     settings,
     planners: [...planners, planEarlierPasses],
     instance: `${hostname()}_${randomUUID().slice(0, 8)}`,
+    podName: hostname(),
+    warmLimitSeconds: Number(process.env[WARM_LIMIT_ENV] || Infinity),
     signal: stop.signal,
     heartbeat(beat) {
       const timer = setInterval(beat, HEARTBEAT_MS);

@@ -14,6 +14,11 @@ export const SettingsSchema = v.object({
   budgetSeconds: v.optional(positive, 50),
   /** The time between two ticks of the CronJob. Shorter time limits get this much grace. */
   periodSeconds: v.optional(positive, 60),
+  /** How long it may stay for the next pass, while it is warm or something is at stake. The budget applies if it is longer. */
+  staySeconds: v.optional(count, 0),
+  /** For how long passes are warm after an install, or after a person's change. With `standby` they always are. */
+  warmSeconds: v.optional(count, 0),
+  standby: v.optional(v.boolean(), false),
   mover: v.optional(
     v.object({
       /** Only a dry run can do without. */
@@ -63,6 +68,13 @@ export const SettingsSchema = v.object({
 export type Settings = v.InferOutput<typeof SettingsSchema>;
 
 export const SETTINGS_ENV = 'KOPIUR_SETTINGS';
+/** On a pass whose end someone waits for: how long it may stay merely because it is warm. */
+export const WARM_LIMIT_ENV = 'KOPIUR_WARM_LIMIT_SECONDS';
+
+/** The one namespace of an install that sees no other. */
+export function managedNamespace({ scope, namespace }: Settings): string | undefined {
+  return scope === 'namespaced' ? namespace : undefined;
+}
 
 export function parseSettings(json = '{}'): Settings {
   const parsed = v.safeParse(v.pipe(v.string(), v.parseJson(), SettingsSchema), json);

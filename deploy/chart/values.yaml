@@ -37,7 +37,15 @@ pass:
   periodSeconds: 0
   # How long a pass lingers for work in flight. An idle pass exits at once.
   budgetSeconds: 50
-  # Kubernetes ends a pass that is older than this. 0 means the budget plus 250 seconds.
+  # For this long after an install, or after a person makes or edits an object, passes are warm: each stays until the
+  # next, so that new work starts within seconds. 0 turns that off.
+  warmSeconds: 300
+  # Keeps them warm always. docs/performance.md has the cost.
+  standby: false
+  # How long a pass may stay for the next one, when it is warm, a thaw is owed or a restore runs. Without a number, the
+  # period plus 30 seconds. 0 holds it to its budget.
+  staySeconds: null
+  # Kubernetes ends a pass that is older than this. 0 means the budget plus 250 seconds, or a minute beyond its stay.
   deadlineSeconds: 0
   # Stops the ticks, and with them every schedule.
   suspend: false

@@ -72,6 +72,10 @@ rules:
   - apiGroups: [kopiur.home-operations.com]
     resources: [snapshots, maintenances]
     verbs: [create, delete]
+  # For one second at a time, to learn what has changed.
+  - apiGroups: [kopiur.home-operations.com]
+    resources: [snapshots]
+    verbs: [watch]
   # Some clusters require this of whoever sets blockOwnerDeletion.
   - apiGroups: [kopiur.home-operations.com]
     resources: [snapshots/finalizers]
@@ -331,7 +335,7 @@ spec:
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: kopiur-first-pass-1-fe3a
+  name: kopiur-first-pass-1-8cae
   namespace: "kopiur-system"
   labels:
     app.kubernetes.io/component: controller
@@ -368,7 +372,10 @@ spec:
           terminationMessagePolicy: FallbackToLogsOnError
           env:
             - name: KOPIUR_SETTINGS
-              value: "{\"budgetSeconds\":50,\"features\":{\"credentialProjection\":false,\"kopiaUi\":false,\"stopApps\":false},\"hookServiceAccount\":\"kopiur-hook\",\"leaseName\":\"kopiur-controller\",\"logging\":{\"format\":\"text\",\"level\":\"info\"},\"maxConcurrentDeleteJobs\":0,\"maxConcurrentJobs\":16,\"maxJobsPerNamespace\":8,\"metrics\":{\"configMapName\":\"kopiur-metrics\"},\"mover\":{\"extraVolumeMounts\":[],\"extraVolumes\":[],\"image\":\"localhost/kopiur-ts:0.1.0\",\"imagePullPolicy\":\"IfNotPresent\",\"imagePullSecrets\":[]},\"namespace\":\"kopiur-system\",\"periodSeconds\":60,\"scope\":\"cluster\"}"
+              value: "{\"budgetSeconds\":50,\"features\":{\"credentialProjection\":false,\"kopiaUi\":false,\"stopApps\":false},\"hookServiceAccount\":\"kopiur-hook\",\"leaseName\":\"kopiur-controller\",\"logging\":{\"format\":\"text\",\"level\":\"info\"},\"maxConcurrentDeleteJobs\":0,\"maxConcurrentJobs\":16,\"maxJobsPerNamespace\":8,\"metrics\":{\"configMapName\":\"kopiur-metrics\"},\"mover\":{\"extraVolumeMounts\":[],\"extraVolumes\":[],\"image\":\"localhost/kopiur-ts:0.1.0\",\"imagePullPolicy\":\"IfNotPresent\",\"imagePullSecrets\":[]},\"namespace\":\"kopiur-system\",\"periodSeconds\":60,\"scope\":\"cluster\",\"standby\":false,\"staySeconds\":90,\"warmSeconds\":300}"
+            # Helm or a GitOps tool may be waiting for its end.
+            - name: KOPIUR_WARM_LIMIT_SECONDS
+              value: '60'
           resources:
             requests:
               cpu: 50m
@@ -437,7 +444,7 @@ spec:
               terminationMessagePolicy: FallbackToLogsOnError
               env:
                 - name: KOPIUR_SETTINGS
-                  value: "{\"budgetSeconds\":50,\"features\":{\"credentialProjection\":false,\"kopiaUi\":false,\"stopApps\":false},\"hookServiceAccount\":\"kopiur-hook\",\"leaseName\":\"kopiur-controller\",\"logging\":{\"format\":\"text\",\"level\":\"info\"},\"maxConcurrentDeleteJobs\":0,\"maxConcurrentJobs\":16,\"maxJobsPerNamespace\":8,\"metrics\":{\"configMapName\":\"kopiur-metrics\"},\"mover\":{\"extraVolumeMounts\":[],\"extraVolumes\":[],\"image\":\"localhost/kopiur-ts:0.1.0\",\"imagePullPolicy\":\"IfNotPresent\",\"imagePullSecrets\":[]},\"namespace\":\"kopiur-system\",\"periodSeconds\":60,\"scope\":\"cluster\"}"
+                  value: "{\"budgetSeconds\":50,\"features\":{\"credentialProjection\":false,\"kopiaUi\":false,\"stopApps\":false},\"hookServiceAccount\":\"kopiur-hook\",\"leaseName\":\"kopiur-controller\",\"logging\":{\"format\":\"text\",\"level\":\"info\"},\"maxConcurrentDeleteJobs\":0,\"maxConcurrentJobs\":16,\"maxJobsPerNamespace\":8,\"metrics\":{\"configMapName\":\"kopiur-metrics\"},\"mover\":{\"extraVolumeMounts\":[],\"extraVolumes\":[],\"image\":\"localhost/kopiur-ts:0.1.0\",\"imagePullPolicy\":\"IfNotPresent\",\"imagePullSecrets\":[]},\"namespace\":\"kopiur-system\",\"periodSeconds\":60,\"scope\":\"cluster\",\"standby\":false,\"staySeconds\":90,\"warmSeconds\":300}"
               resources:
                 requests:
                   cpu: 50m

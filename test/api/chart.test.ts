@@ -5,7 +5,7 @@ import { KOPIUR_KINDS } from '@kopiur/shared/api';
 import { resources } from '@kopiur/shared/resources';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { parseSettings } from '../../controller/src/settings.ts';
+import { parseSettings, WARM_LIMIT_ENV } from '../../controller/src/settings.ts';
 import { projectRoot } from '../tools/tools.ts';
 import { chartPath, helm, passOf, render, template } from '../webhook/chart.ts';
 
@@ -29,11 +29,24 @@ describe('the chart', () => {
       concurrencyPolicy: 'Allow',
       jobTemplate: { spec: { activeDeadlineSeconds: 300, ttlSecondsAfterFinished: 600 } },
     });
-    expect(chart.find('Job').spec.template).toEqual(passOf(chart).pod);
+    const firstPass = structuredClone(passOf(chart).pod);
+    firstPass.spec.containers[0].env.push({ name: WARM_LIMIT_ENV, value: '60' });
+    expect(chart.find('Job').spec.template).toEqual(firstPass);
     expect(registration(chart).rules[0].resources.sort()).toEqual(
       KOPIUR_KINDS.map((kind) => resources[kind].plural).sort(),
     );
     expect(JSON.stringify(chart.objects)).not.toContain('helm.sh/hook');
+  });
+
+  it.each([
+    [{}, { staySeconds: 90, warmSeconds: 300, standby: false }, 300],
+    [{ standby: true, warmSeconds: 0, staySeconds: 0 }, { staySeconds: 0, warmSeconds: 0, standby: true }, 300],
+    [{ schedule: '*/10 * * * *' }, { staySeconds: 630 }, 690],
+    [{ deadlineSeconds: 100 }, { staySeconds: 70 }, 100],
+  ])('lets a pass stay for the next, within its deadline, given %j', async (pass, settings, deadline) => {
+    const chart = await render({ pass });
+    expect(settingsOf(chart)).toMatchObject(settings);
+    expect(chart.find('CronJob', 'kopiur-controller').spec.jobTemplate.spec.activeDeadlineSeconds).toBe(deadline);
   });
 
   it('lets a namespaced install get its own Namespace for streams, and only when asked', async () => {
@@ -161,6 +174,7 @@ describe('the chart', () => {
     [{ webhook: { port: 8081 } }, 'Change one of them'],
     [{ pass: { schedule: '0 * * * *' } }, 'Set pass.periodSeconds'],
     [{ pass: { deadlineSeconds: 30 } }, 'must be above pass.budgetSeconds'],
+    [{ pass: { deadlineSeconds: 100, staySeconds: 90 } }, '30 seconds below pass.deadlineSeconds'],
   ])('refuses %j', async (values, message) => {
     await expect(template(values)).rejects.toThrow(message);
   });

@@ -1,5 +1,6 @@
 // What must hold of the operator's own work, whatever goes wrong. The promises about data are in oracle.ts.
 import assert from 'node:assert/strict';
+import { describeAction } from '../../controller/src/pass/actions.ts';
 import { volumeOf } from './kubernetes.ts';
 import { checkRestored } from './oracle.ts';
 
@@ -29,6 +30,11 @@ export function checkAfterStep(sim) {
     [],
     'a before-hook ran twice',
   );
+}
+
+/** After a pass that found nothing to do in the little that it read. */
+export async function checkNothingMissed(sim) {
+  assert.deepEqual((await sim.plan()).map(describeAction), [], 'a full read would find work');
 }
 
 /** Once the faults have stopped, and the user has mended what failed. */

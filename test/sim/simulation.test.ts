@@ -9,6 +9,14 @@ describe.each(Object.entries(scenarios))('%s', { timeout: 600_000 }, (name, scen
     expect(await course()).toEqual(await course());
   });
 
+  it('leaves nothing behind for which an idle pass would read history', async () => {
+    const sim = await simulate(name, scenario, { crash: {} });
+    await sim.pass();
+    sim.api.requests = [];
+    await sim.pass();
+    expect(sim.api.requests.filter((each) => /^list Snapshot\/(.+\/)?$/.test(each))).toEqual([]);
+  });
+
   it('keeps its promises under every kind of fault', async () => {
     for (let seed = 1; seed <= 5; seed += 1)
       expect((await simulate(name, scenario, { seed })).writes).toBeGreaterThan(0);

@@ -9,7 +9,7 @@ import { runPass } from '../../controller/src/pass/pass.ts';
 import { planners } from '../../controller/src/planners.ts';
 import { World } from '../../controller/src/testing/world.ts';
 import { checkConditions } from './conditions.ts';
-import { checkAfterStep, checkAtRest } from './invariants.ts';
+import { checkAfterStep, checkAtRest, checkNothingMissed } from './invariants.ts';
 import { stepKubernetes } from './kubernetes.ts';
 import { Ledger } from './ledger.ts';
 import { mendRestores, proveItWorks } from './proof.ts';
@@ -21,6 +21,10 @@ const ODDS = {
   'an answer is lost': 40,
   'a write conflicts': 40,
   'a list page fails': 400,
+  'a hint is lost': 6,
+  'a hint is repeated': 6,
+  'a hint is cut short': 6,
+  'the hints expire': 12,
   'a pass is killed': 60,
   'passes overlap': 4,
   'the clock jumps': 8,
@@ -32,7 +36,12 @@ const ODDS = {
   'a user meddles': 25,
   'a user edits a spec': 50,
 };
-const SETTINGS = { mover: { image: 'kopiur:test' }, features: { credentialProjection: true, stopApps: true } };
+const SETTINGS = {
+  // Ticks come one after the other here, so a pass that stays ends when the next would come.
+  staySeconds: 58,
+  mover: { image: 'kopiur:test' },
+  features: { credentialProjection: true, stopApps: true },
+};
 const STEP_MS = 1000;
 const MACHINES_STEP_MS = 10_000;
 const LOG_LINES = Number(process.env.SIM_LOG_LINES ?? 40);
@@ -75,6 +84,8 @@ export class Simulation extends World {
   #crash;
   #release;
   #violation;
+  #lostHints = new WeakSet();
+  #lastHints = [];
 
   /**
    * `crash` kills the pass `before` or `after` its nth write. Until then the passes are those of an earlier `release`,
@@ -137,7 +148,9 @@ export class Simulation extends World {
     await this.#sleep(STEP_MS);
     if (this.mishap(this.storage.down ? 'the bucket is back' : 'the bucket is down'))
       this.storage.down = !this.storage.down;
+    const writes = this.writes;
     await Promise.all([this.#runPass(), this.mishap('passes overlap') && this.#runPass()]);
+    if (this.writes === writes && this.#isUndisturbed && this.now === started + STEP_MS) await checkNothingMissed(this);
     if (this.#violation) throw this.#violation;
     // Pods go on between passes.
     while (this.machines && started + 60_000 - this.now > MACHINES_STEP_MS) await this.#sleep(MACHINES_STEP_MS);
@@ -206,6 +219,17 @@ export class Simulation extends World {
     this.api.edit(snapshot, { spec });
   }
 
+  get #isUndisturbed() {
+    return (
+      !this.chaotic &&
+      !this.machines &&
+      !this.#release &&
+      !this.#crash?.before &&
+      !this.#crash?.after &&
+      !this.skew.pass
+    );
+  }
+
   #pick(count) {
     return uniformInt(this.#random, 0, count - 1);
   }
@@ -267,7 +291,7 @@ export class Simulation extends World {
       now: () => this.now + this.skew.pass,
       elapsed: () => this.#elapsed,
       // A hard day is mostly waiting. A pass that looks less often makes it cheap, and no bound easier to keep.
-      sleep: (ms) => this.#sleep(ms > 0 ? Math.max(this.machines && ms > STEP_MS ? 5 * ms : ms, STEP_MS) : 20),
+      sleep: (ms) => this.#sleep(ms > 0 ? Math.max(this.machines && ms >= STEP_MS ? 5 * ms : ms, STEP_MS) : 20),
     };
     const log = createLogger({
       level: 'debug',
@@ -291,6 +315,21 @@ export class Simulation extends World {
     } catch (error) {
       if (!stop.signal.aborted && !(error instanceof ApiError) && !(error.cause instanceof ApiError)) throw error;
     }
+  }
+
+  /** A change that is lost is never told: only a full read finds it. */
+  async #hints(kind, version, namespace) {
+    if (this.mishap('the hints expire')) this.api.forgetChanges();
+    const changes = await this.api.changesSince(kind, version, namespace);
+    const told = changes.filter((change) => !this.#lostHints.has(change));
+    if (told.length > 0 && this.mishap('a hint is lost')) {
+      for (const change of told) this.#lostHints.add(change);
+      return [];
+    }
+    if (told.length > 0 && this.mishap('a hint is cut short')) return told.slice(0, this.#pick(told.length));
+    const repeated = this.mishap('a hint is repeated') ? this.#lastHints : [];
+    if (told.length > 0) this.#lastHints = told;
+    return [...repeated, ...told];
   }
 
   /** Once its pass is killed, nothing more gets through: not even the release of the Lease. */
@@ -344,6 +383,8 @@ export class Simulation extends World {
     return {
       get: read((...args) => api.get(...args)),
       logs: read((...args) => api.logs(...args)),
+      latestVersion: read((...args) => api.latestVersion(...args)),
+      changesSince: read((...args) => this.#hints(...args)),
       rehearse: read((...args) => api.rehearse(...args)),
       create: write('create'),
       patch: write('patch'),

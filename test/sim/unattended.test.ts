@@ -46,7 +46,7 @@ it('takes a six-hour outage under 25 hourly schedules for one problem, and then 
   );
 });
 
-it('lists each kind once and writes only its Lease while 43 policies and 1,850 Snapshots are idle', async () => {
+it('lists each kind once, reads no history and writes only its Lease while 43 policies and 1,850 Snapshots are idle', async () => {
   const sim = new Simulation();
   const repositoryOf = (index) => ({ name: `store${index % 3}` });
   install(sim, readyRepository(quiet, named('store0')));
@@ -62,11 +62,17 @@ it('lists each kind once and writes only its Lease while 43 policies and 1,850 S
     ),
   );
   await sim.pass();
+  // This one is told of what the first has written.
+  await sim.pass();
   sim.api.requests = [];
   await sim.pass();
   const requests = sim.api.requests.filter((each) => !/Lease|CustomResourceDefinition/.test(each));
   expect(requests.filter((each) => !each.startsWith('list '))).toEqual([]);
-  expect([requests.length, new Set(requests).size]).toEqual([11, 11]);
+  expect([requests.length, new Set(requests).size]).toEqual([12, 12]);
+  expect(requests.filter((each) => each.startsWith('list Snapshot/'))).toEqual([
+    'list Snapshot/unfinished',
+    'list Snapshot/changes',
+  ]);
 });
 
 it('gives every Snapshot and Restore a phase in the first pass, whatever it lacks', async () => {

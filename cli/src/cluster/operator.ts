@@ -7,6 +7,7 @@ import {
   SETTINGS_ENV,
   type Settings,
   type Unsaved,
+  WARM_LIMIT_ENV,
 } from '@kopiur/controller/kube';
 import { escapeControls, messageOf } from '@kopiur/shared/log';
 import type { Io } from '../base/io.ts';
@@ -50,9 +51,14 @@ export function settingsOf(controller: CronJob): Settings {
 }
 
 /** A copy of the CronJob's template. It has no owner, so the CronJob neither waits for it nor prunes it. */
-export function passJob({ metadata, spec }: CronJob): Unsaved<Job> {
-  const template = spec?.jobTemplate;
+export function passJob(
+  { metadata, spec }: CronJob,
+  { isAwaited }: { isAwaited?: boolean | undefined } = {},
+): Unsaved<Job> {
+  const template = structuredClone(spec?.jobTemplate);
   if (!template?.spec) throw new Error(`CronJob ${metadata.name} has no Job template.`);
+  // It ends with its work, and does not stay warm.
+  if (isAwaited) template.spec.template.spec?.containers[0]?.env?.push({ name: WARM_LIMIT_ENV, value: '0' });
   const suffix = crypto.randomUUID().slice(0, 8);
   return {
     apiVersion: 'batch/v1',

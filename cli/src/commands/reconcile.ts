@@ -20,7 +20,7 @@ export async function reconcile(invocation: Invocation<WaitFlags>): Promise<void
   if (controller.spec?.suspend) {
     print(io.stderr, `warning: CronJob ${controller.metadata.name} is suspended, so no pass follows this one.`);
   }
-  const job = await cluster.api.create(passJob(controller));
+  const job = await cluster.api.create(passJob(controller, { isAwaited: flags.wait }));
   announce(invocation, job, 'created');
   printObjects(io, format, [job]);
   if (flags.wait) await awaitRuns(invocation, [{ label: 'pass', look: () => standingOfPass(cluster, job) }]);

@@ -30,6 +30,6 @@ export { recall } from '../pass/draft.ts';
 export { CLOCK_OFFSET } from '../pass/lease.ts';
 export { isOwnedBy } from '../pass/plan.ts';
 export { timestamp } from '../pass/round.ts';
-export type { Unreadable } from '../pass/view.ts';
-export { parseSettings, SETTINGS_ENV, type Settings } from '../settings.ts';
+export type { Unreadable } from '../pass/shelf.ts';
+export { parseSettings, SETTINGS_ENV, type Settings, WARM_LIMIT_ENV } from '../settings.ts';
 export { abandonedNote } from '../volumes/abandoned.ts';

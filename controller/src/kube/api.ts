@@ -13,6 +13,14 @@ export interface ListOptions {
   fieldSelector?: string | undefined;
 }
 
+/** That an object was written or removed. */
+export interface Change {
+  name: string;
+  namespace: string;
+  resourceVersion: string;
+  isGone: boolean;
+}
+
 interface Preconditions {
   uid?: string | undefined;
   resourceVersion?: string | undefined;
@@ -27,6 +35,10 @@ export interface Api {
   get(address: Address, options?: { metadataOnly?: boolean }): Promise<KubeObject | undefined>;
   /** One consistent list, in the pieces in which it arrives. It rejects if the list is cut short. */
   pages(kind: ResourceKind, options?: ListOptions): AsyncIterable<KubeObject[]>;
+  /** A resourceVersion that any later list of the kind is at least as new as. */
+  latestVersion(kind: ResourceKind, namespace: string | undefined): Promise<string>;
+  /** The first of the changes after a version, in order. It rejects with 410 if the server has forgotten them. */
+  changesSince(kind: ResourceKind, version: string, namespace: string | undefined): Promise<Change[]>;
   create(object: KubeObject): Promise<KubeObject>;
   /** A JSON merge patch. */
   patch(address: Address, patch: object, subresource?: 'status' | 'scale'): Promise<KubeObject>;

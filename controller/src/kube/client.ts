@@ -1,6 +1,7 @@
 import type { KubeObject } from '@kopiur/shared/reader';
 import { resourcePath } from '@kopiur/shared/resources';
-import { type Address, type Api, addressOf, hasStatus } from './api.ts';
+import * as v from 'valibot';
+import { type Address, type Api, ApiError, addressOf, type Change, hasStatus } from './api.ts';
 import type { Access, Request, Transport } from './transport.ts';
 import { servedVersions } from './versions.ts';
 
@@ -42,6 +43,17 @@ export function createApi(transport: Transport<Access>): Api {
       }
     },
 
+    async latestVersion(kind, namespace) {
+      const list = await call({ path: resourcePath(kind, namespace), query: { limit: 1 } });
+      return list.metadata.resourceVersion ?? '';
+    },
+
+    async changesSince(kind, resourceVersion, namespace) {
+      const query = { watch: 1, timeoutSeconds: 1, resourceVersion };
+      const lines = await transport.text({ path: resourcePath(kind, namespace), query, accept: METADATA_ONLY });
+      return lines.split('\n').slice(0, -1).map(toChange);
+    },
+
     async create(object) {
       const { kind, namespace } = addressOf(object);
       const apiVersion = await versionOf(kind);
@@ -65,4 +77,19 @@ export function createApi(transport: Transport<Access>): Api {
 
     logs: (namespace, pod, query) => transport.text({ path: `${resourcePath('Pod', namespace, pod)}/log`, query }),
   };
+}
+
+const WatchEvent = v.variant('type', [
+  v.object({ type: v.literal('ERROR'), object: v.object({ code: v.number(), message: v.string() }) }),
+  v.object({
+    type: v.picklist(['ADDED', 'MODIFIED', 'DELETED']),
+    object: v.object({ metadata: v.object({ name: v.string(), namespace: v.string(), resourceVersion: v.string() }) }),
+  }),
+]);
+
+/** A watch has been answered with 200 by the time that it fails. */
+function toChange(line: string): Change {
+  const event = v.parse(WatchEvent, JSON.parse(line));
+  if (event.type === 'ERROR') throw new ApiError(event.object.code, event.object.message);
+  return { ...event.object.metadata, isGone: event.type === 'DELETED' };
 }

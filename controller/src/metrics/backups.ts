@@ -86,7 +86,7 @@ function failureStreak(runs: readonly Run[]): number {
 }
 
 export function snapshotGauges(round: Round): Sample[] {
-  const byPolicy = groupBy(round.view.records('everywhere').all, ({ metadata, spec, status }) =>
+  const byPolicy = groupBy(round.view.lastSeen('Snapshot'), ({ metadata, spec, status }) =>
     status?.phase === 'Discovered' ? undefined : `${metadata.namespace}/${spec.policyRef?.name ?? ''}`,
   );
   return [...byPolicy.values()].flatMap((snapshots) => {

@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { addressOf, describe } from '../kube/api.ts';
 import { COUNTERS, type Count, type CounterName, countOf } from '../pass/counts.ts';
 import type { Fault } from '../pass/faults.ts';
-import type { Report } from '../pass/pass.ts';
+import type { Report } from '../pass/options.ts';
 import type { View } from '../pass/view.ts';
 import { fit } from './render.ts';
 
@@ -69,6 +69,12 @@ export function advanceCounters(before: readonly Count[], increments: readonly C
       ),
     ),
   );
-  const current = [...totals.values()].filter(({ owner }) => owner === undefined || owners.has(owner));
+  const isSettled = (owner: string): boolean => {
+    const [kind, namespace = ''] = owner.split('/');
+    return kind === 'Snapshot' && !view.hasRead({ namespace });
+  };
+  const current = [...totals.values()].filter(
+    ({ owner }) => owner === undefined || owners.has(owner) || isSettled(owner),
+  );
   return fit(current, MAX_BYTES);
 }

@@ -15,6 +15,7 @@ import { holdGauges } from './holds.ts';
 
 const PHASED = ['Repository', 'ClusterRepository', 'Restore', 'RepositoryReplication', 'SnapshotReplication'] as const;
 
+/** Those of a settled namespace are not complete. */
 export async function currentGauges(round: Round): Promise<Sample[]> {
   const { view } = round;
   return [
@@ -30,7 +31,9 @@ export async function currentGauges(round: Round): Promise<Sample[]> {
     ),
     ...view.repositories().flatMap(repositoryGauges),
     ...(await deletionGauges(round)),
-    ...view.all('SnapshotPolicy').flatMap((policy) => policyGauges(round, policy)),
+    ...view
+      .all('SnapshotPolicy')
+      .flatMap((policy) => (view.hasRead({ namespace: policy.metadata.namespace }) ? policyGauges(round, policy) : [])),
     ...holdGauges(round),
     ...upkeepGauges(round),
     ...snapshotGauges(round),

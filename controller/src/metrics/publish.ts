@@ -1,13 +1,14 @@
 // A CronJob cannot be scraped, so each pass leaves its series in a ConfigMap, and pushes them if told where.
 import { applyActions, type Writer } from '../pass/apply.ts';
 import { mergePatch } from '../pass/merge-patch.ts';
-import type { Report } from '../pass/pass.ts';
+import type { Report } from '../pass/options.ts';
 import { managedObject, Plan } from '../pass/plan.ts';
 import type { Settings } from '../settings.ts';
 import { advanceCounters, incrementsOf, readCounters } from './counters.ts';
 import { gauges } from './families.ts';
 import { currentGauges } from './gauges.ts';
 import { render } from './render.ts';
+import { withSettled } from './settled.ts';
 
 const PUSH_TIMEOUT_MS = 10_000;
 const LAST_SUCCESS = 'kopiur_pass_last_success_timestamp_seconds';
@@ -17,6 +18,8 @@ export async function publishMetrics(settings: Settings, report: Report, writer:
   const round = { view, now: clock.now(), settings };
   const { configMapName: name, pushUrl } = settings.metrics;
   const stored = await view.get('ConfigMap', name, settings.namespace);
+  // It has been deleted, and with it the series of the settled namespaces.
+  if (stored?.data?.metrics === undefined && !view.hasRead('everywhere')) await view.read(['everywhere']);
   const counters = advanceCounters(readCounters(stored?.data?.counters), incrementsOf(report), view);
   // In whole minutes, so that the text stays the same from pass to pass.
   const offset = Math.round(lease.clockOffsetMs / 60_000) * 60 || undefined;
@@ -24,7 +27,8 @@ export async function publishMetrics(settings: Settings, report: Report, writer:
     ...gauges({}, { pass_faults: report.faults.length, pass_clock_offset_seconds: offset }),
     ...(await currentGauges(round)),
   ];
-  const data = { metrics: await render(current, counters), counters: JSON.stringify(counters) };
+  const all = withSettled(current, stored?.data?.metrics ?? '', view);
+  const data = { metrics: await render(all, counters), counters: JSON.stringify(counters) };
 
   const plan = new Plan(round);
   if (!stored) {

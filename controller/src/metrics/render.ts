@@ -6,6 +6,9 @@ import { GAUGES, gauges, type Sample } from './families.ts';
 /** With the counters, once as text and once as JSON, this stays under a ConfigMap's 1 MiB. */
 const MAX_GAUGE_BYTES = 620_000;
 
+/** Among the current samples, it is how many an earlier text has left out. */
+export const DROPPED = 'metrics_dropped_series';
+
 /** As many samples from the start as fit. A sample's JSON is longer than its line of text. */
 export function fit<T extends Sample<string>>(samples: readonly T[], bytes: number): T[] {
   let used = 0;
@@ -18,11 +21,12 @@ export function fit<T extends Sample<string>>(samples: readonly T[], bytes: numb
 /** The Prometheus text. The same objects give the same text, so that it is written only when they change. */
 export async function render(current: readonly Sample[], counters: readonly Sample<CounterName>[]): Promise<string> {
   const byName = groupBy(current, ({ name }) => name);
-  const kept = fit(
-    Object.keys(GAUGES).flatMap((name) => byName.get(name) ?? []),
-    MAX_GAUGE_BYTES,
+  const offered = Object.keys(GAUGES).flatMap((name) => (name === DROPPED ? [] : (byName.get(name) ?? [])));
+  const kept = fit(offered, MAX_GAUGE_BYTES);
+  const dropped = gauges(
+    {},
+    { [DROPPED]: Math.max(offered.length - kept.length, byName.get(DROPPED)?.[0]?.value ?? 0) },
   );
-  const dropped = gauges({}, { metrics_dropped_series: current.length - kept.length });
   const families = groupBy<Sample<string>>([...dropped, ...kept, ...counters], ({ name }) => name);
 
   const registry = new Registry();

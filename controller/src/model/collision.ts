@@ -52,7 +52,7 @@ export async function requireOwnIdentities(draft: Draft<SnapshotPolicy>): Promis
   const uses = await usesOf(round, policy);
   const lockedOut = [];
   // Asking costs a request for each namespace, which those that have backed up are spared.
-  for (const use of uses.filter((each) => backedUpAs(round, each).length === 0)) {
+  for (const use of uses.filter((each) => isUnproven(draft, each))) {
     if (!(await canOpen(round, use))) lockedOut.push(keyOfRepository(use.repository));
   }
   draft.remember(lockedOutNote, lockedOut.length > 0 ? lockedOut : undefined);
@@ -64,6 +64,14 @@ export async function requireOwnIdentities(draft: Draft<SnapshotPolicy>): Promis
     }
   }
   return undefined;
+}
+
+/** Whether it has no backup in the repository. For a settled history, the policy's status has to do. */
+function isUnproven(draft: Draft<SnapshotPolicy>, use: Use): boolean {
+  const { round, namespace, status } = draft;
+  if (round.view.hasRead({ namespace })) return backedUpAs(round, use).length === 0;
+  const wasLockedOut = draft.recall(lockedOutNote)?.includes(keyOfRepository(use.repository)) ?? false;
+  return wasLockedOut || !status.lastSuccessfulSnapshot;
 }
 
 /** The other policies that use the same storage under the same `user@host`. */

@@ -12,7 +12,7 @@ import * as v from 'valibot';
 import { namedHistory } from '../model/history/policy.ts';
 import { conditionOf } from '../pass/conditions.ts';
 import { timestamp } from '../pass/round.ts';
-import { BACKUP, type Item, type News, successItem, type Trouble, VERIFICATION } from './news.ts';
+import { BACKUP, type Holder, type Item, type News, successItem, type Trouble, VERIFICATION } from './news.ts';
 
 /** While this many wait, nothing more is noted. A trouble that lasts is told once there is room. */
 export const MAX_WAITING = 40;
@@ -47,14 +47,13 @@ interface Telling {
 
 /** Brings the outbox up to date. Troubles go first, since a ping reports nothing good while one is open. */
 export function takeIn(telling: Telling, all: readonly News[]): void {
-  forgetOthers(telling.outbox, all);
   for (const news of all) tellTroubles(telling, news);
   for (const news of all) tellRecoveries(telling, news);
   for (const news of all) tellSuccess(telling, news);
 }
 
-function forgetOthers(outbox: Outbox, all: readonly News[]): void {
-  const uids = new Set(all.map(({ about }) => about.metadata.uid));
+export function forgetOthers(outbox: Outbox, subjects: readonly Holder[]): void {
+  const uids = new Set(subjects.map(({ metadata }) => metadata.uid));
   for (const record of [outbox.told, outbox.succeeded])
     for (const key of Object.keys(record)) if (!uids.has(key.split(' ')[0] ?? '')) delete record[key];
 }

@@ -17,7 +17,7 @@ const schedulesIn = indexOf(
 export async function overdue(
   round: Round,
   policy: SnapshotPolicy,
-  { lastSuccess, success }: News,
+  { lastSuccess, success }: Pick<News, 'lastSuccess' | 'success'>,
   overdueAfter: string | undefined,
 ): Promise<Trouble[]> {
   const { now } = round;

@@ -16,7 +16,7 @@ import type { Planner } from '../pass/planner.ts';
 import { indexOf, type Round } from '../pass/round.ts';
 import { deliver, NOTIFY_OP, senderOf } from './deliver.ts';
 import { type Holder, type News, newsOfPolicy, newsOfRepository } from './news.ts';
-import { Outbox, takeIn } from './outbox.ts';
+import { forgetOthers, MAX_WAITING, Outbox, takeIn } from './outbox.ts';
 import { overdue } from './overdue.ts';
 
 /** By `receiverKey`. */
@@ -61,9 +61,12 @@ async function planHolder(draft: Draft<Holder>): Promise<void> {
   };
 
   retireOtherSenders(draft, lines);
-  const news = await newsOf(round, holder);
-  for (const { receiver, outbox } of lines)
+  const subjects = await subjectsOf(round, holder);
+  const news = await newsOf(round, holder, subjects, lines);
+  for (const { receiver, outbox } of lines) {
+    forgetOthers(outbox, subjects);
     takeIn({ outbox, receiver, now: round.now }, await withOverdue(round, news, receiver));
+  }
   save();
   for (const { receiver, outbox } of lines) await deliver(draft, receiver, outbox, save);
 }
@@ -73,14 +76,35 @@ const usersOf = indexOf(
   (policy: SnapshotPolicy) => policyRepositories(policy).map((ref) => repositoryKey(ref)),
 );
 
-async function newsOf(round: Round, holder: Holder): Promise<News[]> {
-  if (holder.kind === 'SnapshotPolicy') return [newsOfPolicy(round, holder)];
+async function subjectsOf(round: Round, holder: Holder): Promise<Holder[]> {
+  const subjects = [holder];
+  if (holder.kind === 'SnapshotPolicy') return subjects;
   // Anybody can name a repository, and must not get to write to its owner's phone by that.
   const mayUse = holder.kind === 'ClusterRepository' ? isAdmitted : couldOpen;
-  const news = [newsOfRepository(holder)];
   for (const policy of usersOf(round, keyOfRepository(holder)))
-    if (await mayUse(round, holder, policy.metadata.namespace)) news.push(newsOfPolicy(round, policy, holder));
+    if (await mayUse(round, holder, policy.metadata.namespace)) subjects.push(policy);
+  return subjects;
+}
+
+async function newsOf(round: Round, holder: Holder, subjects: Holder[], lines: readonly Line[]): Promise<News[]> {
+  const news: News[] = [];
+  for (const subject of subjects) {
+    if (subject.kind !== 'SnapshotPolicy') news.push(newsOfRepository(subject));
+    else if (await mayHaveNews(round, subject, lines))
+      news.push(newsOfPolicy(round, subject, holder.kind === 'SnapshotPolicy' ? undefined : holder));
+  }
   return news;
+}
+
+/** A settled history has nothing to tell but what found no room, or that a backup is overdue. */
+async function mayHaveNews(round: Round, policy: SnapshotPolicy, lines: readonly Line[]): Promise<boolean> {
+  if (round.view.hasRead({ namespace: policy.metadata.namespace })) return true;
+  if (lines.some(({ outbox }) => outbox.waiting.length >= MAX_WAITING)) return true;
+  const last = { lastSuccess: Date.parse(policy.status?.lastSuccessfulSnapshot ?? '') || 0, success: undefined };
+  for (const { receiver } of lines)
+    if (wants(receiver, 'Overdue') && (await overdue(round, policy, last, receiver.overdueAfter)).length > 0)
+      return true;
+  return false;
 }
 
 function withOverdue(round: Round, all: readonly News[], receiver: Receiver): Promise<News[]> {

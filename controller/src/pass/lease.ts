@@ -3,6 +3,7 @@ import { GROUP } from '@kopiur/shared/resources';
 import * as v from 'valibot';
 import { type Address, type Api, hasStatus } from '../kube/api.ts';
 import type { Lease } from '../kube/objects.ts';
+import { BOOKMARK } from './bookmark.ts';
 import type { Clock } from './clock.ts';
 import { managedObject } from './plan.ts';
 
@@ -19,6 +20,8 @@ export const CLOCK_OFFSET = `${GROUP}/clock-offset-seconds`;
 export class LeaseLost extends Error {}
 
 export interface HeldLease {
+  /** The annotations as the last pass left them. */
+  left: Record<string, string | undefined>;
   /** How far this pass's clock is ahead of the API server's. 0 if they agree, or if the server does not say. */
   clockOffsetMs: number;
   /** Call before each write. It renews the Lease when due, and rejects with `LeaseLost` if it cannot. */
@@ -71,10 +74,13 @@ async function claim(bid: Bid, lease: Lease | undefined): Promise<HeldLease | un
   const [time, at] = [microTime(clock.now()), clock.elapsed()];
   const spec = { holderIdentity: holder, leaseDurationSeconds: DURATION_SECONDS, acquireTime: time, renewTime: time };
   try {
+    // The bookmark holds only for what a pass finished, so one that dies must leave none.
+    const taken = { resourceVersion: lease?.metadata.resourceVersion, annotations: { [BOOKMARK]: null } };
     const { metadata } = lease
-      ? await api.patch(address, { metadata: { resourceVersion: lease.metadata.resourceVersion }, spec })
+      ? await api.patch(address, { metadata: taken, spec })
       : await api.create({ ...managedObject('Lease', { name: address.name, namespace: address.namespace }), spec });
-    return { ...hold(bid, metadata.resourceVersion, at), clockOffsetMs: clockOffset(metadata, clock.now()) };
+    const left = lease?.metadata.annotations ?? {};
+    return { ...hold(bid, metadata.resourceVersion, at), left, clockOffsetMs: clockOffset(metadata, clock.now()) };
   } catch (error) {
     if (hasStatus(error, 409)) return undefined;
     throw error;
@@ -98,7 +104,7 @@ function hold(
   { api, clock, address }: Bid,
   version: string | undefined,
   takenAt: number,
-): Omit<HeldLease, 'clockOffsetMs'> {
+): Pick<HeldLease, 'keep' | 'release'> {
   let resourceVersion = version;
   let renewedAt = takenAt;
   let renewal = Promise.resolve();

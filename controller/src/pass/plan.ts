@@ -14,11 +14,15 @@ export interface Planned {
   actions: Action[];
   /** When to plan again, if the pass lasts that long. */
   recheckAt?: number | undefined;
-  /** The next round must read the finished Snapshots again. */
-  wantsHistory?: boolean;
+  /** Someone feels each second of it, so the pass stays until the next one is there. */
+  atStake?: boolean;
+  /** The next round must read these finished Snapshots again. */
+  wantsHistory?: readonly Scope[];
+  /** The next pass must read the finished Snapshots beside the task's subject, even if nothing changes. */
+  revisit?: boolean;
 }
 
-/** Work older than this is no longer short: the next tick is soon enough for it. */
+/** Work older than this is no longer short. Unless something is at stake, the next tick is soon enough for it. */
 const LINGER_FOR_MS = 5 * 60_000;
 
 /**
@@ -30,7 +34,9 @@ export class Plan {
   readonly #writes: Write[] = [];
   readonly #events: EventAction[] = [];
   #recheckAt: number | undefined;
-  #wantsHistory = false;
+  #atStake = false;
+  readonly #wantsHistory: Scope[] = [];
+  #revisit = false;
 
   constructor(round: Round) {
     this.round = round;
@@ -125,6 +131,17 @@ export class Plan {
     if (age < LINGER_FOR_MS && !liesAhead(since, now)) this.recheckAt(now + Math.min(Math.max(age / 10, 500), 4000));
   }
 
+  /** While an app is frozen or stopped, or waits for its data: however long that takes, no step waits for a tick. */
+  attend(everyMs: number): void {
+    this.#atStake = true;
+    this.recheckAt(this.round.now + everyMs);
+  }
+
+  /** For finished Snapshots that will give work when some time has passed, and so must not count as settled. */
+  revisit(): void {
+    this.#revisit = true;
+  }
+
   /** Only for work in flight. What is merely due later waits for its tick, so that an idle pass exits at once. */
   recheckAt(time: number): void {
     this.#recheckAt = Math.min(time, this.#recheckAt ?? time);
@@ -132,7 +149,7 @@ export class Plan {
 
   /** Whether this round read all of these records. If not, the next one does. */
   requireHistory<S extends Scope>(records: Records<S>): records is History<S> {
-    this.#wantsHistory ||= !records.isCurrent;
+    if (!records.isCurrent) this.#wantsHistory.push(records.scope);
     return records.isCurrent;
   }
 
@@ -140,7 +157,9 @@ export class Plan {
     return {
       actions: [...this.#writes, ...this.#events],
       recheckAt: this.#recheckAt,
+      atStake: this.#atStake,
       wantsHistory: this.#wantsHistory,
+      revisit: this.#revisit,
     };
   }
 

@@ -16,7 +16,7 @@ async function viewOf(...objects) {
   world.add(...objects);
   const { api, settings } = world.options();
   const view = new View(api, settings);
-  await view.read('everything');
+  await view.read(['everywhere']);
   return { world, view, plan: () => new Plan({ view, settings, now: 0 }) };
 }
 
@@ -38,9 +38,9 @@ describe('the records of a scope', () => {
 
   it('are a history only in the round that read them', async () => {
     const { view, plan } = await viewOf(snapshot('old', 'Succeeded'));
-    const ask = (each) => [each.requireHistory(view.records('everywhere')), each.finish().wantsHistory];
+    const ask = (each) => [each.requireHistory(view.records('everywhere')), each.finish().wantsHistory.length > 0];
     expect([...ask(plan()), view.records('everywhere').get(at('other'))]).toEqual([true, false, 'absent']);
-    await view.read('unfinished');
+    await view.read([]);
     expect([...ask(plan()), view.records('everywhere').get(at('other'))]).toEqual([false, true, 'unknown']);
   });
 
@@ -55,7 +55,7 @@ describe('looking up one Snapshot', () => {
   it('finds one that someone else finished since the last full read', async () => {
     const { world, view } = await viewOf(snapshot('run', 'Running'));
     world.api.edit(world.get('Snapshot', 'run'), { status: { phase: 'Succeeded' } });
-    await view.read('unfinished');
+    await view.read([]);
     expect((await view.snapshot('run', 'shop')).status.phase).toBe('Succeeded');
     expect(await view.snapshot('never', 'shop')).toBeUndefined();
   });
@@ -63,7 +63,7 @@ describe('looking up one Snapshot', () => {
   it('costs no request after a full read, or for one that is known', async () => {
     const { world, view } = await viewOf(snapshot('old', 'Succeeded'));
     expect(await view.snapshot('never', 'shop')).toBeUndefined();
-    await view.read('unfinished');
+    await view.read([]);
     expect((await view.snapshot('old', 'shop')).metadata.name).toBe('old');
     expect(world.api.requests.filter((request) => request.startsWith('get '))).toEqual([]);
   });

@@ -1,9 +1,11 @@
-// Finished Snapshots are most of what there is to read, so a round may carry them over from an earlier one.
+// Finished Snapshots are most of what there is to read, so a pass reads only some, and a round may carry
+// them over from an earlier one.
 // These types say which of them a planner has, and how old they may be.
 import type { KubeObject } from '@kopiur/shared/reader';
 import type { Snapshot } from '../kube/objects.ts';
 import { indexOf } from './round.ts';
-import type { Unreadable, View } from './view.ts';
+import type { Unreadable } from './shelf.ts';
+import type { View } from './view.ts';
 
 /** `policy` narrows a namespace to the Snapshots that carry its label. */
 export type Scope = 'everywhere' | { namespace: string; policy?: string };

@@ -8,6 +8,8 @@ export interface Round {
   /** Epoch milliseconds, taken before the round's lists were read. */
   now: number;
   settings: Settings;
+  /** For what is done once in a pass. */
+  isFirst?: boolean;
 }
 
 /**

@@ -19,6 +19,11 @@ export async function runSteps<Context, Result = Outcome>(
   return undefined;
 }
 
+/** For a step that only follows the finished Snapshots beside its object. What it last wrote stands until they change. */
+export function unlessSettled<D extends Pick<Draft, 'round' | 'namespace'>>(step: Step<D>): Step<D> {
+  return (draft) => (draft.round.view.hasRead({ namespace: draft.namespace }) ? step(draft) : undefined);
+}
+
 /** Tells a hold from the value that a lookup returns when nothing holds it. */
 export function isOutcome(value: unknown): value is Outcome {
   return typeof value === 'object' && value !== null && 'state' in value && 'reason' in value && 'message' in value;

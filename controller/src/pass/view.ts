@@ -1,8 +1,6 @@
 import type { KopiurKind, RepositoryRef } from '@kopiur/shared/api';
-import { parseStored } from '@kopiur/shared/api/parse';
 import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
-import { HISTORY_PHASES } from '@kopiur/shared/phase';
 import type { KubeObject } from '@kopiur/shared/reader';
 import { type ResourceKind, resources } from '@kopiur/shared/resources';
 import pMap from 'p-map';
@@ -10,6 +8,7 @@ import {
   type Address,
   type Api,
   addressOf,
+  type Change,
   describe,
   hasStatus,
   type ListOptions,
@@ -17,20 +16,23 @@ import {
   READS_AT_ONCE,
 } from '../kube/api.ts';
 import { containers } from '../kube/containers.ts';
-import type { AnyRepository, Job, KopiurObject, ObjectOf, ObjectOfKind, Snapshot } from '../kube/objects.ts';
-import type { Settings } from '../settings.ts';
+import type { AnyRepository, Job, ObjectOf, ObjectOfKind, Snapshot } from '../kube/objects.ts';
+import { managedNamespace, type Settings } from '../settings.ts';
 import { Records, type Scope } from './records.ts';
+import {
+  type Entry,
+  isUnreadable,
+  keyOf,
+  listShelf,
+  open,
+  readableIn,
+  type Shelf,
+  toEntry,
+  type Unreadable,
+} from './shelf.ts';
+import { isHistory, Snapshots } from './snapshots.ts';
 
-/** A stored object that does not fit its schema. It is never deleted, and never counted as absent. */
-export interface Unreadable {
-  object: KubeObject;
-  problem: string;
-}
-
-type Entry = { object: KopiurObject; problem?: undefined } | Unreadable;
-type Shelf = Map<string, Entry>;
-
-const OWNER_KINDS = [
+export const OWNER_KINDS = [
   'Repository',
   'ClusterRepository',
   'SnapshotPolicy',
@@ -44,9 +46,6 @@ const OWNER_KINDS = [
 /** The kinds that every round lists whole. */
 type ListedKind = (typeof OWNER_KINDS)[number];
 
-/** After the first round, history is read again only on request. */
-const UNFINISHED = HISTORY_PHASES.map((phase) => `status.phase!=${phase}`).join(',');
-
 export const MANAGED_BY = { [labels.managedBy]: 'kopiur' };
 const MANAGED_SELECTOR = `${labels.managedBy}=kopiur`;
 
@@ -56,43 +55,57 @@ const MANAGED_SELECTOR = `${labels.managedBy}=kopiur`;
  */
 export class View {
   readonly #api: Api;
-  readonly #settings: Settings;
+  readonly #namespace: string | undefined;
   readonly #shelves = new Map<KopiurKind, Shelf>();
-  #jobs = new Map<string, Job>();
+  readonly #snapshots: Snapshots;
+  #jobs: Map<string, Job> | undefined;
   #memo = new Map<string, unknown>();
-  /** Whether this round listed the finished Snapshots and Jobs too, and did not carry them over from an earlier one. */
-  #listedAll = false;
+  /** The scopes that a planner has asked for in vain. No plan of such a round may be applied. */
+  missed: Scope[] = [];
   /** By scope. A write makes them anew, and with them every index of them. */
   #scopes: { entries: Map<string, Entry[]>; records: Map<string, Records> } | undefined;
 
   constructor(api: Api, settings: Settings) {
     this.#api = api;
-    this.#settings = settings;
+    this.#namespace = managedNamespace(settings);
+    this.#snapshots = new Snapshots(api, this.#namespace);
   }
 
-  /** Starts a round. It rejects if any list fails, so nothing is ever planned from half a list. */
-  async read(extent: 'everything' | 'unfinished'): Promise<void> {
+  /**
+   * Starts a round, with the finished Snapshots of these scopes. It rejects if any list fails, so nothing is ever
+   * planned from half a list.
+   */
+  async read(history: readonly Scope[]): Promise<void> {
     this.#memo = new Map();
     this.#scopes = undefined;
-    this.#listedAll = extent === 'everything';
+    this.missed = [];
     // Snapshots go first. Garbage collection deletes them after their owner, so the owner must not be the older read.
-    const snapshots = await this.#listShelf('Snapshot', this.#listedAll ? undefined : UNFINISHED);
-    if (!this.#listedAll) {
-      for (const [key, entry] of this.#shelf('Snapshot')) {
-        if (!snapshots.has(key) && isHistory(entry)) snapshots.set(key, entry);
-      }
-    }
-    this.#shelves.set('Snapshot', snapshots);
+    await this.#snapshots.list(history);
+    const kinds = OWNER_KINDS.filter((kind) => resources[kind].namespaced || !this.#namespace);
     const listOwners = async (kind: KopiurKind): Promise<unknown> =>
-      this.#shelves.set(kind, await this.#listShelf(kind));
-    await pMap(OWNER_KINDS, listOwners, { concurrency: READS_AT_ONCE });
-    const jobs = await this.list('Job', {
-      labelSelector: this.#listedAll ? MANAGED_SELECTOR : `${MANAGED_SELECTOR},!${labels.retired}`,
-    });
-    const retired = this.#listedAll
-      ? []
-      : [...this.#jobs.values()].filter(({ metadata }) => metadata.labels?.[labels.retired]);
-    this.#jobs = new Map([...retired, ...jobs].map((job) => [keyOf(addressOf(job)), job]));
+      this.#shelves.set(kind, await listShelf(this.#api, kind, { namespace: this.#namespace }, this.#shelf(kind)));
+    await pMap(kinds, listOwners, { concurrency: READS_AT_ONCE });
+    const earlier = history.includes('everywhere') ? undefined : this.#jobs;
+    const labelSelector = earlier ? `${MANAGED_SELECTOR},!${labels.retired}` : MANAGED_SELECTOR;
+    const retired = [...(earlier?.values() ?? [])].filter(({ metadata }) => metadata.labels?.[labels.retired]);
+    const jobs = [...retired, ...(await this.list('Job', { labelSelector }))];
+    this.#jobs = new Map(jobs.map((job) => [keyOf(addressOf(job)), job]));
+  }
+
+  /**
+   * Whether this pass has read the finished Snapshots of a scope. If not, they are settled: an earlier pass found
+   * nothing to do about them, and no change is known since. What only follows them can then be left as it is.
+   */
+  hasRead(scope: Scope): boolean {
+    return this.#snapshots.read.has(scope);
+  }
+
+  get scopesRead(): Scope[] {
+    return this.#snapshots.read.scopes;
+  }
+
+  shows(change: Change): boolean {
+    return this.#snapshots.shows(change);
   }
 
   /** Every readable object of a kind. For Snapshots, ask `live` or `records`. */
@@ -100,7 +113,7 @@ export class View {
     return this.lastSeen(kind);
   }
 
-  /** For what goes through all kinds alike. The finished Snapshots may be of an earlier round. */
+  /** For what goes through all kinds alike. The finished Snapshots may be of an earlier round, and the settled ones are missing. */
   lastSeen<Kind extends KopiurKind>(kind: Kind): readonly ObjectOf<Kind>[] {
     return this.#once(`all ${kind}`, () => readableIn<Kind>([...this.#shelf(kind).values()]));
   }
@@ -110,8 +123,15 @@ export class View {
     return this.lastSeen('Snapshot').filter((object) => !isHistory({ object }));
   }
 
-  /** The Snapshots of a scope. Everyone who asks for it in one round gets the same object. */
+  /**
+   * The Snapshots of a scope. Everyone who asks for it in one round gets the same object. If the pass has not read
+   * them, this throws, and the round starts over with them.
+   */
   records<S extends Scope>(scope: S): Records<S> {
+    if (!this.hasRead(scope)) {
+      this.missed.push(scope);
+      throw new Error(`The finished Snapshots of ${scopeKey(scope)} have not been read.`);
+    }
     this.#scopes ??= { entries: groupBy(this.#shelf('Snapshot').values(), scopesOf), records: new Map() };
     const { entries, records } = this.#scopes;
     const key = scopeKey(scope);
@@ -120,7 +140,7 @@ export class View {
       const read = {
         all: readableIn<'Snapshot'>(own),
         unreadable: own.filter(isUnreadable),
-        isCurrent: this.#listedAll,
+        isCurrent: this.#snapshots.current.has(scope),
       };
       records.set(key, new Records(this, scope, read));
     }
@@ -132,7 +152,7 @@ export class View {
   async snapshot(name: string, namespace: string): Promise<Snapshot | undefined> {
     const known = this.#shelf('Snapshot').get(keyOf({ kind: 'Snapshot', name, namespace }));
     const isManaged = (this.#namespace ?? namespace) === namespace;
-    if (known || this.#listedAll || !isManaged) return open<'Snapshot'>(known);
+    if (known || this.#snapshots.current.has({ namespace }) || !isManaged) return open<'Snapshot'>(known);
     const fetched = await this.get('Snapshot', name, namespace);
     return open<'Snapshot'>(fetched && toEntry('Snapshot', fetched));
   }
@@ -163,11 +183,11 @@ export class View {
 
   /** Every Job that carries the operator's label. */
   jobs(): readonly Job[] {
-    return this.#once('jobs', () => [...this.#jobs.values()]);
+    return this.#once('jobs', () => [...(this.#jobs?.values() ?? [])]);
   }
 
   job(name: string, namespace: string): Job | undefined {
-    return this.#jobs.get(keyOf({ kind: 'Job', name, namespace }));
+    return this.#jobs?.get(keyOf({ kind: 'Job', name, namespace }));
   }
 
   /** Fetches one object of another kind. */
@@ -216,8 +236,8 @@ export class View {
   absorb(address: Address, object: KubeObject | undefined): void {
     const gone = !object || (object.metadata.deletionTimestamp && !object.metadata.finalizers?.length);
     if (address.kind === 'Job') {
-      if (gone) this.#jobs.delete(keyOf(address));
-      else this.#jobs.set(keyOf(address), object as Job);
+      if (gone) this.#jobs?.delete(keyOf(address));
+      else this.#jobs?.set(keyOf(address), object as Job);
     }
     if (address.kind !== 'Snapshot') return;
     if (gone) this.#shelf('Snapshot').delete(keyOf(address));
@@ -226,56 +246,14 @@ export class View {
     this.#scopes = undefined;
   }
 
-  get #namespace(): string | undefined {
-    return this.#settings.scope === 'namespaced' ? this.#settings.namespace : undefined;
-  }
-
   #shelf(kind: KopiurKind): Shelf {
-    return this.#shelves.get(kind) ?? new Map();
-  }
-
-  async #listShelf(kind: KopiurKind, fieldSelector?: string): Promise<Shelf> {
-    const shelf: Shelf = new Map();
-    if (this.#namespace && !resources[kind].namespaced) return shelf;
-    const known = this.#shelf(kind);
-    for await (const page of this.#api.pages(kind, { namespace: this.#namespace, fieldSelector })) {
-      for (const object of page) {
-        const key = keyOf(addressOf(object));
-        const earlier = known.get(key);
-        // An unchanged object keeps its identity, so whatever is cached on it lasts for the pass.
-        const unchanged = earlier && earlier.object.metadata.resourceVersion === object.metadata.resourceVersion;
-        shelf.set(key, unchanged ? earlier : toEntry(kind, object));
-      }
-    }
-    return shelf;
+    return kind === 'Snapshot' ? this.#snapshots.shelf : (this.#shelves.get(kind) ?? new Map());
   }
 
   #once<T>(key: string, compute: () => T): T {
     if (!this.#memo.has(key)) this.#memo.set(key, compute());
     return this.#memo.get(key) as T;
   }
-}
-
-function toEntry(kind: KopiurKind, object: KubeObject): Entry {
-  // Often half of an object's size, and of no use here.
-  Object.assign(object.metadata, { managedFields: undefined });
-  const parsed = parseStored(kind, object);
-  // The API server has given it a UID and a namespace.
-  return 'problem' in parsed ? { object, problem: parsed.problem } : (parsed as Entry);
-}
-
-function isUnreadable(entry: Entry): entry is Unreadable {
-  return entry.problem !== undefined;
-}
-
-/** A shelf holds only what parsed as its kind, hence the casts here and in `open`. */
-function readableIn<Kind extends KopiurKind>(entries: readonly Entry[]): ObjectOf<Kind>[] {
-  return entries.filter((entry) => !isUnreadable(entry)).map(({ object }) => object as ObjectOf<Kind>);
-}
-
-function open<Kind extends KopiurKind>(entry: Entry | undefined): ObjectOf<Kind> | undefined {
-  if (entry?.problem) throw new Error(`${describe(addressOf(entry.object))} cannot be read: ${entry.problem}`);
-  return entry?.object as ObjectOf<Kind> | undefined;
 }
 
 function scopeKey(scope: Scope): string {
@@ -287,14 +265,4 @@ function scopesOf({ object: { metadata } }: Entry): string[] {
   const { namespace = '', labels: own } = metadata;
   const scopes: Scope[] = ['everywhere', { namespace }, { namespace, policy: own?.[labels.config] }];
   return scopes.map(scopeKey);
-}
-
-function isHistory({ object: { status } }: Entry): boolean {
-  return (
-    typeof status === 'object' && status !== null && 'phase' in status && HISTORY_PHASES.includes(String(status.phase))
-  );
-}
-
-function keyOf({ kind, name, namespace }: Address): string {
-  return resources[kind].namespaced ? `${namespace}/${name}` : name;
 }

@@ -40,6 +40,9 @@ export class MemoryApi {
   intercept = (_verb, _address) => {};
   #objects = new Map();
   #version = 0;
+  /** Each write to a Snapshot since `#remembersFrom`. */
+  #changes = [];
+  #remembersFrom = 0;
   #now;
   #uidPrefix;
 
@@ -54,6 +57,7 @@ export class MemoryApi {
     const saved = new Map(this.#objects);
     return () => {
       this.#objects = new Map(saved);
+      this.forgetChanges();
     };
   }
 
@@ -73,8 +77,11 @@ export class MemoryApi {
     const text = JSON.stringify({ apiVersion: resources[kind].apiVersion, ...object, metadata });
     const stored = JSON.parse(text);
     texts.set(stored, text);
-    if (metadata.deletionTimestamp && !metadata.finalizers?.length) this.#objects.delete(keyOf(addressOf(stored)));
+    const { name, namespace, resourceVersion, deletionTimestamp, finalizers } = metadata;
+    const isGone = Boolean(deletionTimestamp) && !finalizers?.length;
+    if (isGone) this.#objects.delete(keyOf(addressOf(stored)));
     else this.#objects.set(keyOf(addressOf(stored)), stored);
+    if (kind === 'Snapshot') this.#changes.push({ name, namespace, resourceVersion, isGone });
     return copy(stored);
   }
 
@@ -107,7 +114,7 @@ export class MemoryApi {
   }
 
   async *pages(kind, { namespace, labelSelector, fieldSelector } = {}) {
-    this.#request('list', { kind, name: '', namespace });
+    this.#request('list', { kind, name: fieldSelector && kind === 'Snapshot' ? 'unfinished' : '', namespace });
     yield [...this.#objects.values()]
       .filter(
         (object) =>
@@ -117,6 +124,25 @@ export class MemoryApi {
           selects(fieldSelector, (path) => path.split('.').reduce((value, key) => value?.[key], object)),
       )
       .map(copy);
+  }
+
+  async latestVersion(kind, namespace) {
+    this.#request('list', { kind, name: 'version', namespace });
+    return String(this.#version);
+  }
+
+  async changesSince(kind, version, namespace) {
+    this.#request('list', { kind, name: 'changes', namespace });
+    if (Number(version) < this.#remembersFrom) throw new ApiError(410, `too old resource version: ${version}`);
+    const first = this.#changes.findLastIndex(({ resourceVersion }) => Number(resourceVersion) <= Number(version)) + 1;
+    return this.#changes.slice(first).filter((change) => !namespace || change.namespace === namespace);
+  }
+
+  /** As an API server that has restarted. */
+  forgetChanges() {
+    this.#version += 1;
+    this.#remembersFrom = this.#version;
+    this.#changes = [];
   }
 
   async create(object) {

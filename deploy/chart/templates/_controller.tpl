@@ -9,8 +9,21 @@
 {{- end -}}
 {{- end -}}
 
+{{/* A deadline that was set cuts the default short, so that it does not kill a pass that only waits. */}}
+{{- define "kopiur.staySeconds" -}}
+{{- $most := ternary (sub .Values.pass.deadlineSeconds 30 | max 0) 86400 (gt (int .Values.pass.deadlineSeconds) 0) -}}
+{{- if kindIs "invalid" .Values.pass.staySeconds -}}
+{{ include "kopiur.periodSeconds" . | atoi | add 30 | min $most }}
+{{- else if gt (int .Values.pass.staySeconds) (int $most) -}}
+{{ fail "pass.staySeconds must be at most a day, and 30 seconds below pass.deadlineSeconds. Lower it, or leave it out." }}
+{{- else -}}
+{{ int .Values.pass.staySeconds }}
+{{- end -}}
+{{- end -}}
+
 {{- define "kopiur.deadlineSeconds" -}}
-{{- $deadline := .Values.pass.deadlineSeconds | default (add .Values.pass.budgetSeconds 250) | int -}}
+{{- $usual := include "kopiur.staySeconds" . | atoi | add 60 | max (add .Values.pass.budgetSeconds 250) -}}
+{{- $deadline := .Values.pass.deadlineSeconds | default $usual | int -}}
 {{- if le $deadline (int .Values.pass.budgetSeconds) -}}
 {{ fail "pass.deadlineSeconds must be above pass.budgetSeconds, or every busy pass would be killed. Raise it, or leave it 0." }}
 {{- end -}}
@@ -35,6 +48,10 @@ scope: {{ .Values.installScope }}
 leaseName: {{ $name }}-controller
 budgetSeconds: {{ int .Values.pass.budgetSeconds }}
 periodSeconds: {{ include "kopiur.periodSeconds" . }}
+staySeconds: {{ include "kopiur.staySeconds" . }}
+{{- /* An upgrade with --reuse-values has none of a later release's defaults. */}}
+warmSeconds: {{ ternary 300 (int .Values.pass.warmSeconds) (kindIs "invalid" .Values.pass.warmSeconds) }}
+standby: {{ .Values.pass.standby | default false }}
 mover:
   image: {{ include "kopiur.image" (list . .Values.mover.image) | quote }}
   imagePullPolicy: {{ (.Values.mover.image).pullPolicy | default .Values.image.pullPolicy }}
@@ -70,8 +87,10 @@ metrics:
   {{- end }}
 {{- end -}}
 
-{{/* The pod of one pass. */}}
+{{/* The pod of one pass. Takes the root, and whether it is the first. */}}
 {{- define "kopiur.passPod" -}}
+{{- $first := index . 1 -}}
+{{- with index . 0 -}}
 metadata: {{- include "kopiur.podMetadata" (list . "controller" .Values) | nindent 2 }}
 spec:
   restartPolicy: Never
@@ -92,8 +111,14 @@ spec:
         {{- /* The kubelet rewrites $(X) and $$ in a value, so the JSON spells the dollar sign as an escape. */}}
         - name: KOPIUR_SETTINGS
           value: {{ include "kopiur.settings" . | fromYaml | toJson | replace "$" "\\u0024" | quote }}
+        {{- if $first }}
+        # Helm or a GitOps tool may be waiting for its end.
+        - name: KOPIUR_WARM_LIMIT_SECONDS
+          value: '60'
+        {{- end }}
         {{- with include "kopiur.heartbeatEnv" . }}{{ nindent 8 . }}{{ end }}
         {{- with .Values.extraEnv }}{{ toYaml . | nindent 8 }}{{ end }}
       resources: {{- toYaml .Values.resources | nindent 8 }}
       securityContext: {{- toYaml .Values.securityContext | nindent 8 }}
+{{- end -}}
 {{- end -}}

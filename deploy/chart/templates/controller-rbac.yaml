@@ -12,6 +12,10 @@
 - apiGroups: [kopiur.home-operations.com]
   resources: [snapshots, maintenances]
   verbs: [create, delete]
+# For one second at a time, to learn what has changed.
+- apiGroups: [kopiur.home-operations.com]
+  resources: [snapshots]
+  verbs: [watch]
 # Some clusters require this of whoever sets blockOwnerDeletion.
 - apiGroups: [kopiur.home-operations.com]
   resources: [snapshots/finalizers]

@@ -1,5 +1,5 @@
 {{- $name := include "kopiur.fullname" . -}}
-{{- $pod := include "kopiur.passPod" . -}}
+{{- $pod := include "kopiur.passPod" (list . true) -}}
 {{- $deadline := include "kopiur.deadlineSeconds" . -}}
 apiVersion: batch/v1
 kind: CronJob
@@ -20,7 +20,7 @@ spec:
       activeDeadlineSeconds: {{ $deadline }}
       # A failed Job keeps KubeJobFailed firing. This leaves the last one to look at, however rare the ticks are.
       ttlSecondsAfterFinished: {{ include "kopiur.periodSeconds" . | atoi | mul 2 | max 600 }}
-      template: {{- $pod | nindent 8 }}
+      template: {{- include "kopiur.passPod" (list . false) | nindent 8 }}
 ---
 # The first pass issues the webhook's certificate. As a post-install hook it would deadlock `helm install --wait`.
 # A Job cannot be changed, and `helm template` always says revision 1, so the name also has a digest of the spec.

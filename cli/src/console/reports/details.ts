@@ -88,7 +88,7 @@ export async function fateOf(visit: Visit, policy: SnapshotPolicy, snapshot: Sna
   };
   const settings = parseSettings();
   const round = { view: new View(api, settings), now, settings };
-  await round.view.read('everything');
+  await round.view.read(['everywhere']);
   return (await fatesOf(round, policy, new Set())).find((each) => each.snapshot === snapshot.metadata.name);
 }
 

@@ -28,7 +28,7 @@ export async function forecast(
   const api = await overlay(stored, manifests, now);
   const results = await dryRun({ api, clock: systemClock, settings, planners: await loadPlanners() });
   const round = { view: new View(api, settings), now, settings };
-  await round.view.read('everything');
+  await round.view.read(['everywhere']);
 
   const namespaces = new Set([undefined, namespace, ...manifests.map(({ metadata }) => metadata.namespace)]);
   const shown = (object?: Pick<KubeObject, 'metadata'>): boolean =>

@@ -22,6 +22,7 @@ export async function overlay(api: Api, manifests: readonly KubeObject[], now: n
     throw new Error('A plan never writes.');
   };
   return {
+    ...api,
     get: async (address, options) => applied.get(describe(address)) ?? api.get(address, options),
     async *pages(kind, options = {}) {
       const { namespace, labelSelector, fieldSelector } = options;
@@ -35,8 +36,6 @@ export async function overlay(api: Api, manifests: readonly KubeObject[], now: n
       }
       yield [...objects.values()];
     },
-    logs: api.logs,
-    rehearse: api.rehearse,
     create: refuse,
     patch: refuse,
     delete: refuse,

@@ -32,13 +32,11 @@ export async function isTerminating({ view, settings }: Round, namespace: string
   return !found || found.metadata.deletionTimestamp !== undefined || found.status?.phase === 'Terminating';
 }
 
-/** By the Snapshot's UID. */
+/** By the Snapshot's UID. A namespace with one never counts as settled, and an erasure waits for a full read. */
 export const deletions = perRound(async (round): Promise<Map<string, Deletion>> => {
   const terminating = round.view
-    .records('everywhere')
-    .all.filter(
-      ({ metadata }) => metadata.deletionTimestamp && metadata.finalizers?.includes(finalizers.snapshotCleanup),
-    );
+    .lastSeen('Snapshot')
+    .filter(({ metadata }) => metadata.deletionTimestamp && metadata.finalizers?.includes(finalizers.snapshotCleanup));
   const decided = await Promise.all(terminating.map((snapshot) => decide(round, snapshot)));
   return new Map(decided.map((deletion) => [deletion.snapshot.metadata.uid, deletion]));
 });

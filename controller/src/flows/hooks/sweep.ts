@@ -4,7 +4,7 @@ import { addressOf, describe } from '../../kube/api.ts';
 import { isRetired } from '../../kube/jobs.ts';
 import type { Plan } from '../../pass/plan.ts';
 import { type Planner, task } from '../../pass/planner.ts';
-import { snapshotIndex } from '../../pass/records.ts';
+import { indexOf } from '../../pass/round.ts';
 import { HOOK_OP } from './job.ts';
 import type { Hooked } from './kinds.ts';
 import { awaitedHookJobs } from './lists.ts';
@@ -27,9 +27,12 @@ export const planHookJobs: Planner = (round) =>
   });
 
 function snapshotOf(plan: Plan, uid: string): Hooked | 'unknown' | undefined {
-  const records = plan.round.view.records('everywhere');
+  const { view } = plan.round;
+  const seen = seenByUid(plan.round, uid)[0];
+  if (seen) return seen;
+  const records = view.records('everywhere');
   if (records.unreadable.some(({ object }) => object.metadata.uid === uid)) return 'unknown';
-  return byUid(records, uid)[0] ?? (plan.requireHistory(records) ? undefined : 'unknown');
+  return plan.requireHistory(records) ? undefined : 'unknown';
 }
 
 function restoreOf({ round: { view } }: Plan, uid: string): Hooked | 'unknown' | undefined {
@@ -37,4 +40,7 @@ function restoreOf({ round: { view } }: Plan, uid: string): Hooked | 'unknown' |
   return view.all('Restore').find(({ metadata }) => metadata.uid === uid);
 }
 
-const byUid = snapshotIndex(({ metadata }) => metadata.uid);
+const seenByUid = indexOf(
+  ({ view }) => view.lastSeen('Snapshot'),
+  ({ metadata }) => metadata.uid,
+);

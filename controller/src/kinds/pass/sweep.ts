@@ -14,9 +14,8 @@ const KEEP_DOOMED_MS = 60_000;
 const KEEP_FAILED_MS = 600_000;
 
 export const planEarlierPasses: Planner = once('earlier passes', async (plan) => {
-  const { view, settings } = plan.round;
-  // The rounds in between read only what is in flight.
-  if (!view.records('everywhere').isCurrent) return;
+  const { view, settings, isFirst } = plan.round;
+  if (!isFirst) return;
   for (const job of await view.list('Job', { namespace: settings.namespace, labelSelector: PASS_SELECTOR })) {
     if (await isLeftOver(plan.round, job)) plan.delete(job);
   }

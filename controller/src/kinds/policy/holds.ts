@@ -8,7 +8,7 @@ import { isLost } from '@kopiur/shared/phase';
 import { policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
 import { prunedBy } from '../../flows/erase/prune.ts';
 import type { Snapshot } from '../../kube/objects.ts';
-import { clientOf, holdingsOf } from '../../model/catalog/holdings.ts';
+import { clientOf, holdingsIn } from '../../model/catalog/holdings.ts';
 import { destinationsOf, isLeaving, snapshotsOf } from '../../model/history/policy.ts';
 import { historyKeyOf, holdsBackup, newestFirst } from '../../model/history/records.ts';
 import { awaitsWriter, ofOtherWriters } from '../../model/history/writers.ts';
@@ -63,10 +63,10 @@ async function historiesOf({ round, object: policy, namespace }: PolicyDraft): P
     (each) => each.status?.snapshot && !missing.includes(repositoryKeyOfSnapshot(each) ?? ''),
   );
   const written = await destinationsOf(round, policy);
-  const everywhere = round.view.records('everywhere');
-  const rows = [...written.values()]
-    .flatMap(({ repository, identity }) => holdingsOf(everywhere, repository).byClient.get(clientOf(identity)) ?? [])
-    .filter(({ metadata }) => metadata.namespace === namespace);
+  const beside = round.view.records({ namespace });
+  const rows = [...written.values()].flatMap(
+    ({ repository, identity }) => holdingsIn(beside, repository).byClient.get(clientOf(identity)) ?? [],
+  );
   // Another policy may have the same user and host, and write to another path.
   const keyOf = (row: Snapshot): string => historyKeyOf(round, row) ?? '';
   const hasStrays = rows.some((row) => !written.has(keyOf(row)));

@@ -20,7 +20,7 @@ import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts'
 import type { Draft } from '../../pass/draft.ts';
 import { forEach, type Planner } from '../../pass/planner.ts';
 import { timestamp } from '../../pass/round.ts';
-import { requireValidSpec, runSteps, type Step } from '../../pass/steps.ts';
+import { requireValidSpec, runSteps, type Step, unlessSettled } from '../../pass/steps.ts';
 import { adoptDiscovered } from './adoption/plan.ts';
 import { resetCache } from './cache-reset.ts';
 import { cascade } from './cascade.ts';
@@ -32,16 +32,16 @@ import { verifyBackups } from './verification/plan.ts';
 type PolicyDraft = Draft<SnapshotPolicy>;
 
 const steps: Step<PolicyDraft>[] = [
-  recordLastSuccess,
-  recordLastResult,
+  unlessSettled(recordLastSuccess),
+  unlessSettled(recordLastResult),
   reportExtraArgs,
   resetCache,
   requireValidSpec,
   resolveIdentities,
-  reviewHistories,
+  unlessSettled(reviewHistories),
   stopIfSuspended,
-  recordRepositories,
-  enforceRetention,
+  unlessSettled(recordRepositories),
+  unlessSettled(enforceRetention),
   requireTenancy,
   requireOwnIdentities,
   requireFittingName,

@@ -9,7 +9,7 @@ import type { KubeObject } from '@kopiur/shared/reader';
 import { refTo } from '@kopiur/shared/repository-key';
 import type { AnyRepository, Snapshot, SnapshotReplication } from '../../kube/objects.ts';
 import { REPLICATION_LABEL, SOURCE_ID } from '../../model/catalog/copies.ts';
-import { holdingsOf, idOf, idsInUnreadable } from '../../model/catalog/holdings.ts';
+import { holdingsIn, holdingsOf, idOf, idsInUnreadable } from '../../model/catalog/holdings.ts';
 import { discoveredStatus } from '../../model/catalog/row.ts';
 import { ready, withOutcome } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
@@ -26,10 +26,10 @@ export interface Pair {
 /** The copies that this replication made in this destination, with or without their status. */
 export function ownCopies(
   { object, namespace }: Draft<SnapshotReplication>,
-  records: Records<'everywhere'>,
+  records: Records,
   destination: AnyRepository,
 ): Snapshot[] {
-  return holdingsOf(records, destination).holders.filter(
+  return holdingsIn(records, destination).holders.filter(
     (snapshot) =>
       snapshot.metadata.namespace === namespace &&
       snapshot.metadata.labels?.[REPLICATION_LABEL] === cap(object.metadata.name) &&

@@ -46,9 +46,11 @@ export function followSource(
 
 /** It follows the labels and not the last run, so that it ends as soon as the copies are dealt with. */
 export function reportHeldCopies(draft: MigrationDraft, destination: AnyRepository | undefined): void {
-  const { metadata, spec } = draft.object;
+  const { round, object, namespace } = draft;
+  const { metadata, spec } = object;
+  if (!round.view.hasRead({ namespace })) return;
   const follows = spec.pruning !== undefined && 'mirrorSource' in spec.pruning;
-  const labelled = (destination ? ownCopies(draft, draft.round.view.records('everywhere'), destination) : []).filter(
+  const labelled = (destination ? ownCopies(draft, round.view.records({ namespace }), destination) : []).filter(
     (copy) => isHeld(copy) && !copy.metadata.deletionTimestamp,
   );
   // The command selects by the label, so a copy that was pinned since must lose it.

@@ -107,8 +107,8 @@ async function obstacleTo(round: Round, repository: AnyRepository): Promise<stri
   const busy =
     round.view.jobs().find((job) => !hasFinished(job) && opens(job, repository)) ??
     round.view
-      .records('everywhere')
-      .all.find((each) => isUnfinished(each) && each.status?.pass?.run && repositoryKeyOfSnapshot(each) === key);
+      .live()
+      .find((each) => isUnfinished(each) && each.status?.pass?.run && repositoryKeyOfSnapshot(each) === key);
   return busy && `It is changed once nothing runs there, such as ${describe(addressOf(busy))}.`;
 }
 

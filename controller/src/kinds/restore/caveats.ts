@@ -22,13 +22,15 @@ export async function leavingIds(
   repository: AnyRepository,
   identity: ResolvedIdentity,
 ): Promise<string[] | undefined> {
+  // First, so that a deletion that no hint has told of yet is among the erasures.
+  const everywhere = round.view.records('everywhere');
   const erased = (await erasuresOf(round, repository))
     .map(({ snapshot }) => snapshot)
     .filter(({ status }) => status?.snapshot && covers(identity, status.snapshot.identity));
   const ids: string[] = [];
   for (const { metadata, status } of newestFirst(erased)) {
     const id = status?.snapshot?.kopiaSnapshotID ?? '';
-    const isOwned = ownersOf(round.view.records('everywhere'), id).length > 0;
+    const isOwned = ownersOf(everywhere, id).length > 0;
     if (!isOwned && (await couldOpen(round, repository, metadata.namespace))) ids.push(id);
   }
   return ids.length > 0 ? ids.slice(0, MAX_LEAVING) : undefined;

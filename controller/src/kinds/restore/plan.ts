@@ -1,6 +1,7 @@
 import { variantOf } from '@kopiur/shared/api';
 import { isRetired } from '../../kube/jobs.ts';
 import type { Restore } from '../../kube/objects.ts';
+import { conditionOf } from '../../pass/conditions.ts';
 import { forEach, type Planner } from '../../pass/planner.ts';
 import type { Round } from '../../pass/round.ts';
 import { ranCentrally, removeCentralRun } from './central.ts';
@@ -21,6 +22,7 @@ export const planRestores: Planner = forEach(
   'Restore',
   async (draft) => {
     const { spec, metadata } = draft.object;
+    if (isAtStake(draft.object)) draft.attend(1000);
     if (await closeHooks(draft)) return;
     const mustClose = hasRollbackToClose(draft.object) || hasHooksToClose(draft.object);
     if (metadata.deletionTimestamp && !mustClose) return removeCentralRun(draft);
@@ -41,6 +43,12 @@ export const planRestores: Planner = forEach(
   },
   needsPlanning,
 );
+
+/** An app is stopped for it, or its data is on the way. One that waits for a person can wait for a tick. */
+function isAtStake(restore: Restore): boolean {
+  const isRunning = restore.status?.phase === 'Restoring' && conditionOf(restore, 'Stalled')?.status !== 'True';
+  return isRunning || hasRollbackToClose(restore) || hasHooksToClose(restore);
+}
 
 /** A phase from a newer release is left alone. A direct Restore that has ended has only its Job and its claim to let go. */
 function needsPlanning(restore: Restore, round: Round): boolean {

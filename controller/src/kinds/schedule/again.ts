@@ -41,6 +41,7 @@ export async function retryAfterOutage({
   if (draft.recall(RETRIES) && draft.recall(RETRIES)?.slot !== slot) draft.remember(RETRIES, undefined);
   const deadline = object.spec.schedule.startingDeadlineSeconds ?? Infinity;
   if (!slot || round.now > Date.parse(slot) + deadline * 1000) return;
+  if (!round.view.hasRead({ namespace: draft.namespace })) return;
   const children = childrenOf(round, object).filter((child) => createdAt(child) >= Date.parse(slot));
   const byPolicy = groupBy(children, ({ spec }) => spec.policyRef?.name);
   for (const policy of selection.policies) {
@@ -56,6 +57,7 @@ async function retry(draft: ScheduleDraft, policy: SnapshotPolicy, runs: Snapsho
   const times = new Map(Object.entries(all)).get(name) ?? 0;
   const others = [...runs, ...snapshotsOf(round, policy)];
   if (times >= MAX_RETRIES || others.some(({ status }) => status?.phase === 'Running')) return;
+  draft.revisit();
   const due = runs.filter(
     (run) =>
       metOutage(run) &&

@@ -7,7 +7,7 @@ import { type Outcome, ready, stalled } from '../../pass/conditions.ts';
 import type { Draft } from '../../pass/draft.ts';
 import { forEach, type Planner } from '../../pass/planner.ts';
 import { timestamp } from '../../pass/round.ts';
-import { requireValidSpec, runSteps, type Step } from '../../pass/steps.ts';
+import { requireValidSpec, runSteps, type Step, unlessSettled } from '../../pass/steps.ts';
 import { retryAfterOutage } from './again.ts';
 import { passOnDeletionSetting, tallyRuns, trimFailures } from './children.ts';
 import { reportWait } from './concurrency.ts';
@@ -24,7 +24,10 @@ interface Tick {
   timing: Timing;
 }
 
-const upkeep: Step<ScheduleDraft>[] = [requireValidSpec, tallyRuns, passOnDeletionSetting, trimFailures];
+const upkeep: Step<ScheduleDraft>[] = [
+  requireValidSpec,
+  ...[tallyRuns, passOnDeletionSetting, trimFailures].map(unlessSettled<ScheduleDraft>),
+];
 const firing: Step<Tick>[] = [
   reportZone,
   rewind,

@@ -4,7 +4,8 @@
 import { originOf } from '@kopiur/shared/origin';
 import { hasFinalPhase, isUnfinished } from '@kopiur/shared/phase';
 import { finalizeSnapshot } from '../../flows/erase/finalize.ts';
-import { thawAtCut } from '../../flows/hooks/thaw.ts';
+import { THAW, thawAtCut } from '../../flows/hooks/thaw.ts';
+import { attendTo } from '../../flows/undo/debt.ts';
 import { isEnding } from '../../flows/undo/ending.ts';
 import type { Snapshot } from '../../kube/objects.ts';
 import type { Draft } from '../../pass/draft.ts';
@@ -18,7 +19,14 @@ import { keepPin, needsPinWork } from './pin.ts';
 import { advanceRun, cancelRun } from './run.ts';
 import { stamp } from './stamp.ts';
 
-export const planSnapshots: Planner = forEach('Snapshot', planSnapshot, needsWork);
+export const planSnapshots: Planner = forEach(
+  'Snapshot',
+  async (draft) => {
+    await planSnapshot(draft);
+    attendTo(draft, THAW);
+  },
+  needsWork,
+);
 
 async function planSnapshot(draft: Draft<Snapshot>): Promise<void> {
   const { object, round } = draft;

@@ -24,7 +24,7 @@ export function idOf({ status }: Snapshot): string | undefined {
   return status?.snapshot?.kopiaSnapshotID;
 }
 
-const byRepository = perRound((records: Records<'everywhere'>): Map<string, Holdings> => {
+const byRepository = perRound((records: Records): Map<string, Holdings> => {
   const { view, all } = records;
   const keysByUid = new Map(view.repositories().map((each) => [each.metadata.uid, keyOfRepository(each)]));
   function keyOf(snapshot: Snapshot): string | undefined {
@@ -37,6 +37,11 @@ const byRepository = perRound((records: Records<'everywhere'>): Map<string, Hold
 });
 
 export function holdingsOf(records: Records<'everywhere'>, repository: AnyRepository): Holdings {
+  return holdingsIn(records, repository);
+}
+
+/** The part of them in one scope, which never tells that a kopia snapshot has no holder. */
+export function holdingsIn(records: Records, repository: AnyRepository): Holdings {
   return byRepository(records).get(keyOfRepository(repository)) ?? holdings([]);
 }
 

@@ -9,7 +9,7 @@ import { keyOfRepository } from '@kopiur/shared/repository-key';
 import { requestScan } from '../../../flows/requests/scan.ts';
 import { couldOpen } from '../../../jobs/gate/tenancy.ts';
 import type { AnyRepository, Snapshot, SnapshotPolicy, Unsaved } from '../../../kube/objects.ts';
-import { clientOf, holdingsOf, idOf, idsInUnreadable } from '../../../model/catalog/holdings.ts';
+import { clientOf, holdingsIn, holdingsOf, idOf, idsInUnreadable } from '../../../model/catalog/holdings.ts';
 import { isForeign } from '../../../model/catalog/placement.ts';
 import { type Destination, destinationsIn, repositoriesOf, volumesOf } from '../../../model/destinations.ts';
 import { expiredIn } from '../../../model/history/judge.ts';
@@ -40,8 +40,9 @@ const heldAnywhere = perRound((records: Everywhere) => {
 /** A step of the policy's planner. It belongs after retention and the tenancy check. */
 export async function adoptDiscovered(draft: PolicyDraft): Promise<undefined> {
   const { object: policy, round } = draft;
-  const records = round.view.records('everywhere');
   const destinations = await adoptingFrom(draft);
+  if (!round.view.hasRead('everywhere') && !mayAdopt(draft, destinations)) return undefined;
+  const records = round.view.records('everywhere');
   const reachable = destinations.filter(
     ({ repository }) => repository.status?.phase === 'Ready' && !repository.spec.suspend,
   );
@@ -63,6 +64,17 @@ export async function adoptDiscovered(draft: PolicyDraft): Promise<undefined> {
   reportSkipped(draft, candidates.length - survivors.length);
   if (matches.length === 0 && reachable.length === destinations.length) lookForHistory(draft, destinations);
   return undefined;
+}
+
+/** Whether it is worth a full read. A scan that finds rows, and an edit that lays claim to them, bring one anyway. */
+function mayAdopt(draft: PolicyDraft, destinations: readonly Destination[]): boolean {
+  const { round, namespace } = draft;
+  if (draft.condition(CONDITION)) return true;
+  if (!round.view.hasRead({ namespace })) return false;
+  const beside = round.view.records({ namespace });
+  return destinations.some(({ repository, identity }) =>
+    holdingsIn(beside, repository).byClient.has(clientOf(identity)),
+  );
 }
 
 async function othersAmong({ round, object: policy }: PolicyDraft): Promise<(match: Match) => boolean> {

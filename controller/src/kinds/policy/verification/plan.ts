@@ -63,7 +63,7 @@ async function verifyStore(draft: PolicyDraft, store: Store, stamps: Stamps): Pr
       return schedule ? [{ name, schedule, infix: `vfy-${name.charAt(0)}${tag}`, anchor }] : [];
     }),
     defaults: store.repository?.spec.scheduleDefaults,
-    hold: await holdOf(draft, store),
+    hold: await holdOf(draft, store, stamps[store.key]?.lost ?? 0),
     failureReason: FAILED,
     prepare: (tier, job) => prepareVerification(draft, store, tier, job),
     async record(result, run) {
@@ -76,7 +76,7 @@ async function verifyStore(draft: PolicyDraft, store: Store, stamps: Stamps): Pr
   });
 }
 
-async function holdOf(draft: PolicyDraft, store: Store): Promise<Outcome | undefined> {
+async function holdOf(draft: PolicyDraft, store: Store, lost: number): Promise<Outcome | undefined> {
   const { round, object: policy, namespace } = draft;
   const { repository, ref } = store;
   if (policy.spec.suspend) return waiting('Suspended', 'The policy is suspended.');
@@ -85,7 +85,7 @@ async function holdOf(draft: PolicyDraft, store: Store): Promise<Outcome | undef
     (await requireValidSpec(draft)) ??
     requireReady(repository) ??
     (await requireAdmitted(round, repository, namespace)) ??
-    (hasBackups(draft, store) ? undefined : waiting('NothingToVerify', 'There is no backup yet.'))
+    (hasBackups(draft, store, lost) ? undefined : waiting('NothingToVerify', 'There is no backup yet.'))
   );
 }
 

@@ -63,7 +63,7 @@ export function recallStamps(draft: Draft<SnapshotPolicy>, stores: readonly Stor
     const { key } = store;
     const time = isMultiRepository(draft.object) ? verificationStamps?.[key] : lastVerified;
     const earlier: Stamps[string] = known ? (known[key] ?? {}) : { quick: time, deep: time };
-    const lost = countLost(draft, store);
+    const lost = countLost(draft, store, earlier.lost ?? 0);
     const { quick, deep, proven, restoreSeconds }: Stamps[string] = lost > (earlier.lost ?? 0) ? {} : earlier;
     const { now } = draft.round;
     const times = { quick: believable(quick, now), deep: believable(deep, now), proven: believable(proven, now) };

@@ -9,6 +9,7 @@ import { labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
 import { isMultiRepository, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
+import { ledgerNote } from '../../../flows/recur/ledger.ts';
 import type { AnyRepository, Snapshot, SnapshotPolicy } from '../../../kube/objects.ts';
 import { clientOf } from '../../../model/catalog/holdings.ts';
 import { volumesOf } from '../../../model/destinations.ts';
@@ -82,15 +83,22 @@ function foundSnapshots(
   return found.filter(({ status }) => paths.includes(status?.snapshot?.identity.sourcePath));
 }
 
-export function hasBackups(draft: Draft<SnapshotPolicy>, store: Store): boolean {
+export function hasBackups(draft: Draft<SnapshotPolicy>, store: Store, lost: number): boolean {
   if (!store.repository || !store.identity) return false;
   // Snapshot objects can be deleted while their data stays. With several repositories the time does not say where.
   const hadOne = draft.status.lastSuccessfulSnapshot && !isMultiRepository(draft.object);
-  if (hadOne && countLost(draft, store) === 0) return true;
+  if (hadOne && lost === 0) return true;
+  // Slots are booked once there is a backup. A run that falls due reads the history, and so brings a second look.
+  if (!draft.round.view.hasRead({ namespace: draft.namespace }))
+    return Object.keys(draft.recall(ledgerNote(store.series))?.pins ?? {}).length > 0;
   return ownBackups(draft, store).length > 0 || !foundSnapshots(draft, store).every(isLost);
 }
 
-export function countLost(draft: Draft<SnapshotPolicy>, store: Store): number {
+/** The count `before` stands unless the policy's namespace gives cause for a full read. A scan brings one anyway. */
+export function countLost(draft: Draft<SnapshotPolicy>, store: Store, before: number): number {
+  const { round, namespace } = draft;
+  const hasCause = round.view.hasRead({ namespace }) && (before > 0 || ownSnapshots(draft, store).some(isLost));
+  if (!hasCause && !round.view.hasRead('everywhere')) return before;
   return [...ownSnapshots(draft, store), ...foundSnapshots(draft, store)].filter(isLost).length;
 }
 

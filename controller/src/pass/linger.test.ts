@@ -1,0 +1,153 @@
+import { labels } from '@kopiur/shared/names';
+import { describe, expect, it } from 'vitest';
+import { planners } from '../planners.ts';
+import { dailyBackups } from '../testing/history.ts';
+import { boundClaim, object, policy, readyRepository, repositorySecret } from '../testing/objects.ts';
+import { World } from '../testing/world.ts';
+import { restBefore } from './linger.ts';
+import { runPass } from './pass.ts';
+import { once } from './planner.ts';
+import { timestamp } from './round.ts';
+
+/** A world whose clock runs while a pass rests. */
+class Timed extends World {
+  /** What happens at a second of the next pass. */
+  at = new Map();
+
+  constructor(own = planners, settings = {}) {
+    super(own, { staySeconds: 90, warmSeconds: 300, ...settings });
+  }
+
+  static async cold(...args) {
+    const world = new Timed(...args);
+    await world.pass();
+    world.advance(3600);
+    return world;
+  }
+
+  /** How many seconds the next pass stays. */
+  async stay(options = {}) {
+    const started = this.now;
+    const sleep = async (ms) => {
+      this.now += ms || 1;
+      for (const [second, act] of this.at) if (this.now - started >= second * 1000 && this.at.delete(second)) act();
+    };
+    const clock = { now: () => this.now, elapsed: () => this.now, sleep };
+    await runPass({ ...this.options(), clock, podName: 'own', ...options });
+    return Math.round((this.now - started) / 1000);
+  }
+
+  passPod(name, state, createdAt = this.now) {
+    const own = { 'app.kubernetes.io/name': 'kopiur', 'app.kubernetes.io/component': 'controller' };
+    const metadata = { name, namespace: 'kopiur-system', labels: own, creationTimestamp: timestamp(createdAt) };
+    this.add({ kind: 'Pod', metadata, status: { containerStatuses: [{ name: 'controller', state }] } });
+  }
+}
+
+const attending = once('attending', (plan) => plan.attend(1000));
+const RUNNING = { running: {} };
+
+describe('with something at stake, a pass', () => {
+  it('stays until the next one runs, and no longer', async () => {
+    const world = await Timed.cold([attending]);
+    world.at.set(58, () => world.passPod('next', { waiting: {} })).set(63, () => world.passPod('next', RUNNING));
+    expect(await world.stay()).toBe(63);
+  });
+
+  it('ends at its limit if none comes, and is not fooled by an earlier one on a dead node', async () => {
+    const world = new Timed([attending]);
+    world.passPod('dead', RUNNING, world.now - 60_000);
+    world.passPod('own', RUNNING);
+    expect(await world.stay()).toBe(89);
+  });
+
+  it('keeps to its budget if it may not stay', async () => {
+    expect(await new Timed([attending], { staySeconds: 0 }).stay()).toBe(49);
+  });
+});
+
+describe('what is at stake', () => {
+  async function runningForLong(spec, ...start) {
+    const world = await Timed.cold(planners, { warmSeconds: 0 });
+    const quiet = { maintenance: { enabled: false }, health: { probe: { enabled: false } } };
+    world.add(
+      readyRepository(quiet),
+      repositorySecret(),
+      boundClaim(),
+      policy({ copyMethod: 'Direct', ...spec }),
+      ...start,
+    );
+    world.settings.staySeconds = 0;
+    await world.pass();
+    for (const { metadata } of world.all('Job')) world.startPod(metadata.name, { phase: 'Running' });
+    world.advance(600);
+    world.settings.staySeconds = 90;
+    return world;
+  }
+  const backup = object('Snapshot', 'long', { policyRef: { name: 'app' } });
+
+  it('is a thaw that is owed, however old the backup', async () => {
+    const hooks = { afterSnapshot: [{ httpRequest: { url: 'http://app/thaw' } }] };
+    const world = await runningForLong({ hooks }, backup);
+    expect([world.get('Snapshot', 'long').status.phase, await world.stay()]).toEqual(['Running', 89]);
+  });
+
+  it('is not a long backup that froze nothing', async () => {
+    const world = await runningForLong({}, backup);
+    expect([world.get('Snapshot', 'long').status.phase, await world.stay()]).toEqual(['Running', 0]);
+  });
+
+  it('is a restore that runs, however old', async () => {
+    const spec = { source: { snapshotRef: { name: 'day1' } }, target: { pvc: { name: 'copy', capacity: '1Gi' } } };
+    const world = await runningForLong({}, object('Restore', 'back', spec), ...dailyBackups(1));
+    expect([world.get('Restore', 'back').status.phase, await world.stay()]).toEqual(['Restoring', 89]);
+  });
+});
+
+describe('passes are warm', () => {
+  it('after an install, for the set time', async () => {
+    const world = new Timed();
+    expect([await world.stay(), await world.stay(), await world.stay()]).toEqual([88, 88, 88]);
+    expect([await world.stay(), await world.stay()]).toEqual([36, 0]);
+  });
+
+  it('after a person has made an object, and take up the next one at once', async () => {
+    const world = await Timed.cold();
+    world.add(policy());
+    world.at.set(20, () => world.add(policy({}, { metadata: { name: 'second' } })));
+    world.at.set(24, () => expect(world.get('SnapshotPolicy', 'second').status).toBeDefined());
+    expect([await world.stay(), world.at.size]).toEqual([88, 0]);
+  });
+
+  it('after an edit, but not after a run that a schedule made', async () => {
+    const world = await Timed.cold();
+    world.add(policy());
+    await world.stay();
+    world.advance(3600);
+    const metadata = { labels: { [labels.managedBy]: 'kopiur', [labels.origin]: 'scheduled' } };
+    world.add(object('Snapshot', 'nightly', { policyRef: { name: 'app' } }, { metadata }));
+    expect([await world.stay(), world.get('Snapshot', 'nightly').status.observedGeneration > 0]).toEqual([0, true]);
+    world.edit('SnapshotPolicy', 'app', { spec: { suspend: true } });
+    expect(await world.stay()).toBe(88);
+  });
+
+  it('always on standby, but not one whose end someone waits for', async () => {
+    const world = await Timed.cold(planners, { standby: true });
+    expect([await world.stay(), await world.stay({ warmLimitSeconds: 0 })]).toEqual([88, 0]);
+  });
+
+  it('and see a change to a finished Snapshot without waiting for the next', async () => {
+    const world = await Timed.cold(planners, { standby: true });
+    world.add(object('Snapshot', 'old', {}, { status: { phase: 'Failed', observedGeneration: 1 } }));
+    world.at.set(20, () => world.edit('Snapshot', 'old', { spec: { deletionPolicy: 'Retain' } }));
+    await world.stay();
+    expect(world.get('Snapshot', 'old').status.observedGeneration).toBe(2);
+  });
+});
+
+it('rests longer on a slow API server, the more so if it only waits for a person', () => {
+  const rest = (outlook) => restBefore({ recheckInMs: Infinity, warm: false, roundMs: 800, ...outlook }).restMs;
+  expect([rest({ recheckInMs: 500 }), rest({ warm: true }), rest({ warm: true, roundMs: 9000 })]).toEqual([
+    800, 3200, 4000,
+  ]);
+});

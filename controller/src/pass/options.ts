@@ -1,0 +1,36 @@
+// What a pass is given, and what it tells.
+import type { Logger } from '@kopiur/shared/log';
+import type { Api } from '../kube/api.ts';
+import type { Settings } from '../settings.ts';
+import type { Action } from './actions.ts';
+import type { Writer } from './apply.ts';
+import type { Clock } from './clock.ts';
+import type { Fault } from './faults.ts';
+import type { Planner } from './planner.ts';
+
+export interface Pass {
+  api: Api;
+  clock: Clock;
+  log: Logger;
+  settings: Settings;
+  planners: readonly Planner[];
+  /** Names this pass on the Lease and in Events. */
+  instance: string;
+  /** The pod that it runs in. */
+  podName?: string;
+  /** How long it may stay merely because it is warm. */
+  warmLimitSeconds?: number | undefined;
+  /** Runs after the last round, while the Lease is still held. */
+  publish?(report: Report, writer: Writer): Promise<void>;
+  /** Asks the pass to end after the writes that are under way. */
+  signal?: AbortSignal;
+  /** Calls `beat` every few seconds, whatever the pass waits for, until the function that it returns is called. */
+  heartbeat?(beat: () => Promise<void>): () => void;
+}
+
+export interface Report {
+  rounds: number;
+  applied: Action[];
+  faults: Fault[];
+  seconds: number;
+}
