@@ -24,6 +24,8 @@ const condaPackages = {
   kustomize: 'kustomize=5.8.1',
   minio: 'minio-server=2025.01.20.14.49.07',
   rclone: 'rclone=1.73.3',
+  traefik: 'traefik=3.7.1',
+  coredns: 'coredns=1.8.4',
   node: 'nodejs=24.16.0',
   bun: 'bun=1.3.11',
   deno: 'deno=2.8.0',
@@ -40,6 +42,11 @@ const goPrograms = {
   // Five sixths of a start of kopia go into stretching the password. With this tag, a new repository skips that.
   'quick-kopia': ['kopia', 'github.com/kopia/kopia', { tags: 'testing', file: 'kopia' }],
   etcd: ['etcd', 'go.etcd.io/etcd/server/v3'],
+  'knative-activator': ['knative', 'knative.dev/serving/cmd/activator'],
+  'knative-autoscaler': ['knative', 'knative.dev/serving/cmd/autoscaler'],
+  'knative-controller': ['knative', 'knative.dev/serving/cmd/controller'],
+  'knative-queue': ['knative', 'knative.dev/serving/cmd/queue'],
+  'knative-webhook': ['knative', 'knative.dev/serving/cmd/webhook'],
   kubeconform: ['kubeconform', 'github.com/yannh/kubeconform/cmd/kubeconform'],
   'flux-build': ['flux', './flux-build'],
   'source-controller': ['flux-controllers', 'github.com/fluxcd/source-controller'],
@@ -151,18 +158,22 @@ async function buildGoProgram(name) {
   return path.join(built, 'bin', file);
 }
 
-/** A copy of the files in one folder of a Go module, at the version that `go/<module>/go.mod` pins. */
+/** A copy of one folder of a Go module, at the version that `go/<module>/go.mod` pins. */
 export function goModuleFolder(module, dependency, subfolder) {
   const cwd = path.join(projectRoot, 'test/tools/go', module);
-  return cached(`${module}-${path.basename(subfolder)}-${digest(path.join(cwd, 'go.mod'))}`, async (folder) => {
+  const name = [module, path.basename(dependency), path.basename(subfolder), digest(path.join(cwd, 'go.mod'))];
+  return cached(name.join('-'), async (folder) => {
     const options = { cwd, env: { GOROOT: undefined } };
     const { stdout } = await execa(await suitableGo(), ['mod', 'download', '-json', dependency], options);
-    const origin = path.join(JSON.parse(stdout).Dir, subfolder);
-    await mkdir(folder);
-    // Go's own copy is read-only, and a plain copy would be too.
-    for (const name of readdirSync(origin))
-      await writeFile(path.join(folder, name), readFileSync(path.join(origin, name)));
+    await copyWritable(path.join(JSON.parse(stdout).Dir, subfolder), folder);
   });
+}
+
+/** Go's own copy is read-only, and a plain copy would be too. */
+async function copyWritable(from, to) {
+  if (!statSync(from).isDirectory()) return writeFile(to, readFileSync(from));
+  await mkdir(to);
+  for (const name of readdirSync(from)) await copyWritable(path.join(from, name), path.join(to, name));
 }
 
 async function suitableGo() {
