@@ -1,6 +1,7 @@
 # One image for the controller, the webhook and the movers. From the project's root:
 #   docker build -f deploy/Dockerfile -t kopiur-ts .
-ARG NODE_IMAGE=docker.io/library/node:24-bookworm-slim
+# The bases hold the versions that test/tools pins. A release resolves each to a digest, and records that.
+ARG NODE_IMAGE=docker.io/library/node:24.16.0-bookworm-slim
 ARG KOPIA_IMAGE=docker.io/kopia/kopia:0.23.1
 ARG RCLONE_IMAGE=docker.io/rclone/rclone:1.73.3
 # `prebuilt` takes dist/ as it is, as in the npm package, which has no sources.
@@ -26,6 +27,8 @@ COPY --from=rclone /usr/local/bin/rclone /usr/local/bin/rclone
 COPY --from=kopia /bin/kopia /usr/local/bin/kopia
 COPY package.json /app/package.json
 COPY --from=programs /src/dist /app/dist
+# Pods start faster from compiled code, which only the image's own Node can make.
+RUN ["node", "/app/dist/compile.js"]
 USER 65532:65532
 ENTRYPOINT []
 CMD ["node", "/app/dist/cli.js", "--help"]

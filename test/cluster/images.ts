@@ -8,6 +8,7 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { startDaemon } from '../tools/daemon.ts';
+import { buildahIn } from '../tools/system.ts';
 import { cached, digest, progress, projectRoot, tool } from '../tools/tools.ts';
 import { addLayer, blobFolder, importImage, layerOf, writeImage } from './image-layout.ts';
 
@@ -29,7 +30,7 @@ async function busyboxTree(root) {
 }
 
 /** Stand-ins for the three public base images, with the same programs at the same paths. */
-async function baseTrees(work, programs) {
+export async function baseTrees(work, programs) {
   const trees = Object.fromEntries(['node', 'kopia', 'rclone'].map((name) => [name, path.join(work, name)]));
   const prefix = path.resolve(programs.node, '../..');
   await busyboxTree(trees.node);
@@ -43,17 +44,20 @@ async function baseTrees(work, programs) {
   return trees;
 }
 
-async function buildDockerfile(work, programs, layout) {
-  const storage = ['--root', path.join(work, 'storage'), '--runroot', path.join(work, 'run'), '--storage-driver=vfs'];
-  const buildah = (...args) => execa('buildah', [...storage, ...args], { env: { BUILDAH_ISOLATION: 'chroot' } });
-  const buildArgs = ['--build-arg=PROGRAMS=prebuilt'];
-  for (const [name, tree] of Object.entries(await baseTrees(work, programs))) {
+/** Makes an image of each tree, with the variables in `env`, and returns the build arguments that name them. */
+export async function commitBases(buildah, trees, env = []) {
+  for (const [name, tree] of Object.entries(trees)) {
     const { stdout: container } = await buildah('from', 'scratch');
     await buildah('copy', container, tree, '/');
-    await buildah('config', '--env', 'PATH=/usr/local/bin:/bin', container);
+    await buildah('config', ...['PATH=/usr/local/bin:/bin', ...env].map((each) => `--env=${each}`), container);
     await buildah('commit', '--rm', container, `localhost/${name}`);
-    buildArgs.push(`--build-arg=${name.toUpperCase()}_IMAGE=localhost/${name}`);
   }
+  return Object.keys(trees).map((name) => `--build-arg=${name.toUpperCase()}_IMAGE=localhost/${name}`);
+}
+
+async function buildDockerfile(work, programs, layout) {
+  const buildah = buildahIn(work);
+  const buildArgs = ['--build-arg=PROGRAMS=prebuilt', ...(await commitBases(buildah, await baseTrees(work, programs)))];
   const built = path.join(work, 'built');
   await buildah('bud', '--pull-never', ...buildArgs, '-f', dockerfile, '-t', 'localhost/built', projectRoot);
   await buildah('push', '--disable-compression', 'localhost/built', `dir:${built}`);

@@ -37,6 +37,12 @@ export async function systemPackages(...names) {
   await apt`apt-get install --yes --no-install-recommends ${missing}`;
 }
 
+/** A function that runs buildah with a store of its own in `folder`. It needs no container runtime. */
+export function buildahIn(folder) {
+  const store = ['--root', path.join(folder, 'storage'), '--runroot', path.join(folder, 'run'), '--storage-driver=vfs'];
+  return (...args) => execa('buildah', [...store, ...args], { env: { BUILDAH_ISOLATION: 'chroot' } });
+}
+
 /** The files of a Debian package, unpacked into the cache so that no service is installed. */
 export function unpackedPackage(name) {
   return cached(`${name}-debian`, async (cwd) => {
