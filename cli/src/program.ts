@@ -22,7 +22,18 @@ export function createProgram(io: Io): Command {
   addBrowseCommands(program, io);
   addConsoleCommand(program, io);
   addMigrateCommands(program, io);
+  addVersionCommand(program, io);
   return program;
+}
+
+function addVersionCommand(program: Command, io: Io): void {
+  const command = program
+    .command('version')
+    .description("Show this command's version, and the operator's. -o text, json or yaml.")
+    .option('--client', 'do not ask the cluster');
+  command.action(async () =>
+    (await import('./commands/version.ts')).version(metadata.version, command.optsWithGlobals(), io),
+  );
 }
 
 /**
