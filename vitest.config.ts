@@ -7,6 +7,7 @@ function tier(name: string, groupOrder: number, test: object) {
   return { test: { name, sequence: { groupOrder }, testTimeout: 5 * MINUTE, hookTimeout: 10 * MINUTE, ...test } };
 }
 
+const packages = { testTimeout: 10 * MINUTE, maxWorkers: 1 };
 const scenarios = { testTimeout: 20 * MINUTE, isolate: false, tags: [{ name: 'extended' }] };
 
 export default defineConfig({
@@ -22,7 +23,8 @@ export default defineConfig({
       tier('extended-sim', 1, { include: ['test/sim/*.extended.test.ts'], maxWorkers: '100%' }),
       tier('mover', 2, { include: ['test/mover/**/*.test.ts'], maxWorkers: 2 }),
       tier('api', 3, { include: ['test/api/**/*.test.ts'], maxWorkers: 2 }),
-      tier('package', 4, { include: ['test/package/**/*.test.ts'], testTimeout: 10 * MINUTE, maxWorkers: 1 }),
+      tier('package', 4, { ...packages, include: ['test/package/**/*.test.ts'], exclude: ['**/*.extended.test.ts'] }),
+      tier('extended-package', 4, { ...packages, include: ['test/package/*.extended.test.ts'] }),
       // These need the cluster that `npm test -- e2e` boots around them.
       tier('e2e', 5, {
         ...scenarios,

@@ -88,6 +88,7 @@ const tiers = {
   alone: scenarios('alone', '!extended', RELEASE),
   e2e: scenarios('e2e', '!extended', QUICK),
   'extended-sim': vitest('extended-sim'),
+  'extended-package': vitest('extended-package', QUICK),
   'extended-e2e': scenarios('e2e', 'extended', QUICK),
   'extended-alone': scenarios('alone', 'extended', RELEASE),
   'extended-neighbours': neighbours,
@@ -96,7 +97,7 @@ const tiers = {
 const secondsSince = (started) => Math.round((Date.now() - started) / 1000);
 
 async function runTier(name, options) {
-  if (/e2e|alone|neighbours/.test(name) && !isRoot) {
+  if (/e2e|alone|neighbours|extended-package/.test(name) && !isRoot) {
     return { name, ok: process.env.CI !== 'true', text: 'SKIPPED: the cluster needs Linux and root' };
   }
   progress(name);
@@ -140,7 +141,7 @@ const suites = {
       ...(await inTurn('e2e')),
     ];
   },
-  extended: () => inTurn('extended-sim', 'extended-e2e', 'extended-alone', 'extended-neighbours'),
+  extended: () => inTurn('extended-sim', 'extended-package', 'extended-e2e', 'extended-alone', 'extended-neighbours'),
 };
 
 async function test([only = 'default', ...args]) {

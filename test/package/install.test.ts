@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { execa } from 'execa';
 import { afterAll, beforeAll, expect, it } from 'vitest';
+import { PAGES, proseOf } from '../conformance/pages.ts';
 import { projectRoot } from '../tools/tools.ts';
 
 const scratch = await mkdtemp(path.join(tmpdir(), 'kopiur-package-'));
@@ -24,12 +25,15 @@ beforeAll(async () => {
   await inCheckout`git -c user.name=test -c user.email=test@example.com commit --quiet --message=test`;
 });
 
+let packing = null;
+async function pack() {
+  await execa({ cwd: checkout })`npm ci --ignore-scripts --include=dev ${QUIET}`;
+  const { stdout } = await execa({ cwd: checkout })`npm pack --silent --pack-destination ${scratch}`;
+  return path.join(scratch, stdout.split('\n').at(-1));
+}
+
 const sources = {
-  async 'npm pack'() {
-    await execa({ cwd: checkout })`npm ci --ignore-scripts --include=dev ${QUIET}`;
-    const { stdout } = await execa({ cwd: checkout })`npm pack --silent --pack-destination ${scratch}`;
-    return path.join(scratch, stdout.split('\n').at(-1));
-  },
+  'npm pack': () => (packing ??= pack()),
   'a git URL': async () => `git+file://${checkout}`,
 };
 
@@ -69,7 +73,7 @@ it.each(Object.keys(sources))('installs from %s, validates, and exports typed li
     exitCode: 1,
     all: expect.stringContaining('spec.schedule.cron'),
   });
-  for (const file of ['crds/snapshots.yaml', 'deploy/chart/Chart.yaml', 'deploy/Dockerfile']) {
+  for (const file of ['crds/snapshots.yaml', 'deploy/chart/Chart.yaml', 'deploy/Dockerfile', 'docs/install.md']) {
     expect(existsSync(path.join(cwd, 'node_modules/kopiur-ts', file)), file).toBe(true);
   }
 
@@ -77,4 +81,21 @@ it.each(Object.keys(sources))('installs from %s, validates, and exports typed li
   const tsc = path.join(projectRoot, 'node_modules/.bin/tsc');
   await execa({ cwd })`${tsc} --strict --module nodenext --target es2023 user.ts`;
   expect((await execa({ cwd })`${process.execPath} user.js`).stdout).toBe('false 200');
+});
+
+it('runs with npx, which needs a command of the same name as the package', async () => {
+  const tarball = `./${path.basename(await sources['npm pack']())}`;
+  const { stdout } = await execa({ cwd: scratch })`npx --yes ${QUIET} ${tarball} version --client`;
+  expect(stdout).toMatch(/^client: +\d/);
+});
+
+it('holds every file that its manual links to', async () => {
+  const { stdout: packed } = await execa({ lines: true })`tar -tzf ${await sources['npm pack']()}`;
+  const targets = PAGES.flatMap((page) =>
+    [...proseOf(page).matchAll(/(?<=\]\()(?!https?:)[^)#\s]+/g)].map(([link]) =>
+      path.join('package', path.dirname(page), link),
+    ),
+  );
+  expect(targets).toContain('package/docs/install.md');
+  expect(targets.filter((target) => !packed.includes(target))).toEqual([]);
 });

@@ -34,6 +34,7 @@ const condaPackages = {
   syft: 'syft=1.44.0',
   cosign: 'cosign=3.0.4',
   actionlint: 'actionlint=1.7.12',
+  shellcheck: 'shellcheck=0.11.0',
 };
 
 /** Each folder under go/ pins its programs in a go.mod. */
@@ -48,6 +49,7 @@ const goPrograms = {
   'knative-queue': ['knative', 'knative.dev/serving/cmd/queue'],
   'knative-webhook': ['knative', 'knative.dev/serving/cmd/webhook'],
   kubeconform: ['kubeconform', 'github.com/yannh/kubeconform/cmd/kubeconform'],
+  krew: ['krew', 'sigs.k8s.io/krew/cmd/krew'],
   'flux-build': ['flux', './flux-build'],
   'source-controller': ['flux-controllers', 'github.com/fluxcd/source-controller'],
   'kustomize-controller': ['flux-controllers', 'github.com/fluxcd/kustomize-controller'],
