@@ -53,7 +53,7 @@ The same description of the API is shipped for other tools:
 
 | Files | For |
 | --- | --- |
-| \`crds/<plural>.yaml\` | the cluster: \`kubectl apply -f crds/\`. Helm installs the chart's copies once and never upgrades them |
+| \`crds/<plural>.yaml\` | the cluster: \`kubectl apply -f crds/\`. The chart installs and upgrades its own copies |
 | \`crds/schemas/<kind>_${VERSION}.json\` | editors and kubeconform. They refuse unknown fields, but do not hold the validation rules |
 | \`crds/schemas/unrendered/<kind>_${VERSION}.json\` | the same, for files with Flux placeholders, \`value\` or \`valueFrom\` |`;
 

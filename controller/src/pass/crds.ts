@@ -26,6 +26,6 @@ export async function requireCurrentCrds(api: Api, { scope }: Settings): Promise
   if (outdated.length === 0) return;
   throw new Error(
     `Nothing was written, because these CRDs are missing or outdated: ${outdated.join(', ')}. ` +
-      "Apply this release's: kubectl apply --server-side --force-conflicts -f crds/",
+      "Upgrade the chart, or apply this release's: kubectl apply --server-side --force-conflicts -f crds.yaml",
   );
 }

@@ -31,7 +31,10 @@ export async function crdsInstalled({ cluster }: Patient): Promise<Symptom[]> {
   const outdated = await outdatedCrds(cluster.api);
   if (outdated.length === 0) return [];
   const why = `No pass writes anything, since these CRDs are missing or older than this release: ${outdated.join(', ')}.`;
-  return fail(why, 'kubectl apply --server-side --force-conflicts -f crds/');
+  return fail(
+    why,
+    "Upgrade the chart, or apply this release's: kubectl apply --server-side --force-conflicts -f crds.yaml",
+  );
 }
 
 /** What the last pass noted on its Lease. */
