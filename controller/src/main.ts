@@ -94,9 +94,10 @@ async function run({ flags, settings }: Invocation, log: Logger): Promise<number
     const report = await runPass(pass);
     if (!report) log.info('another pass holds the Lease, and does the work');
     else {
-      const { rounds, applied, faults, seconds } = report;
+      const { rounds, applied, faults, history, seconds } = report;
       const counts = { rounds, requests: transport.requests, writes: applied.length, faults: faults.length };
-      log.info('pass finished', { ...counts, seconds: Number(seconds.toFixed(2)) });
+      const namespacesRead = history.includes('everywhere') ? 'all' : history.length;
+      log.info('pass finished', { ...counts, seconds: Number(seconds.toFixed(2)), namespacesRead });
       await pingHeartbeat(process.env[HEARTBEAT_ENV], log);
     }
     return 0;

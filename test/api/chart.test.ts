@@ -97,6 +97,9 @@ describe('the chart', () => {
       leaseName: 'backups-kopiur-controller',
       budgetSeconds: 200,
       periodSeconds: 300,
+      staySeconds: 330,
+      warmSeconds: 300,
+      standby: false,
       mover: {
         ...mover,
         image: 'registry.test/kopiur:20260301',

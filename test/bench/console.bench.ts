@@ -16,7 +16,7 @@ const APPS = 100;
 export async function measure({ api }) {
   const kube = api.kube.in('default');
   await addRepositories(kube);
-  await addApps(kube, { to: APPS, snapshots: 10_000 });
+  await addApps(kube, { to: APPS, snapshots: 10_000, etcdUrl: api.etcdUrl });
   const claim = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
   for (let app = 0; app < APPS; app++)
     await kube.create({ kind: 'PersistentVolumeClaim', metadata: { name: `app-${app}` }, spec: claim });

@@ -1,10 +1,12 @@
 // Fills an API server with policies, schedules and finished Snapshots, as a cluster has them after some weeks.
-import { createHash } from 'node:crypto';
+import assert from 'node:assert/strict';
+import { createHash, randomUUID } from 'node:crypto';
 import { finalizers, labels } from '@kopiur/shared/names';
-import { API_VERSION } from '@kopiur/shared/resources';
+import { API_VERSION, GROUP } from '@kopiur/shared/resources';
 import pMap from 'p-map';
 
 const REPOSITORIES = 3;
+const PUTS_AT_ONCE = 100;
 const range = (from, to) => Array.from({ length: to - from }, (_, index) => from + index);
 const inParallel = (items, work) => pMap(items, work, { concurrency: 8 });
 
@@ -55,16 +57,17 @@ export async function addRepositories(kube, spec = {}) {
   }
 }
 
-/** The apps numbered `from` up to `to`, with `snapshots` backups among them. */
-export async function addApps(kube, { from = 0, to, snapshots = 0, schedule = {} }) {
-  const repositoryOf = (app) => ({ kind: 'Repository', name: `store-${app % REPOSITORIES}`, namespace: 'default' });
+const repositoryOf = (app) => ({ kind: 'Repository', name: `store-${app % REPOSITORIES}`, namespace: 'default' });
+
+/** The apps numbered `from` up to `to`, with `snapshots` backups among them. An `etcdUrl` makes that ten times as quick. */
+export async function addApps(kube, { from = 0, to, snapshots = 0, schedule = {}, etcdUrl }) {
   const owners = await inParallel(range(from, to), async (app) => {
     const metadata = { name: `app-${app}` };
     const spec = {
       repository: repositoryOf(app),
       sources: [{ pvc: metadata }],
       copyMethod: 'Direct',
-      retention: { keepLatest: 100, keepDaily: 7 },
+      retention: { keepLatest: 500, keepDaily: 7 },
     };
     await kube.create({ kind: 'SnapshotPolicy', metadata, spec });
     return kube.create({
@@ -73,23 +76,31 @@ export async function addApps(kube, { from = 0, to, snapshots = 0, schedule = {}
       spec: { policyRef: metadata, schedule: { cron: '0 0 29 2 *', ...schedule } },
     });
   });
-  await inParallel(range(0, snapshots), async (index) => {
-    const [app, { metadata: owner }] = [from + (index % owners.length), owners[index % owners.length]];
-    const [name, time] = [`${owner.name}-${index}`, new Date(Date.UTC(2026, 0, 1) + index * 60_000).toISOString()];
-    await kube.create({
-      kind: 'Snapshot',
-      metadata: {
-        name,
-        labels: { [labels.config]: owner.name, [labels.origin]: 'scheduled', [labels.schedule]: owner.name },
-        finalizers: [finalizers.snapshotCleanup],
-        ownerReferences: [
-          { apiVersion: API_VERSION, kind: 'SnapshotSchedule', name: owner.name, uid: owner.uid, controller: true },
-        ],
-      },
-      spec: { policyRef: { name: owner.name }, deletionPolicy: 'Delete', onScheduleDelete: 'Retain' },
-    });
-    const [id, sourcePath] = [createHash('md5').update(name).digest('hex'), `/pvc/${owner.name}`];
-    await kube.patchStatus('Snapshot', name, {
+  const all = range(0, snapshots).map((index) =>
+    finishedSnapshot(index, from + (index % owners.length), owners[index % owners.length].metadata),
+  );
+  const [sample] = await inParallel(etcdUrl ? all.slice(0, 1) : all, async ({ status, ...snapshot }) => {
+    await kube.create(snapshot);
+    return kube.patchStatus('Snapshot', snapshot.metadata.name, status);
+  });
+  if (etcdUrl) await storeLike(sample, all.slice(1), etcdUrl);
+}
+
+function finishedSnapshot(index, app, owner) {
+  const [name, time] = [`${owner.name}-${index}`, new Date(Date.UTC(2026, 0, 1) + index * 60_000).toISOString()];
+  const [id, sourcePath] = [createHash('md5').update(name).digest('hex'), `/pvc/${owner.name}`];
+  return {
+    kind: 'Snapshot',
+    metadata: {
+      name,
+      labels: { [labels.config]: owner.name, [labels.origin]: 'scheduled', [labels.schedule]: owner.name },
+      finalizers: [finalizers.snapshotCleanup],
+      ownerReferences: [
+        { apiVersion: API_VERSION, kind: 'SnapshotSchedule', name: owner.name, uid: owner.uid, controller: true },
+      ],
+    },
+    spec: { policyRef: { name: owner.name }, deletionPolicy: 'Delete', onScheduleDelete: 'Retain' },
+    status: {
       phase: 'Succeeded',
       origin: 'scheduled',
       observedGeneration: 1,
@@ -101,6 +112,20 @@ export async function addApps(kube, { from = 0, to, snapshots = 0, schedule = {}
       resolved: { repository: repositoryOf(app), sources: [{ pvc: `default/${owner.name}`, sourcePath }] },
       recorded: { schema: 1, src: 'defaults', fsGroup: 65532 },
       logTail: `Snapshot created: ${id}`,
+    },
+  };
+}
+
+/** Writes Snapshots to etcd, with all that the API server added to the sample, such as its managedFields. */
+async function storeLike(sample, snapshots, etcdUrl) {
+  const base64 = (text) => Buffer.from(text).toString('base64');
+  for (let start = 0; start < snapshots.length; start += PUTS_AT_ONCE) {
+    const success = snapshots.slice(start, start + PUTS_AT_ONCE).map(({ metadata, spec, status }) => {
+      const own = { ...sample.metadata, ...metadata, uid: randomUUID(), resourceVersion: undefined };
+      const value = JSON.stringify({ ...sample, metadata: own, spec: { ...sample.spec, ...spec }, status });
+      return { requestPut: { key: base64(`/registry/${GROUP}/snapshots/default/${own.name}`), value: base64(value) } };
     });
-  });
+    const response = await fetch(`${etcdUrl}/v3/kv/txn`, { method: 'POST', body: JSON.stringify({ success }) });
+    assert(response.ok, await response.text());
+  }
 }

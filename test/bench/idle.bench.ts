@@ -1,53 +1,73 @@
-// What the CronJob costs a cluster that has nothing to back up. Three ticks are compared with as many minutes without any.
+// What the CronJob costs a cluster with nothing due, cold and warm. Both are compared with as many minutes without it.
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openKit } from '../cluster/kit.ts';
 import { memoryOf, processes } from '../cluster/processes.ts';
+import { addApps, addRepositories } from './history.ts';
 
 export const needs = 'cluster';
+export const values = { 'pass.warmSeconds': 0 };
 
-const MINUTES = 3;
+const MINUTES = 2;
+const sum = (numbers) => numbers.reduce((total, value) => total + value, 0);
 
 /** etcd's revision counts every write. The CPU time is the whole machine's, so nothing else may run on it. */
 async function counters(s) {
   const { metadata } = await s.request({ path: '/api/v1/namespaces?limit=1' });
-  const [user, nice, system] = (await readFile('/proc/stat', 'utf8')).split(/\s+/).slice(1, 4).map(Number);
-  return { writes: Number(metadata.resourceVersion), cpu: (user + nice + system) / 100 };
+  const served = (await s.kubectl(['get', '--raw', '/metrics'])).stdout.matchAll(
+    /^apiserver_request_total\S* (\S+)$/gm,
+  );
+  return { writes: Number(metadata.resourceVersion), requests: sum([...served].map(([, count]) => Number(count))) };
+}
+
+async function cpuSeconds() {
+  return sum((await readFile('/proc/stat', 'utf8')).split(/\s+/).slice(1, 4).map(Number)) / 100;
 }
 
 async function passMemory() {
   const samples = [];
-  for (const end = Date.now() + MINUTES * 60_000; Date.now() < end; await sleep(200)) {
-    const [pid] = await processes(/^node .*controller\.js/);
-    samples.push(pid ? await memoryOf(pid, 'VmRSS') : 0);
+  for (const end = Date.now() + MINUTES * 60_000; Date.now() < end; await sleep(250)) {
+    const pids = await processes(/^node .*controller\.js/);
+    samples.push(sum(await Promise.all(pids.map((pid) => memoryOf(pid, 'VmRSS')))));
   }
-  const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
-  return { peak: Math.max(...samples), mean: mean(samples), seconds: 3600 * mean(samples.map(Math.sign)) };
+  return { memory: sum(samples) / samples.length, seconds: (3600 * sum(samples.map(Math.sign))) / samples.length };
 }
 
 async function perHour(s) {
-  const before = await counters(s);
+  const before = { ...(await counters(s)), cpu: await cpuSeconds() };
   const memory = await passMemory();
-  const after = await counters(s);
+  const after = { cpu: await cpuSeconds(), ...(await counters(s)) };
   const rate = (counter) => ((after[counter] - before[counter]) * 60) / MINUTES;
-  return { writes: rate('writes'), cpu: rate('cpu'), ...memory };
+  return { writes: rate('writes'), requests: rate('requests'), cpu: rate('cpu'), ...memory };
 }
 
 export async function measure() {
   const s = await openKit('idle hour');
-  await sleep((90_000 - (Date.now() % 60_000)) % 60_000);
-  const ticking = await perHour(s);
-  const quiet = await s.withoutPasses(() => perHour(s));
-  const figure = (what, unit, field) => ({ name: `an idle hour: ${what}`, unit, value: ticking[field] });
-  const compared = (what, unit, field) => ({
-    ...figure(what, unit, field),
-    baseline: { name: 'CronJob suspended', value: quiet[field] },
+  const quiet = await s.withoutPasses(async () => {
+    await addRepositories(s.in('default'));
+    await addApps(s.in('default'), { to: 43, snapshots: 200 });
+    await s.pass();
+    return perHour(s);
   });
-  return [
-    compared('API writes', 'writes', 'writes'),
-    compared('CPU of the whole node', 's', 'cpu'),
-    figure('time that a pass is running', 's', 'seconds'),
-    figure("a pass's memory, at most", 'MiB', 'peak'),
-    figure("a pass's memory, averaged over the hour", 'MiB', 'mean'),
-  ];
+  // The CronJob makes up for the last tick that it missed.
+  await s.pass();
+  const cold = await perHour(s);
+  await s.upgrade({ 'pass.standby': true });
+  await sleep(10_000);
+  const warm = await perHour(s);
+
+  return Object.entries({ 'an idle hour': cold, 'an hour warm or on standby': warm }).flatMap(([name, hour]) => {
+    const figure = (what, unit, field) => ({ name: `${name}: ${what}`, unit, value: hour[field] });
+    const compared = (what, unit, field) => ({
+      ...figure(what, unit, field),
+      baseline: { name: 'CronJob suspended', value: quiet[field] },
+    });
+    return [
+      compared('API requests', 'requests', 'requests'),
+      compared('API writes', 'writes', 'writes'),
+      compared('CPU of the whole node', 's', 'cpu'),
+      figure('time that a pass is running', 's', 'seconds'),
+      figure('memory of the passes, on average', 'MiB', 'memory'),
+    ];
+  });
 }

@@ -1,106 +1,117 @@
 // What a pass costs when there is nothing to do, and when 200 schedules are due, against a real API server.
 import assert from 'node:assert/strict';
-import path from 'node:path';
-import { KOPIUR_KINDS } from '@kopiur/shared/api';
-import { resourcePath } from '@kopiur/shared/resources';
+import { once } from 'node:events';
+import net from 'node:net';
+import { pipeline } from 'node:stream';
+import { API_VERSION } from '@kopiur/shared/resources';
+import { BOOKMARK } from '../../controller/src/pass/bookmark.ts';
 import { startApiServer } from '../cluster/api-server.ts';
-import { projectRoot } from '../tools/tools.ts';
+import { asImage } from './as-image.ts';
 import { addApps, addRepositories } from './history.ts';
 import { mediansBy } from './timing.ts';
-import { usageOf } from './usage.ts';
 
-export const needs = 'api';
+export const needs = 'nothing';
 
-const CHART_FLAGS = ['--max-semi-space-size=8'];
+const BUDGET_SECONDS = 50;
 
-async function pass({ kubeconfig }, budgetSeconds = 50) {
+/** It goes through a relay, which counts the bytes that it is sent. */
+async function pass(image, api, budgetSeconds = BUDGET_SECONDS) {
   const settings = { namespace: 'default', budgetSeconds, mover: { image: 'unused' }, logging: { format: 'json' } };
-  const usage = await usageOf([...CHART_FLAGS, path.join(projectRoot, 'dist/controller.js')], {
-    KUBECONFIG: kubeconfig,
-    KOPIUR_SETTINGS: JSON.stringify(settings),
+  const upstreams = [];
+  const relay = net.createServer({ noDelay: true }, (client) => {
+    upstreams.push(net.connect({ host: '127.0.0.1', port: new URL(api.url).port, noDelay: true }));
+    pipeline(client, upstreams.at(-1), client, () => {});
   });
+  await once(relay.listen(0, '127.0.0.1'), 'listening');
+  const usage = await image
+    .usageOf('controller', {
+      api: { ...api, url: `https://127.0.0.1:${relay.address().port}` },
+      env: { KOPIUR_SETTINGS: JSON.stringify(settings) },
+    })
+    .finally(() => relay.close());
   const summary = JSON.parse(usage.log.split('\n').find((line) => line.includes('"pass finished"')));
   assert.equal(summary.faults, 0, usage.log.slice(-2000));
-  return { ...usage, ...summary };
+  return { ...usage, ...summary, kB: upstreams.reduce((sum, { bytesRead }) => sum + bytesRead, 0) / 1000 };
 }
 
-/** A fresh Node that downloads the same lists side by side, and throws the bytes away. */
-function fetchLists({ url, token, caFile }) {
-  const script = `const https = require('https'), agent = new https.Agent({ keepAlive: true, ca: require('fs').readFileSync(process.env.CA) });
-    const list = (path) => new Promise((done) => https.get(process.env.URL + path, { agent, headers: { authorization: 'Bearer ' + process.env.TOKEN } }, (r) => r.statusCode === 200 ? r.resume().on('end', done) : process.exit(1)));
-    Promise.all(process.argv.slice(1).map(list)).then(() => agent.destroy());`;
-  return usageOf(['-e', script, ...[...KOPIUR_KINDS, 'Job'].map((kind) => resourcePath(kind))], {
-    URL: url,
-    TOKEN: token,
-    CA: caFile,
-  });
+/** Gives `work` a cluster of this size at rest: a way to run an idle pass, and one to run a full read. */
+async function withHistory(image, policies, snapshots, work) {
+  const api = await startApiServer();
+  try {
+    const kube = api.kube.in('default');
+    await addRepositories(kube);
+    await addApps(kube, { to: policies, snapshots, etcdUrl: api.etcdUrl });
+    const { metadata } = await kube.request({ path: `/apis/${API_VERSION}/snapshots?limit=1` });
+    assert.equal(metadata.remainingItemCount + 1, snapshots);
+    while ((await pass(image, api)).writes > 0);
+    await pass(image, api);
+    async function reading(namespacesRead) {
+      const run = await pass(image, api);
+      assert.deepEqual([run.namespacesRead, run.writes], [namespacesRead, 0], run.log.slice(-2000));
+      return run;
+    }
+    const dropBookmark = () =>
+      kube.patch('Lease', 'kopiur-controller', { metadata: { annotations: { [BOOKMARK]: null } } });
+    return await work({ idle: () => reading(0), full: () => dropBookmark().then(() => reading('all')) });
+  } finally {
+    await api.stop();
+  }
 }
 
-async function idle(api, field, ...baselines) {
-  while ((await pass(api)).writes > 0);
-  return mediansBy(
-    (run) => run[field],
-    5,
-    () => pass(api),
-    ...baselines,
+const byCpu = (rounds, ...measurements) => mediansBy(({ cpuMs }) => cpuMs, rounds, ...measurements);
+const againstNode = (run, bare) => ({
+  unit: 'ms',
+  value: run.cpuMs,
+  baseline: { name: 'node -e 0', value: bare.cpuMs },
+});
+
+async function usualCluster(image) {
+  const [idle, full, bare] = await withHistory(image, 43, 1850, (passes) =>
+    byCpu(7, passes.idle, passes.full, image.bare),
   );
-}
-
-async function smallCluster(api) {
-  const kube = api.kube.in('default');
-  await addRepositories(kube);
-  await addApps(kube, { to: 43, snapshots: 1850 });
-  const [run, bare, raw] = await idle(
-    api,
-    'cpuMs',
-    () => usageOf(['-e', '0']),
-    () => fetchLists(api),
-  );
-  const name = 'idle pass, 43 policies and 1,850 Snapshots';
+  const name = '43 policies and 1,850 Snapshots';
   return [
-    { name: `${name}: API requests`, unit: 'requests', value: run.requests, atMost: 30 },
-    { name: `${name}: writes but the Lease`, unit: 'writes', value: run.writes, atMost: 0 },
-    {
-      name: `${name}: CPU`,
-      unit: 'ms',
-      value: run.cpuMs,
-      baseline: { name: 'node -e 0', value: bare.cpuMs },
-      ratioAtMost: 10,
-    },
-    { name: `${name}: CPU`, unit: 'ms', value: run.cpuMs, baseline: { name: 'the raw lists', value: raw.cpuMs } },
-    { name: `${name}: peak memory`, unit: 'MiB', value: run.mib },
+    { name: `${name}, idle: CPU`, ...againstNode(idle, bare), ratioAtMost: 10 },
+    { name: `${name}, idle: API requests`, unit: 'requests', value: idle.requests, atMost: 30 },
+    { name: `${name}, idle: peak memory`, unit: 'MiB', value: idle.mib },
+    { name: `${name}, full read: CPU`, ...againstNode(full, bare) },
+    { name: `${name}, full read: peak memory`, unit: 'MiB', value: full.mib },
   ];
 }
 
-async function largeCluster(api) {
-  const kube = api.kube.in('default');
-  await addRepositories(kube);
-  await addApps(kube, { to: 100, snapshots: 1000 });
-  const [tenth] = await idle(api, 'ms', () => fetchLists(api));
-  await addApps(kube, { from: 100, to: 1000, snapshots: 9000 });
-  const [run, raw] = await idle(api, 'ms', () => fetchLists(api));
-  const name = 'idle pass, 1,000 policies and 10,000 Snapshots';
+async function longHistory(image) {
+  const [short, long] = await withHistory(image, 43, 200, (few) =>
+    withHistory(image, 43, 20_000, (many) => byCpu(7, few.idle, many.idle)),
+  );
   return [
-    {
-      name: `${name}: time`,
-      unit: 'ms',
-      value: run.ms,
-      baseline: { name: 'the raw lists', value: raw.ms },
-      ratioAtMost: 1.5,
-    },
-    {
-      name: `${name}: growth`,
-      unit: 'ms',
-      value: run.ms,
-      baseline: { name: 'a tenth of it', value: tenth.ms },
-      ratioAtMost: 10,
-    },
-    { name: `${name}: peak memory`, unit: 'MiB', value: run.mib, atMost: 150 },
+    ['CPU', 'ms', 'cpuMs'],
+    ['bytes read', 'kB', 'kB'],
+    ['peak memory', 'MiB', 'mib'],
+  ].map(([what, unit, field]) => ({
+    name: `43 policies and 20,000 Snapshots, idle: ${what}`,
+    unit,
+    value: long[field],
+    baseline: { name: 'with 200', value: short[field] },
+    ratioAtMost: 1.3,
+  }));
+}
+
+async function largeCluster(image) {
+  const [idle, bare, full] = await withHistory(image, 1000, 50_000, async (passes) => [
+    ...(await byCpu(5, passes.idle, image.bare)),
+    await passes.full(),
+  ]);
+  const name = '1,000 policies and 50,000 Snapshots';
+  return [
+    { name: `${name}, idle: CPU`, ...againstNode(idle, bare), ratioAtMost: 40 },
+    { name: `${name}, idle: peak memory`, unit: 'MiB', value: idle.mib, atMost: 128 },
+    { name: `${name}, full read: time`, unit: 's', value: full.ms / 1000, atMost: BUDGET_SECONDS },
+    { name: `${name}, full read: peak memory`, unit: 'MiB', value: full.mib, atMost: 384 },
   ];
 }
 
 /** No kubelet runs here, so the Jobs that start never end, and their number is the most that ran at once. */
-async function burst(api) {
+async function burst(image, api) {
   const kube = api.kube.in('default');
   await addRepositories(kube, { concurrency: { maxConcurrentJobs: 4 } });
   await addApps(kube, { to: 200, schedule: { runOnCreate: true } });
@@ -109,7 +120,7 @@ async function burst(api) {
     await kube.create({ kind: 'PersistentVolumeClaim', metadata: { name: `app-${app}` }, spec });
     await kube.patchStatus('PersistentVolumeClaim', `app-${app}`, { phase: 'Bound' });
   }
-  await pass(api, 20);
+  await pass(image, api, 20);
   const [snapshots, jobs] = await Promise.all([
     kube.list('Snapshot'),
     kube.list('Job', { labelSelector: 'kopiur.home-operations.com/repo-pool' }),
@@ -131,11 +142,14 @@ async function burst(api) {
   ];
 }
 
-export async function measure({ api }) {
-  const figures = await smallCluster(api);
-  for (const part of [burst, largeCluster]) {
-    const own = await startApiServer();
-    figures.push(...(await part(own).finally(own.stop)));
+export async function measure() {
+  const image = await asImage();
+  try {
+    const api = await startApiServer();
+    const figures = await burst(image, api).finally(api.stop);
+    for (const part of [usualCluster, longHistory, largeCluster]) figures.push(...(await part(image)));
+    return figures;
+  } finally {
+    await image.remove();
   }
-  return figures;
 }

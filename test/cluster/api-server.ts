@@ -115,6 +115,7 @@ export async function startApiServer({ crds = true, host = '127.0.0.1', folder, 
 
   return {
     url,
+    etcdUrl: etcd.url,
     token,
     caFile,
     signingKey,

@@ -2,7 +2,11 @@ import { readFile } from 'node:fs/promises';
 import { expect } from 'vitest';
 import { parse } from 'yaml';
 import { untilWebhookAnswers } from '../cluster/chart.ts';
-import { SYSTEM_NAMESPACE, scenario } from '../cluster/scenario.ts';
+import { extendedScenario, SYSTEM_NAMESPACE, scenario } from '../cluster/scenario.ts';
+
+const CONTROLLER = { labelSelector: 'app.kubernetes.io/component=controller' };
+// A null would not replace the test cluster's own stay, so it is given as the chart works it out.
+const TIMING = { ...parse(await readFile('deploy/chart/values.yaml', 'utf8')).pass, staySeconds: 90 };
 
 async function stopWebhook(s) {
   const system = s.in(SYSTEM_NAMESPACE);
@@ -58,11 +62,8 @@ scenario('reconcile --wait says whether its own pass did the work', (s) =>
 );
 
 scenario("with the chart's own timing, the CronJob alone takes a scheduled backup and restores it", async (s) => {
-  const { pass } = parse(await readFile('deploy/chart/values.yaml', 'utf8'));
-  const system = s.in(SYSTEM_NAMESPACE);
-  const passes = () => system.list('Job', { labelSelector: 'app.kubernetes.io/component=controller' });
-  await s.upgrade({ pass });
-  await s.wait('the pass of the upgrade to end', async () => (await passes()).every(({ status }) => status.conditions));
+  const passes = () => s.in(SYSTEM_NAMESPACE).list('Job', CONTROLLER);
+  await s.upgrade({ pass: TIMING });
   const earlier = (await passes()).map(({ metadata }) => metadata.name);
 
   // Unlike `until`, `wait` starts no pass.
@@ -77,5 +78,47 @@ scenario("with the chart's own timing, the CronJob alone takes a scheduled backu
   await s.wait('the restore', async () => (await s.get('Restore', 'back')).status?.phase === 'Completed');
   expect(await s.files('copy')).toEqual({ 'a.txt': 'one' });
   const later = (await passes()).filter(({ metadata }) => !earlier.includes(metadata.name));
-  expect(new Set(later.map(({ metadata }) => metadata.ownerReferences?.[0].kind))).toEqual(new Set(['CronJob']));
+  expect(later.filter(({ metadata }) => metadata.ownerReferences?.[0].kind !== 'CronJob')).toEqual([]);
+  expect(later).not.toEqual([]);
+});
+
+/** Waits for the Lease to pass from one of the CronJob's passes to the next. The first must have stayed until then. */
+async function expectHandOver(s) {
+  const system = s.in(SYSTEM_NAMESPACE);
+  const holderOtherThan = (other) =>
+    s.wait('a tick to take the Lease', async () => {
+      const [name] = (await system.get('Lease', 'kopiur-controller')).spec.holderIdentity?.split('_') ?? [];
+      return /^kopiur-controller-\d+-/.test(name) && name !== other && name;
+    });
+  const stateOf = async (name) => (await system.get('Pod', name)).status.containerStatuses[0].state;
+  const first = await holderOtherThan();
+  const second = await holderOtherThan(first);
+  const ended = await s.wait('the first to end', async () => (await stateOf(first)).terminated);
+  expect(ended.exitCode).toBe(0);
+  expect(Date.parse(ended.finishedAt)).toBeGreaterThanOrEqual(Date.parse((await stateOf(second)).running.startedAt));
+}
+
+extendedScenario('on standby, each pass stays until the next one runs', async (s) => {
+  await s.upgrade({ pass: { ...TIMING, warmSeconds: 0, standby: true } });
+  await expectHandOver(s);
+});
+
+extendedScenario('while a thaw is owed, each pass stays until the next one runs', async (s) => {
+  const exec = (script) => ({
+    workloadExec: { podSelector: { matchLabels: { app: 'db' } }, command: ['sh', '-c', script], timeout: '10m' },
+  });
+  const hooks = {
+    beforeSnapshot: [exec('touch /data/frozen; until [ -e /data/go ]; do sleep 1; done')],
+    afterSnapshot: [exec('rm /data/frozen')],
+  };
+  await Promise.all([s.repository(), s.claim('data', { 'a.txt': 'one' }), s.policy('app', { hooks })]);
+  await s.pod('db', { claim: 'data', metadata: { labels: { app: 'db' } } });
+  await s.object('Snapshot', 'slow', { policyRef: { name: 'app' } });
+  await s.until('the freeze', async () => 'frozen' in (await s.files('data')));
+  await s.upgrade({ pass: { ...TIMING, warmSeconds: 0 } });
+  await expectHandOver(s);
+
+  await s.write('data', { go: '' });
+  await s.wait('the backup', async () => (await s.get('Snapshot', 'slow')).status.phase === 'Succeeded');
+  expect(await s.files('data')).toEqual({ 'a.txt': 'one', go: '' });
 });

@@ -35,6 +35,7 @@ export const breakages = [
     'fails halfway',
     pass('kinds/restore/rollback/plan.ts', '!succeeded && mayHaveWritten(draft)', 'false'),
   ),
+  breakage('hints are ignored', 'bulk', pass('pass/reader.ts', 'if (!view.shows(change))', 'if (false)')),
   breakage('the breaker never holds', 'bulk', pass('flows/erase/breaker.ts', 'pending.length < threshold', 'true')),
   searched(
     'a slot is named after the clock',

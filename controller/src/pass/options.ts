@@ -7,6 +7,7 @@ import type { Writer } from './apply.ts';
 import type { Clock } from './clock.ts';
 import type { Fault } from './faults.ts';
 import type { Planner } from './planner.ts';
+import type { Scope } from './records.ts';
 
 export interface Pass {
   api: Api;
@@ -32,5 +33,7 @@ export interface Report {
   rounds: number;
   applied: Action[];
   faults: Fault[];
+  /** Whose finished Snapshots it has read. */
+  history: Scope[];
   seconds: number;
 }

@@ -56,6 +56,7 @@ export async function runPass(pass: Pass): Promise<Report | undefined> {
     rounds: end.rounds,
     applied,
     faults: [...setbacks.faults.values()],
+    history: view.scopesRead,
     seconds: (clock.elapsed() - started) / 1000,
   };
   // A task that failed has left work that only the history may show, and the metrics of settled namespaces are reused.
