@@ -42,7 +42,8 @@ function showsEarlierLife({ view }: Round, { metadata }: Snapshot): boolean {
   const stamped = noted[annotations.runUid];
   if (stamped !== undefined) return stamped !== metadata.uid;
   // Earlier releases left only the finalizer. They added it with a change of the spec, unless a schedule made the object.
-  if (!metadata.finalizers?.includes(finalizers.snapshotCleanup) || generation > 1) return false;
+  const held = [...(metadata.finalizers ?? []), ...(noted[annotations.releasedFinalizers]?.split(',') ?? [])];
+  if (!held.includes(finalizers.snapshotCleanup) || generation > 1) return false;
   if ('kubectl.kubernetes.io/last-applied-configuration' in noted) return true;
   return !view.all('SnapshotSchedule').some((each) => ownerReferences.some(({ uid }) => uid === each.metadata.uid));
 }

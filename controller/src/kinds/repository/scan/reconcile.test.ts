@@ -211,6 +211,7 @@ describe('a Snapshot that is applied again without its status', () => {
   it.each([
     ['this release', { annotations: { [annotations.runUid]: 'an-earlier-uid' } }],
     ['an earlier release', { finalizers: cleanup, labels: { [labels.config]: 'app' } }],
+    ['an earlier release, after an uninstall', { annotations: { [annotations.releasedFinalizers]: cleanup.join() } }],
   ])('does not run if it was exported from %s', async (_, metadata) => {
     const world = new BackupsWorld({}, request(metadata));
     await world.pass();
