@@ -1,8 +1,10 @@
 // What `helm uninstall` does to the finalizers.
 import { annotations, finalizers } from '@kopiur/shared/names';
+import { GROUP } from '@kopiur/shared/resources';
 import { afterAll, expect, it } from 'vitest';
-import { policy } from '../../cli/src/testing/manifests.ts';
+import { policy, stream } from '../../cli/src/testing/manifests.ts';
 import { startApiServer } from '../cluster/api-server.ts';
+import { waitFor } from '../tools/daemon.ts';
 import { chartPath, helm } from '../webhook/chart.ts';
 import { runHook } from './hook.ts';
 
@@ -16,11 +18,12 @@ const snapshot = (name, held) => ({
   spec: { policyRef: { name: 'app' } },
 });
 
-async function installAndUninstall(namespace, installScope, hook) {
+async function installAndUninstall(namespace, installScope, hook, options) {
   const run = (args, values) => helm([...args, '--namespace', namespace], values, api.kubeconfig);
-  const values = { installScope, webhook: { enabled: false } };
+  const extraEnv = [{ name: 'NODE_EXTRA_CA_CERTS', value: '/etc/private/ca.crt' }];
+  const values = { installScope, extraEnv, webhook: { enabled: false } };
   await run(['install', 'kopiur', chartPath, '--create-namespace', '--skip-crds'], values);
-  await Promise.all([run(['uninstall', 'kopiur']), runHook(api, namespace, hook)]);
+  await Promise.all([run(['uninstall', 'kopiur']), runHook(api, namespace, hook, options)]);
 }
 
 it('takes off our finalizers and no others, within the scope of the install, and leaves no rights behind', async () => {
@@ -47,4 +50,34 @@ it('takes off our finalizers and no others, within the scope of the install, and
     'roles,rolebindings,clusterroles,clusterrolebindings,serviceaccounts',
   ]);
   expect(rights.stdout).not.toContain('kopiur');
+});
+
+it('goes on past an object that it may not change, and then fails', async () => {
+  await shop.create(snapshot('guarded', [finalizers.snapshotCleanup]));
+  await shop.create({ ...policy(), metadata: { name: 'app', finalizers: [finalizers.policyCleanup] } });
+  const guard = (kind, spec) => ({
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind,
+    metadata: { name: 'guard' },
+    spec,
+  });
+  const rule = { apiGroups: [GROUP], apiVersions: ['*'], operations: ['UPDATE'], resources: ['snapshots'] };
+  const input = stream(
+    guard('ValidatingAdmissionPolicy', {
+      matchConstraints: { resourceRules: [rule] },
+      validations: [{ expression: 'false', message: 'hands off' }],
+    }),
+    guard('ValidatingAdmissionPolicyBinding', { policyName: 'guard', validationActions: ['Deny'] }),
+  );
+  await api.kubectl(['apply', '-f', '-'], { input });
+  const touch = () => shop.patch('Snapshot', 'guarded', { metadata: { labels: { at: `${Date.now()}` } } });
+  await waitFor('the guard', () =>
+    expect(touch())
+      .rejects.toThrow('hands off')
+      .then(() => true),
+  );
+
+  const until = ({ failed, stderr }) => failed && stderr.includes('hands off');
+  await installAndUninstall('shop', 'namespaced', 'kopiur-shop-uninstall', { until });
+  expect((await shop.get('SnapshotPolicy', 'app')).metadata.finalizers).toBeUndefined();
 });

@@ -39,6 +39,13 @@ function release(resource, { namespace, name, resourceVersion, finalizers, annot
   });
 }
 
+/** An object that somebody's admission policy guards must not keep the others held. */
+function report(error) {
+  console.error(error.message);
+  process.exitCode = 1;
+  return false;
+}
+
 for (const resource of scope.resources) {
   let released = 0;
   let missed;
@@ -46,7 +53,8 @@ for (const resource of scope.resources) {
     missed = false;
     for await (const held of pagesOf(resource)) {
       while (held.length > 0) {
-        const answers = await Promise.all(held.splice(0, AT_ONCE).map((metadata) => release(resource, metadata)));
+        const some = held.splice(0, AT_ONCE);
+        const answers = await Promise.all(some.map((metadata) => release(resource, metadata).catch(report)));
         released += answers.filter(Boolean).length;
         missed ||= answers.includes(undefined);
       }

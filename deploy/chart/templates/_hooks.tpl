@@ -84,7 +84,9 @@ spec:
               value: /var/run/secrets/kubernetes.io/serviceaccount/token
             - name: NODE_EXTRA_CA_CERTS
               value: /var/run/secrets/kubernetes.io/serviceaccount/ca.crt
-            {{- with $.Values.extraEnv }}{{ toYaml . | nindent 12 }}{{ end }}
+            {{- range $.Values.extraEnv }}
+            {{- if not (has .name (list "TOKEN_FILE" "NODE_EXTRA_CA_CERTS")) }}{{ list . | toYaml | nindent 12 }}{{ end }}
+            {{- end }}
           resources: {{- toYaml $.Values.resources | nindent 12 }}
           securityContext: {{- toYaml $.Values.securityContext | nindent 12 }}
           volumeMounts:
