@@ -29,8 +29,8 @@ export function passesOf(kube) {
     if (!(await noneRuns())) return;
     const all = await jobs();
     if (!all.every(hasEnded)) return;
-    const { spec } = await system.get('CronJob', CRON_JOB);
-    if (spec.suspend && !evenIfSuspended) return;
+    const { spec } = (await system.get('CronJob', CRON_JOB)) ?? {};
+    if (!spec || (spec.suspend && !evenIfSuspended)) return;
     const last = Math.max(0, ...all.map(serial));
     const metadata = { ...spec.jobTemplate.metadata, name: PREFIX + (last + 1) };
     try {
