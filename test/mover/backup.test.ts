@@ -68,13 +68,7 @@ describe.concurrent('a backup', () => {
       },
     });
     const again = await repository.succeed(backupOrder(source, { settings }));
-    expect(stepsOf(again)).toEqual([
-      'repository connect',
-      'content verify',
-      'snapshot list',
-      'policy export',
-      'snapshot create',
-    ]);
+    expect(stepsOf(again)).toEqual(['repository connect', 'content verify', 'policy export', 'snapshot create']);
 
     expect((await repository.backUp(source, { settings: { files: { ignoreRules: [] } } })).files).toBe(4);
     const extra = await repository.backUp(source, { settings: { extraArgs: ['--add-ignore=*.log'] } });

@@ -215,5 +215,5 @@ export function expectFailure(result, kopiaErrorClass, text = '') {
 
 /** The kopia commands that a run started, from its debug log. */
 export function stepsOf({ log }) {
-  return [...log.matchAll(/running kopia step="(.*)"/g)].map(([, step]) => step);
+  return [...log.matchAll(/running kopia step="?([^"\n]*)/g)].map(([, step]) => step);
 }

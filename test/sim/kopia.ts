@@ -115,12 +115,16 @@ export class ModelKopia extends Kopia {
   #pod;
 
   constructor(connection, context, pod) {
-    super({ connection, context, folder: '/nowhere' });
+    super({ connection, context, folder: '/nowhere', cache: { folder: '/nowhere' } });
     this.#pod = pod;
     this.bucket = pod.storage.bucket(connection.backend.s3.bucket);
   }
 
   async savePassword() {}
+
+  async identify(open) {
+    return { value: await open(), uniqueIDHex: this.bucket.uniqueId };
+  }
 
   async attempt({ args, stdin, stdout, onMessage, peer, env = {} }) {
     const name = args.slice(0, 2).join(' ');
@@ -131,9 +135,9 @@ export class ModelKopia extends Kopia {
     try {
       if (typeof this.#pod.storage.down === 'string') throw new Refusal(this.#pod.storage.down);
       if (this.#pod.storage.down || bucket.destroyed || peer?.bucket.destroyed)
-        throw new Refusal('dial tcp: connection refused');
+        throw new Refusal('open repository: dial tcp: connection refused');
       if (!bucket.uniqueId && name !== 'repository create')
-        throw new Refusal('repository not initialized in the provided storage');
+        throw new Refusal('open repository: repository not initialized in the provided storage');
       const output = commands[name]({ bucket, args, stdin, env, peer, say, pod: this.#pod }) ?? '';
       if (stdout) for (const line of output.split('\n')) stdout(line);
       return { code: 0, stdout: stdout ? '' : output, messages };

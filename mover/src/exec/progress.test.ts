@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { splitProgress } from './progress.ts';
+import { backupProgress, splitProgress } from './progress.ts';
 
 it.each([
   'Processed 2 (5 B) of 3 (30 MB).',
@@ -11,4 +11,10 @@ it.each([
 ])('parts an error from the report "%s"', (report) => {
   const error = 'error restoring: no space left on device (a.txt).';
   expect(splitProgress(report + error)).toEqual([report, error]);
+});
+
+it("takes the last backup's size for the total, until this one is larger", () => {
+  const line = ' | 1 hashing, 2 hashed (5 B), 1 cached (5 B), uploaded 0 B, estimated 1.5 GB (0.0%) 1m30s left';
+  const totals = [undefined, 20, 9].map((expected) => backupProgress(line, expected).totalBytes);
+  expect(totals).toEqual([1.5e9, 20, undefined]);
 });

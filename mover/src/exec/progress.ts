@@ -2,6 +2,8 @@
 import type { Progress } from '@kopiur/shared/mover/protocol';
 
 export const PROGRESS_FLAGS = ['--progress', '--progress-update-interval=5s'];
+/** kopia then takes what the whole file system holds for its estimate, which is of no use on a shared one. */
+export const NO_WALK_FLAG = '--progress-estimation-type=rough';
 
 const SIZE = String.raw`([\d.]+ [KMGTP]?B)`;
 const UPLOADING = new RegExp(String.raw`\d+ hashing, (\d+) hashed \(${SIZE}\), (\d+) cached \(${SIZE}\)`);
@@ -9,15 +11,14 @@ const ESTIMATE = new RegExp(`, estimated ${SIZE}`);
 const RESTORING = new RegExp(String.raw`^Processed (\d+) \(${SIZE}\) of \d+ \(${SIZE}\)`);
 const RESTORED = new RegExp(String.raw`^Restored (\d+) files, \d+ directories and \d+ symbolic links \(${SIZE}\)`);
 
-export function backupProgress(line: string): Progress | undefined {
+/** `expectedBytes` replaces kopia's estimate. Once it is exceeded, the total is unknown. */
+export function backupProgress(line: string, expectedBytes?: number): Progress | undefined {
   const [found, hashed, hashedSize, cached, cachedSize] = UPLOADING.exec(line) ?? [];
   if (!found) return undefined;
   const estimate = ESTIMATE.exec(line)?.[1];
-  return {
-    files: Number(hashed) + Number(cached),
-    bytes: bytesOf(hashedSize) + bytesOf(cachedSize),
-    totalBytes: estimate ? bytesOf(estimate) : undefined,
-  };
+  const soFar = { files: Number(hashed) + Number(cached), bytes: bytesOf(hashedSize) + bytesOf(cachedSize) };
+  if (expectedBytes) return { ...soFar, totalBytes: soFar.bytes <= expectedBytes ? expectedBytes : undefined };
+  return { ...soFar, totalBytes: estimate ? bytesOf(estimate) : undefined };
 }
 
 /** Its count takes in folders and links. */

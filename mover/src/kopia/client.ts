@@ -1,7 +1,7 @@
 // kopia, set up for one repository. Its config is written here and not by `repository connect`, which would cost a
 // process, and which erases the cache when it fails.
 
-import { writeFile } from 'node:fs/promises';
+import { readFile, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import type { Connection } from '@kopiur/shared/mover/connection';
 import { firstBytes } from '@kopiur/shared/text';
@@ -24,6 +24,9 @@ const PASSED_ON = /^(PATH|TZ|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY|(https?|no)_p
 /** kopia itself would wait for ever. This is for commands that move no user data. */
 const DEFAULT_TIMEOUT_SECONDS = 2 * 3600;
 
+/** The id is the salt of the password, so no other could have opened the repository. */
+const FormatBlob = v.pipe(v.string(), v.parseJson(), v.object({ uniqueID: v.string() }));
+
 export interface Command extends Pick<Invocation, 'args' | 'stdin' | 'stdout' | 'onMessage' | 'kill' | 'isExcused'> {
   /** For `failure.op`. Default: the first two arguments. */
   step?: string;
@@ -33,6 +36,8 @@ export interface Command extends Pick<Invocation, 'args' | 'stdin' | 'stdout' | 
   mayIdle?: boolean;
   /** Run it even after the mover was told to stop. */
   cleanup?: boolean;
+  /** It must write nothing. Even a listing would: kopia compacts the manifests as it loads them. */
+  readOnly?: boolean;
   env?: Environment;
   /** A second repository that the command reaches. Its workload identity is passed on, and its secrets are redacted. */
   peer?: Kopia;
@@ -58,9 +63,12 @@ export class Kopia {
   readonly passwords: Passwords;
   /** From the repository's Secrets. One kopia has one proxy, so a peer's counts only where this one has none. */
   readonly proxy: Environment;
+  readonly #readOnlyConfigPath: string;
+  /** kopia puts a copy there whenever it opens the repository, and fails if it cannot. */
+  readonly #formatBlobPath: string;
   #env: Environment;
 
-  private constructor({ connection, context, folder }: Setup) {
+  private constructor({ connection, context, folder, cache }: Setup) {
     const credentials = readCredentials(connection, context.env);
     const { password, previousPassword = '', keys } = credentials;
     this.passwords = new Passwords(credentials);
@@ -68,6 +76,8 @@ export class Kopia {
     this.context = context;
     this.folder = folder;
     this.configPath = path.join(folder, 'repository.config');
+    this.#readOnlyConfigPath = path.join(folder, 'read-only.config');
+    this.#formatBlobPath = path.join(cache.folder, 'kopia.repository');
     const { backend, caBundle, uniqueId } = connection;
     this.storage = storageOf(backend, { keys, caBundle, folder, env: context.env, isKnown: Boolean(uniqueId) });
     this.proxy = readProxy(connection, context.env);
@@ -88,7 +98,12 @@ export class Kopia {
   /** Writes the config and the key files. It does not reach the storage yet. */
   static async configure(setup: Setup): Promise<Kopia> {
     const kopia = new Kopia(setup);
-    const files = { ...kopia.storage.files, [kopia.configPath]: JSON.stringify(configOf(kopia.storage, setup)) };
+    const config = configOf(kopia.storage, setup);
+    const files = {
+      ...kopia.storage.files,
+      [kopia.configPath]: JSON.stringify(config),
+      [kopia.#readOnlyConfigPath]: JSON.stringify({ ...config, readonly: true }),
+    };
     await Promise.all(Object.entries(files).map(([file, text]) => writeFile(file, text, { mode: 0o600 })));
     return kopia;
   }
@@ -111,7 +126,14 @@ export class Kopia {
     try {
       const exit = await spawnKopia({
         ...command,
-        env: { ...this.#env, ...command.peer?.proxy, ...this.proxy, ...command.peer?.storage.ambient, ...command.env },
+        env: {
+          ...this.#env,
+          ...(command.readOnly && { KOPIA_CONFIG_PATH: this.#readOnlyConfigPath }),
+          ...command.peer?.proxy,
+          ...this.proxy,
+          ...command.peer?.storage.ambient,
+          ...command.env,
+        },
         signal: end.signal,
         patienceSeconds: patience,
       });
@@ -149,6 +171,20 @@ export class Kopia {
     const op = stepOf(command);
     const message = `The output of kopia ${op} was not understood at ${v.getDotPath(parsed.issues[0]) ?? 'its start'}.`;
     throw new MoverError('Unknown', message, { op });
+  }
+
+  /** Runs `open`, and tells the unique id of the repository that it opened, if kopia left a trace of that. */
+  async identify<T>(open: () => Promise<T>): Promise<{ value: T; uniqueIDHex: string | undefined }> {
+    const writtenAt = async (): Promise<unknown> => (await stat(this.#formatBlobPath).catch(() => undefined))?.ctimeMs;
+    const before = await writtenAt();
+    const value = await open();
+    // A copy from an earlier run says nothing about the storage as it is now.
+    const text = (await writtenAt()) === before ? '' : await readFile(this.#formatBlobPath, 'utf8').catch(() => '');
+    const parsed = v.safeParse(FormatBlob, text);
+    return {
+      value,
+      uniqueIDHex: parsed.success ? Buffer.from(parsed.output.uniqueID, 'base64').toString('hex') : undefined,
+    };
   }
 
   /** Why a command failed. */

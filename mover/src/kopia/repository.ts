@@ -3,6 +3,7 @@
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import type { ResolvedIdentity } from '@kopiur/shared/api';
 import type { Connection } from '@kopiur/shared/mover/connection';
 import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import * as v from 'valibot';
@@ -11,6 +12,8 @@ import { type Cache, cacheOnVolume, discard, temporaryCache } from './cache.ts';
 import { Kopia } from './client.ts';
 import type { Context } from './context.ts';
 import { connect } from './create.ts';
+import { NoProgress } from './patience.ts';
+import { type Listing, listManifests } from './snapshots.ts';
 
 const number = v.optional(v.number(), 0);
 
@@ -45,7 +48,7 @@ export type Endpoint = Connection & { clientIdentity?: string };
  * fail with `HalfDone`.
  *
  * @example
- * await withRepository(order.repository, context, (kopia) => listManifests(kopia));
+ * await withRepository(order.repository, context, (kopia) => exportPolicies(kopia));
  */
 export function withRepository<T>(
   endpoint: Endpoint,
@@ -91,6 +94,29 @@ export async function withKopia<T>(
   } finally {
     await discard(folder);
   }
+}
+
+/** For an operation that begins with a listing. It checks what `withRepository` does, with one start of kopia less. */
+export async function openAndList(kopia: Kopia, identity?: ResolvedIdentity): Promise<Listing> {
+  return (await openByListing(kopia, identity)) ?? listManifests(kopia, { identity });
+}
+
+/** As `openAndList`, but gives nothing if the right repository is there and could not be listed. */
+export async function openByListing(kopia: Kopia, identity?: ResolvedIdentity): Promise<Listing | undefined> {
+  const list = (): Promise<Listing | undefined> =>
+    listManifests(kopia, { identity, step: CONNECT_STEP, readOnly: true }).catch((error: unknown) => {
+      if (failedToOpen(error)) throw error;
+      return undefined;
+    });
+  const { value: listing, uniqueIDHex } = await kopia.identify(() => connect(kopia, list));
+  requireUniqueId(kopia.connection, listing && uniqueIDHex ? { uniqueIDHex } : await readStatus(kopia));
+  return listing;
+}
+
+/** Whether asking for the repository's status would only end in the same way. */
+export function failedToOpen(error: unknown): boolean {
+  if (!(error instanceof MoverError) || error instanceof NoProgress || error.errorClass === 'Interrupted') return true;
+  return error.details.stderrTail?.includes('open repository') ?? false;
 }
 
 export function readStatus(kopia: Kopia): Promise<RepositoryStatus> {

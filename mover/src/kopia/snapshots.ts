@@ -14,7 +14,7 @@ export interface Listing {
   lossy: boolean;
 }
 
-export interface ListOptions extends Pick<Command, 'timeoutSeconds' | 'cleanup' | 'step'> {
+export interface ListOptions extends Pick<Command, 'timeoutSeconds' | 'cleanup' | 'step' | 'readOnly'> {
   identity?: ResolvedIdentity | undefined;
 }
 
@@ -50,7 +50,10 @@ export async function listManifests(kopia: Kopia, { identity, ...limits }: ListO
 
 /** For decisions that rest on what is absent, or on which is the newest. */
 export async function listAllManifests(kopia: Kopia, identity?: ResolvedIdentity): Promise<Manifest[]> {
-  const { manifests, lossy } = await listManifests(kopia, { identity });
+  return requireWhole(await listManifests(kopia, { identity }));
+}
+
+export function requireWhole({ manifests, lossy }: Listing): Manifest[] {
   if (lossy) throw new MoverError('Unknown', LOSSY_LISTING, { op: 'snapshot list' });
   return manifests;
 }

@@ -10,14 +10,14 @@ import { firstBytes } from '@kopiur/shared/text';
 import { Device } from '../base/device.ts';
 import { MoverError } from '../base/failure.ts';
 import type { Exit } from '../exec/process.ts';
-import { backupProgress, PROGRESS_FLAGS } from '../exec/progress.ts';
+import { backupProgress, NO_WALK_FLAG, PROGRESS_FLAGS } from '../exec/progress.ts';
 import { type Command, type Kopia, permissionAdvice } from '../kopia/client.ts';
 import type { Context } from '../kopia/context.ts';
 import { backupsAmong, cleanPath, type Manifest, newestFirst, parseManifest } from '../kopia/manifest.ts';
 import { damageError, describeDamage, findDamage, HOW_TO_MEND, hasLostManifests, isHit } from '../kopia/packs.ts';
 import { applyPolicy, type Limits } from '../kopia/policy.ts';
-import { withRepository } from '../kopia/repository.ts';
-import { deleteManifests, listManifests } from '../kopia/snapshots.ts';
+import { openByListing, withKopia } from '../kopia/repository.ts';
+import { deleteManifests, type Listing, listManifests } from '../kopia/snapshots.ts';
 import { deviceTag, tagsFor } from '../kopia/tags.ts';
 import { UPLOAD_LOG_FLAG, UploadLog } from '../kopia/upload-log.ts';
 import { omissionsIn, omissionsOf } from './backup/omissions.ts';
@@ -43,14 +43,14 @@ function ofDevice(order: Order, device: Device): Order {
 }
 
 function backUp(order: Order, context: Context): Promise<SuccessOf<'backup'>> {
-  return withRepository(order.repository, context, async (kopia) => {
+  return withKopia(order.repository, context, async (kopia) => {
     const { earlier, others, lossy, limits, isDamaged } = await prepare(kopia, order);
     const orderTime = nextOrderTime(
       others.map(({ snapshot }) => snapshot),
       Date.now(),
     );
     const log = new UploadLog();
-    const manifest = earlier ?? (await takeSnapshot(kopia, order, { orderTime, log }));
+    const manifest = earlier ?? (await takeSnapshot(kopia, order, { orderTime, log, last: others[0] }));
     const ofDamage = isDamaged ? await requireRestorable(kopia, manifest, { isNew: !earlier }) : [];
     const { excluded, warnings: ofNames } =
       earlier || order.stream
@@ -70,9 +70,11 @@ function backUp(order: Order, context: Context): Promise<SuccessOf<'backup'>> {
 
 /** The packs are checked beside the other steps, which hides the time that it takes in a small repository. */
 async function prepare(kopia: Kopia, order: Order): Promise<Stock & { limits: Limits; isDamaged: boolean }> {
+  // This goes alone: with a cold cache, each kopia that ran beside it would fetch the indexes too.
+  const listing = await openByListing(kopia, order.identity);
   const [checked, prepared] = await Promise.allSettled([
     findDamage(kopia, { includeDeleted: true }),
-    takeStock(kopia, order).then(async (stock) => ({ ...stock, limits: await applyPolicy(kopia, order) })),
+    takeStock(kopia, order, listing).then(async (stock) => ({ ...stock, limits: await applyPolicy(kopia, order) })),
   ]);
   const damage = checked.status === 'fulfilled' ? checked.value : undefined;
   if (damage && hasLostManifests(damage)) {
@@ -133,8 +135,8 @@ interface Stock {
 }
 
 /** Lists the history, and erases whatever an earlier pod of this Snapshot left unfinished. */
-async function takeStock(kopia: Kopia, order: Order, limits = {}): Promise<Stock> {
-  const { manifests, lossy } = await listManifests(kopia, { identity: order.identity, ...limits });
+async function takeStock(kopia: Kopia, order: Order, listing?: Listing, limits = {}): Promise<Stock> {
+  const { manifests, lossy } = listing ?? (await listManifests(kopia, { identity: order.identity, ...limits }));
   const isOwn = ({ snapshot }: Manifest): boolean => snapshot.snapshotUid === order.snapshotUid;
   await deleteManifests(
     kopia,
@@ -148,14 +150,16 @@ async function takeStock(kopia: Kopia, order: Order, limits = {}): Promise<Stock
 async function takeSnapshot(
   kopia: Kopia,
   order: Order,
-  { orderTime, log }: { orderTime: string | undefined; log: UploadLog },
+  { orderTime, log, last }: { orderTime: string | undefined; log: UploadLog; last: Manifest | undefined },
 ): Promise<Manifest> {
+  // kopia's own estimate costs a second walk of the volume, so the size of the last backup stands in for it.
+  const expectedBytes = last?.snapshot.sizeBytes;
   const command: Command = {
-    args: createArguments(order, orderTime),
+    args: createArguments(order, { orderTime, estimates: !expectedBytes }),
     stdin: order.device?.handle.fd,
     timeoutSeconds: Number.POSITIVE_INFINITY,
     onMessage(line) {
-      const progress = backupProgress(line);
+      const progress = backupProgress(line, expectedBytes);
       if (progress) kopia.context.progress?.(progress);
       return log.read(line) || progress !== undefined;
     },
@@ -170,7 +174,7 @@ async function takeSnapshot(
     }
     throw explain(kopia, order, { command, exit, manifest, log });
   } catch (error) {
-    await takeStock(kopia, order, CLEANUP).catch(warnOfLeftover(kopia));
+    await takeStock(kopia, order, undefined, CLEANUP).catch(warnOfLeftover(kopia));
     throw error;
   }
 }
@@ -186,7 +190,10 @@ function usersFlags({ settings }: Order): string[] {
   return flags.some((flag) => flag.endsWith('send-snapshot-report')) ? flags : ['--no-send-snapshot-report', ...flags];
 }
 
-function createArguments(order: Order, orderTime?: string): string[] {
+function createArguments(
+  order: Order,
+  { orderTime, estimates }: { orderTime: string | undefined; estimates: boolean },
+): string[] {
   const { errorHandling, upload } = order.settings;
   return [
     'snapshot',
@@ -195,6 +202,7 @@ function createArguments(order: Order, orderTime?: string): string[] {
     ...usersFlags(order),
     ...(order.stream ? streamFlags(order.stream.fileName) : []),
     ...PROGRESS_FLAGS,
+    ...(estimates ? [] : [NO_WALK_FLAG]),
     UPLOAD_LOG_FLAG,
     `--override-source=${formatIdentity(order.identity)}`,
     ...tagsFor(order, orderTime).map((tag) => `--tags=${tag}`),

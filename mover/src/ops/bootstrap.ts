@@ -11,12 +11,13 @@ import { makeRoomForPeriod } from '../kopia/locks.ts';
 import { type RepositoryStatus, readStatus, requireUniqueId, withKopia } from '../kopia/repository.ts';
 import { listManifests } from '../kopia/snapshots.ts';
 import { driftFlags, lockSeconds, observedParameters } from './bootstrap/parameters.ts';
+import { answerAll } from './resolve.ts';
 
 type Order = OrderOf<'bootstrap'>;
 type Ownership = NonNullable<Order['maintenanceOwner']>;
 
 export function bootstrap(order: Order, context: Context): Promise<SuccessOf<'bootstrap'>> {
-  const { repository, reinitialize, parameters, maintenanceOwner, scan } = order;
+  const { repository, reinitialize, parameters, maintenanceOwner, scan, questions } = order;
   const scanEndsAt = Date.now() + (scan?.giveUpAfterSeconds ?? Number.POSITIVE_INFINITY) * 1000;
   // A successor must not get the cache of the repository that was given up.
   const target = reinitialize ? { ...repository, uniqueId: undefined } : repository;
@@ -36,19 +37,26 @@ export function bootstrap(order: Order, context: Context): Promise<SuccessOf<'bo
     if (parameters && !repository.readOnly) {
       status = (await orWarn('ParametersNotApplied', applyParameters(kopia, parameters, status))) ?? status;
     }
-    if (!repository.readOnly && (maintenanceOwner || created)) {
-      await orWarn('MaintenanceOwnerNotSet', takeOverMaintenance(kopia, maintenanceOwner));
-    }
-    const indexBlobCount = await orWarn('IndexBlobsNotCounted', countIndexBlobs(kopia));
+    const setsOwner = !repository.readOnly && (maintenanceOwner || created);
+    const [, indexBlobCount] = await together(
+      setsOwner ? orWarn('MaintenanceOwnerNotSet', takeOverMaintenance(kopia, maintenanceOwner)) : undefined,
+      orWarn('IndexBlobsNotCounted', countIndexBlobs(kopia)),
+    );
     const timeoutSeconds = Math.max(0, (scanEndsAt - Date.now()) / 1000);
     const listing = created
       ? { manifests: [], lossy: false }
       : scan && (await orWarn('CatalogScanFailed', listManifests(kopia, { timeoutSeconds })));
     const catalog = listing && buildCatalog(listing, scan ?? {});
-    const uniqueId = status.uniqueIDHex;
-    const password = kopia.passwords.inUse;
-    return { uniqueId, created, password, parameters: observedParameters(status), indexBlobCount, catalog, warnings };
+    const resolved = questions && listing && !listing.lossy ? answerAll(listing.manifests, questions) : undefined;
+    const repositoryIs = { uniqueId: status.uniqueIDHex, created, password: kopia.passwords.inUse };
+    return { ...repositoryIs, parameters: observedParameters(status), indexBlobCount, catalog, resolved, warnings };
   });
+}
+
+/** Unlike `Promise.all`, it leaves no kopia running when it fails. */
+async function together<A, B>(first: A, second: B): Promise<[Awaited<A>, Awaited<B>]> {
+  await Promise.allSettled([first, second]);
+  return [await first, await second];
 }
 
 function mayCreate({ repository, create, reinitialize }: Order): boolean {

@@ -7,15 +7,15 @@ import { placeOf } from '@kopiur/shared/place';
 import { MoverError } from '../base/failure.ts';
 import type { Context } from '../kopia/context.ts';
 import { belongsTo, locate, type Manifest } from '../kopia/manifest.ts';
-import { withRepository } from '../kopia/repository.ts';
+import { openAndList, withKopia } from '../kopia/repository.ts';
 import { deleteManifests, type Listing, LOSSY_LISTING, listManifests } from '../kopia/snapshots.ts';
 
 const ATTEMPTS = 3;
 
 export function deleteSnapshots(order: OrderOf<'delete'>, context: Context): Promise<SuccessOf<'delete'>> {
-  return withRepository(order.repository, context, async (kopia) => {
+  return withKopia(order.repository, context, async (kopia) => {
     for (let attempt = 1; ; attempt++) {
-      const listing = await listManifests(kopia);
+      const listing = await (attempt === 1 ? openAndList(kopia) : listManifests(kopia));
       const decisions = decideOrder(order, listing);
       const doomed = decisions.flatMap(({ erase }) => erase);
       try {

@@ -1,12 +1,12 @@
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import { PINS, type StoredSnapshot } from '@kopiur/shared/mover/stored';
 import type { Context } from '../kopia/context.ts';
-import { withRepository } from '../kopia/repository.ts';
-import { findSnapshot } from '../kopia/snapshots.ts';
+import { openAndList, withKopia } from '../kopia/repository.ts';
+import { findSnapshot, pickSnapshot } from '../kopia/snapshots.ts';
 
 export function pin(order: OrderOf<'pin'>, context: Context): Promise<SuccessOf<'pin'>> {
-  return withRepository(order.repository, context, async (kopia) => {
-    const { snapshot } = await findSnapshot(kopia, order.snapshot);
+  return withKopia(order.repository, context, async (kopia) => {
+    const { snapshot } = pickSnapshot(await openAndList(kopia, order.snapshot.identity), order.snapshot);
     const changes = pinChanges(order, snapshot);
     if (changes.length === 0) return { snapshot };
     const flags = changes.map(({ name, add }) => `--${add ? 'add' : 'remove'}=${name}`);

@@ -6,15 +6,15 @@ import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import type { Answer, History, Question } from '@kopiur/shared/mover/resolve';
 import type { Context } from '../kopia/context.ts';
 import { backupsAmong, belongsTo, instant, type Manifest } from '../kopia/manifest.ts';
-import { withRepository } from '../kopia/repository.ts';
-import { listAllManifests } from '../kopia/snapshots.ts';
+import { openAndList, withKopia } from '../kopia/repository.ts';
+import { requireWhole } from '../kopia/snapshots.ts';
 import { endedBy } from './resolve/as-of.ts';
 
 const MAX_HISTORIES = 2000;
 
 export function resolve(order: OrderOf<'resolve'>, context: Context): Promise<SuccessOf<'resolve'>> {
-  return withRepository(order.repository, context, async (kopia) =>
-    answerAll(await listAllManifests(kopia), order.questions),
+  return withKopia(order.repository, context, async (kopia) =>
+    answerAll(requireWhole(await openAndList(kopia)), order.questions),
   );
 }
 
@@ -39,7 +39,7 @@ export function answer(manifests: readonly Manifest[], question: Question): Answ
   }
   const chosen = history.find(({ snapshot }) => snapshot.id === id);
   if (!chosen) return { key, outcome: 'none' };
-  if (chosen.usable) return { key, outcome: 'found', snapshot: chosen.snapshot };
+  if (chosen.usable) return found(key, chosen);
   return { key, outcome: 'error', message: `Snapshot ${id} was left by a failed or cancelled backup. Choose another.` };
 }
 
@@ -53,8 +53,11 @@ function stepBack(backups: readonly Manifest[], { key, offset = 0, leaving = [],
     empty: candidates.indexOf(chosen),
     leaving: backups.slice(0, backups.indexOf(chosen)).filter(isLeaving).length,
   };
-  const found = { key, outcome: 'found', snapshot: chosen.snapshot } as const;
-  return passedOver.empty + passedOver.leaving > 0 ? { ...found, passedOver } : found;
+  return { ...found(key, chosen), ...(passedOver.empty + passedOver.leaving > 0 && { passedOver }) };
+}
+
+function found(key: string, { snapshot, rootObject, isStream }: Manifest): Extract<Answer, { outcome: 'found' }> {
+  return { key, outcome: 'found', snapshot, rootObject: isStream ? undefined : rootObject };
 }
 
 function holdsFiles({ snapshot }: Manifest): boolean {

@@ -3,7 +3,6 @@ import path from 'node:path';
 import type { RestoreOptions } from '@kopiur/shared/api';
 import { quote } from '@kopiur/shared/finding';
 import { messageOf } from '@kopiur/shared/log';
-import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import type { OrderOf, SuccessOf } from '@kopiur/shared/mover/protocol';
 import {
   failedBeforeWriting,
@@ -21,11 +20,10 @@ import { HalfDone, MoverError, toMoverError } from '../base/failure.ts';
 import { PROGRESS_FLAGS, type RestoreTotals, restoreProgress, restoreTotals } from '../exec/progress.ts';
 import { type Command, type Kopia, permissionAdvice } from '../kopia/client.ts';
 import type { Context } from '../kopia/context.ts';
-import { connect } from '../kopia/create.ts';
 import { flagsOf } from '../kopia/flags.ts';
 import type { Manifest } from '../kopia/manifest.ts';
-import { readStatus, requireUniqueId, withKopia } from '../kopia/repository.ts';
-import { listManifests, pickSnapshot } from '../kopia/snapshots.ts';
+import { openAndList, withKopia } from '../kopia/repository.ts';
+import { pickSnapshot } from '../kopia/snapshots.ts';
 import { Clearing } from './restore/clearing.ts';
 import { compare } from './restore/compare.ts';
 import { Contents, type Part } from './restore/contents.ts';
@@ -93,13 +91,14 @@ export async function restore(order: Order, context: Context): Promise<SuccessOf
 
 function restoreFrom(given: Order, context: Context, begin: () => Promise<void>): Promise<SuccessOf<'restore'>> {
   return withKopia(given.repository, context, async (kopia) => {
-    const manifest = await openAndFind(kopia, given);
-    if (given.device)
+    if (given.device) {
+      const manifest = await openAndFind(kopia, given);
       return Device.use(given.targetPath, 'r+', PREPARE_STEP, (device) =>
         restoreDevice(kopia, given, { manifest, device, begin }),
       );
-    const { snapshot, rootObject = '' } = manifest;
-    const contents = new Contents(kopia, rootObject);
+    }
+    const { manifest, contents } = await openContents(kopia, given);
+    const { snapshot } = manifest;
     const isImage = await isOfDevice(manifest, contents);
     const isDump = manifest.isStream && !isImage;
     const order = isDump ? asDumpFile(given) : isImage && !given.isTrial ? asImageFile(given) : given;
@@ -177,12 +176,22 @@ async function write(
   }
 }
 
-/** Ids are random, so finding this very one proves the repository. Asking for its status would cost a start of kopia. */
-async function openAndFind(kopia: Kopia, { repository, snapshot: wanted }: Order): Promise<Manifest> {
-  const listing = await connect(kopia, () => listManifests(kopia, { identity: wanted.identity, step: CONNECT_STEP }));
-  if (!listing.manifests.some(({ snapshot }) => snapshot.id === wanted.id))
-    requireUniqueId(repository, await readStatus(kopia));
-  return pickSnapshot(listing, wanted);
+/** Ids are random, so a known snapshot that can be listed by its id proves both itself and the repository. */
+async function openContents(
+  kopia: Kopia,
+  order: Order,
+): Promise<{ manifest: Pick<Manifest, 'snapshot' | 'isStream'>; contents: Contents }> {
+  const { known, paths } = order;
+  if (known?.snapshot.id === order.snapshot.id && !paths) {
+    const contents = new Contents(kopia, known.rootObject);
+    if (await contents.open(known.snapshot.id)) return { manifest: known, contents };
+  }
+  const manifest = await openAndFind(kopia, order);
+  return { manifest, contents: new Contents(kopia, manifest.rootObject ?? '') };
+}
+
+async function openAndFind(kopia: Kopia, { snapshot: wanted }: Order): Promise<Manifest> {
+  return pickSnapshot(await openAndList(kopia, wanted.identity), wanted);
 }
 
 export function restoreFlags({ parallel, ...options }: RestoreOptions): string[] {

@@ -12,8 +12,8 @@ import type { Context } from '../kopia/context.ts';
 import { flagsOf } from '../kopia/flags.ts';
 import { backupsAmong, belongsTo, type Manifest } from '../kopia/manifest.ts';
 import { damageError, findDamage, HOW_TO_MEND, isHit } from '../kopia/packs.ts';
-import { withRepository } from '../kopia/repository.ts';
-import { listAllManifests } from '../kopia/snapshots.ts';
+import { openAndList, withKopia } from '../kopia/repository.ts';
+import { requireWhole } from '../kopia/snapshots.ts';
 import { restore } from './restore.ts';
 
 type Order = OrderOf<'verify'>;
@@ -21,8 +21,8 @@ type Check<Tier> = Extract<Order['check'], { tier: Tier }>;
 
 export async function verify(order: Order, context: Context): Promise<SuccessOf<'verify'>> {
   const { check, username, hostname } = order;
-  const newest = await withRepository(order.repository, context, async (kopia) => {
-    const usable = backupsAmong(await listAllManifests(kopia, { username, hostname }));
+  const newest = await withKopia(order.repository, context, async (kopia) => {
+    const usable = backupsAmong(requireWhole(await openAndList(kopia, { username, hostname })));
     const snapshots = newestOfEachSource(usable, order);
     if (check.tier === 'quick') {
       await verifySources(kopia, snapshots, check);

@@ -3,6 +3,7 @@
 import * as v from 'valibot';
 import { ObservedParameters } from '../api/repository-status.ts';
 import { Connection } from './connection.ts';
+import { Question, ResolveResult } from './resolve.ts';
 import { StoredSnapshot, Warning } from './stored.ts';
 
 /** The most snapshots that one scan describes, and the most ids that it lists. */
@@ -68,6 +69,8 @@ export const BootstrapOrder = v.object({
   ),
   /** List the snapshots too. This alone takes longer as the repository grows. */
   scan: v.optional(Scan),
+  /** Answer these from that listing, as a resolve order would. */
+  questions: v.optional(v.array(Question)),
 });
 
 /** Covers complete snapshots without fatal errors, and no others. */
@@ -98,6 +101,8 @@ export const BootstrapResult = v.object({
    * `CatalogScanFailed` warning says why instead.
    */
   catalog: v.optional(Catalog),
+  /** There if `questions` were asked, and the listing left nothing out. */
+  resolved: v.optional(ResolveResult),
   /** Reasons: `ParametersNotApplied`, `MaintenanceOwnerNotSet`, `IndexBlobsNotCounted`, `CatalogScanFailed`. */
   warnings: v.array(Warning),
 });

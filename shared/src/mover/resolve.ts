@@ -33,6 +33,8 @@ export const Answer = v.variant('outcome', [
     key: v.string(),
     outcome: v.literal('found'),
     snapshot: StoredSnapshot,
+    /** Its top folder, for the `known` of a restore. Absent for a stream or a device. */
+    rootObject: v.optional(v.string()),
     /** How many newer backups would have matched, were they not empty or being erased. */
     passedOver: v.optional(v.object({ empty: v.number(), leaving: v.number() })),
   }),

@@ -21,10 +21,15 @@ export const TARGET_HOLDS_DATA = 'look: data';
 /** Followed by `uid:gid`. */
 export const TARGET_OWNED_BY = 'look: owner ';
 
+/** What a listing has told of a usable snapshot. A manifest never changes, so this holds for as long as its id exists. */
+export const KnownSnapshot = v.object({ snapshot: StoredSnapshot, rootObject: v.string() });
+
 export const RestoreOrder = v.object({
   op: v.literal('restore'),
   repository: Connection,
   snapshot: SnapshotLocator,
+  /** Spares the mover a listing of its own. */
+  known: v.optional(KnownSnapshot),
   /** `mounts.restore` in a pod. */
   targetPath: v.string(),
   /** `targetPath` is a block device. */

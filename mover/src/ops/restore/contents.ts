@@ -4,10 +4,13 @@ import { createReadStream, createWriteStream } from 'node:fs';
 import path from 'node:path';
 import { finished } from 'node:stream/promises';
 import { quote } from '@kopiur/shared/finding';
+import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
 import { isPlainPath } from '@kopiur/shared/text';
 import * as v from 'valibot';
 import { MoverError } from '../../base/failure.ts';
 import type { Command, Kopia } from '../../kopia/client.ts';
+import { connect } from '../../kopia/create.ts';
+import { failedToOpen } from '../../kopia/repository.ts';
 
 export interface Entry {
   /** From the top of the snapshot, which is itself the empty path. */
@@ -59,15 +62,31 @@ const SPECIAL_BITS = [
   { letter: 't', go: 1 << 20, unix: 0o1000 },
 ];
 
+interface Listing {
+  file: string;
+  damage: MoverError | undefined;
+}
+
 export class Contents {
   readonly #kopia: Kopia;
   readonly #root: string;
   readonly #folders = new Map<string, OwnedEntry[]>();
   #listings = 0;
+  #whole: Listing | undefined;
 
   constructor(kopia: Kopia, rootObject: string) {
     this.#kopia = kopia;
     this.#root = rootObject;
+  }
+
+  /** Lists all of it by its manifest's id, as the first command on the repository. False if that did not work. */
+  async open(manifestId: string): Promise<boolean> {
+    await connect(this.#kopia, async () => {
+      const listing = await this.#list(manifestId, CONNECT_STEP);
+      if (!listing.damage) this.#whole = listing;
+      else if (failedToOpen(listing.damage)) throw listing.damage;
+    });
+    return this.#whole !== undefined;
   }
 
   async part(selected: string): Promise<Part> {
@@ -83,7 +102,8 @@ export class Contents {
       chain.push(entry);
     }
     const top = chain.pop() ?? { path: '', type: 'folder' as const, mode: 0, size: 0, object: this.#root };
-    const listing = top.type === 'folder' ? await this.#list(top.object) : undefined;
+    const made = top.path === '' ? this.#whole : undefined;
+    const listing = made ?? (top.type === 'folder' ? await this.#list(top.object) : undefined);
     async function* entries(): AsyncIterable<Entry> {
       yield top;
       if (listing) yield* parseListing(createReadStream(listing.file, 'utf8'), top.path);
@@ -115,15 +135,16 @@ export class Contents {
     return children;
   }
 
-  async #list(object: string): Promise<{ file: string; damage: MoverError | undefined }> {
+  async #list(object: string, step = 'list'): Promise<Listing> {
     const file = path.join(this.#kopia.folder, `contents-${this.#listings++}`);
     const stdout = createWriteStream(file);
     // A full disk must not leave kopia waiting for a reader.
     stdout.on('pipe', (source) => stdout.once('error', () => source.resume()));
     const command: Command = {
-      step: 'list',
+      step,
       args: ['list', '--long', '--recursive', '--no-error-summary', '--', object],
       stdout,
+      readOnly: true,
       timeoutSeconds: Number.POSITIVE_INFINITY,
     };
     const [exit] = await Promise.all([this.#kopia.attempt(command).finally(() => stdout.end()), finished(stdout)]);

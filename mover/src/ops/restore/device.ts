@@ -18,7 +18,7 @@ const STEP = { op: 'snapshot restore' };
 const PROGRESS_EVERY_MS = 5000;
 
 /** A copy that kopia migrated has lost its tags, and is known by its one file. */
-export async function isOfDevice({ snapshot }: Manifest, contents: Contents): Promise<boolean> {
+export async function isOfDevice({ snapshot }: Pick<Manifest, 'snapshot'>, contents: Contents): Promise<boolean> {
   if (snapshot.recorded) return snapshot.recorded.volumeMode === 'Block';
   return snapshot.files === 1 && (await contents.children()).some(({ path }) => path === DEVICE_IMAGE);
 }
