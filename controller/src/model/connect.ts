@@ -29,7 +29,7 @@ const Attempt = v.object({
 });
 export type Attempt = v.InferOutput<typeof Attempt>;
 
-/** A listing takes longer as a repository grows, so a connect that readiness waits for leaves it to the next. */
+/** A listing takes longer as a repository grows, so a connect that readiness waits for owes none. */
 export function lists({ scan, purpose }: Attempt): boolean {
   return scan && (purpose === 'probe' || purpose === 'reverify');
 }

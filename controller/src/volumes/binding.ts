@@ -15,10 +15,16 @@ type Claim = Pick<PersistentVolumeClaim, 'metadata' | 'spec'>;
 
 export type Binding = { state: 'unbound' } | { state: 'own' | 'foreign'; volume: PersistentVolume };
 
-/** It counts from the moment that a volume names the claim, which is before the claim is `Bound`. Cluster scope only. */
-export async function bindingOf({ view }: Round, claim: Claim): Promise<Binding> {
+/**
+ * It counts from the moment that a volume names the claim, which is before the claim is `Bound`. Cluster scope only.
+ * `listed` saves a request where the round lists all volumes anyway.
+ */
+export async function bindingOf({ view }: Round, claim: Claim, from?: 'listed'): Promise<Binding> {
   const name = claim.spec?.volumeName;
-  const candidates = name ? [await view.get('PersistentVolume', name)] : await view.list('PersistentVolume');
+  const candidates =
+    name && !from
+      ? [await view.get('PersistentVolume', name)]
+      : (await view.list('PersistentVolume')).filter(({ metadata }) => !name || metadata.name === name);
   const volume = candidates.find((each) => each?.spec?.claimRef && each.spec.claimRef.uid === claim.metadata.uid);
   if (!volume) return { state: 'unbound' };
   return { state: wasProvisionedFor(volume, claim) ? 'own' : 'foreign', volume };

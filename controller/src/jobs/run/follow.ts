@@ -112,7 +112,7 @@ async function look<Op extends Operation>(plan: Plan, ref: JobRef<Op>): Promise<
   if (!hasFinished(job)) {
     plan.lingerFor(job.metadata.creationTimestamp);
     // Restores wait for its answers.
-    if (op === 'resolve') plan.attend(1000);
+    if (order && 'questions' in order) plan.attend(1000);
     return { stage: 'running', job, order };
   }
   const ended = await readEnd(view, job, op, order);

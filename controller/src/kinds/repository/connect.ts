@@ -2,6 +2,7 @@
 
 import { groupBy } from '@kopiur/shared/group';
 import { labels } from '@kopiur/shared/names';
+import { expectsQuestions, hasNeverConnected } from '../../flows/requests/questions.ts';
 import { type EndedJob, follow, retireJob } from '../../jobs/run/follow.ts';
 import { start } from '../../jobs/run/launch.ts';
 import { stopJob } from '../../jobs/run/limits.ts';
@@ -96,6 +97,9 @@ export async function connectWhenDue(draft: RepositoryDraft): Promise<Outcome | 
     return undefined;
   }
   if (attempt.purpose === 'bootstrap' && status.phase !== 'Degraded') status.phase = 'Initializing';
+  // That write brings the next round at once, and by then the Restores have left their questions.
+  const isEntering = status.phase === 'Initializing' && repository.status?.phase !== 'Initializing';
+  if (isEntering && hasNeverConnected(repository) && expectsQuestions(round)) return undefined;
   const progress = await start(draft, discoveryJob(draft), () => beginDiscovery(draft, attempt, clearance));
   if (progress.stage === 'held') return progress.hold;
   return progress.stage === 'busy' && status.phase === 'Initializing'

@@ -3,9 +3,11 @@
 import { cap, h8 } from '@kopiur/shared/hash';
 import { kopiaOwner, managedLease } from '@kopiur/shared/maintenance-lease';
 import type { Connection } from '@kopiur/shared/mover/connection';
-import { encodeOrder, MAX_ORDER_BYTES, type OrderOf } from '@kopiur/shared/mover/protocol';
+import { bytesInOrder, encodeOrder, MAX_ORDER_BYTES, type OrderOf } from '@kopiur/shared/mover/protocol';
+import type { Question } from '@kopiur/shared/mover/resolve';
 import { labels } from '@kopiur/shared/names';
 import { byteLength } from '@kopiur/shared/text';
+import { askingsOf, hasNeverConnected } from '../../flows/requests/questions.ts';
 import { type Clearance, clear, type Needs } from '../../jobs/gate/clear.ts';
 import { homeNamespace } from '../../jobs/gate/tenancy.ts';
 import type { JobRef } from '../../jobs/run/follow.ts';
@@ -61,10 +63,16 @@ export async function beginDiscovery(
   if (isOutcome(turn)) return turn;
   // Begun even if this Job does not list, since a repository that it creates comes with its empty catalog.
   const scan = attempt.scan ? await beginScan(draft) : undefined;
-  if (scan && lists(attempt)) {
+  const questions = waitingQuestions(draft, attempt);
+  if (scan && (lists(attempt) || questions.length > 0)) {
     order.scan = { cluster: scan.cluster, skipIds: [], giveUpAfterSeconds: Math.ceil(attempt.deadlineSeconds * 0.6) };
-    const room = Math.floor((MAX_ORDER_BYTES - byteLength(encodeOrder(order))) / BYTES_PER_ID);
-    order.scan.skipIds = scan.skipIds.slice(0, room);
+    if (questions.length > 0) order.questions = [];
+    let room = MAX_ORDER_BYTES - byteLength(encodeOrder(order));
+    for (const question of questions) {
+      room -= bytesInOrder(question);
+      if (room >= 0) order.questions?.push(question);
+    }
+    order.scan.skipIds = scan.skipIds.slice(0, Math.max(0, Math.floor(room / BYTES_PER_ID)));
   }
   const now = timestamp(round.now);
   status.resolvedCredentialVersion = access.secrets[0]?.metadata.resourceVersion;
@@ -82,6 +90,15 @@ export async function beginDiscovery(
     annotations: attemptAnnotations({ ...attempt, credentials: credentialsVersion(clearance) }),
     failurePolicy: { ...repository.spec.bootstrap?.failurePolicy, activeDeadlineSeconds: attempt.deadlineSeconds },
   };
+}
+
+/**
+ * In a rebuild the Restores need a listing as much as the connect, so one Job makes both, and the scan with them.
+ * A retry does not: the listing may be what ran out of memory.
+ */
+function waitingQuestions({ round, object }: RepositoryDraft, { purpose }: Attempt): Question[] {
+  if (purpose !== 'bootstrap' || !hasNeverConnected(object)) return [];
+  return askingsOf(round, object).map(({ question }) => question);
 }
 
 function bootstrapOrder(

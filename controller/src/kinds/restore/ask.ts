@@ -4,18 +4,18 @@ import { h8 } from '@kopiur/shared/hash';
 import { bytesInOrder } from '@kopiur/shared/mover/protocol';
 import type { Answer, History, Question } from '@kopiur/shared/mover/resolve';
 import { keyOfRepository } from '@kopiur/shared/repository-key';
+import type { Asking } from '../../flows/requests/questions.ts';
 import { clearBatch, openFor } from '../../jobs/gate/clear.ts';
 import { missingCredential } from '../../jobs/gate/credentials.ts';
 import { couldOpen } from '../../jobs/gate/tenancy.ts';
 import { mergeMover } from '../../jobs/pod/mover.ts';
-import { peekAtBatch } from '../../jobs/run/batch.ts';
 import { pausesUntil, retryTime } from '../../jobs/run/retry.ts';
 import type { AnyRepository } from '../../kube/objects.ts';
 import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { isOutcome } from '../../pass/steps.ts';
-import { type Fill, type Memo, memoOf, type Standing, setMemo } from './fill.ts';
+import { type Fill, memoOf, type Standing, setMemo } from './fill.ts';
 import { MISSED_REASONS } from './missed.ts';
-import { jobAsked } from './resolver.ts';
+import { listedFor } from './resolver.ts';
 import { useOf } from './run.ts';
 
 export interface Reply {
@@ -29,8 +29,6 @@ export interface Reply {
 }
 
 const MAX_QUESTION_BYTES = 16 * 1024;
-
-type Asking = NonNullable<Memo['asking']>;
 
 export async function ask(
   fill: Fill,
@@ -50,16 +48,15 @@ export async function ask(
   // Someone has corrected the request, so the pause and the failure of the old one no longer apply.
   if (earlier && earlier.question.key !== asking.question.key)
     asking = posed(fill, { ...state, notBefore: round.now, last: undefined }, wanted);
-  const job = jobAsked(round, repository, asking.question.key);
-  const stage = job && (await peekAtBatch(round, job, 'resolve'));
-  if (!job || stage?.stage !== 'ended') return standingOf(asking);
+  const listed = await listedFor(round, repository, asking.question.key);
+  if (!listed) return standingOf(asking);
 
-  const { answers = [], histories = [], lastBackup } = stage.result ?? {};
+  const { answers = [], histories = [], lastBackup } = listed.result ?? {};
   const answer = answers.find(({ key }) => key === asking.question.key);
-  const askedAt = Date.parse(job.metadata.creationTimestamp ?? '');
+  const askedAt = Date.parse(listed.job.metadata.creationTimestamp ?? '');
   if (answer?.outcome === 'found') return { found: answer, histories, lastBackup, askedAt };
   if (answer?.outcome === 'none') return { found: undefined, histories, lastBackup, askedAt };
-  const cause = answer?.message ?? stage.failure?.message ?? 'The Job left no answer.';
+  const cause = answer?.message ?? listed.failure?.message ?? 'The Job left no answer.';
   return askAgain(
     fill,
     waiting('ResolveFailed', `The repository could not be listed, so nothing is decided yet: ${cause}`),

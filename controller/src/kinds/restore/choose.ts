@@ -1,7 +1,7 @@
 // Chooses the snapshot of a fill, once and before a byte is written. Only a look that succeeded can find "no snapshot",
 // and only where it missed no history does that give an empty volume.
 
-import { type Recorded, type ResolvedRestore, variantOf } from '@kopiur/shared/api';
+import type { ResolvedRestore } from '@kopiur/shared/api';
 import type { Reason } from '@kopiur/shared/api/reason';
 import { parseDuration } from '@kopiur/shared/duration';
 import { liesAhead } from '@kopiur/shared/future';
@@ -9,16 +9,16 @@ import { formatIdentity, resolveIdentity } from '@kopiur/shared/identity';
 import type { Question } from '@kopiur/shared/mover/resolve';
 import { isLost } from '@kopiur/shared/phase';
 import { refTo } from '@kopiur/shared/repository-key';
-import type { AnyRepository, Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
+import type { AnyRepository, Restore, Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { startEmptyCommand, startsEmpty } from '../../model/claims/start-empty.ts';
 import { requireOwnIdentity } from '../../model/collision.ts';
-import { stalled, waiting } from '../../pass/conditions.ts';
+import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
 import { timestamp } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
-import { ask, askAgain } from './ask.ts';
+import { ask, askAgain, type Reply } from './ask.ts';
 import { leavingIds, reportCaveats } from './caveats.ts';
-import { type Fill, type Standing, setMemo } from './fill.ts';
-import type { Origin } from './gate.ts';
+import { type Fill, type Memo, type Standing, setMemo } from './fill.ts';
+import { type Origin, originAhead } from './gate.ts';
 import { type Missed, missedByListing, missedByName } from './missed.ts';
 import { awaitRecordedIdentity, inheritsRecorded, requireRecorded, usesRecorded } from './ownership.ts';
 import { derivePath, isAssumed } from './source-path.ts';
@@ -37,41 +37,68 @@ export async function choose(fill: Fill, origin: Origin): Promise<Standing | und
     return recordEmpty(fill, origin.repository, 'An annotation asks to start empty.');
   if (liesAhead(record.waitStartedAt, draft.round.now)) record.waitStartedAt = undefined;
   if (policy?.waitTimeout !== undefined) record.waitStartedAt ??= timestamp(draft.round.now);
-  const { type, value } = variantOf(source);
-  switch (type) {
-    case 'snapshotRef':
-      return chooseObject(fill, origin, value.name);
-    case 'identity': {
-      const { username, hostname, sourcePath, snapshotID: id, asOf, offset } = value;
-      const identity = { username, hostname, sourcePath };
-      // A given id needs no listing, unless its absence or its recorded identity matters.
-      const plain =
-        id && policy?.waitTimeout === undefined && policy?.onMissingSnapshot !== 'Continue' && !usesRecorded(fill);
-      return plain
-        ? recordChoice(fill, origin.repository, { kopiaSnapshotID: id, identity })
-        : chooseListed(fill, origin, { identity, id, asOf, offset, passOverEmpty: true });
-    }
-    case 'fromPolicy': {
-      if (!origin.policy || !origin.repository) throw new Error('The gate let a Restore through without its policy.');
-      const path = value.sourcePath ?? derivePath(origin.policy, fill.claimName);
-      if (path === undefined) {
-        const message = `Policy ${value.name} files its volumes in several ways, so the path of claim ${fill.claimName} is unknown. Set source.fromPolicy.sourcePath.`;
-        return { ...stalled('SourcePathAmbiguous', message), phase: 'Failed' };
-      }
-      reportAssumedPath(fill, origin.policy, value.sourcePath === undefined ? path : undefined);
-      const resolved = await resolveIdentity(origin.policy, origin.repository.spec.identityDefaults, path);
-      if ('problem' in resolved)
-        return stalled('InvalidSpec', `The identity of policy ${value.name} cannot be resolved: ${resolved.problem}`);
-      const { identity } = resolved;
-      const use = { policy: origin.policy, repository: origin.repository, identity, onlyReads: true };
-      const passOverEmpty = origin.policy.spec.collapseGuard !== false;
-      const collision = await requireOwnIdentity(draft.round, use);
-      if (!collision)
-        return chooseListed(fill, origin, { identity, asOf: value.asOf, offset: value.offset, passOverEmpty });
-      setMemo(fill, {});
-      return collision;
-    }
+  if ('snapshotRef' in source) return chooseObject(fill, origin, source.snapshotRef.name);
+  const question = await questionOf(fill, origin, source);
+  if (isOutcome(question)) return question;
+  return needsListing(fill, question)
+    ? chooseListed(fill, origin, question)
+    : recordChoice(fill, origin.repository, { kopiaSnapshotID: question.id, identity: question.identity });
+}
+
+/**
+ * Leaves the question for the repository's first connect, if `hold` waits for that. It decides nothing: `choose` poses
+ * the question again, and takes the answer only if it is the same.
+ */
+export async function askAhead(fill: Fill, hold: Outcome): Promise<void> {
+  const { source } = fill.draft.object.spec;
+  if ('snapshotRef' in source || resolutionOf(fill.record.resolved) || startsEmpty(fill.claim ?? fill.draft.object))
+    return;
+  const origin = await originAhead(fill, hold);
+  if (!origin?.repository) return;
+  const question = await questionOf(fill, origin, source);
+  if (!isOutcome(question) && needsListing(fill, question)) await askLeaving(fill, origin.repository, question);
+}
+
+type Wanted = Omit<Question, 'key'>;
+type ListedSource = Exclude<Restore['spec']['source'], { snapshotRef: unknown }>;
+
+async function questionOf(fill: Fill, origin: Origin, source: ListedSource): Promise<Wanted | Standing> {
+  if ('identity' in source) {
+    const { username, hostname, sourcePath, snapshotID: id, asOf, offset } = source.identity;
+    return { identity: { username, hostname, sourcePath }, id, asOf, offset, passOverEmpty: true };
   }
+  const { policy, repository } = origin;
+  const { name, sourcePath, asOf, offset } = source.fromPolicy;
+  if (!policy || !repository) throw new Error('The gate let a Restore through without its policy.');
+  const path = sourcePath ?? derivePath(policy, fill.claimName);
+  if (path === undefined) {
+    const message = `Policy ${name} files its volumes in several ways, so the path of claim ${fill.claimName} is unknown. Set source.fromPolicy.sourcePath.`;
+    return { ...stalled('SourcePathAmbiguous', message), phase: 'Failed' };
+  }
+  reportAssumedPath(fill, policy, sourcePath === undefined ? path : undefined);
+  const resolved = await resolveIdentity(policy, repository.spec.identityDefaults, path);
+  if ('problem' in resolved)
+    return stalled('InvalidSpec', `The identity of policy ${name} cannot be resolved: ${resolved.problem}`);
+  const { identity } = resolved;
+  const collision = await requireOwnIdentity(fill.draft.round, { policy, repository, identity, onlyReads: true });
+  if (!collision) return { identity, asOf, offset, passOverEmpty: policy.spec.collapseGuard !== false };
+  setMemo(fill, {});
+  return collision;
+}
+
+/** A given id needs none, unless its absence or its recorded identity matters. */
+function needsListing(fill: Fill, { id }: Wanted): boolean {
+  const { policy } = fill.draft.object.spec;
+  return !id || policy?.waitTimeout !== undefined || policy?.onMissingSnapshot === 'Continue' || usesRecorded(fill);
+}
+
+async function askLeaving(
+  fill: Fill,
+  repository: AnyRepository,
+  question: Wanted,
+): Promise<{ leaving: string[] | undefined; reply: Reply | Standing }> {
+  const leaving = question.id ? undefined : await leavingIds(fill.draft.round, repository, question.identity);
+  return { leaving, reply: await ask(fill, repository, { ...question, leaving }) };
 }
 
 function reportAssumedPath({ draft, claimName }: Fill, policy: SnapshotPolicy, derived: string | undefined): void {
@@ -101,13 +128,8 @@ function chooseObject(fill: Fill, { snapshot, repository }: Origin, name: string
   const { kopiaSnapshotID, identity } = snapshot.status.snapshot;
   reportCaveats(fill, { endTime: snapshot.status.timing?.endTime });
   const snapshotRef = { name, namespace: snapshot.metadata.namespace };
-  return recordChoice(
-    fill,
-    repository,
-    { kopiaSnapshotID, identity, snapshotRef },
-    snapshot.status.timing?.startTime,
-    snapshot.status.recorded,
-  );
+  const memo = { startTime: snapshot.status.timing?.startTime, recorded: snapshot.status.recorded };
+  return recordChoice(fill, repository, { kopiaSnapshotID, identity, snapshotRef }, memo);
 }
 
 function lackOf(snapshot: Snapshot | undefined): string {
@@ -117,20 +139,17 @@ function lackOf(snapshot: Snapshot | undefined): string {
 }
 
 /** The listing carries each snapshot's recorded identity, so data and identity always come from the same one. */
-async function chooseListed(
-  fill: Fill,
-  { repository }: Origin,
-  question: Omit<Question, 'key'>,
-): Promise<Standing | undefined> {
+async function chooseListed(fill: Fill, { repository }: Origin, question: Wanted): Promise<Standing | undefined> {
   if (!repository) throw new Error('The gate let a Restore through without its repository.');
-  const leaving = question.id ? undefined : await leavingIds(fill.draft.round, repository, question.identity);
-  const reply = await ask(fill, repository, { ...question, leaving });
+  const { leaving, reply } = await askLeaving(fill, repository, question);
   if (isOutcome(reply)) return reply;
   if (reply.found) {
-    const { id, identity, startTime, endTime, recorded, files } = reply.found.snapshot;
+    const { snapshot, rootObject } = reply.found;
+    const { id, identity, startTime, endTime, recorded, files } = snapshot;
     const unexpectedlyEmpty = files === 0 && question.passOverEmpty && !question.id;
     reportCaveats(fill, { endTime, passedOver: reply.found.passedOver, unexpectedlyEmpty });
-    return recordChoice(fill, repository, { kopiaSnapshotID: id, identity }, startTime, recorded);
+    const known = rootObject ? { snapshot, rootObject } : undefined;
+    return recordChoice(fill, repository, { kopiaSnapshotID: id, identity }, { startTime, recorded, known });
   }
   const hint =
     'fromPolicy' in fill.draft.object.spec.source ? ' If the path is wrong, set source.fromPolicy.sourcePath.' : '';
@@ -204,8 +223,7 @@ function recordChoice(
   fill: Fill,
   repository: AnyRepository | undefined,
   choice: ResolvedRestore,
-  startTime?: string,
-  recorded?: Recorded,
+  memo: Memo = {},
 ): undefined {
   const { draft, record } = fill;
   record.resolved = {
@@ -214,6 +232,6 @@ function recordChoice(
     repository: repository && refTo(repository),
     pinnedAt: timestamp(draft.round.now),
   };
-  setMemo(fill, { startTime, recorded });
+  setMemo(fill, memo);
   draft.setCondition('Resolved', true, 'SourceResolved', `kopia snapshot ${choice.kopiaSnapshotID} is chosen.`);
 }

@@ -1,4 +1,5 @@
 import { CONNECT_STEP } from '@kopiur/shared/mover/failure';
+import { encodeProgress } from '@kopiur/shared/mover/protocol';
 import { describe, expect, it } from 'vitest';
 import { planProjectedSecrets } from '../../jobs/gate/projection.ts';
 import { backup, IDENTITY } from '../../testing/history.ts';
@@ -51,6 +52,16 @@ describe('a restore into a claim', () => {
     ]);
     expect(world.get('Job', 'back').spec.backoffLimit).toBe(limit);
     expect(world.events().includes('RestoreNotRepeatable')).toBe(limit === 0);
+  });
+
+  it("reads the mover's progress once, however many rounds follow each other", async () => {
+    const world = await RestoreWorld.start(fromSnapshot, [backup('a')]);
+    const pod = world.startPod('back', { phase: 'Running' });
+    world.edit('Job', 'back', { status: { ready: 1, startTime: new Date(world.now).toISOString() } });
+    world.api.podLogs.set(`${pod.metadata.namespace}/${pod.metadata.name}`, encodeProgress({ bytes: 4, files: 1 }));
+    await world.after(6);
+    expect(world.status.progress).toEqual({ bytesRestored: 4, filesRestored: 1 });
+    expect(world.api.requests.filter((request) => request.startsWith('logs'))).toHaveLength(1);
   });
 
   it('names the claim that it wrote to, even if the spec was edited meanwhile', async () => {

@@ -8,18 +8,27 @@ import { type EndedJob, follow, retireJob } from '../../jobs/run/follow.ts';
 import { isStranded, mayStillRun } from '../../jobs/run/pods.ts';
 import type { PersistentVolumeClaim, Unsaved } from '../../kube/objects.ts';
 import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
-import { isOwnedBy, managedObject } from '../../pass/plan.ts';
+import { managedObject } from '../../pass/plan.ts';
 import type { Round } from '../../pass/round.ts';
 import { isOutcome, requireValidSpec } from '../../pass/steps.ts';
 import { avoidStrangers, strangersFor } from '../../volumes/strangers.ts';
 import { isKnownFinal, tracesOf, tryAgain } from './again.ts';
-import { choose, resolutionOf } from './choose.ts';
+import { askAhead, choose, resolutionOf } from './choose.ts';
 import { conclude, type Fill, isFinal, memoOf, type RestoreDraft, type Standing, setMemo } from './fill.ts';
 import { passGate } from './gate.ts';
 import { keepMark } from './half.ts';
 import { beginHooks, mayStopApp, unlessHooked } from './hooks.ts';
 import { yieldToRollback } from './rollback/queue.ts';
-import { directJobName, followProgress, launchRun, prepareRun, recordRun, restoreJob } from './run.ts';
+import {
+  awaitName,
+  directJobName,
+  directJobOf,
+  followProgress,
+  launchRun,
+  prepareRun,
+  recordRun,
+  restoreJob,
+} from './run.ts';
 import {
   BLANK,
   CREATED_FOR,
@@ -33,14 +42,14 @@ import {
 import { fillsDevice } from './volume-mode.ts';
 
 export async function planDirect(draft: RestoreDraft, claimName: string): Promise<void> {
-  const { round, object: restore, status } = draft;
+  const { object: restore, status } = draft;
   const fill = { draft, key: restore.metadata.uid, claimName, record: status };
   if (!isFinal(status.phase)) conclude(draft, unlessHooked(draft, await advance(fill)));
   if (!isFinal(status.phase)) return;
   setMemo(fill, undefined);
   draft.remember(lastLook, undefined);
-  const job = round.view.job(directJobName(round, restore).name, draft.namespace);
-  if (job && isOwnedBy(job, restore)) retireJob(draft, job);
+  const job = directJobOf(draft);
+  if (job) retireJob(draft, job);
 }
 
 /** A Job that has started is followed to its end, whatever happens to the spec or the repository. */
@@ -65,10 +74,7 @@ export async function advance(fill: Fill): Promise<Standing> {
       return { ...ready('RestoreSucceeded', `The snapshot is restored into claim ${claimName}.`), phase: 'Completed' };
     }
     case 'busy':
-      return {
-        ...waiting(started ? 'MoverJobRunning' : 'WaitingForJobName', run.why),
-        phase: started ? 'Restoring' : 'Pending',
-      };
+      return awaitName(run.why, started);
     case 'absent':
     case undefined:
       return started ? outcomeLost({ ...fill, claimName }, name) : start(fill, run === undefined ? undefined : name);
@@ -103,7 +109,10 @@ async function start(fill: Fill, jobName: string | undefined): Promise<Standing>
   if (invalid) return invalid;
   const existing = await draft.round.view.get('PersistentVolumeClaim', claimName, draft.namespace);
   const origin = requireNewRequest(fill, existing) ?? (await passGate(fill));
-  if (isOutcome(origin)) return origin;
+  if (isOutcome(origin)) {
+    await askAhead(fill, origin);
+    return origin;
+  }
   const undecided = await choose(fill, origin);
   if (undecided) return undecided;
   const resolving: Standing = { ...waiting('SourceResolved', 'The snapshot is chosen.'), phase: 'Resolving' };

@@ -2,8 +2,9 @@
 
 import { Recorded, type RestoreClaim } from '@kopiur/shared/api';
 import { StoredReason } from '@kopiur/shared/api/reason';
-import { Question } from '@kopiur/shared/mover/resolve';
+import { KnownSnapshot } from '@kopiur/shared/mover/restore';
 import * as v from 'valibot';
+import { Asking, FILLS } from '../../flows/requests/questions.ts';
 import type { Job, PersistentVolumeClaim, Restore } from '../../kube/objects.ts';
 import type { Outcome } from '../../pass/conditions.ts';
 import { type Draft, note } from '../../pass/draft.ts';
@@ -34,20 +35,12 @@ export interface Standing extends Outcome {
 }
 
 const Memo = v.object({
-  /** What the next resolve Job of the repository is asked. */
-  asking: v.optional(
-    v.object({
-      repository: v.string(),
-      question: Question,
-      attempt: v.number(),
-      notBefore: v.number(),
-      /** What the last attempt came to, which stays on show while the next one is made. */
-      last: v.optional(v.object({ reason: StoredReason, message: v.string() })),
-    }),
-  ),
+  /** What the repository is asked. */
+  asking: v.optional(Asking),
   /** Of the chosen snapshot. The start time finds it again if kopia has given it a new id. */
   startTime: v.optional(v.string()),
   recorded: v.optional(Recorded),
+  known: v.optional(KnownSnapshot),
   /** The last Job failed in a way that may pass. */
   outage: v.optional(
     v.object({
@@ -64,7 +57,7 @@ const Memo = v.object({
 export type Memo = v.InferOutput<typeof Memo>;
 
 /** By the key of the fill. An entry stays until the fill has cleaned up after itself. */
-export const memos = note('fills', v.record(v.string(), Memo));
+export const memos = note(FILLS, v.record(v.string(), Memo));
 
 export function memoOf({ draft, key }: Pick<Fill, 'draft' | 'key'>): Memo | undefined {
   return draft.recall(memos)?.[key];

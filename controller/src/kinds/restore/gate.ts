@@ -2,8 +2,9 @@
 // fails it, and never yields an empty volume.
 import { type RepositoryRef, variantOf } from '@kopiur/shared/api';
 import { isMultiRepository, normalizeRef, policyRepositories, repositoryKey } from '@kopiur/shared/repository-key';
+import { hasNeverConnected } from '../../flows/requests/questions.ts';
 import { requireReady } from '../../jobs/gate/ready.ts';
-import { requireAdmitted } from '../../jobs/gate/tenancy.ts';
+import { isAdmitted, requireAdmitted } from '../../jobs/gate/tenancy.ts';
 import type { AnyRepository, Snapshot, SnapshotPolicy } from '../../kube/objects.ts';
 import { repositoryRefOfSnapshot } from '../../model/references.ts';
 import { conditionOf, type Outcome, stalled, waiting } from '../../pass/conditions.ts';
@@ -36,6 +37,15 @@ export async function passGate({ draft, record }: Fill): Promise<Origin | Outcom
   // During a recovery people look at the Restore, so it repeats what is wrong with the repository.
   if (hold) return { ...hold, message: hold.message + causeOf(repository) };
   return (await requireAdmitted(draft.round, repository, draft.namespace)) ?? { repository, ...found };
+}
+
+/** What `passGate` will give, if it waits only for the repository's first connect. */
+export async function originAhead({ draft }: Fill, hold: Outcome): Promise<Origin | undefined> {
+  const referents = hold.reason === 'RepositoryNotReady' ? await referentsOf(draft) : undefined;
+  if (!referents || isOutcome(referents)) return undefined;
+  const repository = referents.ref && draft.round.view.repository(referents.ref, draft.namespace);
+  if (!repository || !hasNeverConnected(repository)) return undefined;
+  return (await isAdmitted(draft.round, repository, draft.namespace)) ? { ...referents, repository } : undefined;
 }
 
 function causeOf(repository: AnyRepository): string {

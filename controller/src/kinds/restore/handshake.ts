@@ -15,7 +15,7 @@ import { isOutcome, requireValidSpec } from '../../pass/steps.ts';
 import { bindingOf, deleteClaim, discardUnlessKept } from '../../volumes/binding.ts';
 import { avoidStrangers } from '../../volumes/strangers.ts';
 import { isKnownFinal, tracesOf, tryAgain } from './again.ts';
-import { choose, resolutionOf } from './choose.ts';
+import { askAhead, choose, resolutionOf } from './choose.ts';
 import {
   awaitsConsumer,
   buildPrime,
@@ -72,6 +72,7 @@ async function boundUnfilled(fill: ClaimFill): Promise<Move> {
   const { record, claimName } = fill;
   if (!memoOf(fill)) setMemo(fill, {});
   if (!resolutionOf(record.resolved)) {
+    await discardUnusedPrime(fill);
     const standing = await decide(fill);
     if (!resolutionOf(record.resolved)) return pending(standing);
   }
@@ -183,10 +184,10 @@ function pending(standing: Standing): Move {
 async function populate(fill: ClaimFill): Promise<Move> {
   const { draft, record, claim, key } = fill;
   if (!memoOf(fill)) setMemo(fill, {});
-  if (!resolutionOf(record.resolved)) return pending(await decide(fill));
-  if (fill.prime?.metadata.deletionTimestamp) return replacePrime(fill);
-  const binding = fill.prime && (await bindingOf(draft.round, fill.prime));
+  const binding = isThere(fill.prime) ? await bindingOf(draft.round, fill.prime, 'listed') : undefined;
   if (fill.prime && binding?.state === 'foreign') return giveBack(fill, fill.prime, binding.volume);
+  if (!resolutionOf(record.resolved)) return decideAndProvision(fill);
+  if (fill.prime?.metadata.deletionTimestamp) return replacePrime(fill);
   const volume = binding?.state === 'own' && fill.prime?.status?.phase === 'Bound' ? binding.volume : undefined;
   if (isEmpty(fill)) return offerVolume(fill, volume);
 
@@ -218,12 +219,39 @@ async function populate(fill: ClaimFill): Promise<Move> {
   }
 }
 
+function isThere(prime: PersistentVolumeClaim | undefined): prime is PersistentVolumeClaim {
+  return prime !== undefined && !prime.metadata.deletionTimestamp;
+}
+
+/** The prime is needed whether a snapshot is found or not, so its volume is made while the first listing is. */
+async function decideAndProvision(fill: ClaimFill): Promise<Move> {
+  const { draft, claim, prime } = fill;
+  const standing = await decide(fill);
+  if (standing.phase === 'Failed') await discardUnusedPrime(fill);
+  else if (!prime && memoOf(fill)?.asking?.attempt === 0) {
+    const wanted = await avoidStrangers(draft.round, buildPrime(draft.object, claim));
+    if (!isOutcome(wanted)) return { ...pending(standing), afterwards: () => draft.createIfAccepted(wanted) };
+  }
+  return pending(standing);
+}
+
+/** Call it only while nothing is chosen. */
+async function discardUnusedPrime(fill: ClaimFill): Promise<void> {
+  const { draft, record, prime } = fill;
+  const isUnused = isThere(prime) && !prime.metadata.annotations?.[HIJACKED] && !record.job && !jobOf(fill);
+  if (isUnused) await discardUnlessKept(draft, prime);
+}
+
 /** The choice waits for the claim's pod where binding does, so that it is the newest snapshot of that moment. */
 async function decide(fill: ClaimFill): Promise<Standing> {
   const { draft, claim, claimName } = fill;
   const origin = (await requireValidSpec(draft)) ?? (await passGate(fill));
-  if (isOutcome(origin)) return origin;
-  if (!isBound(claim) && (await awaitsConsumer(draft.round, claim))) {
+  const awaitsPod = !isBound(claim) && (await awaitsConsumer(draft.round, claim));
+  if (isOutcome(origin)) {
+    if (!awaitsPod) await askAhead(fill, origin);
+    return origin;
+  }
+  if (awaitsPod) {
     draft.lingerFor(
       draft.round.now - Date.parse(claim.metadata.creationTimestamp ?? '') < 20_000 ? draft.round.now : 0,
     );

@@ -12,13 +12,12 @@ import { startupMs } from '../../jobs/pod/build.ts';
 import { retireJob } from '../../jobs/run/follow.ts';
 import { survivingPod } from '../../jobs/run/pods.ts';
 import { hasFinished } from '../../kube/jobs.ts';
-import type { Job, Restore } from '../../kube/objects.ts';
+import type { Restore } from '../../kube/objects.ts';
 import { type Outcome, ready, stalled, waiting } from '../../pass/conditions.ts';
-import { isOwnedBy } from '../../pass/plan.ts';
 import { FAULT } from '../../pass/planner.ts';
 import { conclude, isFinal, memos, type RestoreDraft, type Standing } from './fill.ts';
 import { markedNote, markUnfinished } from './half.ts';
-import { directJobName } from './run.ts';
+import { directJobName, directJobOf } from './run.ts';
 import { lastLook } from './target.ts';
 
 const AFTER_RESTORE: Debt<Restore, Progress> = {
@@ -86,7 +85,7 @@ export async function closeHooks(draft: RestoreDraft): Promise<boolean> {
 /** A Job that has just ended is still recorded, and one at work is stopped only by a deletion or a new kind of target. */
 function interruption(draft: RestoreDraft): Standing | undefined {
   const { metadata, spec } = draft.object;
-  const job = jobOf(draft);
+  const job = directJobOf(draft);
   const isAtWork = job !== undefined && !hasFinished(job);
   if (spec.rollback || !('pvc' in spec.target || 'pvcRef' in spec.target))
     return failed(
@@ -131,15 +130,10 @@ async function pay(draft: RestoreDraft): Promise<Outcome | undefined> {
 /** The app must not be let back at a volume that is still being written to. */
 async function stopWriter(draft: RestoreDraft): Promise<Outcome | undefined> {
   const { round, object, namespace } = draft;
-  const [job, name] = [jobOf(draft), directJobName(round, object)];
+  const [job, name] = [directJobOf(draft), directJobName(round, object)];
   if (job) retireJob(draft, job);
   const live = job ? !hasFinished(job) && job : await survivingPod(round, name, namespace);
   if (!live) return undefined;
   draft.lingerFor(object.metadata.deletionTimestamp ?? live.metadata.creationTimestamp);
   return waiting('StoppingMover', `Waiting for the pod of Job ${name.name} to stop.`);
-}
-
-function jobOf({ round, object, namespace }: RestoreDraft): Job | undefined {
-  const job = round.view.job(directJobName(round, object).name, namespace);
-  return job && isOwnedBy(job, object) ? job : undefined;
 }

@@ -15,10 +15,11 @@ import { launch } from '../../jobs/run/launch.ts';
 import { type JobName, nameJob } from '../../jobs/run/names.ts';
 import { podsOf } from '../../jobs/run/pods.ts';
 import type { AnyRepository, Job, Restore } from '../../kube/objects.ts';
-import { type Outcome, stalled } from '../../pass/conditions.ts';
-import type { Round } from '../../pass/round.ts';
-import { timestamp } from '../../pass/round.ts';
+import { type Outcome, stalled, waiting } from '../../pass/conditions.ts';
+import { isOwnedBy } from '../../pass/plan.ts';
+import { perRound, type Round, timestamp } from '../../pass/round.ts';
 import { isOutcome } from '../../pass/steps.ts';
+import type { View } from '../../pass/view.ts';
 import { pauseAfterFailure } from './again.ts';
 import { type Fill, memoOf, type RestoreDraft, type Standing } from './fill.ts';
 import { restoreMover } from './ownership.ts';
@@ -81,6 +82,18 @@ export function directJobName({ view }: Round, { metadata }: Restore): JobName {
   return nameJob(view, metadata.name, metadata.namespace);
 }
 
+export function directJobOf({ round, object, namespace }: RestoreDraft): Job | undefined {
+  const job = round.view.job(directJobName(round, object).name, namespace);
+  return job && isOwnedBy(job, object) ? job : undefined;
+}
+
+/** While the Job's name is not free. For a Restore that has started, it is its own Job or pod that has yet to stop. */
+export function awaitName(why: string, started: boolean | undefined): Standing {
+  return started
+    ? { ...waiting('MoverJobRunning', why), phase: 'Restoring' }
+    : { ...waiting('WaitingForJobName', why), phase: 'Pending' };
+}
+
 /** A restore's Job counts even if its pod is gone: it may not be repeated, and its result holds only figures. */
 export function restoreJob(draft: RestoreDraft, name: JobName): JobRef<'restore'> {
   return { ...ownJob(draft, 'restore', name), ifLost: 'trust' };
@@ -116,6 +129,7 @@ export async function launchRun(
     labels: { [labels.op]: destination.op },
     order: {
       ...orderFor(fill, clearance),
+      known: memoOf(fill)?.known,
       targetPath: mount.path,
       device: isDevice || undefined,
       options: draft.object.spec.rollback ? { ...options, enableFileDeletion: true } : options,
@@ -143,12 +157,17 @@ function failurePolicyOf(draft: RestoreDraft): FailurePolicy | undefined {
   return { ...failurePolicy, backoffLimit: 0 };
 }
 
-/** A mover reports every few seconds, so a young one has nothing to say yet. */
-const FIRST_PROGRESS_MS = 5000;
+/** A mover reports no more often, so a young one has nothing to say yet. */
+const PROGRESS_EVERY_MS = 5000;
+
+/** When this pass last read a Job's log. With many restores at once, a read in each round would busy the API server. */
+const lastReads = perRound((_: View) => new Map<string, number>());
 
 export async function followProgress(draft: RestoreDraft, job: Job): Promise<void> {
   const { view, now } = draft.round;
-  if (!job.status?.ready || now - Date.parse(job.status.startTime ?? '') < FIRST_PROGRESS_MS) return;
+  const since = lastReads(view).get(job.metadata.uid) ?? Date.parse(job.status?.startTime ?? '');
+  if (!job.status?.ready || now - since < PROGRESS_EVERY_MS) return;
+  lastReads(view).set(job.metadata.uid, now);
   const [pod] = await podsOf(view, job);
   // Progress is a nicety. A kubelet that does not answer must not hold the Restore.
   const progress = pod && parseProgress(await view.logs(draft.namespace, pod.metadata.name, 5).catch(() => ''));

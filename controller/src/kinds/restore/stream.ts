@@ -12,34 +12,42 @@ import { launch } from '../../jobs/run/launch.ts';
 import type { Job } from '../../kube/objects.ts';
 import { ready, stalled, waiting } from '../../pass/conditions.ts';
 import { note } from '../../pass/draft.ts';
-import { isOwnedBy } from '../../pass/plan.ts';
 import { timestamp } from '../../pass/round.ts';
 import { isOutcome, requireValidSpec } from '../../pass/steps.ts';
 import { choose, resolutionOf } from './choose.ts';
 import { conclude, type Fill, isFinal, type RestoreDraft, type Standing, setMemo } from './fill.ts';
 import { passGate } from './gate.ts';
-import { directJobName, followProgress, orderFor, recordRun, restoreJob, useOf } from './run.ts';
+import {
+  awaitName,
+  directJobName,
+  directJobOf,
+  followProgress,
+  orderFor,
+  recordRun,
+  restoreJob,
+  useOf,
+} from './run.ts';
 import { BLANK, markStarted, requireFirstLife } from './target.ts';
 
 /** The UID of the one mover pod that gets a relay. A mover takes no second relay, so the command starts once at most. */
 const relayedNote = note('relayed', v.string());
 
 export async function planStream(draft: RestoreDraft, stream: StreamExec): Promise<void> {
-  const { round, object: restore, status } = draft;
+  const { object: restore, status } = draft;
   const fill = { draft, key: restore.metadata.uid, claimName: stream.fileName, record: status };
   if (!isFinal(status.phase)) conclude(draft, await advance(fill, stream));
   if (!isFinal(status.phase)) return;
   setMemo(fill, undefined);
   draft.remember(relayedNote, undefined);
-  const job = round.view.job(directJobName(round, restore).name, draft.namespace);
-  if (job && isOwnedBy(job, restore)) retireJob(draft, job);
+  const job = directJobOf(draft);
+  if (job) retireJob(draft, job);
 }
 
 /** The spec can be edited, and the success of a Job for a command is none for a claim, nor the other way round. */
 export function failIfRetargeted(draft: RestoreDraft): boolean {
-  const { round, object: restore, namespace } = draft;
-  const job = round.view.job(directJobName(round, restore).name, namespace);
-  const order = job && isOwnedBy(job, restore) && !isFinal(restore.status?.phase) ? orderOf(job, 'restore') : undefined;
+  const { object: restore } = draft;
+  const job = directJobOf(draft);
+  const order = job && !isFinal(restore.status?.phase) ? orderOf(job, 'restore') : undefined;
   const { target } = restore.spec;
   if (!job || !order || order.stream?.fileName === ('streamExec' in target ? target.streamExec.fileName : undefined))
     return false;
@@ -67,10 +75,7 @@ async function advance(fill: Fill, stream: StreamExec): Promise<Standing> {
       return recordRun(fill, { ...run, failure }) ?? { ...done, phase: 'Completed' };
     }
     case 'busy':
-      return {
-        ...waiting(started ? 'MoverJobRunning' : 'WaitingForJobName', run.why),
-        phase: started ? 'Restoring' : 'Pending',
-      };
+      return awaitName(run.why, started);
     case 'absent':
     case undefined:
       return started

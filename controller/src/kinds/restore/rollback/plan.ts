@@ -11,12 +11,13 @@ import { UNFINISHED } from '../../../model/claims/unfilled.ts';
 import { ready, stalled } from '../../../pass/conditions.ts';
 import { conclude, type Fill, isFinal, type RestoreDraft, type Standing, setMemo } from '../fill.ts';
 import { markedNote } from '../half.ts';
+import { directJobOf } from '../run.ts';
 import { lastLook } from '../target.ts';
 import { keepStopped, START_APPS } from './apps.ts';
 import { begin, prepare } from './prepare.ts';
 import { putBack, VOLUME_WHOLE } from './put-back.ts';
 import { nameFor, safetyOf } from './safety.ts';
-import { endOnIntruder, jobOf, markHalf, mayHaveWritten, save, stop, write } from './stages.ts';
+import { endOnIntruder, markHalf, mayHaveWritten, save, stop, write } from './stages.ts';
 import { enter, stateOf, underWay, update } from './state.ts';
 
 /** A Restore that has begun to write as a plain one stays that. */
@@ -40,7 +41,7 @@ export async function planRollback(draft: RestoreDraft): Promise<void> {
     setMemo(fill, undefined);
     draft.remember(lastLook, undefined);
   }
-  const job = jobOf(draft);
+  const job = directJobOf(draft);
   if (job) retireJob(draft, job);
   draft.removeFinalizer(draft.object, START_APPS.finalizer);
 }
@@ -78,7 +79,7 @@ async function takeStage(fill: Fill, claim: PersistentVolumeClaim): Promise<Stan
 /** A Job at work is stopped only by a deletion, and one that has just ended is still recorded. */
 function interruption(draft: RestoreDraft): Standing | undefined {
   const { deletionTimestamp, generation } = draft.object.metadata;
-  const job = jobOf(draft);
+  const job = directJobOf(draft);
   const deleted = deletionTimestamp ? failed('RollbackCancelled', 'The Restore was deleted.') : undefined;
   if (job && !hasFinished(job)) return deleted;
   const fault = endOnFault(draft, START_APPS);
@@ -107,7 +108,7 @@ async function end(fill: Fill, claim: PersistentVolumeClaim | undefined, ending:
 
 async function mend(fill: Fill, claim: PersistentVolumeClaim | undefined): Promise<Standing> {
   const { draft } = fill;
-  const job = jobOf(draft);
+  const job = directJobOf(draft);
   if (job) retireJob(draft, job);
   const outcome = await putBack(fill, claim);
   if (typeof outcome !== 'string') return outcome;

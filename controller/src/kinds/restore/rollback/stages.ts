@@ -9,16 +9,15 @@ import { type EndedJob, follow, type JobRef } from '../../../jobs/run/follow.ts'
 import { nameJob } from '../../../jobs/run/names.ts';
 import { addressOf } from '../../../kube/api.ts';
 import { hasFinished } from '../../../kube/jobs.ts';
-import type { Job, PersistentVolumeClaim } from '../../../kube/objects.ts';
+import type { PersistentVolumeClaim } from '../../../kube/objects.ts';
 import { UNFINISHED } from '../../../model/claims/unfilled.ts';
 import { conditionOf, type Outcome, waiting } from '../../../pass/conditions.ts';
-import { isOwnedBy } from '../../../pass/plan.ts';
 import { FAULT } from '../../../pass/planner.ts';
 import { timestamp } from '../../../pass/round.ts';
 import { tracesOf } from '../again.ts';
 import { advance } from '../direct.ts';
 import { type Fill, isFinal, type RestoreDraft, type Standing } from '../fill.ts';
-import { restoreJob } from '../run.ts';
+import { directJobOf, restoreJob } from '../run.ts';
 import { lastLook } from '../target.ts';
 import { podsOnClaim, START_APPS } from './apps.ts';
 import { safetyFailed } from './prepare.ts';
@@ -74,7 +73,7 @@ export async function save({ draft, claimName }: Fill): Promise<Standing> {
 export async function write(fill: Fill, claim: PersistentVolumeClaim): Promise<Standing> {
   const { draft, claimName } = fill;
   if (markHalf(draft, claim)) return underWay('SourceResolved', `Claim ${claimName} is about to be written to.`);
-  const job = jobOf(draft);
+  const job = directJobOf(draft);
   const { volume } = stateOf(draft);
   const mayLaunch = !job && volume === 'untouched';
   if (mayLaunch) update(draft, { volume: 'unknown' });
@@ -90,7 +89,7 @@ export async function write(fill: Fill, claim: PersistentVolumeClaim): Promise<S
 /** A Job that is missing may have run and been deleted. Only a fault shows that it was refused, say by a quota. */
 export function mayHaveWritten(draft: RestoreDraft): boolean {
   const { volume } = stateOf(draft);
-  const wasRefused = draft.condition(FAULT) && !jobOf(draft) && !draft.status.timing?.startTime;
+  const wasRefused = draft.condition(FAULT) && !directJobOf(draft) && !draft.status.timing?.startTime;
   return volume === 'written' || (volume === 'unknown' && !wasRefused);
 }
 
@@ -104,12 +103,6 @@ export function markHalf(draft: RestoreDraft, claim: PersistentVolumeClaim): boo
 /** Of the rollback, or of the Restore that puts its safety backup back. */
 export function jobRefOf(draft: RestoreDraft, restoreName = draft.object.metadata.name): JobRef<'restore'> {
   return restoreJob(draft, nameJob(draft.round.view, restoreName, draft.namespace));
-}
-
-export function jobOf(draft: RestoreDraft): Job | undefined {
-  const { round, object, namespace } = draft;
-  const job = round.view.job(jobRefOf(draft).name, namespace);
-  return job && isOwnedBy(job, object) ? job : undefined;
 }
 
 async function wroteNothing({ round }: RestoreDraft, run: EndedJob<'restore'>): Promise<boolean> {
