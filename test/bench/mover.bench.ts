@@ -88,7 +88,8 @@ export async function measure() {
   const times = Object.keys(rounds[0]).map((work) => {
     const [value, plain] = [0, 1].map((side) => median(rounds.map((runs) => runs[work][side].ms / 1000)));
     const baseline = { name: 'plain kopia', value: plain };
-    return { name: `2 GiB in 50,000 files: ${work}`, unit: 's', value, baseline, atMost: 1.1 * plain + 1 };
+    const atMost = work === 'unchanged backup' ? plain + 0.8 : 1.1 * plain + 1;
+    return { name: `2 GiB in 50,000 files: ${work}`, unit: 's', value, baseline, atMost };
   });
   const peak = Math.max(...rounds.flatMap((runs) => Object.values(runs).map(([ours]) => ours.mib)));
   const baseline = { name: 'node -e 0', value: (await usageOf(['-e', '0'])).mib };

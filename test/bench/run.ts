@@ -6,7 +6,8 @@
 //   }
 //
 // `baseline` and the target are optional. The target is one of atMost, atLeast, ratioAtMost and ratioAtLeast.
-// With 'cluster', the benchmark runs as under `npm run cluster`, and can use the kit in ../cluster/kit.ts.
+// With 'cluster', the benchmark runs as under `npm run cluster`, and can use the kit in ../cluster/kit.ts. The chart has
+// its defaults, but for the `values` that the benchmark exports.
 import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
 import { cpus, loadavg, tmpdir } from 'node:os';
 import path from 'node:path';
@@ -22,9 +23,10 @@ const number = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 }).form
 async function figuresOf(name, scratch) {
   const [file, output] = [path.join(folder, name + SUFFIX), path.join(scratch, name)];
   const command = [process.execPath, '--import', 'tsx', path.join(folder, 'measure.ts'), file, output];
+  const { needs, values } = await import(file);
   const status =
-    (await import(file)).needs === 'cluster'
-      ? await withCluster(command)
+    needs === 'cluster'
+      ? await withCluster(command, { values })
       : (await execa(command[0], command.slice(1), { stdio: 'inherit', reject: false })).exitCode;
   return status === 0 ? JSON.parse(await readFile(output, 'utf8')) : undefined;
 }
