@@ -1,7 +1,7 @@
-import { labels } from '@kopiur/shared/names';
+import { annotations, labels } from '@kopiur/shared/names';
 import { describe, expect, it } from 'vitest';
 import { planners } from '../planners.ts';
-import { dailyBackups } from '../testing/history.ts';
+import { backup, dailyBackups } from '../testing/history.ts';
 import { boundClaim, object, policy, readyRepository, repositorySecret } from '../testing/objects.ts';
 import { World } from '../testing/world.ts';
 import { restBefore } from './linger.ts';
@@ -61,6 +61,12 @@ describe('with something at stake, a pass', () => {
     expect(await world.stay()).toBe(89);
   });
 
+  it('does not keep one who waits for its end until a rare tick', async () => {
+    const world = await Timed.cold([]);
+    Object.assign(world, { planners: [attending] }).settings.staySeconds = 150;
+    expect([await world.stay(), await world.stay({ warmLimitSeconds: 60 })]).toEqual([149, 89]);
+  });
+
   it('keeps to its budget if it may not stay', async () => {
     expect(await new Timed([attending], { staySeconds: 0 }).stay()).toBe(49);
   });
@@ -84,16 +90,16 @@ describe('what is at stake', () => {
     world.settings.staySeconds = 90;
     return world;
   }
-  const backup = object('Snapshot', 'long', { policyRef: { name: 'app' } });
+  const run = object('Snapshot', 'long', { policyRef: { name: 'app' } });
 
   it('is a thaw that is owed, however old the backup', async () => {
     const hooks = { afterSnapshot: [{ httpRequest: { url: 'http://app/thaw' } }] };
-    const world = await runningForLong({ hooks }, backup);
+    const world = await runningForLong({ hooks }, run);
     expect([world.get('Snapshot', 'long').status.phase, await world.stay()]).toEqual(['Running', 89]);
   });
 
   it('is not a long backup that froze nothing', async () => {
-    const world = await runningForLong({}, backup);
+    const world = await runningForLong({}, run);
     expect([world.get('Snapshot', 'long').status.phase, await world.stay()]).toEqual(['Running', 0]);
   });
 
@@ -129,6 +135,28 @@ describe('passes are warm', () => {
     expect([await world.stay(), world.get('Snapshot', 'nightly').status.observedGeneration > 0]).toEqual([0, true]);
     world.edit('SnapshotPolicy', 'app', { spec: { suspend: true } });
     expect(await world.stay()).toBe(88);
+  });
+
+  it('not after a prune', async () => {
+    const world = await Timed.cold();
+    const quiet = { maintenance: { enabled: false }, health: { probe: { enabled: false } } };
+    world.add(readyRepository(quiet), repositorySecret(), policy({ retention: { keepLatest: 1 } }));
+    await world.stay();
+    world.advance(3600);
+    // The API server raises the generation of an object as it marks it for deletion.
+    const metadata = {
+      labels: { [labels.managedBy]: 'kopiur' },
+      annotations: { [annotations.prunedBy]: 'retention' },
+      generation: 2,
+    };
+    world.add(
+      ...dailyBackups(1),
+      backup('old', '2026-02-01T00:00:00Z', { metadata, status: { observedGeneration: 1 } }),
+    );
+    world.remove('Snapshot', 'old');
+    await world.stay();
+    expect(world.get('Snapshot', 'old').status).toMatchObject({ phase: 'Deleting', observedGeneration: 2 });
+    expect(await world.stay()).toBeLessThanOrEqual(world.settings.budgetSeconds);
   });
 
   it('always on standby, but not one whose end someone waits for', async () => {

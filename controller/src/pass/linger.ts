@@ -20,6 +20,8 @@ const WARM_REST_MS = 2000;
 export function acknowledgesPerson(action: Action): boolean {
   if (action.type !== 'status' || !('observedGeneration' in action.patch)) return false;
   const { kind, metadata } = action.target;
+  // A deletion raises the generation too, and most are prunes.
+  if (metadata.deletionTimestamp) return false;
   if (metadata.labels?.[labels.managedBy] !== 'kopiur') return true;
   // The target of a status is the object as it was read. A finished Snapshot changes only when someone edits it.
   return kind === 'Snapshot' && hasFinalPhase(action.target as Snapshot);

@@ -10,6 +10,8 @@ import { actionsOf, applyRound, planRound, type Setbacks, type TaskResult } from
 /** A hint takes this long, so later ones are taken in place of a rest. */
 const HINT_MS = 1000;
 const HINT_EVERY_MS = 8000;
+/** For a pass whose end someone waits for. Helm gives up after five minutes, and the next tick may be further off. */
+const MAX_AWAITED_STAY_SECONDS = 90;
 
 interface Run {
   pass: Pass;
@@ -103,7 +105,8 @@ function allowance(run: Run, planned: readonly Planned[]): { leftMs: number; war
   const { settings, warmLimitSeconds = Infinity } = run.pass;
   const warm = run.isWarm() && within(run, warmLimitSeconds) > 0;
   const awaitsNext = settings.staySeconds > 0 && (warm || planned.some(({ atStake }) => atStake));
-  const seconds = Math.max(settings.budgetSeconds, awaitsNext ? settings.staySeconds : 0);
+  const stay = Math.min(settings.staySeconds, warmLimitSeconds < Infinity ? MAX_AWAITED_STAY_SECONDS : Infinity);
+  const seconds = Math.max(settings.budgetSeconds, awaitsNext ? stay : 0);
   return { leftMs: within(run, seconds), warm, awaitsNext };
 }
 

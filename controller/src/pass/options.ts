@@ -19,7 +19,7 @@ export interface Pass {
   instance: string;
   /** The pod that it runs in. */
   podName?: string;
-  /** How long it may stay merely because it is warm. */
+  /** Set if someone waits for its end: how long it may stay merely because it is warm. */
   warmLimitSeconds?: number | undefined;
   /** Runs after the last round, while the Lease is still held. */
   publish?(report: Report, writer: Writer): Promise<void>;
