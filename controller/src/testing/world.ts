@@ -108,6 +108,11 @@ export class World {
     });
   }
 
+  /** Whether a pass would stay for the next one, though it is not warm. */
+  async isAtStake() {
+    return (await dryRun(this.options())).some(({ planned }) => planned.atStake);
+  }
+
   order(jobName, namespace = NAMESPACE) {
     const { env } = this.get('Job', jobName, namespace).spec.template.spec.containers[0];
     return decodeOrder(env.find(({ name }) => name === ORDER_ENV).value);

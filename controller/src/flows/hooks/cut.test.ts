@@ -56,6 +56,20 @@ describe('afterCapture', () => {
     expect([world.state(), world.has('HooksSucceeded')]).toEqual(['Succeeded/SnapshotCreated', 'True/HooksSucceeded']);
   });
 
+  it.each([
+    [true, exec('tidy')],
+    [false, undefined],
+  ])(
+    'leaves something at stake during the upload only if afterSnapshot is to come: %s',
+    async (stays, afterSnapshot) => {
+      const world = await frozen({ hooks: { ...hooks, afterSnapshot } });
+      await world.captured(CUT);
+      expect(await world.isAtStake()).toBe(true);
+      await world.endHook('thaw');
+      expect(await world.isAtStake()).toBe(stays);
+    },
+  );
+
   it.each(['Direct', 'Clone'])('waits for the end of the upload with %s', async (copyMethod) => {
     const world = await frozen({ copyMethod });
     if (copyMethod === 'Clone') await world.bound();

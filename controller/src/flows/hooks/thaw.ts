@@ -44,6 +44,11 @@ export async function thawAtCut(draft: Draft<Snapshot>): Promise<void> {
   if (isCut(draft)) await runCaptureHooks(draft);
 }
 
+/** Call it last in each plan of the run. Once the afterCapture hooks have run, the debt may have no hook left. */
+export function attendToThaw(draft: Draft<Snapshot>): void {
+  if (draft.recall(THAW.note)?.hooks.length || draft.recall(LISTS.afterCapture.left)) draft.attend(1000);
+}
+
 async function runCaptureHooks(draft: Draft<Snapshot>): Promise<Outcome | undefined> {
   const outcome = awaitCuts(draft) ?? (await runHooks(draft, 'afterCapture'));
   if (!outcome || !isEnding(outcome)) return outcome;

@@ -27,11 +27,6 @@ export function owes<T extends KopiurObject, Value>(draft: Draft<T>, debt: Debt<
   return draft.recall(debt.note) !== undefined;
 }
 
-/** Call it last in each plan of the run. */
-export function attendTo<T extends KopiurObject, Value>(draft: Draft<T>, debt: Debt<T, Value>): void {
-  if (owes(draft, debt)) draft.attend(1000);
-}
-
 /** A hold as it applies to this run: one that owes ends instead, at once or when its `grace` is over. */
 export function unlessOwing<T extends KopiurObject, Value>(
   draft: Draft<T>,

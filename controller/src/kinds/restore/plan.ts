@@ -44,10 +44,12 @@ export const planRestores: Planner = forEach(
   needsPlanning,
 );
 
-/** An app is stopped for it, or its data is on the way. One that waits for a person can wait for a tick. */
+/** An app is stopped for it, or its data is on the way. One that waits for a person or a backup can wait for a tick. */
 function isAtStake(restore: Restore): boolean {
-  const isRunning = restore.status?.phase === 'Restoring' && conditionOf(restore, 'Stalled')?.status !== 'True';
-  return isRunning || hasRollbackToClose(restore) || hasHooksToClose(restore);
+  if (hasHooksToClose(restore)) return true;
+  if (conditionOf(restore, 'Stalled')?.status === 'True') return false;
+  const awaitsBackup = conditionOf(restore, 'Ready')?.reason === 'WaitingForSnapshot';
+  return hasRollbackToClose(restore) || (restore.status?.phase === 'Restoring' && !awaitsBackup);
 }
 
 /** A phase from a newer release is left alone. A direct Restore that has ended has only its Job and its claim to let go. */

@@ -243,7 +243,7 @@ it('opens the wait window only once a claim exists', async () => {
   world.add(populatedClaim());
   await world.pass();
   await world.answer(undefined);
-  expect(world.state).toBe('Restoring/WaitingForSnapshot');
+  expect([world.state, await world.isAtStake()]).toEqual(['Restoring/WaitingForSnapshot', false]);
 });
 
 it('forgets that a restore left entries out once the claim is made again', async () => {

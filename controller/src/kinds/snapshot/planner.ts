@@ -4,8 +4,7 @@
 import { originOf } from '@kopiur/shared/origin';
 import { hasFinalPhase, isUnfinished } from '@kopiur/shared/phase';
 import { finalizeSnapshot } from '../../flows/erase/finalize.ts';
-import { THAW, thawAtCut } from '../../flows/hooks/thaw.ts';
-import { attendTo } from '../../flows/undo/debt.ts';
+import { attendToThaw, thawAtCut } from '../../flows/hooks/thaw.ts';
 import { isEnding } from '../../flows/undo/ending.ts';
 import type { Snapshot } from '../../kube/objects.ts';
 import type { Draft } from '../../pass/draft.ts';
@@ -23,7 +22,7 @@ export const planSnapshots: Planner = forEach(
   'Snapshot',
   async (draft) => {
     await planSnapshot(draft);
-    attendTo(draft, THAW);
+    attendToThaw(draft);
   },
   needsWork,
 );

@@ -367,6 +367,11 @@ describe('after a write that broke off', () => {
     return world;
   }
 
+  it('passes stay for it, but not once it waits for a person', async () => {
+    const worlds = [await RollbackWorld.at('PuttingBack'), await stranded()];
+    expect(await Promise.all(worlds.map((world) => world.isAtStake()))).toEqual([true, false]);
+  });
+
   it('the safety backup is put back before the app starts', async () => {
     const world = await RollbackWorld.at('PuttingBack');
     expect(world.orders('restore')).toMatchObject([{ snapshot: { id: 'k1' }, options: { enableFileDeletion: true } }]);
