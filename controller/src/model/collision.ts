@@ -51,10 +51,7 @@ export async function requireOwnIdentities(draft: Draft<SnapshotPolicy>): Promis
   const { round, object: policy } = draft;
   const uses = await usesOf(round, policy);
   const lockedOut = [];
-  // Asking costs a request for each namespace, which those that have backed up are spared.
-  for (const use of uses.filter((each) => isUnproven(draft, each))) {
-    if (!(await canOpen(round, use))) lockedOut.push(keyOfRepository(use.repository));
-  }
+  for (const use of uses) if (await isLockedOut(draft, use)) lockedOut.push(keyOfRepository(use.repository));
   draft.remember(lockedOutNote, lockedOut.length > 0 ? lockedOut : undefined);
   for (const use of uses) {
     if ((await namesakesOf(round, use)).length === 0) continue;
@@ -66,12 +63,16 @@ export async function requireOwnIdentities(draft: Draft<SnapshotPolicy>): Promis
   return undefined;
 }
 
-/** Whether it has no backup in the repository. For a settled history, the policy's status has to do. */
-function isUnproven(draft: Draft<SnapshotPolicy>, use: Use): boolean {
+/**
+ * Whether it has no backup in the repository, and cannot open it. Asking costs a request for each namespace, which
+ * those that have backed up are spared. A settled history is read only if the answer may have turned to yes.
+ */
+async function isLockedOut(draft: Draft<SnapshotPolicy>, use: Use): Promise<boolean> {
   const { round, namespace, status } = draft;
-  if (round.view.hasRead({ namespace })) return backedUpAs(round, use).length === 0;
-  const wasLockedOut = draft.recall(lockedOutNote)?.includes(keyOfRepository(use.repository)) ?? false;
-  return wasLockedOut || !status.lastSuccessfulSnapshot;
+  const hasNone = (): boolean => backedUpAs(round, use).length === 0;
+  if (round.view.hasRead({ namespace })) return hasNone() && !(await canOpen(round, use));
+  if (draft.recall(lockedOutNote)?.includes(keyOfRepository(use.repository))) return !(await canOpen(round, use));
+  return !status.lastSuccessfulSnapshot && !(await canOpen(round, use)) && hasNone();
 }
 
 /** The other policies that use the same storage under the same `user@host`. */

@@ -87,6 +87,21 @@ describe('an idle pass', () => {
     expect(waiting.map(({ event }) => event)).toEqual(['Overdue']);
   });
 
+  it('writes nothing for a policy that has lost its backups, and the password too', async () => {
+    const world = await Settled.with();
+    const repository = { kind: 'Repository', name: 'main', namespace: 'shop' };
+    const lastTransitionTime = '2026-03-02T09:00:00Z';
+    const conditions = [{ type: 'Lost', status: 'True', reason: 'BackupsLost', message: '', lastTransitionTime }];
+    world.edit('SnapshotPolicy', 'app', { spec: { repository } }, 'lab');
+    for (const name of ['day1', 'day2'])
+      world.edit('Snapshot', name, { status: { conditions, resolved: { repository } } }, 'lab');
+    world.remove('Secret', 'keys', 'lab');
+    await world.pass();
+    await world.pass();
+    expect(world.get('SnapshotPolicy', 'app', 'lab').status.lastSuccessfulSnapshot).toBeUndefined();
+    expect([(await world.pass()).applied, (await world.pass()).applied]).toEqual([[], []]);
+  });
+
   it('keeps the metrics of what it did not read, as a full read would write them', async () => {
     const world = await Settled.with();
     world.edit('Snapshot', 'day1', { status: { stats: { sizeBytes: 777_777_777 } } });

@@ -57,14 +57,9 @@ async function retry(draft: ScheduleDraft, policy: SnapshotPolicy, runs: Snapsho
   const times = new Map(Object.entries(all)).get(name) ?? 0;
   const others = [...runs, ...snapshotsOf(round, policy)];
   if (times >= MAX_RETRIES || others.some(({ status }) => status?.phase === 'Running')) return;
-  draft.revisit();
-  const due = runs.filter(
-    (run) =>
-      metOutage(run) &&
-      !pausesAfter('backup', round.now, endOf(run), times + 1) &&
-      isBack(round, run) &&
-      !others.some((other) => supersedes(other, run, round)),
-  );
+  const open = runs.filter((run) => metOutage(run) && !others.some((other) => supersedes(other, run, round)));
+  if (open.length > 0) draft.revisit();
+  const due = open.filter((run) => !pausesAfter('backup', round.now, endOf(run), times + 1) && isBack(round, run));
   if (due.length === 0) return;
   const repositories = due.map(repositoryKeyOfSnapshot);
   // The name follows from the failure, so a pass that dies here makes no second retry.

@@ -342,6 +342,17 @@ describe('a backup that an outage failed', () => {
     },
   );
 
+  it('has its history read in each pass only until it has been taken again', async () => {
+    const world = await failed();
+    await world.after(60);
+    expect((await world.pass()).history).toEqual([{ namespace: 'shop' }]);
+    await heal(world);
+    world.endRuns();
+    await world.after(1);
+    await world.after(1);
+    expect((await world.pass()).history).toEqual([]);
+  });
+
   it('is given up after three more, until the next slot', async () => {
     const world = await failed();
     await heal(world, 30);
