@@ -37,11 +37,16 @@ export async function crdsInstalled({ cluster }: Patient): Promise<Symptom[]> {
   );
 }
 
-/** What the last pass noted on its Lease. */
-export async function lastPass({ cluster, controller }: Install): Promise<Record<string, string>> {
+async function leaseOf({ cluster, controller }: Install): Promise<ObjectOfKind<'Lease'> | undefined> {
   const cronJob = await controller();
   const address = { name: settingsOf(cronJob).leaseName, namespace: cronJob.metadata.namespace };
-  return (await cluster.api.get({ kind: 'Lease', ...address }))?.metadata.annotations ?? {};
+  // The API server has validated it.
+  return (await cluster.api.get({ kind: 'Lease', ...address })) as ObjectOfKind<'Lease'> | undefined;
+}
+
+/** What the last pass noted on its Lease. */
+export async function lastPass(install: Install): Promise<Record<string, string>> {
+  return (await leaseOf(install))?.metadata.annotations ?? {};
 }
 
 export async function clocksAgree(patient: Install): Promise<Symptom[]> {
@@ -71,7 +76,13 @@ export async function passesRun(patient: Install, { ignoreFaults = false } = {})
   const noted = await lastPass(patient);
   const age = now - Date.parse(noted[annotations.lastGoodPass] ?? '');
   const fix = `Read its log: kubectl -n ${namespace} logs -l app.kubernetes.io/component=controller -c controller --tail 50`;
-  if (Number.isNaN(age)) return fail('No pass has ever run to its end.', fix);
+  if (Number.isNaN(age)) {
+    const lease = await leaseOf(patient);
+    const heldMs = lease?.spec?.holderIdentity ? now - Date.parse(lease.metadata.creationTimestamp ?? '') : Infinity;
+    return heldMs < Math.max(settings.staySeconds, settings.budgetSeconds) * 1000
+      ? warn('The first pass is still running, as it does for a while after an install.', 'Look again in a minute.')
+      : fail('No pass has ever run to its end.', fix);
+  }
   if (age > (LATE_PERIODS * settings.periodSeconds + settings.budgetSeconds) * 1000) {
     return fail(
       `The last good pass ended ${formatSpan(age)} ago, and one is due every ${settings.periodSeconds}s.`,
