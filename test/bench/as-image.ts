@@ -1,9 +1,9 @@
-// Starts programs as a pod does: on the image's Node, from compiled code, and with the chart's flags.
+// Starts programs as a pod does: from compiled code, and with the chart's flags.
 import { cp, mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { execa } from 'execa';
-import { projectRoot, tool } from '../tools/tools.ts';
+import { projectRoot } from '../tools/tools.ts';
 
 // `maxRSS` would not do for the peak: Linux starts it at the size of the parent.
 const REPORT = `process.on('exit', () => {
@@ -15,7 +15,8 @@ const REPORT = `process.on('exit', () => {
 const IN_POD = 'mount --bind "$0" /var/run && { "$@"; exit $?; }';
 
 /**
- * BENCH_NODE names another Node than that of the test image.
+ * BENCH_NODE names another Node than the one that runs the benchmark. That of the test image will not do: it is built
+ * without a startup snapshot, which triples `node -e 0` and flatters every ratio.
  *
  * @example
  * const image = await asImage(); // and in the end: await image.remove()
@@ -23,7 +24,7 @@ const IN_POD = 'mount --bind "$0" /var/run && { "$@"; exit $?; }';
  * const bare = await image.bare();
  */
 export async function asImage() {
-  const node = process.env.BENCH_NODE ?? (await tool('node'));
+  const node = process.env.BENCH_NODE ?? process.execPath;
   const folder = await mkdtemp(path.join(tmpdir(), 'kopiur-image-'));
   const at = (name) => path.join(folder, name);
   for (const name of ['dist', 'package.json']) await cp(path.join(projectRoot, name), at(name), { recursive: true });
