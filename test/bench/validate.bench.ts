@@ -6,7 +6,7 @@ import { API_VERSION } from '@kopiur/shared/resources';
 import { execa } from 'execa';
 import { writeYaml } from '../../cli/src/base/yaml.ts';
 import { projectRoot, tool } from '../tools/tools.ts';
-import { medians, timed } from './timing.ts';
+import { mediansBy } from './timing.ts';
 import { usageOf } from './usage.ts';
 
 export const needs = 'nothing';
@@ -40,8 +40,12 @@ function manifests(count) {
   return documents.join('---\n');
 }
 
-function expectOutput({ stdout }, text) {
+/** The time and the CPU time of a command that must print `text`. */
+async function costOf(command, text) {
+  const { stdout, stderr } = await execa('bash', ['-c', 'TIMEFORMAT="%R %U %S"; time "$@"', 'bash', ...command], bare);
   if (!stdout.includes(text)) throw new Error(`Expected "${text}" in: ${stdout.slice(-500)}`);
+  const [real, user, system] = stderr.split('\n').at(-1).split(' ').map(Number);
+  return { ms: real * 1000, cpuMs: (user + system) * 1000 };
 }
 
 export async function measure() {
@@ -50,30 +54,17 @@ export async function measure() {
   const folder = await mkdtemp(path.join(tmpdir(), 'kopiur-bench-'));
   const file = (count) => path.join(folder, `${count}.yaml`);
   const command = (count) => [path.join(projectRoot, 'dist/cli.js'), 'validate', '-f', file(count)];
-  async function validate(count) {
-    const result = await execa(process.execPath, command(count), bare);
-    expectOutput(result, `${count} Kopiur objects checked: 0 errors, 0 warnings`);
-  }
-  const conform = async () =>
-    expectOutput(
-      await execa(kubeconform, ['-summary', '-strict', '-schema-location', schemas, file(10_000)], bare),
-      'Valid: 10000',
-    );
+  const validate = (count) => () =>
+    costOf([process.execPath, ...command(count)], `${count} Kopiur objects checked: 0 errors, 0 warnings`);
+  const conform = () =>
+    costOf([kubeconform, '-summary', '-strict', '-schema-location', schemas, file(10_000)], 'Valid: 10000');
   const peak = async (count) => (await usageOf(command(count))).mib;
-  const time = (work) => () => timed(work);
+  const byTime = ({ ms }) => ms;
   try {
     for (const count of [4, 10_000, 100_000]) await writeFile(file(count), manifests(count));
-    const [one, node] = await medians(
-      15,
-      time(() => validate(4)),
-      time(() => execa(process.execPath, ['-e', '0'], bare)),
-    );
-    const [many, theirs] = await medians(
-      5,
-      time(() => validate(10_000)),
-      time(conform),
-    );
-    const most = await timed(() => validate(100_000));
+    const [one, node] = await mediansBy(byTime, 15, validate(4), () => costOf([process.execPath, '-e', '0'], ''));
+    const [many, theirs] = await mediansBy(byTime, 5, validate(10_000), conform);
+    const most = await validate(100_000)();
     const figure = (name, unit, value, baseline, base, ratioAtMost) => ({
       name: `validate: ${name}`,
       unit,
@@ -82,9 +73,10 @@ export async function measure() {
       ratioAtMost,
     });
     return [
-      figure('one file', 'ms', one, 'node -e 0', node, 4),
-      figure('10,000 objects', 'ms', many, 'kubeconform', theirs, 1),
-      figure('100,000 objects', 'ms', most, '10,000 objects', many, 10),
+      figure('one file', 'ms', one.ms, 'node -e 0', node.ms, 4),
+      figure('10,000 objects', 'ms', many.ms, 'kubeconform', theirs.ms, 1),
+      figure('10,000 objects: CPU', 'ms', many.cpuMs, 'kubeconform', theirs.cpuMs, 1),
+      figure('100,000 objects', 'ms', most.ms, '10,000 objects', many.ms, 10),
       figure('100,000 objects, peak memory', 'MiB', await peak(100_000), '10,000 objects', await peak(10_000), 10),
     ];
   } finally {

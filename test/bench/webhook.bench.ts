@@ -1,12 +1,14 @@
 // The webhook's cold start, throughput and identity check. Each is measured in turns with its baseline.
+import { once } from 'node:events';
 import path from 'node:path';
 import { execa } from 'execa';
 import { review, twinOf } from '../../webhook/src/testing/reviews.ts';
-import { freePort } from '../tools/daemon.ts';
+import { freePort, LOOPBACK } from '../tools/daemon.ts';
 import { projectRoot } from '../tools/tools.ts';
 import { startServer, startWebhook } from '../webhook/host.ts';
 import { proxyTo } from '../webhook/install.ts';
 import { load, send, storePolicies, typicalPolicy } from '../webhook/load.ts';
+import { asImage } from './as-image.ts';
 import { medians, timed } from './timing.ts';
 
 export const needs = 'api';
@@ -14,22 +16,38 @@ export const needs = 'api';
 const body = JSON.stringify(review(typicalPolicy('app')));
 const isAllowed = (answer) => answer.includes('"allowed":true');
 
+/** What any server on the Web's API pays: Node loads all of `fetch` at the first use of `Response`. */
+const LEAST_SERVER = `require('node:http')
+  .createServer(async (_, answer) => answer.end(await Response.json({ allowed: true }).text()))
+  .listen(process.env.PORT, process.env.KOPIUR_LISTEN_ADDRESS, () => console.error('listening'));`;
+
+/** As in a pod. Both get an empty environment: NODE_EXTRA_CA_CERTS alone can triple the baseline. */
 async function coldStart() {
-  async function toFirstAnswer() {
+  const image = await asImage();
+  const toFirstAnswer = (args) => async () => {
     const port = await freePort();
+    const env = { PORT: String(port), KOPIUR_LISTEN_ADDRESS: LOOPBACK };
     const started = performance.now();
-    const webhook = await startWebhook({}, { port });
-    const { answer } = await send(`${webhook.url}/validate`, body);
-    const elapsed = performance.now() - started;
-    await webhook.stop();
-    if (!isAllowed(answer)) throw new Error(`Unexpected answer: ${answer}`);
-    return elapsed;
-  }
-  // Both get an empty environment: NODE_EXTRA_CA_CERTS alone can triple the baseline.
-  const bare = () => timed(() => execa(process.execPath, ['-e', '0'], { extendEnv: false, env: {} }));
-  const [value, baseline] = await medians(15, toFirstAnswer, bare);
-  const name = 'webhook: cold start to first answer';
-  return [{ name, unit: 'ms', value, baseline: { name: 'node -e 0', value: baseline }, ratioAtMost: 3 }];
+    const child = execa(image.node, args, { env, extendEnv: false, reject: false });
+    try {
+      // Its first line says that it listens. Polling the port would take CPU time from it.
+      await Promise.race([once(child.stderr, 'data'), child]);
+      const { answer } = await send(`http://${LOOPBACK}:${port}/validate`, body);
+      if (!isAllowed(answer)) throw new Error(`Unexpected answer: ${answer}`);
+      return performance.now() - started;
+    } finally {
+      child.kill();
+      await child;
+    }
+  };
+  const bare = () => timed(() => execa(image.node, ['-e', '0'], { extendEnv: false, env: {} }));
+  const servers = [image.argsOf('webhook'), [await image.file('least.cjs', LEAST_SERVER)]].map(toFirstAnswer);
+  const [node, ours, least] = await medians(15, bare, ...servers).finally(image.remove);
+  const common = { unit: 'ms', baseline: { name: 'node -e 0', value: node } };
+  return [
+    { name: 'webhook: cold start to first answer', value: ours, ...common, ratioAtMost: 2 },
+    { name: 'webhook: the same for a server that only makes a Response', value: least, ...common },
+  ];
 }
 
 async function throughput() {
