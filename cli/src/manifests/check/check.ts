@@ -1,5 +1,5 @@
 // Runs the schema and rule layers over every input.
-import { isKopiurKind, type KopiurObject } from '@kopiur/shared/api';
+import { type AnyRepository, isKopiurKind, type KopiurObject, type Restore } from '@kopiur/shared/api';
 import type { Finding } from '@kopiur/shared/finding';
 import { pathSteps } from '@kopiur/shared/path';
 import { layerOf } from '@kopiur/shared/validate/admit';
@@ -70,14 +70,7 @@ async function checkTogether(object: KopiurObject, world: World): Promise<Findin
         ...findings,
         ...(uses[0] ? await checkDerivedTenancy(object, uses[0], world) : []),
         ...(await checkClaimed(object, world)),
-        // Only a Restore with a `mover` sets a uid, and that check loads the builders of pods.
-        ...(object.spec.mover
-          ? await (await world.once('restore-owner', () => import('./restore-owner.ts'))).checkRestoreOwner(
-              object,
-              uses[0]?.repository,
-              world,
-            )
-          : []),
+        ...(await checkOwner(object, uses[0]?.repository, world)),
       ];
     case 'Repository':
     case 'Snapshot':
@@ -86,6 +79,13 @@ async function checkTogether(object: KopiurObject, world: World): Promise<Findin
     case 'SnapshotReplication':
       return findings;
   }
+}
+
+/** Only a Restore with a `mover` sets a uid, and that check loads the builders of pods. */
+async function checkOwner(restore: Restore, repository: AnyRepository | undefined, world: World): Promise<Finding[]> {
+  if (!restore.spec.mover) return [];
+  const { checkRestoreOwner } = await world.once('restore-owner', () => import('./restore-owner.ts'));
+  return checkRestoreOwner(restore, repository, world);
 }
 
 function rank({ code, severity }: Finding, { live }: CheckOptions): { layer: Layer; severity: Finding['severity'] } {
