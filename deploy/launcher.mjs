@@ -51,8 +51,8 @@ export function launch(program) {
   const keepsSmall = process.execArgv.includes('--optimize-for-size');
   if (keepsSmall) setFlags('--no-optimize-for-size --max-semi-space-size=0');
   load(path.join(chunks, `${program}.cjs`));
-  // The garbage collector goes on reading it.
-  if (keepsSmall) setFlags('--optimize-for-size');
+  // The garbage collector goes on reading it. By then the server listens, for which Node loads more of its modules.
+  if (keepsSmall) setImmediate(setFlags, '--optimize-for-size');
 }
 
 /** With every function compiled, where V8 would leave each until its first call. */

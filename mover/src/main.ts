@@ -17,7 +17,6 @@ import * as v from 'valibot';
 import { interrupted, MoverError, mayRunAgain, toMoverError } from './base/failure.ts';
 import type { Context } from './kopia/context.ts';
 import { carryOut } from './operations.ts';
-import { read } from './ops/session.ts';
 import { BRIDGE_COMMAND, bridge } from './stream/socket.ts';
 
 const { env } = process;
@@ -76,6 +75,7 @@ async function readForSession(request: string): Promise<number> {
     const order = readOrder();
     if (order.op !== 'session') throw new Error('This pod is no browse session.');
     const quiet = { ...context, log: createLogger({ level: 'error', write: complain }) };
+    const { read } = await import('./ops/session.ts');
     await read(v.parse(ReadRequest, JSON.parse(request)), order.repository, quiet, process.stdout);
     return 0;
   } catch (thrown) {

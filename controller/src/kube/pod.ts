@@ -1,6 +1,5 @@
 // A pod's own ServiceAccount. It is two files and an address, for which a pass need not load client-node each minute.
 import { readFileSync } from 'node:fs';
-import { isIPv6 } from 'node:net';
 import type { Credential } from './credentials.ts';
 import { kubeconfigPaths } from './kubeconfig-paths.ts';
 import type { Access } from './transport.ts';
@@ -20,7 +19,8 @@ export function podAccess(
     return current;
   }
   return {
-    getCurrentCluster: () => ({ server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}` }),
+    // `isIPv6` would compile a pattern that takes several milliseconds.
+    getCurrentCluster: () => ({ server: `https://${host.includes(':') ? `[${host}]` : host}:${port}` }),
     credential,
     // The kubelet rotates the token, so one that was refused is read again.
     discard(refused) {

@@ -2,7 +2,6 @@ import { existsSync, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import http from 'node:http';
 import https from 'node:https';
-import { isIPv6 } from 'node:net';
 import { type ApiRequest, type ApiResponse, apiReader } from '../api-reader.ts';
 import type { OpenReader } from '../deadline.ts';
 import { onlyNamespace } from '../environment.ts';
@@ -39,7 +38,7 @@ function findAccess(settings: Settings): Access | undefined {
   const { KUBERNETES_SERVICE_HOST: host, KUBERNETES_SERVICE_PORT: port } = settings;
   if (!host || !existsSync(`${SERVICE_ACCOUNT}/token`)) return undefined;
   return {
-    url: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
+    url: `https://${host.includes(':') ? `[${host}]` : host}:${port}`,
     caFile: caFile ?? `${SERVICE_ACCOUNT}/ca.crt`,
     tokenFile: tokenFile ?? `${SERVICE_ACCOUNT}/token`,
   };
