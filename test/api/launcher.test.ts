@@ -72,3 +72,12 @@ it("leaves the heap at the size that the webhook's flag gave it", async () => {
   const { stderr } = await help('webhook', ['--optimize-for-size', '--require', report]);
   expect(Number(/young (\d+)/.exec(stderr)[1])).toBeLessThanOrEqual(2 * 2 ** 20);
 });
+
+it("gives the garbage collector the webhook's flag back", async () => {
+  const report = path.join(folder, 'flags.cjs');
+  // The tag is a hash of V8's flags.
+  const compare = `const tag = require('v8').cachedDataVersionTag, before = tag();
+    process.on('exit', () => console.error('same flags', tag() === before));`;
+  await writeFile(report, compare);
+  expect((await help('webhook', ['--optimize-for-size', '--require', report])).stderr).toContain('same flags true');
+});
