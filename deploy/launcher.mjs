@@ -45,11 +45,12 @@ function load(file) {
 
 /**
  * While the webhook's flag is set, V8 refuses every code cache, even that of Node's own modules, which costs as much
- * as starting Node. It has sized the heap by now.
+ * as starting Node. In Node 20 the pass's flag does the same. They have sized the heap by now.
  */
 export function launch(program) {
   const keepsSmall = process.execArgv.includes('--optimize-for-size');
-  if (keepsSmall) setFlags('--no-optimize-for-size --max-semi-space-size=0');
+  const isSized = keepsSmall || process.execArgv.some((flag) => flag.startsWith('--max-semi-space-size='));
+  if (isSized) setFlags('--no-optimize-for-size --max-semi-space-size=0');
   load(path.join(chunks, `${program}.cjs`));
   // The garbage collector goes on reading it. By then the server listens, for which Node loads more of its modules.
   if (keepsSmall) setImmediate(setFlags, '--optimize-for-size');

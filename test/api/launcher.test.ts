@@ -9,13 +9,14 @@ import { projectRoot, tool } from '../tools/tools.ts';
 let node;
 let folder;
 const at = (name) => path.join(folder, 'dist', name);
+const compileWith = (command) => execa(command, [at('compile.js')], { env: {}, extendEnv: false });
 
 beforeAll(async () => {
   [node, folder] = [await tool('node'), await mkdtemp(path.join(tmpdir(), 'kopiur-launcher-'))];
   for (const name of ['dist', 'package.json']) {
     await cp(path.join(projectRoot, name), path.join(folder, name), { recursive: true });
   }
-  await execa(node, [at('compile.js')], { env: {}, extendEnv: false });
+  await compileWith(node);
   return () => rm(folder, { recursive: true });
 });
 
@@ -31,14 +32,24 @@ async function changing(name) {
   return at(name);
 }
 
-it.each(['controller', 'webhook'])("starts the %s from compiled code under the chart's flags", async (program) => {
+async function expectCompiledStarts(command) {
   const manifests = await readFile(path.join(projectRoot, 'deploy/install.yaml'), 'utf8');
-  const flags = new RegExp(`\\[node, (.*), /app/dist/${program}\\.js\\]`).exec(manifests)[1].split(', ');
-  expect(await help(program, flags)).toEqual({
-    usage: expect.stringContaining(`Usage: kopiur-${program}`),
-    uncached: [],
-    stderr: expect.stringContaining('code cache used'),
-  });
+  for (const program of ['controller', 'webhook']) {
+    const flags = new RegExp(`\\[node, (.*), /app/dist/${program}\\.js\\]`).exec(manifests)[1].split(', ');
+    expect(await help(program, flags, command)).toEqual({
+      usage: expect.stringContaining(`Usage: kopiur-${program}`),
+      uncached: [],
+      stderr: expect.stringContaining('code cache used'),
+    });
+  }
+}
+
+it("starts from compiled code under the chart's flags", () => expectCompiledStarts(node));
+
+it('does so in an image that is built on the Node of these tests', async () => {
+  onTestFinished(() => compileWith(node));
+  await compileWith(process.execPath);
+  await expectCompiledStarts(process.execPath);
 });
 
 it('runs the source when that has changed, even at the same length', async () => {
