@@ -46,6 +46,8 @@ function load(file) {
 /**
  * While the webhook's flag is set, V8 refuses every code cache, even that of Node's own modules, which costs as much
  * as starting Node. In Node 20 the pass's flag does the same. They have sized the heap by now.
+ *
+ * @public The build appends the call.
  */
 export function launch(program) {
   const keepsSmall = process.execArgv.includes('--optimize-for-size');
@@ -56,7 +58,11 @@ export function launch(program) {
   if (keepsSmall) setImmediate(setFlags, '--optimize-for-size');
 }
 
-/** With every function compiled, where V8 would leave each until its first call. */
+/**
+ * With every function compiled, where V8 would leave each until its first call.
+ *
+ * @public The build appends the call.
+ */
 export function writeCaches() {
   for (const name of readdirSync(chunks).filter((each) => each.endsWith('.cjs'))) {
     const file = path.join(chunks, name);
