@@ -34,7 +34,7 @@ const HALF_A_FILE = `printf 'first half' > "$last/file"`;
 describe.concurrent('after its cache failed', () => {
   it.each([
     ['that overwrites', 'snapshot restore', HALF_A_FILE, {}],
-    ['that has written nothing', 'snapshot list', ':', { skipExisting: true }],
+    ['that has written nothing', 'list --long', ':', { skipExisting: true }],
   ])('a restore %s starts over', async (_, command, half, options) => {
     const { repository, snapshot } = await failingOnce(command, half);
     const { targetPath, log } = await repository.restore(snapshot, { options });
