@@ -31,8 +31,9 @@ describe.concurrent('an operation that begins with a listing', () => {
 
   it('refuses another repository despite a warm cache, and does not even compact its manifests', async () => {
     const [{ repository, source, snapshot }, stranger] = await Promise.all([backedUp(), newRepository()]);
-    // kopia compacts as it loads 16 writes or more, so they are made by one process.
-    await stranger.kopia('snapshot', 'create', '--flush-per-source', ...Array(20).fill(source));
+    // kopia compacts once it loads 16 writes. Creating the repository made two.
+    for (let write = 3; write <= 16; write++) await stranger.kopia('policy', 'set', `@host${write}`, '--keep-latest=1');
+    expect((await stranger.kopia('content', 'list', '--prefix=m')).split('\n')).toHaveLength(16);
     const before = await entriesOf(stranger.path);
     const other = repository.with({ backend: stranger.connection.backend });
     const orders = [
