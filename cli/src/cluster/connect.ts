@@ -18,7 +18,7 @@ export interface Cluster {
 /** Connects as the global flags say, for as long as `use` runs. Import this file lazily: client-node is large. */
 export async function withCluster<T>(flags: GlobalFlags, io: Io, use: (cluster: Cluster) => Promise<T>): Promise<T> {
   const config = readKubeconfig(flags);
-  const plain = await openTransport(config, FIELD_MANAGER);
+  const plain = awaitingAdmission(await openTransport(config, FIELD_MANAGER));
   const transport = flags.verbose ? logged(plain, io) : plain;
   const namespace = flags.namespace ?? (config.getContextObject(config.getCurrentContext())?.namespace || 'default');
   try {
@@ -35,6 +35,18 @@ function readKubeconfig(flags: GlobalFlags): Transport['config'] {
     // The later lines of a YAML error quote the file, which holds credentials.
     throw new Error(`The kubeconfig cannot be used: ${messageOf(error).split('\n')[0]}`);
   }
+}
+
+/** A webhook that has scaled to zero may take 30 s, and the API server answers every write within 34. */
+const WRITE_TIMEOUT_MS = 40_000;
+
+/** The transport's own limit is that of a pass, whose writes no webhook of ours reviews. */
+export function awaitingAdmission(transport: Transport): Transport {
+  return {
+    ...transport,
+    json: (request) =>
+      transport.json((request.method ?? 'GET') === 'GET' ? request : { timeoutMs: WRITE_TIMEOUT_MS, ...request }),
+  };
 }
 
 function logged(transport: Transport, io: Io): Transport {

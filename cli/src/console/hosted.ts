@@ -4,6 +4,7 @@ import { createLogger, escapeControls, messageOf } from '@kopiur/shared/log';
 import { listen } from '@kopiur/webhook/server';
 import { Hono } from 'hono';
 import { Counter, Registry } from 'prom-client';
+import { awaitingAdmission } from '../cluster/connect.ts';
 import { createConsole, readAssets } from './app.ts';
 import { identify } from './request/identity.ts';
 import { readSettings, type Settings } from './request/settings.ts';
@@ -16,7 +17,7 @@ function impersonating({ auth, namespace }: Settings): Host['connect'] {
     const { user, groups, email } = identity;
     const config = loadConfig();
     config.actAs(user, groups, email && auth.impersonateExtraKeys.includes('email') ? { email: [email] } : {});
-    const transport = await openTransport(config, 'kopiur-ui');
+    const transport = awaitingAdmission(await openTransport(config, 'kopiur-ui'));
     const cluster = { api: createApi(transport), transport, namespace: 'default', operatorNamespace: namespace };
     return { cluster, identity, close: transport.close };
   };
