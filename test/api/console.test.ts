@@ -208,9 +208,16 @@ describe('a request', () => {
     { 'sec-fetch-site': 'same-site' },
     { origin: 'http://other.test' },
     { origin: 'null' },
+    { origin: 'http://other.test', 'sec-fetch-site': 'none' },
   ])('changes nothing with %j', async (headers) =>
     expect((await act('editor', 'snapshot-now', { namespace: 'home', policy: 'wiki' }, headers)).problem).toBe('csrf'),
   );
+
+  it("is taken on the browser's word, where a proxy has replaced the Host", async () => {
+    const headers = { origin: 'https://backups.test', 'sec-fetch-site': 'same-origin' };
+    const body = { namespace: 'home', kind: 'policy', name: 'wiki', suspend: false };
+    expect((await act('editor', 'suspend', body, headers)).status).toBe(200);
+  });
 
   it('is told what is wrong with it', async () => {
     const unknown = await act('editor', 'snapshot-now', { namespace: 'home', policy: 'wiki', pinned: true });

@@ -20,6 +20,8 @@ function refuse(why: string): never {
 
 export function requireOwnSite({ headers: { origin, host, 'sec-fetch-site': site } }: Request): void {
   if (site !== undefined && site !== 'same-origin' && site !== 'none') refuse('Another site made it.');
+  // No page can forge the browser's word. Behind Knative it is all there is, since a proxy must replace the Host.
+  if (site === 'same-origin') return;
   if (origin !== undefined && !(URL.canParse(origin) && new URL(origin).host === host))
     refuse('Its Origin is not this host.');
 }
