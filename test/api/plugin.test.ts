@@ -532,6 +532,16 @@ describe('doctor', async () => {
     expect(stdout).toContain('cannot list resource "snapshots"');
   });
 
+  it('misses the pod of a standalone webhook, but not that of one which Knative has scaled to zero', async () => {
+    const own = { 'app.kubernetes.io/name': 'kopiur', 'app.kubernetes.io/component': 'webhook' };
+    const template = { metadata: { labels: own }, spec: { containers: [{ name: 'c', image: 'kopiur' }] } };
+    const spec = { replicas: 0, selector: { matchLabels: own }, template };
+    await home.apply({ kind: 'Deployment', metadata: { name: 'hook', labels: own }, spec });
+    expect(await failures()).toContain('hook has no ready pod');
+    await home.patch('Deployment', 'hook', { metadata: { labels: { 'serving.knative.dev/revision': 'hook-00001' } } });
+    expect(await failures()).toBe('');
+  });
+
   it('finds what the Rust operator left, a suspended CronJob and a missing Secret', async () => {
     const own = { 'app.kubernetes.io/name': 'kopiur', 'app.kubernetes.io/component': 'controller' };
     const template = { metadata: { labels: own }, spec: { containers: [{ name: 'c', image: 'kopiur' }] } };

@@ -185,11 +185,14 @@ export async function noOldWebhooks(patient: Patient): Promise<Symptom[]> {
     );
 }
 
-/** A webhook that is off, or hosted elsewhere, has no Deployment. The probe tells whether it answers. */
+/** On the Deployments that Knative makes, which also bear our labels. */
+const KNATIVE_REVISION = 'serving.knative.dev/revision';
+
+/** A webhook that is off, hosted elsewhere or scaled to zero by Knative has no pod. The probe tells whether it answers. */
 export async function webhookRuns(patient: Patient): Promise<Symptom[]> {
   const { namespace } = (await patient.controller()).metadata;
   return (await deployments(patient, 'webhook', namespace))
-    .filter(({ status }) => !status?.availableReplicas)
+    .filter(({ metadata, status }) => !metadata.labels?.[KNATIVE_REVISION] && !status?.availableReplicas)
     .flatMap(({ metadata: { name } }) =>
       fail(`Deployment ${namespace}/${name} has no ready pod.`, `kubectl -n ${namespace} describe deployment ${name}`),
     );
@@ -214,7 +217,7 @@ export async function webhookDenies(patient: Patient): Promise<Symptom[]> {
     if (!hasStatus(failure, 500)) throw failure;
     return fail(
       `Every edit of a Kopiur object is refused: ${failure.message}`,
-      "Check the webhook's pod, Service and certificate.",
+      "Check the webhook's pod, Service and certificate. With webhook.url, check that the API server can resolve and reach it, and that webhook.caBundle vouches for it.",
     );
   }
   if ((await configurations(patient, 'ValidatingWebhookConfiguration')).some(isOurs)) {
