@@ -1,7 +1,7 @@
 // What a real API server makes of the chart.
 import { afterAll, describe, expect, it } from 'vitest';
 import { startApiServer } from '../cluster/api-server.ts';
-import { render } from '../webhook/chart.ts';
+import { chartPath, helm, render } from '../webhook/chart.ts';
 
 const api = await startApiServer({ crds: false });
 afterAll(api.stop);
@@ -89,6 +89,34 @@ describe('the API server accepts, at the restricted level,', () => {
     const file = new URL('../../deploy/install.yaml', import.meta.url).pathname;
     const { stdout } = await api.kubectl(['apply', '--warnings-as-errors', '--dry-run=server', '-f', file]);
     expect(stdout).toContain('cronjob.batch/kopiur-controller created');
+  });
+});
+
+describe('a change of hosting', () => {
+  const upgrade = (name, values) => {
+    const flags = ['--install', '--namespace', name, '--create-namespace', '--skip-crds', '--force-conflicts'];
+    return helm(['upgrade', name, chartPath, ...flags], { fullnameOverride: name, ...values }, api.kubeconfig);
+  };
+
+  it('withdraws the CA of a standalone webhook, so that a public one is trusted', async () => {
+    const registration = ['ValidatingWebhookConfiguration', 'moving-validating'];
+    await upgrade('moving');
+    const [hook] = (await api.kube.get(...registration)).webhooks;
+    await api.kube.patch(...registration, {
+      webhooks: [{ ...hook, clientConfig: { ...hook.clientConfig, caBundle: btoa('from a pass') } }],
+    });
+    const url = 'https://hook.test/validate';
+    await upgrade('moving', { webhook: { hosting: 'external', url } });
+    expect((await api.kube.get(...registration)).webhooks[0].clientConfig).toEqual({ url });
+  });
+
+  it.each(['webhook', 'ui'])('is refused while Knative owns the Service of the %s', async (part) => {
+    const namespace = `leaving-${part}`;
+    const metadata = { name: `${namespace}-${part}`, namespace, labels: { 'serving.knative.dev/route': 'route' } };
+    await restrictedNamespace(namespace);
+    await api.kube.create({ kind: 'Service', metadata, spec: { ports: [{ port: 80 }] } });
+    const ui = { enabled: true, auth: { anonymous: { enabled: true, user: 'guest' } } };
+    await expect(upgrade(namespace, { ui })).rejects.toThrow(`Upgrade once with ${part}.enabled: false`);
   });
 });
 

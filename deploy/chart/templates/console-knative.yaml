@@ -24,4 +24,6 @@ spec:
           # Knative takes a pod's security context only behind a feature flag, so it goes on the container.
           {{- $inherited := pick (include "kopiur.podSecurityContext" (list . $ui) | fromYaml) "runAsNonRoot" "runAsUser" "runAsGroup" "seccompProfile" }}
           securityContext: {{- mergeOverwrite (deepCopy $inherited) $ui.securityContext | toYaml | nindent 12 }}
+{{- else if include "kopiur.hasConsole" . }}
+{{- include "kopiur.checkLeftKnative" (list . "ui") }}
 {{- end }}

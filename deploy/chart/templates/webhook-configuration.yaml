@@ -1,6 +1,7 @@
 {{- if .Values.webhook.enabled }}
 {{- $webhook := .Values.webhook }}
 {{- $name := printf "%s-webhook" (include "kopiur.fullname" .) }}
+{{- $configuration := printf "%s-validating" (include "kopiur.clusterName" .) }}
 {{- $mode := include "kopiur.tlsMode" . }}
 {{- if and (eq $mode "manual") (not $webhook.caBundle) }}
 {{- fail "webhook.tls.mode is manual, so the API server must be told which CA to trust. Set webhook.caBundle to the base64 of its PEM." }}
@@ -12,7 +13,7 @@
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
-  name: {{ include "kopiur.clusterName" . }}-validating
+  name: {{ $configuration }}
   labels: {{- include "kopiur.labels" (list . "webhook") | nindent 4 }}
   {{- if eq $mode "cert-manager" }}
   annotations:
@@ -35,6 +36,12 @@ webhooks:
       {{- end }}
       {{- with $webhook.caBundle }}
       caBundle: {{ nospace . | quote }}
+      {{- else }}
+      {{- /* A pass or cert-manager wrote the CA of a standalone webhook, so Helm would leave it, and no public one would be trusted. */}}
+      {{- $live := and (not $mode) (lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" $configuration) }}
+      {{- if and $live $live.webhooks (first $live.webhooks).clientConfig.service }}
+      caBundle: ''
+      {{- end }}
       {{- end }}
     rules:
       - apiGroups: [kopiur.home-operations.com]

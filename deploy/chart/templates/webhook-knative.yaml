@@ -24,4 +24,6 @@ spec:
           # Knative takes a pod's security context only behind a feature flag, so it goes on the container.
           {{- $inherited := pick (include "kopiur.podSecurityContext" (list . $webhook) | fromYaml) "runAsNonRoot" "runAsUser" "runAsGroup" "seccompProfile" }}
           securityContext: {{- mergeOverwrite (deepCopy $inherited) $webhook.securityContext | toYaml | nindent 12 }}
+{{- else if eq (include "kopiur.hosting" .) "standalone" }}
+{{- include "kopiur.checkLeftKnative" (list . "webhook") }}
 {{- end }}
