@@ -1,6 +1,6 @@
 // An upgrade may come between any two writes. The pass of an earlier release runs until it is killed, and today's must
 // take over its objects, its notes and its Jobs. Today's mover carries out the old orders.
-import { mkdir } from 'node:fs/promises';
+import { mkdir, symlink } from 'node:fs/promises';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
@@ -25,7 +25,8 @@ export { parseSettings } from './controller/src/settings.ts';`;
 export async function loadRelease(revision = FIRST_RELEASE) {
   const { stdout: commit } = await execa({ cwd: projectRoot })`git rev-parse --short=7 ${revision}`;
   const folder = await cached(`pass-${commit}`, async (tree) => {
-    await mkdir(tree, { recursive: true });
+    await mkdir(path.join(tree, 'node_modules/@kopiur'), { recursive: true });
+    await symlink('../../shared', path.join(tree, 'node_modules/@kopiur/shared'));
     await execa({ cwd: projectRoot })`git archive ${commit} controller shared`.pipe`tar -x -C ${tree}`;
     await build({
       stdin: { contents: ENTRY, resolveDir: tree },
@@ -34,7 +35,6 @@ export async function loadRelease(revision = FIRST_RELEASE) {
       format: 'esm',
       platform: 'node',
       logLevel: 'error',
-      alias: { '@kopiur/shared': path.join(tree, 'shared/src') },
       nodePaths: [path.join(projectRoot, 'node_modules')],
       banner: { js: "const require = process.getBuiltinModule('module').createRequire(import.meta.url);" },
     });
