@@ -55,7 +55,10 @@ it('keeps the CRDs and every object through a takeover, and through our own unin
   expect(await objects()).toBe(before);
   expect(await api.kube.in('kopiur-system').get('Secret', 'password')).toBeDefined();
   // No pod ever starts here, so there is nothing to wait for.
-  await sh(commandsOf(5).replace(' --wait', ''));
+  const local = commandsOf(5)
+    .replace(/https:\S+/, 'crds/')
+    .replace(/oci:\S+/, 'deploy/chart');
+  await sh(local.replace(' --wait', ''));
   await sh(/`(helm uninstall kopiur [^`]+)`/.exec(manual)[1]);
   expect(await sh('kubectl get crd -o "jsonpath={.items[*].metadata.deletionTimestamp}"')).toBe('');
   expect(await objects()).toBe(before);
