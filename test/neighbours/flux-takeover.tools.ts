@@ -1,0 +1,1 @@
+export { prepare } from './flux.tools.ts';
