@@ -9,6 +9,7 @@ import type { Problem } from '../input/problem.ts';
 import { startsWith, valueAt } from '../input/steps.ts';
 import { checkAdmission } from './admission.ts';
 import { checkAccess, checkKeys } from './credentials.ts';
+import { checkCopyable, checkFillable } from './local-path.ts';
 import { checkDuplicate, checkMetadata } from './metadata.ts';
 import { checkClaim, checkClaimed, checkScheduled, checkSelects } from './pairs.ts';
 import { checkReferences, PROVIDER_CODES, UNCHECKED } from './references.ts';
@@ -29,7 +30,7 @@ export async function checkAll(world: World, options: CheckOptions): Promise<Pro
     const findings = isOurs(manifest)
       ? await checkOurs(subject, world, options)
       : claims.has(subject)
-        ? await checkClaim(subject.object, world)
+        ? [...(await checkClaim(subject.object, world)), ...(await checkFillable(subject.object, world))]
         : [];
     for (const finding of findings) {
       if (manifest.unknown.some((unknown) => dependsOn(finding, unknown))) continue;
@@ -62,7 +63,7 @@ async function checkTogether(object: KopiurObject, world: World): Promise<Findin
     case 'ClusterRepository':
       return [...findings, ...(await checkMaintenanceNamespace(object, world))];
     case 'SnapshotPolicy':
-      return [...findings, ...(await checkScheduled(object, world))];
+      return [...findings, ...(await checkScheduled(object, world)), ...(await checkCopyable(object, world))];
     case 'SnapshotSchedule':
       return [...findings, ...(await checkSelects(object, world))];
     case 'Restore':

@@ -118,7 +118,7 @@ export async function checkSelects(schedule: SnapshotSchedule, world: World): Pr
   return [warning('reference-dangling', Path.spec.key('policySelector'), message)];
 }
 
-function namesRestore({ spec }: KubeObject): boolean {
+export function namesRestore({ spec }: KubeObject): boolean {
   return (
     valueAt(spec, ['dataSourceRef', 'apiGroup']) === GROUP && valueAt(spec, ['dataSourceRef', 'kind']) === 'Restore'
   );
@@ -135,7 +135,6 @@ export async function checkClaimed(restore: Restore, world: World): Promise<Find
   return [warning('restore-unclaimed', Path.spec.key('target', 'populator'), message)];
 }
 
-/** The one check of an object that is not ours. */
 export async function checkClaim(claim: KubeObject, world: World): Promise<Finding[]> {
   const [ref] = namesRestore(claim) ? namedIn(claim, 'dataSourceRef', world) : [];
   if (!ref) return [];
