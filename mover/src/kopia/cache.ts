@@ -15,6 +15,7 @@ const MAX_SHARE = 0.9;
 const FULL_BELOW_SHARE = 0.05;
 /** The cache of a repository, or one half of a pair's volume. */
 const OURS = /^([0-9a-f]{64}|source|destination)$/;
+const RESET_ADVICE = `To get a new volume, delete its claim, or give its policy's annotation ${GROUP}/cache-reset-requested-at a new value`;
 
 export interface Budgets {
   contentBytes: number;
@@ -72,7 +73,11 @@ export async function cacheOnVolume(volume: CacheVolume, name: string, log: Logg
       return claim(volume, name);
     });
   } catch (error) {
-    log.warn('the cache volume cannot be used, so a temporary cache takes its place', { cause: messageOf(error) });
+    // On a volume that ignores fsGroup, what another user left stays closed for good.
+    const fix = volume.isOwn ? `. ${RESET_ADVICE}` : '';
+    log.warn(`the cache volume cannot be used, so a temporary cache takes its place${fix}`, {
+      cause: messageOf(error),
+    });
     return undefined;
   }
 }
@@ -116,8 +121,7 @@ async function removeForeign(directory: string, own: string, log: Logger): Promi
   const left = await foreign();
   if (left.length === 0) return;
   log.warn(
-    'the cache volume holds files of another user that cannot be removed, and they may hold keys. To get a new volume, ' +
-      `give the policy's annotation ${GROUP}/cache-reset-requested-at a new value`,
+    `the cache volume holds files of another user that cannot be removed, and they may hold keys. ${RESET_ADVICE}`,
     { entries: left.slice(0, 10).join(', ') },
   );
 }
