@@ -135,7 +135,7 @@ webhook:
     # Defaults to <release>-webhook-tls.
     secretName: ''
   certManager:
-    # Left empty, the chart adds a self-signed Issuer.
+    # Left empty, the chart adds a CA of its own.
     issuerRef: {}
   # Requires this token of every caller. The API server must be set up to send it.
   bearerToken:

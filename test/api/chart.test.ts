@@ -294,12 +294,16 @@ describe('the certificate modes', () => {
   it('has cert-manager sign with its own Issuer, or with the one that is named', async () => {
     const tls = { mode: 'cert-manager' };
     const own = await render({ webhook: { tls } });
-    expect(own.find('Certificate').spec).toMatchObject({
+    const [authority, leaf] = ['kopiur-webhook-ca', 'kopiur-webhook'].map((name) => own.find('Certificate', name).spec);
+    expect(leaf).toMatchObject({
       secretName: webhookPod(own).spec.volumes[0].secret.secretName,
-      issuerRef: { kind: 'Issuer', name: own.find('Issuer').metadata.name },
+      privateKey: { rotationPolicy: 'Always' },
     });
+    expect(own.find('Issuer', leaf.issuerRef.name).spec).toEqual({ ca: { secretName: authority.secretName } });
+    expect(authority).toMatchObject({ isCA: true, privateKey: { rotationPolicy: 'Never' } });
+    expect(own.find('Issuer', authority.issuerRef.name).spec).toEqual({ selfSigned: {} });
     expect(own.find('ValidatingWebhookConfiguration').metadata.annotations).toEqual({
-      'cert-manager.io/inject-ca-from': `kopiur-system/${own.find('Certificate').metadata.name}`,
+      'cert-manager.io/inject-ca-from': 'kopiur-system/kopiur-webhook',
     });
     expect(settingsOf(own).webhookCertificate).toBeUndefined();
 
