@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"sync"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
 	"google.golang.org/grpc/codes"
@@ -17,8 +18,16 @@ func (d *driver) snapshot(volume, id, group string) (*csi.Snapshot, error) {
 	if _, err := os.Stat(d.path(volume) + "/" + failureMarker); err == nil {
 		return nil, status.Error(codes.Internal, "the storage is out of snapshot space")
 	}
+	if err := d.require(volume); err != nil {
+		return nil, err
+	}
+	size := recordOf(volume).size
+	if err := reserve(id, record{size, volume, group}); err != nil {
+		return nil, err
+	}
 	return &csi.Snapshot{
-		SnapshotId: id, SourceVolumeId: volume, GroupSnapshotId: group, CreationTime: timestamppb.Now(), ReadyToUse: true,
+		SnapshotId: id, SourceVolumeId: volume, GroupSnapshotId: group, SizeBytes: size,
+		CreationTime: timestamppb.Now(), ReadyToUse: true,
 	}, d.copyFolder(volume, id)
 }
 
@@ -28,8 +37,13 @@ func (d *driver) CreateSnapshot(_ context.Context, request *csi.CreateSnapshotRe
 }
 
 func (d *driver) DeleteSnapshot(_ context.Context, request *csi.DeleteSnapshotRequest) (*csi.DeleteSnapshotResponse, error) {
-	return &csi.DeleteSnapshotResponse{}, os.RemoveAll(d.path(request.SnapshotId))
+	if group := recordOf(request.SnapshotId).group; group != "" {
+		return nil, status.Errorf(codes.InvalidArgument, "%s can go only with its group %s", request.SnapshotId, group)
+	}
+	return &csi.DeleteSnapshotResponse{}, d.remove(request.SnapshotId)
 }
+
+var groups sync.Map
 
 func (d *driver) GroupControllerGetCapabilities(context.Context, *csi.GroupControllerGetCapabilitiesRequest) (*csi.GroupControllerGetCapabilitiesResponse, error) {
 	rpc := &csi.GroupControllerServiceCapability_RPC{
@@ -49,14 +63,24 @@ func (d *driver) CreateVolumeGroupSnapshot(_ context.Context, request *csi.Creat
 		}
 		group.Snapshots = append(group.Snapshots, snapshot)
 	}
+	groups.Store(request.Name, group)
 	return &csi.CreateVolumeGroupSnapshotResponse{GroupSnapshot: group}, nil
+}
+
+func (d *driver) GetVolumeGroupSnapshot(_ context.Context, request *csi.GetVolumeGroupSnapshotRequest) (*csi.GetVolumeGroupSnapshotResponse, error) {
+	group, found := groups.Load(request.GroupSnapshotId)
+	if !found {
+		return nil, status.Errorf(codes.NotFound, "%s does not exist", request.GroupSnapshotId)
+	}
+	return &csi.GetVolumeGroupSnapshotResponse{GroupSnapshot: group.(*csi.VolumeGroupSnapshot)}, nil
 }
 
 func (d *driver) DeleteVolumeGroupSnapshot(_ context.Context, request *csi.DeleteVolumeGroupSnapshotRequest) (*csi.DeleteVolumeGroupSnapshotResponse, error) {
 	for _, id := range request.SnapshotIds {
-		if err := os.RemoveAll(d.path(id)); err != nil {
+		if err := d.remove(id); err != nil {
 			return nil, err
 		}
 	}
+	groups.Delete(request.GroupSnapshotId)
 	return &csi.DeleteVolumeGroupSnapshotResponse{}, nil
 }

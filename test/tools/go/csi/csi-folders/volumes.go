@@ -9,6 +9,8 @@ import (
 	"syscall"
 
 	"github.com/container-storage-interface/spec/lib/go/csi"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 )
 
 func (d *driver) path(id string) string { return filepath.Join(d.root, filepath.Base(id)) }
@@ -43,8 +45,20 @@ func (d *driver) ControllerGetCapabilities(context.Context, *csi.ControllerGetCa
 // A class with the parameter `sized: "true"` gets a tmpfs of the size asked for, so that a volume can fill up.
 func (d *driver) CreateVolume(_ context.Context, request *csi.CreateVolumeRequest) (*csi.CreateVolumeResponse, error) {
 	id, source, size := request.Name, request.VolumeContentSource, request.CapacityRange.GetRequiredBytes()
-	var err error
-	if from := source.GetSnapshot().GetSnapshotId() + source.GetVolume().GetVolumeId(); from != "" {
+	from := source.GetSnapshot().GetSnapshotId() + source.GetVolume().GetVolumeId()
+	if from != "" {
+		if err := d.require(from); err != nil {
+			return nil, err
+		}
+		if size > 0 && size < recordOf(from).size {
+			return nil, status.Errorf(codes.OutOfRange, "%s is larger than %d bytes", from, size)
+		}
+	}
+	err := reserve(id, record{size: size, source: from})
+	if err != nil {
+		return nil, err
+	}
+	if from != "" {
 		err = d.copyFolder(from, id)
 	} else if err = os.MkdirAll(d.path(id), 0o755); err == nil && request.Parameters["sized"] == "true" {
 		err = syscall.Mount("tmpfs", d.path(id), "tmpfs", 0, fmt.Sprintf("size=%d,mode=755", size))
@@ -57,7 +71,12 @@ func (d *driver) CreateVolume(_ context.Context, request *csi.CreateVolumeReques
 
 func (d *driver) DeleteVolume(_ context.Context, request *csi.DeleteVolumeRequest) (*csi.DeleteVolumeResponse, error) {
 	syscall.Unmount(d.path(request.VolumeId), 0)
-	return &csi.DeleteVolumeResponse{}, os.RemoveAll(d.path(request.VolumeId))
+	return &csi.DeleteVolumeResponse{}, d.remove(request.VolumeId)
+}
+
+func (d *driver) ValidateVolumeCapabilities(_ context.Context, request *csi.ValidateVolumeCapabilitiesRequest) (*csi.ValidateVolumeCapabilitiesResponse, error) {
+	confirmed := &csi.ValidateVolumeCapabilitiesResponse_Confirmed{VolumeCapabilities: request.VolumeCapabilities}
+	return &csi.ValidateVolumeCapabilitiesResponse{Confirmed: confirmed}, d.require(request.VolumeId)
 }
 
 func (d *driver) NodeGetInfo(context.Context, *csi.NodeGetInfoRequest) (*csi.NodeGetInfoResponse, error) {
