@@ -41,7 +41,7 @@ export function volumesOf(kube, namespace) {
       return claim?.status.phase === 'Bound' && claim.spec.volumeName;
     };
     const volume = await kube.get('PersistentVolume', await waitFor(`claim ${name} to bind`, bound));
-    return volume.spec.hostPath?.path ?? clusterPath('volumes', volume.spec.csi.volumeHandle);
+    return (volume.spec.hostPath ?? volume.spec.local)?.path ?? clusterPath('volumes', volume.spec.csi.volumeHandle);
   }
   const write = async (name, files) => writeFiles(await claimPath(name), files);
 

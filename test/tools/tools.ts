@@ -58,6 +58,9 @@ const goPrograms = {
   'csi-provisioner': ['csi', 'github.com/kubernetes-csi/external-provisioner/v5/cmd/csi-provisioner'],
   'csi-snapshotter': ['csi', 'github.com/kubernetes-csi/external-snapshotter/v8/cmd/csi-snapshotter'],
   'snapshot-controller': ['csi', 'github.com/kubernetes-csi/external-snapshotter/v8/cmd/snapshot-controller'],
+  'csi-sanity': ['csi-sanity', 'github.com/kubernetes-csi/csi-test/v5/cmd/csi-sanity'],
+  'local-path': ['local-path', 'github.com/rancher/local-path-provisioner'],
+  'cert-manager': ['cert-manager', './controllers'],
 };
 
 /** Kept out of package.json, where every install would fetch their hundreds of dependencies. */

@@ -1,0 +1,3 @@
+import { tool } from '../tools/tools.ts';
+
+export const prepare = () => tool('csi-sanity');
