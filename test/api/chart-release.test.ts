@@ -16,6 +16,9 @@ it('pins its own image by digest, and no other', async () => {
     resources: { limits: { memory: '2Gi' } },
     podSecurityContext: { runAsUser: 1000 },
     workerThreads: 2,
+    extraVolumes: [{ name: 'backups', nfs: { server: 'nas.test', path: '/backups' } }],
+    monitoring: { serviceMonitor: { enabled: true }, dashboards: { enabled: true } },
+    webhook: { tls: { mode: 'cert-manager' }, serviceMonitor: { enabled: true } },
   };
   expect(await images(written)).toEqual([`${repository}:1.2.3@${digest}`]);
   expect(await images({ image: { tag: 'mine' } })).toEqual([`${repository}:mine`]);

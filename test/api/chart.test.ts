@@ -223,6 +223,8 @@ describe("the Rust operator's values", () => {
     }
     expect(text).not.toContain('kopia=debug');
     expect(await notes({ webhook: { enabled: false, livenessProbe: {} } })).toContain('webhook.livenessProbe');
+    const external = { hosting: 'external', url: 'https://hook.test/validate', replicaCount: 2 };
+    expect(await notes({ webhook: external })).toContain('webhook.replicaCount');
   });
 
   it('replace a probe whole, drop it, or complete it', async () => {
