@@ -59,7 +59,7 @@ beforeAll(async () => {
     ...[`--node-mirror=${site.url}/node`, ...Object.entries(bases).map((pair) => `--base=${pair.join('=')}`)],
   );
   await publish();
-});
+}, 1_200_000);
 
 it('has an image for each architecture, on bases that the provenance records', async () => {
   const { manifests } = JSON.parse(await crane('manifest', image));
@@ -116,7 +116,7 @@ it('has an npm package whose manual and chart name this release', async () => {
 
 it('is installed by krew', async () => {
   const PATH = `${at('krew/bin')}:${process.env.PATH}`;
-  const run = execa({ env: { KREW_ROOT: at('krew'), KREW_NO_UPGRADE_CHECK: '1', PATH } });
+  const run = execa({ stdin: 'ignore', env: { KREW_ROOT: at('krew'), KREW_NO_UPGRADE_CHECK: '1', PATH } });
   const manifest = `--manifest-url=${home}/releases/latest/download/krew.yaml`;
   await run`${await tool('krew')} install --no-update-index ${manifest}`;
   expect((await run`${await tool('kubectl')} kopiur version --client`).stdout).toBe(`client:   ${VERSION}`);
@@ -130,7 +130,7 @@ async function openShell() {
   const PATH = `${at('user/bin')}:${at('user/.local/bin')}`;
   const env = { PATH, HOME: at('user'), KUBECONFIG: clusterPath('kubeconfig') };
   const start = (script) =>
-    execa(onPath('bash'), ['-eo', 'pipefail', '-c', script], { cwd: env.HOME, env, extendEnv: false });
+    execa(onPath('bash'), ['-eo', 'pipefail', '-c', script], { cwd: env.HOME, env, extendEnv: false, stdin: 'ignore' });
   const sh = async (script) => (await start(script)).stdout;
   /** The first block under that heading. */
   const follow = (heading, edit = (text) => text) =>
@@ -155,7 +155,7 @@ async function expectConsole({ start }) {
   try {
     const address = String(await Promise.race([once(running.stdout, 'data'), running])).trim();
     expect(await (await fetch(address)).text()).toContain('assets/page.js');
-    expect((await (await fetch(`${address}assets/page.css`)).text()).length).toBeGreaterThan(1000);
+    expect((await (await fetch(new URL('assets/page.css', address))).text()).length).toBeGreaterThan(1000);
   } finally {
     running.kill();
     await running.catch(() => {});
@@ -199,5 +199,6 @@ scenario('the release upgrades the earlier chart, backs up, is installed anew, a
   await user.sh(`helm uninstall kopiur -n ${SYSTEM_NAMESPACE} --wait`);
   await user.follow('Without Helm');
   await untilWebhookAnswers(s);
+  expect(await kopiur('version')).toContain(pinned);
   expect((await s.get('Snapshot', 'first')).status.phase).toBe('Succeeded');
 });
