@@ -18,7 +18,8 @@ RUN npm ci --ignore-scripts --no-audit --no-fund && node deploy/build.mjs --no-t
 FROM scratch AS prebuilt
 COPY dist /src/dist
 
-FROM ${PROGRAMS} AS programs
+# buildah 1.28 ignores the default above when it chooses which stages to build.
+FROM ${PROGRAMS:-compiled} AS programs
 
 FROM ${NODE_IMAGE}
 # Node carries its own CA roots, so its slim image has none for kopia and rclone.
