@@ -23,7 +23,8 @@ async function prepare(extra) {
 export async function measure() {
   const kits = await Promise.all(EXTRA_SECONDS.map(prepare));
   const runs = await Promise.all(kits.map((s) => backUpFrozen(s, { seconds: LENGTH + 300 })));
-  for (const { kopiaStarted, kopiaEnded } of runs) assert.ok(kopiaEnded - kopiaStarted >= LENGTH);
+  const shortest = Math.min(...runs.map(({ kopiaStarted, moverEnded }) => moverEnded - kopiaStarted));
+  assert.ok(shortest >= LENGTH, `A backup took only ${shortest} s.`);
   const value = Math.max(...runs.map(({ moverEnded, thawed }) => thawed - moverEnded));
   const name = `thaw after the mover's end, the slowest of ${runs.length} backups of ${LENGTH} s`;
   return [{ name, unit: 's', value, baseline: await bareJob(kits[0]), ratioAtMost: 2 }];
