@@ -2,7 +2,8 @@
 #   helm install kopiur deploy/chart -n kopiur-system --create-namespace -f deploy/knative/values.yaml
 webhook:
   hosting: knative
-  # The address of the Knative Service, as the API server reaches it. Knative's ingress must end TLS.
+  # Replace example.com with your domain in Knative's config-domain. The API server must be able to resolve and reach
+  # the name, and Knative's ingress must end TLS. Until then, every edit of a Kopiur object is refused.
   url: https://kopiur-webhook.kopiur-system.example.com/validate
   # The base64 of the CA that signed the ingress's certificate, unless it is a public one.
   caBundle: ''
