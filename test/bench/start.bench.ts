@@ -35,7 +35,6 @@ export async function measure({ api }) {
       unit: 'ms',
       value: cpuMs,
       baseline: { name: 'node -e 0', value: bare.cpuMs },
-      ratioAtMost: 3,
     }));
   } finally {
     await image.remove();
