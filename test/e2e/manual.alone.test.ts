@@ -2,7 +2,7 @@
 import { annotations } from '@kopiur/shared/names';
 import { expect } from 'vitest';
 import { applyChart, helm, untilWebhookAnswers } from '../cluster/chart.ts';
-import { extendedScenario, SYSTEM_NAMESPACE } from '../cluster/scenario.ts';
+import { extendedScenario, isTrue, SYSTEM_NAMESPACE } from '../cluster/scenario.ts';
 import { inOwnNamespace, openReader } from './manual-reader.ts';
 
 async function backUp(s) {
@@ -101,7 +101,12 @@ extendedScenario(
     await s.wait("the operator's pods to go", async () => (await ownPods()).length === 0);
 
     await reader.follow('docs/install.md');
-    await s.pass();
+    // With the chart's defaults passes stay warm for minutes, and leave no gap for one that a test starts.
+    await s.wait('the first pass', async () =>
+      (await s.in(SYSTEM_NAMESPACE).list('Job')).some(
+        (job) => job.metadata.name.includes('first-pass') && isTrue(job, 'Complete'),
+      ),
+    );
     expect(await s.manifests()).toHaveLength(1);
     for (const claim of ['data', 'copy']) expect(await s.files(claim)).toEqual({ 'a.txt': 'one' });
   },
