@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { openKit } from '../cluster/kit.ts';
 
 export const needs = 'cluster';
+export const values = { 'pass.warmSeconds': 0 };
 
 export async function measure() {
   const s = await openKit('first backup');

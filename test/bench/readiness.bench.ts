@@ -6,6 +6,7 @@ import { clusterPath } from '../cluster/layout.ts';
 import { timed } from './timing.ts';
 
 export const needs = 'cluster';
+export const values = { 'pass.warmSeconds': 0 };
 
 /** Three times what a scan describes. kopia's time to write them grows with the square of their number. */
 const SNAPSHOTS = 3000;

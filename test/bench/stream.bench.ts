@@ -10,6 +10,7 @@ import { allowStreams, streamOf } from '../e2e/database-pods.ts';
 import { progress } from '../tools/tools.ts';
 
 export const needs = 'cluster';
+export const values = { 'pass.warmSeconds': 0 };
 
 const MIB = 1024;
 const BYTES = MIB * 2 ** 20;
