@@ -51,6 +51,7 @@ export const scenarios = {
     for (const first of sim.all('Snapshot').filter(({ metadata }) => !metadata.deletionTimestamp))
       sim.userProtects(first);
     await runSlots(sim, 2);
+    sim.forgetUnstoredProtection();
     sim.remove('SnapshotSchedule', 'regular');
     return () =>
       assert.deepEqual([sim.slots.length, sim.bucket.manifests.map(({ pins }) => pins.length > 0)], [3, [true, false]]);

@@ -63,7 +63,7 @@ async function decide(round: Round, snapshot: Snapshot): Promise<Deletion> {
   }
 }
 
-function isScheduleGone({ view }: Round, { metadata }: Snapshot): boolean {
+export function isScheduleGone({ view }: Round, { metadata }: Snapshot): boolean {
   const owner = metadata.ownerReferences?.find(({ kind }) => kind === 'SnapshotSchedule');
   if (!owner) return false;
   const schedule = view.find('SnapshotSchedule', owner.name, metadata.namespace);

@@ -4,7 +4,7 @@ import type { OrderOf } from '@kopiur/shared/mover/protocol';
 import { annotations, labels } from '@kopiur/shared/names';
 import { originOf } from '@kopiur/shared/origin';
 import { isLost } from '@kopiur/shared/phase';
-import { isTerminating } from '../../flows/erase/pending.ts';
+import { isScheduleGone, isTerminating } from '../../flows/erase/pending.ts';
 import { prunedBy } from '../../flows/erase/prune.ts';
 import { type Clearance, clear } from '../../jobs/gate/clear.ts';
 import { requireReady } from '../../jobs/gate/ready.ts';
@@ -45,17 +45,18 @@ export async function keepPin(draft: Draft<Snapshot>): Promise<boolean> {
     job: (cleared) => pinJob(draft, cleared, changes ?? { pin: object.spec.pin ?? false }),
     record: (ended) => ordered && recordPin(draft, ended),
   });
+  if (progress.stage === 'idle' && changes && failedLately(draft)) warnIfGoing(draft, 'Its pin Job has failed.');
   if (progress.stage !== 'held') return progress.stage !== 'idle' && progress.stage !== 'busy';
   const { reason, message } = progress.hold;
   draft.setCondition(PINNED, 'Unknown', reason, message);
   if (reason === 'WaitingForPinJobs') return true;
-  if (object.metadata.deletionTimestamp)
-    draft.event(
-      'Warning',
-      'SnapshotNotPinned',
-      `Its data is kept, but a policy that adopts it may prune it. ${message}`,
-    );
+  warnIfGoing(draft, message);
   return false;
+}
+
+function warnIfGoing(draft: Draft<Snapshot>, why: string): void {
+  if (draft.object.metadata.deletionTimestamp)
+    draft.event('Warning', 'SnapshotNotPinned', `Its data is kept, but a policy that adopts it may prune it. ${why}`);
 }
 
 /** If a Job that was ordered is gone unread, only another can tell what kopia holds. */
@@ -93,10 +94,16 @@ function changesFor(round: Round, snapshot: Snapshot): Changes | undefined {
       annotations.skipSnapshotCleanup in (metadata.annotations ?? {}) ||
       metadata.finalizers?.includes('foregroundDeletion');
     if (inAHurry) return undefined;
-    pin = (pin && (keepsData(snapshot) || prunedBy(snapshot) !== undefined)) || undefined;
+    pin = (pin && leavesData(round, snapshot)) || undefined;
     keep ||= undefined;
   }
   return pin === undefined && keep === undefined ? undefined : { pin, keep };
+}
+
+/** Whether a pinned Snapshot's backup outlives its deletion. */
+function leavesData(round: Round, snapshot: Snapshot): boolean {
+  if (keepsData(snapshot) || prunedBy(snapshot) !== undefined) return true;
+  return snapshot.spec.onScheduleDelete !== 'Delete' && isScheduleGone(round, snapshot);
 }
 
 function policyOf({ view }: Round, { metadata }: Snapshot): SnapshotPolicy | undefined {

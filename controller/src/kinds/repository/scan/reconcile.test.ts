@@ -165,6 +165,18 @@ describe('a protection', () => {
     expect([world.all('Snapshot'), world.events()]).toEqual([[], ['SnapshotNotPinned']]);
   });
 
+  it('by spec.pin is stored before a Snapshot goes with its schedule, and is said to be missing if that fails', async () => {
+    const ownerReferences = [{ kind: 'SnapshotSchedule', name: 'gone', uid: 'gone', controller: true }];
+    const world = new BackupsWorld({}, recordOf(1, { spec: { pin: true }, metadata: { ownerReferences } }));
+    world.remove('Snapshot', 'day1');
+    await world.pass();
+    expect(world.order('day1-pin').pin).toBe(true);
+    await world.finishJob('day1-pin', undefined);
+    await world.pass();
+    expect(world.all('Snapshot')).toEqual([]);
+    expect(world.events()).toContain('SnapshotNotPinned');
+  });
+
   it('is stored for a whole history by a few Jobs at a time', async () => {
     const retained = [1, 2, 3, 4, 5, 6].map((day) => recordOf(day, { spec: { deletionPolicy: 'Retain' } }));
     const world = new BackupsWorld({}, ...retained);
