@@ -96,7 +96,7 @@ extendedScenario(
 
 /** A second release, which manages only the scenario's namespace. Its ticks are off: `pass` starts one. */
 function namespacedRelease(s) {
-  const values = { installScope: 'namespaced', image: IMAGE, pass: { suspend: true } };
+  const values = { installScope: 'namespaced', image: IMAGE, pass: { suspend: true, warmSeconds: 0 } };
   const kubeconfig = clusterPath('kubeconfig');
   const labelSelector = 'app.kubernetes.io/component=controller';
   const ended = (job) => isTrue(job, 'Complete') || isTrue(job, 'Failed');

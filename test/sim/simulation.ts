@@ -390,6 +390,7 @@ export class Simulation extends World {
       patch: write('patch'),
       delete: write('delete'),
       async *pages(...args) {
+        await sim.#step;
         alive();
         for await (const page of api.pages(...args)) {
           yield page.slice(0, 2);
