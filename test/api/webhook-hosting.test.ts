@@ -91,7 +91,7 @@ describe('standalone', () => {
     const args = ['dist/controller.js', '--kubeconfig', await api.kubeconfigOf(HOME, 'kopiur-controller')];
     await execa(process.execPath, args, {
       cwd: projectRoot,
-      env: { KOPIUR_SETTINGS: passOf(await render()).settings },
+      env: { KOPIUR_SETTINGS: passOf(await render({ pass: { warmSeconds: 0 } })).settings },
     });
     const { data } = await home.get('Secret', 'kopiur-webhook-tls');
     const [cert, key, ca, caKey] = ['tls.crt', 'tls.key', 'ca.crt', 'ca.key'].map((name) => atob(data[name]));

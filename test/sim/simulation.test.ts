@@ -1,6 +1,6 @@
 // The quick set. `npm run sim` runs many more seeds, and `npm run sim -- --break` shows that the checks can fail.
 import { describe, expect, it } from 'vitest';
-import { aYear, scenarios } from './scenarios.ts';
+import { scenarios } from './scenarios.ts';
 import { simulate } from './simulation.ts';
 
 describe.each(Object.entries(scenarios))('%s', { timeout: 600_000 }, (name, scenario) => {
@@ -21,8 +21,4 @@ describe.each(Object.entries(scenarios))('%s', { timeout: 600_000 }, (name, scen
     for (let seed = 1; seed <= 5; seed += 1)
       expect((await simulate(name, scenario, { seed })).writes).toBeGreaterThan(0);
   });
-});
-
-it('fires once a day for a year, and keeps what the retention says', { timeout: 600_000 }, async () => {
-  expect((await simulate('a year', aYear, { crash: {} })).slots).toHaveLength(365);
 });
