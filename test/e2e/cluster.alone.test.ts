@@ -6,8 +6,8 @@ scenario('an upgrade takes effect, and no pass runs while the CronJob is suspend
   await s.withoutPasses(async () => {
     expect((await s.in(SYSTEM_NAMESPACE).get('CronJob', 'kopiur-controller')).spec.suspend).toBe(true);
     await s.policy();
-    expect((await s.get('SnapshotPolicy', 'app')).status).toBeUndefined();
+    expect((await s.get('SnapshotPolicy', 'app')).status.conditions).toBeUndefined();
     expect(await s.pass()).toMatch(/^\{.*pass finished/m);
-    expect((await s.get('SnapshotPolicy', 'app')).status).toBeDefined();
+    expect((await s.get('SnapshotPolicy', 'app')).status.conditions).toBeDefined();
   });
 });

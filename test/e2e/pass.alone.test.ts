@@ -52,7 +52,7 @@ scenario('reconcile --wait says whether its own pass did the work', (s) =>
     const whileHeld = await reconcile().finally(() => lease({ holderIdentity: null }));
     expect(whileHeld).toEqual([
       expect.stringMatching(/left the work to another.*\n {2}\| .*holds the Lease/),
-      undefined,
+      { observedGeneration: -1 },
     ]);
     expect(await reconcile()).toEqual([
       expect.stringMatching(/pass completed.*\n {2}\| .*pass finished/),
