@@ -1,7 +1,7 @@
 import { chmod, chown, open, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { condition, scenario } from '../cluster/scenario.ts';
+import { condition, extendedScenario, scenario } from '../cluster/scenario.ts';
 
 const start = (s, name, spec = {}) => s.object('Snapshot', name, { policyRef: { name: 'app' }, ...spec });
 
@@ -112,7 +112,7 @@ scenario('a full persistent cache does not stop the backup of an NFS export', as
   expect(await s.manifests()).toHaveLength(2);
 });
 
-scenario('a pod that cannot be scheduled fails the run, and its Job goes', async (s) => {
+extendedScenario('a pod that cannot be scheduled fails the run, and its Job goes', async (s) => {
   const mover = { resources: { requests: { cpu: '4000' } } };
   await Promise.all([s.repository(), s.claim(), s.policy('app', { mover })]);
   await start(s, 'first', { failurePolicy: { podStartupDeadlineSeconds: 20 } });

@@ -3,7 +3,7 @@ import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { GROUP } from '@kopiur/shared/resources';
 import { expect } from 'vitest';
-import { condition, scenario } from '../cluster/scenario.ts';
+import { condition, extendedScenario, scenario } from '../cluster/scenario.ts';
 
 const filledBy = (name) => ({ dataSourceRef: { apiGroup: GROUP, kind: 'Restore', name } });
 const populator = (s, name, fromPolicy) =>
@@ -36,7 +36,7 @@ scenario('a restore that misses its history gives no empty volume, and says how 
   expect(await s.files('wiki')).toEqual({});
 });
 
-scenario(
+extendedScenario(
   'where the provisioner ignores dataSourceRef nothing passes for restored, and a selector cures it',
   async (s) => {
     const [storageClassName] = await Promise.all([

@@ -51,24 +51,27 @@ extendedScenario('recovers without an edit from a bucket that is down, at first 
   expect((await s.list('Event')).filter(({ reason }) => reason === 'BackendUnreachable')).toHaveLength(1);
 });
 
-scenario('creates one repository for two objects, and no second one in an emptied bucket until told to', async (s) => {
-  const [main, twin] = await Promise.all([s.repository('main'), s.repository('twin')]);
-  const { uniqueId } = main.status;
-  expect(twin.status.uniqueId).toBe(uniqueId);
-  await s.delete('Repository', 'twin');
+extendedScenario(
+  'creates one repository for two objects, and no second one in an emptied bucket until told to',
+  async (s) => {
+    const [main, twin] = await Promise.all([s.repository('main'), s.repository('twin')]);
+    const { uniqueId } = main.status;
+    expect(twin.status.uniqueId).toBe(uniqueId);
+    await s.delete('Repository', 'twin');
 
-  const bucket = await bucketTool(s);
-  await bucket('delete');
-  await annotate(s, annotations.reverifyRequestedAt, new Date().toISOString());
-  const blocked = await notReady(s, 'RepositoryReinitializeBlocked');
-  expect(condition(blocked, 'BackendReachable').reason).toBe('RepositoryVanished');
-  expect(await bucket('ls')).toBe('');
+    const bucket = await bucketTool(s);
+    await bucket('delete');
+    await annotate(s, annotations.reverifyRequestedAt, new Date().toISOString());
+    const blocked = await notReady(s, 'RepositoryReinitializeBlocked');
+    expect(condition(blocked, 'BackendReachable').reason).toBe('RepositoryVanished');
+    expect(await bucket('ls')).toBe('');
 
-  await annotate(s, annotations.allowReinitialize, uniqueId);
-  const fresh = await s.untilPhase('Repository', 'main', 'Ready');
-  expect(fresh.status.uniqueId).not.toBe(uniqueId);
-  expect(await bucket('ls')).toContain('kopia.repository');
-});
+    await annotate(s, annotations.allowReinitialize, uniqueId);
+    const fresh = await s.untilPhase('Repository', 'main', 'Ready');
+    expect(fresh.status.uniqueId).not.toBe(uniqueId);
+    expect(await bucket('ls')).toContain('kopia.repository');
+  },
+);
 
 /** Runs an rclone command on the scenario's bucket. */
 async function bucketTool(s) {

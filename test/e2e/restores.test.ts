@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises';
 import path from 'node:path';
 import { expect } from 'vitest';
-import { condition, scenario } from '../cluster/scenario.ts';
+import { condition, extendedScenario, scenario } from '../cluster/scenario.ts';
 import { usualApp } from './usual-app.ts';
 
 const into = (name) => ({ pvc: { name, capacity: '1Gi' } });
@@ -77,7 +77,7 @@ scenario('a restore into another namespace waits for credentials, and runs as th
   expect(await other.files('copy')).toEqual({ a: 'one' });
 });
 
-scenario(
+extendedScenario(
   "a claim that is made again gets today's data, and a Restore that is applied again does nothing",
   async (s) => {
     const [policy, , restore, claim] = usualApp('data', { uid: 65532 });

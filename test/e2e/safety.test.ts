@@ -3,7 +3,7 @@ import { annotations, labels } from '@kopiur/shared/names';
 import { GROUP } from '@kopiur/shared/resources';
 import { expect } from 'vitest';
 import { s3Keys } from '../cluster/minio.ts';
-import { condition, isTrue, S3_ENDPOINT, scenario } from '../cluster/scenario.ts';
+import { condition, extendedScenario, isTrue, S3_ENDPOINT, scenario } from '../cluster/scenario.ts';
 
 const startOf = ({ status }) => status.timing.startTime;
 /** By start time, which stays when a pin or a copy changes the id. */
@@ -59,7 +59,7 @@ scenario('a fail-over to an older mirror loses none of its backups, and restores
   expect([await inKopia(s), await inKopia(s, mirror)]).toEqual([later.map(startOf), mirrored.map(startOf)]);
 });
 
-scenario('a policy that moves to a seeded repository keeps both histories', async (s) => {
+extendedScenario('a policy that moves to a seeded repository keeps both histories', async (s) => {
   const retention = { keepLatest: 2 };
   await Promise.all([s.repository(), s.claim('data'), s.policy('app', { retention })]);
   const earlier = [await backUp(s, 'one'), await backUp(s, 'two')];

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { scenario } from '../cluster/scenario.ts';
+import { extendedScenario, scenario } from '../cluster/scenario.ts';
 
 const idsOf = (snapshots) => snapshots.map(({ status }) => status.snapshot.kopiaSnapshotID).sort();
 
@@ -8,7 +8,7 @@ function makeDue(s, name) {
   return s.patchStatus('SnapshotSchedule', name, { nextSchedule: { at: new Date().toISOString() } });
 }
 
-scenario(
+extendedScenario(
   'a selector over three claims and two repositories gives six Snapshots, each with its own retention',
   async (s) => {
     const claims = ['a', 'b', 'c'];

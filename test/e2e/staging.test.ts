@@ -89,7 +89,7 @@ scenario('the claims of a selector are captured as one group, and each is filed 
   await untilNothingIsStaged(s, claims);
 });
 
-scenario('nothing staged is left when the mover fails, or when the Snapshot is deleted under it', async (s) => {
+extendedScenario('nothing staged is left when the mover fails, or when the Snapshot is deleted under it', async (s) => {
   await Promise.all([
     s.repository('main', { moverDefaults: { throttle: { uploadBytesPerSecond: 50_000 } } }),
     s.claim('data', { large: randomBytes(32 << 20) }),
@@ -131,7 +131,7 @@ scenario('an Available volume is taken neither for the stage nor for the cache',
   await expectUntouched(s, large);
 });
 
-scenario('an Available volume that binds the stage all the same is given back unread', async (s) => {
+extendedScenario('an Available volume that binds the stage all the same is given back unread', async (s) => {
   // No provisioner serves this copy of the class, so the staged claim waits until the volume appears.
   const storageClassName = await s.storageClass({ parameters: { 'csi.storage.k8s.io/no-such-key': 'x' } });
   const policy = { copyMethod: 'Clone', staging: { storageClassName } };
