@@ -11,7 +11,7 @@ export const values = { 'pass.warmSeconds': 0 };
 const MINUTES = 2;
 const sum = (numbers) => numbers.reduce((total, value) => total + value, 0);
 
-/** etcd's revision counts every write. The CPU time is the whole machine's, so nothing else may run on it. */
+/** etcd's revision counts every write. */
 async function counters(s) {
   const { metadata } = await s.request({ path: '/api/v1/namespaces?limit=1' });
   const served = (await s.kubectl(['get', '--raw', '/metrics'])).stdout.matchAll(
@@ -20,8 +20,11 @@ async function counters(s) {
   return { writes: Number(metadata.resourceVersion), requests: sum([...served].map(([, count]) => Number(count))) };
 }
 
+/** Of the cluster's processes but this one. That of one that has ended is in its parent's count. */
 async function cpuSeconds() {
-  return sum((await readFile('/proc/stat', 'utf8')).split(/\s+/).slice(1, 4).map(Number)) / 100;
+  const others = (await processes(/./)).filter((pid) => pid !== process.pid);
+  const stats = await Promise.all(others.map((pid) => readFile(`/proc/${pid}/stat`, 'utf8').catch(() => '')));
+  return sum(stats.flatMap((stat) => stat.split(') ').at(-1).split(' ').slice(11, 15).map(Number))) / 100;
 }
 
 async function passMemory() {
