@@ -3,6 +3,7 @@ import { expect } from 'vitest';
 import { parse } from 'yaml';
 import { untilWebhookAnswers } from '../cluster/chart.ts';
 import { extendedScenario, SYSTEM_NAMESPACE, scenario } from '../cluster/scenario.ts';
+import { backUpAndErase } from './first-slot.ts';
 
 const CONTROLLER = { labelSelector: 'app.kubernetes.io/component=controller' };
 // A null would not replace the test cluster's own stay, so it is given as the chart works it out.
@@ -26,13 +27,7 @@ scenario('with the webhook down, a schedule fires and finalizers clear', async (
   });
   await expect(s.policy('another')).rejects.toThrow('failed calling webhook');
 
-  const { name } = await s.until('the schedule to fire', async () => (await s.list('Snapshot'))[0]?.metadata);
-  await s.untilPhase('Snapshot', name, 'Succeeded');
-  expect(await s.manifests()).toHaveLength(1);
-
-  await s.delete('Snapshot', name);
-  await s.untilGone('Snapshot', name);
-  expect(await s.manifests()).toEqual([]);
+  await backUpAndErase(s);
   await s.delete('SnapshotPolicy', 'app');
   await s.untilGone('SnapshotPolicy', 'app');
 });

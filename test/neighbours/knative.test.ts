@@ -8,6 +8,7 @@ import { openKit } from '../cluster/kit.ts';
 import { clusterPath } from '../cluster/layout.ts';
 import { NODE_ADDRESS, SYSTEM_NAMESPACE, scenario } from '../cluster/scenario.ts';
 import { ask, BEHIND_A_PROXY, PROXY_TOKEN, signedIn } from '../console/hosts.ts';
+import { backUpAndErase } from '../e2e/first-slot.ts';
 import { startKnative } from './knative.ts';
 
 const kit = await openKit('knative');
@@ -94,12 +95,7 @@ onKnative('a schedule backs up and a backup is erased, while the webhook sleeps'
   const asleep = await scale();
   expect(asleep).toEqual([[0, expect.any(Number)]]);
 
-  const { name } = await s.until('the schedule to fire', async () => (await s.list('Snapshot'))[0]?.metadata);
-  await s.untilPhase('Snapshot', name, 'Succeeded');
-  expect(await s.manifests()).toHaveLength(1);
-  await s.delete('Snapshot', name);
-  await s.untilGone('Snapshot', name);
-  expect(await s.manifests()).toEqual([]);
+  await backUpAndErase(s);
   expect(await scale()).toEqual(asleep);
 
   const { stdout } = await s.kopiur(['doctor']);
