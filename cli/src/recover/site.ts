@@ -1,6 +1,6 @@
 // What the cluster that is recovered into has already.
 
-import type { Settings } from '@kopiur/controller/kube';
+import { managedNamespace, type Settings } from '@kopiur/controller/kube';
 import { homeNamespace, mayProject, View } from '@kopiur/controller/plan';
 import type { AnyRepository, SnapshotPolicy } from '@kopiur/shared/api';
 import type { KubeObject } from '@kopiur/shared/reader';
@@ -28,7 +28,7 @@ export function siteOf(cluster: Cluster, repository: AnyRepository, settings: Se
     repository,
     home: homeNamespace(round, repository),
     mayProject: mayProject(round, repository),
-    confinedTo: settings.scope === 'namespaced' ? settings.namespace : undefined,
+    confinedTo: managedNamespace(settings),
     async policiesNear(namespace) {
       everywhere ??= listKind(cluster, 'SnapshotPolicy', undefined).catch(onStatus([403], undefined));
       return ((await everywhere) ?? (await listKind(cluster, 'SnapshotPolicy', namespace))).objects;

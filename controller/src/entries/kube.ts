@@ -31,5 +31,5 @@ export { CLOCK_OFFSET } from '../pass/lease.ts';
 export { isOwnedBy } from '../pass/plan.ts';
 export { timestamp } from '../pass/round.ts';
 export type { Unreadable } from '../pass/shelf.ts';
-export { parseSettings, SETTINGS_ENV, type Settings, WARM_LIMIT_ENV } from '../settings.ts';
+export { managedNamespace, parseSettings, SETTINGS_ENV, type Settings, WARM_LIMIT_ENV } from '../settings.ts';
 export { abandonedNote } from '../volumes/abandoned.ts';
