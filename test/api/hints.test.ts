@@ -1,7 +1,9 @@
 // How much history the real program reads from a real API server, with the rights that the chart gives it.
 import path from 'node:path';
+import { labels } from '@kopiur/shared/names';
 import { execa } from 'execa';
 import { afterAll, expect, it } from 'vitest';
+import { createApi } from '../../controller/src/kube/client.ts';
 import { BOOKMARK } from '../../controller/src/pass/bookmark.ts';
 import { addApps, addRepositories } from '../bench/history.ts';
 import { startApiServer } from '../cluster/api-server.ts';
@@ -45,4 +47,18 @@ it('reads all of it once the API server no longer knows what has changed', async
   await kube.patch('Lease', 'kopiur-controller', { metadata: { annotations: { [BOOKMARK]: expired } } });
   expect(await pass()).toMatch(/too old resource version.*namespacesRead=all/s);
   await untilIdle();
+});
+
+it('reads a long history page by page, as it was at the first', async () => {
+  await addApps(kube, { from: 1, to: 13, snapshots: 5200, etcdUrl: api.etcdUrl });
+  const latecomer = { kind: 'Snapshot', metadata: { name: 'z' }, spec: { policyRef: { name: 'app-1' } } };
+  const names = [];
+  const before = kube.transport.requests;
+  for await (const page of createApi(kube.transport).pages('Snapshot', { labelSelector: `${labels.config}!=app-0` })) {
+    if (names.length === 0 && page.length > 0) await kube.create(latecomer);
+    names.push(...page.map(({ metadata }) => metadata.name));
+  }
+  expect([names.length, new Set(names).size, names.includes('z')]).toEqual([5200, 5200, false]);
+  // Two pages, and the latecomer.
+  expect(kube.transport.requests - before).toBe(3);
 });

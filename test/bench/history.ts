@@ -4,6 +4,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { finalizers, labels } from '@kopiur/shared/names';
 import { API_VERSION, GROUP } from '@kopiur/shared/resources';
 import pMap from 'p-map';
+import { waitFor } from '../tools/daemon.ts';
 
 const REPOSITORIES = 3;
 const PUTS_AT_ONCE = 100;
@@ -79,11 +80,16 @@ export async function addApps(kube, { from = 0, to, snapshots = 0, schedule = {}
   const all = range(0, snapshots).map((index) =>
     finishedSnapshot(index, from + (index % owners.length), owners[index % owners.length].metadata),
   );
-  const [sample] = await inParallel(etcdUrl ? all.slice(0, 1) : all, async ({ status, ...snapshot }) => {
+  async function create({ status, ...snapshot }) {
     await kube.create(snapshot);
     return kube.patchStatus('Snapshot', snapshot.metadata.name, status);
-  });
-  if (etcdUrl) await storeLike(sample, all.slice(1), etcdUrl);
+  }
+  if (!etcdUrl) return inParallel(all, create);
+  await storeLike(await create(all[0]), all.slice(1, -1), etcdUrl);
+  // Those share revisions, so the API server's cache passes for current before it is. A later revision ends that.
+  const { resourceVersion } = (await create(all.at(-1))).metadata;
+  const path = `/apis/${API_VERSION}/snapshots?limit=1&resourceVersionMatch=NotOlderThan&resourceVersion=${resourceVersion}`;
+  await waitFor("the API server's cache", () => kube.request({ path }), { seconds: 600, everyMs: 500 });
 }
 
 function finishedSnapshot(index, app, owner) {

@@ -3,10 +3,8 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import net from 'node:net';
 import { pipeline } from 'node:stream';
-import { API_VERSION } from '@kopiur/shared/resources';
 import { BOOKMARK } from '../../controller/src/pass/bookmark.ts';
 import { startApiServer } from '../cluster/api-server.ts';
-import { waitFor } from '../tools/daemon.ts';
 import { addApps, addRepositories } from './history.ts';
 import { mediansBy } from './timing.ts';
 
@@ -39,9 +37,6 @@ export async function withHistory(image, policies, snapshots, work) {
     const kube = api.kube.in('default');
     await addRepositories(kube);
     await addApps(kube, { to: policies, snapshots, etcdUrl: api.etcdUrl });
-    const count = async () =>
-      (await kube.request({ path: `/apis/${API_VERSION}/snapshots?limit=1` })).metadata.remainingItemCount + 1;
-    await waitFor("the API server's cache", async () => (await count()) === snapshots, { seconds: 600, everyMs: 2000 });
     while ((await pass(image, api)).writes > 0);
     await pass(image, api);
     async function reading(namespacesRead) {

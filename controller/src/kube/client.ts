@@ -5,11 +5,13 @@ import { type Address, type Api, ApiError, addressOf, type Change, hasStatus } f
 import type { Access, Request, Transport } from './transport.ts';
 import { servedVersions } from './versions.ts';
 
-/**
- * The API server's own limit. A list is one request, read as it arrives, because that is answered from the server's
- * cache. Every page after a first may be decoded from etcd instead, at three times the cost.
- */
+/** The API server's own limit for one request. */
 const LIST_TIMEOUT_MS = 60_000;
+/**
+ * Small enough to arrive in that time from a busy server, and large enough that most lists are one page. Before
+ * Kubernetes 1.34, every page after the first is decoded from etcd, at three times the cost.
+ */
+const PAGE_SIZE = 5000;
 const MERGE_PATCH = 'application/merge-patch+json';
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
 
@@ -35,7 +37,7 @@ export function createApi(transport: Transport<Access>): Api {
       const apiVersion = await versionOf(kind);
       const request = {
         path: resourcePath(kind, namespace, undefined, apiVersion),
-        query: { labelSelector, fieldSelector },
+        query: { labelSelector, fieldSelector, limit: PAGE_SIZE },
       };
       for await (const items of transport.items({ ...request, timeoutMs: LIST_TIMEOUT_MS })) {
         // Lists of built-in kinds leave kind and apiVersion out of their items.

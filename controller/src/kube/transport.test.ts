@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { afterEach, describe, expect, it } from 'vitest';
+import { listAll } from './api.ts';
 import { createApi } from './client.ts';
 import { openTransport } from './transport.ts';
 
@@ -9,14 +10,14 @@ afterEach(() => {
   for (const each of toClose.splice(0)) each.close();
 });
 
-/** A server that gives these answers in turn, and then 200. An answer is `[status, Retry-After]`, or 'reset'. */
+/** A server that gives these answers in turn, and then 200. An answer is `[status, Retry-After, body]`, or 'reset'. */
 async function serve(answers, options) {
   const seen = [];
   const server = createServer((request, response) => {
     const answer = answers[seen.length] ?? [200];
     seen.push({ url: request.url, at: performance.now() });
     if (answer === 'reset') return request.socket.destroy();
-    response.writeHead(answer[0], answer[1] === undefined ? {} : { 'retry-after': answer[1] }).end('{}');
+    response.writeHead(answer[0], answer[1] === undefined ? {} : { 'retry-after': answer[1] }).end(answer[2] ?? '{}');
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const credential = {};
@@ -62,6 +63,12 @@ it("waits for a mesh's proxy to start, but only until the first answer", async (
   const { transport } = await serve(['reset', [200], 'reset'], { awaitsNetwork: true });
   await transport.json({ path: '/' });
   await expect(transport.json({ path: '/' })).rejects.toMatchObject({ code: 0 });
+});
+
+it('takes no list for whole whose later page has expired', async () => {
+  const { transport, seen } = await serve([[200, undefined, '{"items":[{}],"metadata":{"continue":"next"}}'], [410]]);
+  await expect(listAll(createApi(transport), 'Pod')).rejects.toMatchObject({ code: 410, transient: true });
+  expect(seen[1].url).toContain('continue=next');
 });
 
 it('asks for a log by its container', async () => {

@@ -32,7 +32,7 @@ export interface Transport<Source extends Access = Config> {
   open(request: Request): Promise<IncomingMessage>;
   text(request: Request): Promise<string>;
   json(request: Request): Promise<unknown>;
-  /** The items of a list, a few at a time. */
+  /** The items of a list, a few at a time. With a `limit`, each page is a request with a time limit of its own. */
   items(request: Request): AsyncIterable<unknown[]>;
   /** How many requests were sent so far. */
   readonly requests: number;
@@ -159,12 +159,15 @@ export async function openTransport<Source extends Access>(
     text: readText,
     json: async (request) => JSON.parse(await readText(request)),
     async *items(request) {
-      const response = await open(request);
-      try {
-        yield* listItems(response.setEncoding('utf8'));
-      } catch (error) {
-        throw unanswered(request, error);
-      }
+      let next: string | undefined;
+      do {
+        const response = await open({ ...request, query: { ...request.query, continue: next } });
+        try {
+          next = yield* listItems(response.setEncoding('utf8'));
+        } catch (error) {
+          throw unanswered(request, error);
+        }
+      } while (next);
     },
     get requests() {
       return requests;

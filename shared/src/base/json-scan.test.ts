@@ -26,6 +26,19 @@ it('reads the items of a list wherever the chunks are cut', async () => {
   );
 });
 
+it.each([
+  ['after', '{"items":[{"metadata":{"continue":"no"}}],"metadata":{"continue":"a}b","more":{"c":[1]}}}', 'a}b'],
+  ['before', '{"metadata":{"continue":"next"},"items":[{"metadata":{"continue":"no"}}]}', 'next'],
+  ['empty', '{"items":[{"metadata":{"continue":"no"}}],"metadata":{"continue":""}}', undefined],
+])("gives the list's own token for the next page: %s", async (_, text, token) => {
+  for (const size of [1, 7, 200]) {
+    const pieces = listItems(inChunks(text, size));
+    let piece = await pieces.next();
+    while (!piece.done) piece = await pieces.next();
+    expect(piece.value).toBe(token);
+  }
+});
+
 it.each(['', '{"items":[{"a":1}', '{"items":[{"a":1}]', '{"kind":"Status"}', '<html></html>'])(
   'never takes %j for a whole list',
   async (text) => {

@@ -50,32 +50,42 @@ export function measureJson(text: string): { deepest: number; values: number } {
   return outline;
 }
 
-/** Parses the items of a Kubernetes list as they arrive, a few at a time. It rejects if the list is cut short. */
-export async function* listItems(body: AsyncIterable<Uint8Array | string>): AsyncGenerator<unknown[]> {
+/**
+ * Parses the items of a Kubernetes list as they arrive, a few at a time. It rejects if the list is cut short, and
+ * returns the token for the next page, if there is one.
+ */
+export async function* listItems(
+  body: AsyncIterable<Uint8Array | string>,
+): AsyncGenerator<unknown[], string | undefined> {
   const decoder = new TextDecoder();
   const outline = new Outline();
   let inItems = false;
   let sawItems = false;
   let unfinished: string | undefined;
+  let metadata: { continue?: string } = {};
   for await (const chunk of body) {
     const text = typeof chunk === 'string' ? chunk : decoder.decode(chunk, { stream: true });
     const items: unknown[] = [];
     let start = 0;
     outline.feed(text, (code, index, depth) => {
-      // `items` is the only array at the top of a list.
+      // At the top of a list, `items` is the only array and `metadata` the only object.
       if (depth === 1) inItems = code === OPEN_LIST;
       sawItems ||= inItems;
-      if (depth !== ITEM_DEPTH || !inItems) return;
+      const isBrace = code === OPEN_OBJECT || code === CLOSE_OBJECT;
+      if (!isBrace || depth !== (inItems ? ITEM_DEPTH : 1)) return;
       if (unfinished === undefined) {
         unfinished = '';
         start = index;
-      } else {
-        items.push(JSON.parse(unfinished + text.slice(start, index + 1)));
-        unfinished = undefined;
+        return;
       }
+      const parsed = JSON.parse(unfinished + text.slice(start, index + 1));
+      unfinished = undefined;
+      if (inItems) items.push(parsed);
+      else metadata = parsed;
     });
     if (unfinished !== undefined) unfinished += text.slice(start);
     yield items;
   }
   if (!sawItems || outline.depth !== 0) throw new Error('the answer is not a whole list');
+  return metadata.continue || undefined;
 }
