@@ -26,7 +26,7 @@ FROM ${NODE_IMAGE}
 COPY --from=rclone /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/ca-certificates.crt
 COPY --from=rclone /usr/local/bin/rclone /usr/local/bin/rclone
 COPY --from=kopia /bin/kopia /usr/local/bin/kopia
-COPY package.json /app/package.json
+# Without package.json, Node takes the launchers for scripts, and starts them without its loader of ES modules.
 COPY --from=programs /src/dist /app/dist
 # Pods start faster from compiled code, which only the image's own Node can make.
 RUN ["node", "/app/dist/compile.js"]

@@ -1,15 +1,15 @@
 // Starts a program of the image from V8's compiled code, where `compile.js` has left some. The build copies this file
 // into dist/controller.js, webhook.js and mover.js. Node's own compile cache is kept by uid, and pods run as any.
 
-// An `import` of one of Node's modules would also load all that it offers lazily.
+// It runs as a script in the image and as an ES module in the npm package, so it uses the syntax of neither.
 const { readdirSync, readFileSync, renameSync, writeFileSync } = process.getBuiltinModule('node:fs');
 const { createRequire } = process.getBuiltinModule('node:module');
 const path = process.getBuiltinModule('node:path');
 const { Script } = process.getBuiltinModule('node:vm');
 
 const setFlags = (flags) => process.getBuiltinModule('node:v8').setFlagsFromString(flags);
-const requireOfNode = createRequire(import.meta.url);
-const chunks = path.join(import.meta.dirname, 'chunks');
+const requireOfNode = createRequire(process.argv[1]);
+const chunks = path.join(path.dirname(requireOfNode.resolve(process.argv[1])), 'chunks');
 const loaded = new Map();
 
 /** A cache begins with the source that it was made from, of which V8 itself compares only the length. */

@@ -1,5 +1,5 @@
 // The programs of the image start from V8's compiled code, and never depend on it.
-import { cp, mkdtemp, readFile, rm, truncate, writeFile } from 'node:fs/promises';
+import { cp, mkdtemp, readFile, rm, symlink, truncate, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { execa } from 'execa';
@@ -13,9 +13,7 @@ const compileWith = (command) => execa(command, [at('compile.js')], { env: {}, e
 
 beforeAll(async () => {
   [node, folder] = [await tool('node'), await mkdtemp(path.join(tmpdir(), 'kopiur-launcher-'))];
-  for (const name of ['dist', 'package.json']) {
-    await cp(path.join(projectRoot, name), path.join(folder, name), { recursive: true });
-  }
+  await cp(path.join(projectRoot, 'dist'), at(''), { recursive: true });
   await compileWith(node);
   return () => rm(folder, { recursive: true });
 });
@@ -50,6 +48,15 @@ it('does so in an image that is built on the Node of these tests', async () => {
   onTestFinished(() => compileWith(node));
   await compileWith(process.execPath);
   await expectCompiledStarts(process.execPath);
+});
+
+it("starts through a link, as npm installs it, and runs the CLI without the package's manifest", async () => {
+  await symlink(path.join(projectRoot, 'dist/webhook.js'), path.join(folder, 'link'));
+  expect((await execa(node, [path.join(folder, 'link'), '--help'])).stdout).toContain('Usage: kopiur-webhook');
+  expect(await execa(node, [at('cli.js'), '--help'])).toMatchObject({
+    stdout: expect.stringContaining('Usage'),
+    stderr: '',
+  });
 });
 
 it('runs the source when that has changed, even at the same length', async () => {

@@ -9,7 +9,7 @@ import { projectRoot } from '../tools/tools.ts';
 const REPORT = `process.on('exit', () => {
   const [fs, cpu] = [require('fs'), process.cpuUsage()];
   const peakKib = /VmHWM:\\s*(\\d+)/.exec(fs.readFileSync('/proc/self/status', 'utf8'))[1];
-  fs.writeSync(2, '\\nusage ' + JSON.stringify({ ...cpu, peakKib, ms: process.uptime() * 1000 }) + '\\n');
+  fs.writeSync(2, '\\nusage ' + JSON.stringify({ ...cpu, peakKib }) + '\\n');
 });`;
 // The mount is seen by this shell alone. Node is its child, so that the shell's CPU time is not counted.
 const IN_POD = 'mount --bind "$0" /var/run && { "$@"; exit $?; }';
@@ -27,7 +27,7 @@ export async function asImage() {
   const node = process.env.BENCH_NODE ?? process.execPath;
   const folder = await mkdtemp(path.join(tmpdir(), 'kopiur-image-'));
   const at = (name) => path.join(folder, name);
-  for (const name of ['dist', 'package.json']) await cp(path.join(projectRoot, name), at(name), { recursive: true });
+  await cp(path.join(projectRoot, 'dist'), at('dist'), { recursive: true });
   await writeFile(at('report.cjs'), REPORT);
   // An empty environment throughout: NODE_EXTRA_CA_CERTS alone can triple the baseline.
   await execa(node, [at('dist/compile.js')], { env: {}, extendEnv: false });
@@ -53,14 +53,14 @@ export async function asImage() {
   async function measure(args, { env = {}, api, reject = true } = {}) {
     const pod = api && (await podOf(api));
     const [command, ...rest] = [...(pod?.prefix ?? []), node, '--require', at('report.cjs'), ...args];
-    const { stderr } = await execa(command, rest, {
+    const { stderr, durationMs } = await execa(command, rest, {
       env: { ...pod?.env, ...env },
       extendEnv: false,
       reject,
       maxBuffer: 2 ** 28,
     });
-    const { user, system, peakKib, ms } = JSON.parse(/^usage (.*)$/m.exec(stderr)[1]);
-    return { ms, cpuMs: (user + system) / 1000, mib: peakKib / 1024, log: stderr };
+    const { user, system, peakKib } = JSON.parse(/^usage (.*)$/m.exec(stderr)[1]);
+    return { ms: durationMs, cpuMs: (user + system) / 1000, mib: peakKib / 1024, log: stderr };
   }
 
   return {

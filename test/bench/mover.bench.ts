@@ -6,9 +6,9 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import path from 'node:path';
 import { decodeResult, encodeOrder, ORDER_ENV } from '@kopiur/shared/mover/protocol';
 import { execa } from 'execa';
-import { projectRoot, tool } from '../tools/tools.ts';
+import { tool } from '../tools/tools.ts';
+import { asImage } from './as-image.ts';
 import { median } from './timing.ts';
-import { usageOf } from './usage.ts';
 
 export const needs = 'nothing';
 
@@ -23,7 +23,7 @@ function writeTree(folder) {
 }
 
 /** One first backup, one unchanged backup and one restore by each, in new repositories under `root`. */
-async function round(root, source) {
+async function round(image, root, source) {
   const kopia = await tool('kopia');
   const fresh = (name = randomUUID()) => mkdirSync(path.join(root, name), { recursive: true }) ?? path.join(root, name);
   let uniqueId;
@@ -33,13 +33,14 @@ async function round(root, source) {
     const message = path.join(fresh(), 'result');
     const backend = { filesystem: { path: fresh('ours') } };
     const repository = { backend, uniqueId, readOnly: false, envPrefix: 'R_', cache: { directory: fresh() } };
-    const usage = await usageOf([path.join(projectRoot, 'dist/mover.js')], {
+    const env = {
       PATH: path.dirname(kopia),
       TMPDIR: fresh(),
       R_KOPIA_PASSWORD: 'bench',
       KOPIUR_TERMINATION_LOG: message,
       [ORDER_ENV]: encodeOrder({ ...order, repository }),
-    });
+    };
+    const usage = await image.usageOf('mover', { env });
     return { ...usage, ...(await decodeResult(order.op, await readFile(message, 'utf8'))) };
   }
 
@@ -78,12 +79,14 @@ async function round(root, source) {
 
 export async function measure() {
   const root = await mkdtemp('/dev/shm/kopiur-bench-');
+  const image = await asImage();
+  const bare = await image.bare();
   const rounds = [];
   try {
     writeTree(path.join(root, 'source'));
-    while (rounds.length < 3) rounds.push(await round(path.join(root, 'round'), path.join(root, 'source')));
+    while (rounds.length < 3) rounds.push(await round(image, path.join(root, 'round'), path.join(root, 'source')));
   } finally {
-    await rm(root, { recursive: true });
+    await Promise.all([rm(root, { recursive: true }), image.remove()]);
   }
   const times = Object.keys(rounds[0]).map((work) => {
     const [value, plain] = [0, 1].map((side) => median(rounds.map((runs) => runs[work][side].ms / 1000)));
@@ -92,7 +95,7 @@ export async function measure() {
     return { name: `2 GiB in 50,000 files: ${work}`, unit: 's', value, baseline, atMost };
   });
   const peak = Math.max(...rounds.flatMap((runs) => Object.values(runs).map(([ours]) => ours.mib)));
-  const baseline = { name: 'node -e 0', value: (await usageOf(['-e', '0'])).mib };
+  const baseline = { name: 'node -e 0', value: bare.mib };
   return [
     ...times,
     { name: "the mover's own peak memory, beside kopia's", unit: 'MiB', value: peak, baseline, atMost: 50 },

@@ -6,8 +6,8 @@ import { API_VERSION } from '@kopiur/shared/resources';
 import { execa } from 'execa';
 import { writeYaml } from '../../cli/src/base/yaml.ts';
 import { projectRoot, tool } from '../tools/tools.ts';
+import { asImage } from './as-image.ts';
 import { mediansBy } from './timing.ts';
-import { usageOf } from './usage.ts';
 
 export const needs = 'nothing';
 
@@ -58,7 +58,8 @@ export async function measure() {
     costOf([process.execPath, ...command(count)], `${count} Kopiur objects checked: 0 errors, 0 warnings`);
   const conform = () =>
     costOf([kubeconform, '-summary', '-strict', '-schema-location', schemas, file(10_000)], 'Valid: 10000');
-  const peak = async (count) => (await usageOf(command(count))).mib;
+  const image = await asImage();
+  const peak = async (count) => (await image.usageOf('cli', { args: command(count).slice(1) })).mib;
   const byTime = ({ ms }) => ms;
   try {
     for (const count of [4, 10_000, 100_000]) await writeFile(file(count), manifests(count));
@@ -80,6 +81,6 @@ export async function measure() {
       figure('100,000 objects, peak memory', 'MiB', await peak(100_000), '10,000 objects', await peak(10_000), 10),
     ];
   } finally {
-    await rm(folder, { recursive: true });
+    await Promise.all([rm(folder, { recursive: true }), image.remove()]);
   }
 }

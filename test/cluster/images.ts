@@ -121,7 +121,6 @@ export async function cloneStore(store, root) {
 export async function importCurrentImage(store, folder, socket, { root = projectRoot, tag = IMAGE.tag } = {}) {
   const [layout, tree] = [path.join(folder, 'image'), path.join(folder, 'image-tree')];
   await cp(path.join(root, 'dist'), path.join(tree, 'app/dist'), { recursive: true });
-  await place(path.join(root, 'package.json'), tree, 'app/package.json');
   // As the Dockerfile does. The first releases have nothing to compile.
   const compile = path.join(tree, 'app/dist/compile.js');
   if (existsSync(compile)) await execa(await tool('node'), [compile], { env: {}, extendEnv: false });
