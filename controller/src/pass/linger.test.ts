@@ -1,5 +1,6 @@
 import { annotations, labels } from '@kopiur/shared/names';
 import { describe, expect, it } from 'vitest';
+import { ApiError } from '../kube/api.ts';
 import { planners } from '../planners.ts';
 import { backup, dailyBackups } from '../testing/history.ts';
 import { boundClaim, object, policy, readyRepository, repositorySecret } from '../testing/objects.ts';
@@ -69,6 +70,52 @@ describe('with something at stake, a pass', () => {
 
   it('keeps to its budget if it may not stay', async () => {
     expect(await new Timed([attending], { staySeconds: 0 }).stay()).toBe(49);
+  });
+});
+
+describe('when a request fails, a pass', () => {
+  const SECRET = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'thaw', namespace: 'shop' } };
+  const CALLS = { read: 'get', write: 'create', list: 'pages' };
+
+  /** From the tenth second on, its one task has a Secret to make. Calls of one sort then fail for a while. */
+  async function troubled(sort, { seconds = 5, code = 500, isAtStake = true } = {}) {
+    const world = await Timed.cold([], { warmSeconds: 0 });
+    const due = world.now + 10_000;
+    const thaw = once('thaw', async (plan) => {
+      if (await plan.round.view.get('Secret', 'thaw', 'shop')) return;
+      if (isAtStake) plan.attend(1000);
+      else plan.recheckAt(world.now + 1000);
+      if (world.now >= due) plan.create(SECRET);
+    });
+    world.planners = [thaw];
+    const call = world.api[CALLS[sort]].bind(world.api);
+    world.api[CALLS[sort]] = (what, ...rest) => {
+      const fails = world.now >= due && world.now < due + seconds * 1000 && what.kind !== 'Lease';
+      if (!fails) return call(what, ...rest);
+      if (sort === 'list') throw new ApiError(code, 'unwell');
+      return Promise.reject(new ApiError(code, 'unwell'));
+    };
+    return world;
+  }
+  const faultsOf = (world) =>
+    world.get('Lease', 'kopiur-controller', 'kopiur-system').metadata.annotations[annotations.lastPassFaults];
+
+  it.each(Object.keys(CALLS))('tries a %s again within seconds if something is at stake', async (sort) => {
+    const world = await troubled(sort);
+    expect(await world.stay()).toBe(16);
+    expect([world.all('Secret').length, faultsOf(world)]).toEqual([1, '0']);
+  });
+
+  it('gives up at the end of its stay, and reports the fault', async () => {
+    const world = await troubled('write', { seconds: 600 });
+    expect([await world.stay(), faultsOf(world)]).toEqual([88, '1']);
+    await expect((await troubled('list', { seconds: 600 })).stay()).rejects.toThrow('unwell');
+  });
+
+  it.each([{ isAtStake: false }, { code: 403 }])('leaves it to the next pass with %j', async (options) => {
+    const world = await troubled('write', options);
+    expect([await world.stay(), world.all('Secret')]).toEqual([10, []]);
+    await expect((await troubled('list', options)).stay()).rejects.toThrow('unwell');
   });
 });
 

@@ -1,11 +1,13 @@
 // The rounds of one pass: read, plan, apply, and rest.
+import { ApiError } from '../kube/api.ts';
 import type { Writer } from './apply.ts';
 import { isRelieved, restBefore } from './linger.ts';
 import type { Pass } from './options.ts';
 import type { Planned } from './plan.ts';
 import type { Reader } from './reader.ts';
 import type { Round } from './round.ts';
-import { actionsOf, applyRound, planRound, type Setbacks, type TaskResult } from './rounds.ts';
+import { actionsOf, applyRound, planRound, type TaskResult } from './rounds.ts';
+import { RETRY_MS, type Setbacks } from './setbacks.ts';
 
 /** A hint takes this long, so later ones are taken in place of a rest. */
 const HINT_MS = 1000;
@@ -41,13 +43,14 @@ export async function runRounds(run: Run): Promise<End> {
     await reader.takeHints();
   }
 
+  let planned: Planned[] = [];
   for (let rounds = 1; ; rounds += 1) {
-    const { round, results } = await readAndPlan(run, rounds === 1);
+    const { round, results } = await readAndPlan(run, rounds === 1, planned);
     await write(run, round, results);
     const roundMs = Math.max(0, clock.now() - round.now);
     const plans = results.filter((result) => 'planned' in result);
     const isDone = !plans.some((result) => actionsOf(result).some(({ type }) => type !== 'event'));
-    const planned = plans.map((result) => result.planned);
+    planned = [...plans.map((result) => result.planned), ...run.setbacks.retries];
     for (const scope of planned.flatMap(({ wantsHistory = [] }) => wantsHistory)) reader.want(scope);
 
     // What is in flight has not waited for this. Whatever had changed when the pass began gets a round, budget or not.
@@ -73,16 +76,38 @@ export async function runRounds(run: Run): Promise<End> {
 
 const NO_REST = { dueInMs: 0, restMs: 0 };
 
-async function readAndPlan(run: Run, isFirst: boolean): Promise<{ round: Round; results: TaskResult[] }> {
+/** `last` are the plans of the round before. */
+async function readAndPlan(
+  run: Run,
+  isFirst: boolean,
+  last: readonly Planned[],
+): Promise<{ round: Round; results: TaskResult[] }> {
   const { pass, writer, reader, setbacks } = run;
   const { view, lease, clock } = writer;
   for (;;) {
     const round = { view, now: clock.now(), settings: pass.settings, isFirst };
-    await reader.read(round.now);
-    const results = await planRound(round, pass.planners, (task) => setbacks.faults.has(task.name), lease.keep);
+    if (!(await tryToRead(run, round.now, last))) continue;
+    setbacks.release(round.now);
+    const results = await planRound(round, pass.planners, (task) => setbacks.holdsBack(task.name), lease.keep);
     // All of them go, since a planner may have caught the error, or have shared its conclusion with others.
     if (view.missed.length === 0) return { round, results };
     for (const scope of view.missed) reader.want(scope);
+  }
+}
+
+/** A list that fails ends the pass. With something at stake, it rests and gives `false` instead, while it may stay. */
+async function tryToRead(run: Run, now: number, last: readonly Planned[]): Promise<boolean> {
+  const { clock, lease, log } = run.writer;
+  try {
+    await run.reader.read(now);
+    return true;
+  } catch (error) {
+    const mayPass = error instanceof ApiError && error.transient;
+    if (!mayPass || !last.some(({ atStake }) => atStake) || allowance(run, last).leftMs <= RETRY_MS) throw error;
+    log.warn('a list failed, and is read again', { error: error.message });
+    await clock.sleep(RETRY_MS);
+    await lease.keep();
+    return false;
   }
 }
 

@@ -8,7 +8,8 @@ import { type End, runRounds } from './loop.ts';
 import type { Pass, Report } from './options.ts';
 import { Reader } from './reader.ts';
 import { timestamp } from './round.ts';
-import { planRound, type Setbacks, type TaskResult } from './rounds.ts';
+import { planRound, type TaskResult } from './rounds.ts';
+import { Setbacks } from './setbacks.ts';
 import { View } from './view.ts';
 
 /**
@@ -39,7 +40,7 @@ export async function runPass(pass: Pass): Promise<Report | undefined> {
   }
   const writer = { api, view, lease, clock, log, instance, onApplied };
   const reader = new Reader({ api, view, settings, log }, parseBookmark(lease.left[BOOKMARK], clock.now()));
-  const setbacks: Setbacks = { faults: new Map(), stalePlans: new Map() };
+  const setbacks = new Setbacks();
   const run = { pass, writer, reader, setbacks, started, isWarm: () => isWarm(settings, warmedAt, clock.now()) };
   // Ticks overlap. If a slow list let the Lease run out, each pass would lose it to the next before it had written.
   // A renewal that fails here is not lost: it fails the next write.
@@ -55,7 +56,7 @@ export async function runPass(pass: Pass): Promise<Report | undefined> {
   const report = {
     rounds: end.rounds,
     applied,
-    faults: [...setbacks.faults.values()],
+    faults: setbacks.faults,
     history: view.scopesRead,
     seconds: (clock.elapsed() - started) / 1000,
   };

@@ -1,17 +1,16 @@
 import pMap from 'p-map';
 import { addressOf } from '../kube/api.ts';
 import { applyActions, StalePlan, type Writer } from './apply.ts';
-import { clearFault, type Fault, reportFault, toFault } from './faults.ts';
+import { clearFault, reportFault, toFault } from './faults.ts';
 import { LeaseLost } from './lease.ts';
 import type { Planned } from './plan.ts';
 import type { Planner, Task } from './planner.ts';
 import type { Round } from './round.ts';
+import type { Setbacks } from './setbacks.ts';
 
 export type TaskResult = { task: Task; planned: Planned } | { task: Task; error: unknown };
 
 const SIDE_BY_SIDE = 8;
-/** A plan that is stale this often is not losing a race: something that the planner cannot see is in its way. */
-const MAX_STALE_PLANS = 5;
 
 /** Plans every task against one view, and writes nothing. */
 export function planRound(
@@ -39,12 +38,6 @@ function tasksOf(planner: Planner, round: Round, index: number): Task[] {
   }
 }
 
-/** What the tasks of one pass have run into so far. A task with a fault is not tried again until the next pass. */
-export interface Setbacks {
-  faults: Map<string, Fault>;
-  stalePlans: Map<string, number>;
-}
-
 /**
  * Applies the plans side by side, and returns how many it left out because it had to stop. A task that fails harms
  * only itself; only a lost Lease stops them all.
@@ -62,14 +55,14 @@ export async function applyRound(
     try {
       if ('error' in result) throw result.error;
       await applyActions(writer, actionsOf(result));
-      setbacks.stalePlans.delete(task.name);
+      setbacks.applied(task.name);
     } catch (error) {
       if (error instanceof LeaseLost) throw error;
-      const stale = (setbacks.stalePlans.get(task.name) ?? 0) + 1;
-      if (error instanceof StalePlan && stale < MAX_STALE_PLANS) setbacks.stalePlans.set(task.name, stale);
-      else await recordFault(writer, task, error, setbacks);
+      if (error instanceof StalePlan && setbacks.mayPlanAgain(task.name)) return;
+      await recordFault(writer, task, error, setbacks);
     }
   }
+  for (const result of results) if ('planned' in result) setbacks.planned(result.task.name, result.planned);
   const work = results.filter((result) => 'error' in result || actionsOf(result).length > 0);
   await pMap(work, (result) => (mustStop() ? undefined : apply(result)), { concurrency: SIDE_BY_SIDE });
   return work.length - begun;
@@ -80,9 +73,9 @@ export function actionsOf({ task, planned }: Extract<TaskResult, { planned: Plan
   return planned.actions.length === 0 && task.subject ? clearFault(task.subject) : planned.actions;
 }
 
-async function recordFault(writer: Writer, task: Task, error: unknown, { faults }: Setbacks): Promise<void> {
+async function recordFault(writer: Writer, task: Task, error: unknown, setbacks: Setbacks): Promise<void> {
   const fault = toFault(task.name, task.subject, error);
-  faults.set(task.name, fault);
+  setbacks.failed(fault, writer.clock.now());
   writer.log.error('a task failed', { task: task.name, reason: fault.reason, error: fault.message });
   if (error instanceof Error && fault.reason === 'InvariantViolated') writer.log.debug(error.stack ?? '');
   if (!task.subject || fault.transient) return;
