@@ -9,6 +9,7 @@ import { runPass } from '../../controller/src/pass/pass.ts';
 import { planners } from '../../controller/src/planners.ts';
 import { World } from '../../controller/src/testing/world.ts';
 import { checkConditions } from './conditions.ts';
+import { faultyApi, faultyHints } from './faulty-api.ts';
 import { checkAfterStep, checkAtRest, checkNothingMissed } from './invariants.ts';
 import { stepKubernetes } from './kubernetes.ts';
 import { Ledger } from './ledger.ts';
@@ -49,8 +50,6 @@ const LOG_LINES = Number(process.env.SIM_LOG_LINES ?? 40);
 // Loading takes real time, which would decide the order of the tasks in the first run.
 await calendar();
 
-class Killed extends Error {}
-
 export class Simulation extends World {
   storage = new Storage();
   ledger = new Ledger();
@@ -84,8 +83,7 @@ export class Simulation extends World {
   #crash;
   #release;
   #violation;
-  #lostHints = new WeakSet();
-  #lastHints = [];
+  #hints = faultyHints(this);
 
   /**
    * `crash` kills the pass `before` or `after` its nth write. Until then the passes are those of an earlier `release`,
@@ -317,88 +315,26 @@ export class Simulation extends World {
     }
   }
 
-  /** A change that is lost is never told: only a full read finds it. */
-  async #hints(kind, version, namespace) {
-    if (this.mishap('the hints expire')) this.api.forgetChanges();
-    const changes = await this.api.changesSince(kind, version, namespace);
-    const told = changes.filter((change) => !this.#lostHints.has(change));
-    if (told.length > 0 && this.mishap('a hint is lost')) {
-      for (const change of told) this.#lostHints.add(change);
-      return [];
-    }
-    if (told.length > 0 && this.mishap('a hint is cut short')) return told.slice(0, this.#pick(told.length));
-    const repeated = this.mishap('a hint is repeated') ? this.#lastHints : [];
-    if (told.length > 0) this.#lastHints = told;
-    return [...repeated, ...told];
-  }
-
-  /** Once its pass is killed, nothing more gets through: not even the release of the Lease. */
   #faultyApi(stop) {
-    const { api } = this;
     const isCurrent = !this.#release;
     const kill = () => {
       this.logLines.push(this.#release ? '-- killed, and upgraded' : '-- killed');
       this.#release = undefined;
       stop.abort();
     };
-    const alive = () => {
-      if (stop.signal.aborted) throw new Killed('killed');
-    };
-    const read =
-      (call) =>
-      async (...args) => {
-        // A pass that overlaps must not act in the middle of a step, where real time would decide the order.
-        await this.#step;
-        alive();
-        if (this.mishap('a request fails'))
-          throw new ApiError([0, 429, 500][this.#pick(3)], 'the API server is unwell');
-        return call(...args);
-      };
-    const write = (verb) =>
-      read(async (target, ...rest) => {
-        if (target.kind !== 'Lease') this.journal?.push([verb, target, ...rest]);
-        // Events decide nothing, and the Lease has tests of its own.
-        if (target.kind === 'Event') return target;
-        if (target.kind === 'Lease') return api[verb](target, ...rest);
+    return faultyApi(this, {
+      signal: stop.signal,
+      hints: this.#hints,
+      step: () => this.#step,
+      beforeWrite: () => {
         if (this.mishap('a user meddles')) this.#meddle();
         if (this.mishap('a user edits a spec')) this.#editSpec();
         this.writes += 1;
-        const nth = this.writes;
-        if (this.#crash?.before === nth || this.mishap('a pass is killed')) kill();
-        alive();
-        if (verb !== 'create' && this.mishap('a write conflicts'))
-          throw new ApiError(409, 'the object has been modified');
-        if (verb === 'create') this.admit?.(target);
-        const written = api[verb](target, ...rest);
-        if (this.#crash?.after === nth) kill();
-        const answer = await written;
-        if (isCurrent && rest[1] === 'status') this.#check(() => checkConditions(answer));
-        if (verb === 'create' && target.metadata.labels?.['kopiur.home-operations.com/schedule'])
-          this.slots.push(target.metadata.name);
-        alive();
-        if (this.mishap('an answer is lost')) throw new ApiError(0, 'timed out');
-        return answer;
-      });
-    const sim = this;
-    return {
-      get: read((...args) => api.get(...args)),
-      logs: read((...args) => api.logs(...args)),
-      latestVersion: read((...args) => api.latestVersion(...args)),
-      changesSince: read((...args) => this.#hints(...args)),
-      rehearse: read((...args) => api.rehearse(...args)),
-      create: write('create'),
-      patch: write('patch'),
-      delete: write('delete'),
-      async *pages(...args) {
-        await sim.#step;
-        alive();
-        for await (const page of api.pages(...args)) {
-          yield page.slice(0, 2);
-          if (sim.mishap('a list page fails')) throw new ApiError(410, 'the list has expired');
-          yield page.slice(2);
-        }
+        if (this.#crash?.before === this.writes || this.mishap('a pass is killed')) kill();
       },
-    };
+      afterWrite: () => this.#crash?.after === this.writes && kill(),
+      onStatus: (answer) => isCurrent && this.#check(() => checkConditions(answer)),
+    });
   }
 }
 
