@@ -21,8 +21,8 @@ export default defineConfig({
         maxWorkers: '100%',
       }),
       tier('extended-sim', 1, { include: ['test/sim/*.extended.test.ts'], maxWorkers: '100%' }),
-      tier('mover', 2, { include: ['test/mover/**/*.test.ts'], maxWorkers: 2 }),
-      tier('api', 3, { include: ['test/api/**/*.test.ts'], maxWorkers: 2 }),
+      tier('mover', 2, { include: ['test/mover/**/*.test.ts'], maxWorkers: 4 }),
+      tier('api', 3, { include: ['test/api/**/*.test.ts'], maxWorkers: 3 }),
       tier('package', 4, { ...packages, include: ['test/package/**/*.test.ts'], exclude: ['**/*.extended.test.ts'] }),
       tier('extended-package', 4, { ...packages, include: ['test/package/*.extended.test.ts'] }),
       // These need the cluster that `npm test -- e2e` boots around them.

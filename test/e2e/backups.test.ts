@@ -95,7 +95,7 @@ scenario('a mover that inherits root waits for the namespace to opt in, and then
   expect(JSON.parse((await s.manifests())[0].tags['tag:kopiur-meta'])).toEqual(done.status.recorded);
 });
 
-scenario('a full persistent cache does not stop the backup of an NFS export', async (s) => {
+extendedScenario('a full persistent cache does not stop the backup of an NFS export', async (s) => {
   const [{ server, path }] = await Promise.all([s.nfs({ 'a.txt': 'one' }), s.repository()]);
   const cache = { mode: 'Persistent', capacity: '64Mi', storageClassName: 'sized' };
   await s.policy('app', { sources: [{ nfs: { server, path } }], mover: { cache } });

@@ -73,7 +73,7 @@ extendedScenario(
   },
 );
 
-scenario("a populator leaves a stranger's Available volume alone", async (s) => {
+extendedScenario("a populator leaves a stranger's Available volume alone", async (s) => {
   const [storageClassName] = await Promise.all([
     s.storageClass(),
     s.repository(),

@@ -25,7 +25,7 @@ function untilHistoryIs(s, backups) {
   });
 }
 
-scenario('a fail-over to an older mirror loses none of its backups, and restores the newest', async (s) => {
+extendedScenario('a fail-over to an older mirror loses none of its backups, and restores the newest', async (s) => {
   const mirror = { bucket: await s.newBucket('mirror') };
   await Promise.all([s.repository(), s.claim('data'), s.policy('app', { retention: { keepLatest: 2 } })]);
   const mirrored = [await backUp(s, 'monday'), await backUp(s, 'tuesday')];

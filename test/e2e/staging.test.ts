@@ -50,7 +50,7 @@ scenario('a backup from a CSI snapshot holds the data of that instant, while the
   await untilNothingIsStaged(s);
 });
 
-scenario('a clone on a class that binds late and retains is backed up, and leaves no volume', async (s) => {
+extendedScenario('a clone on a class that binds late and retains is backed up, and leaves no volume', async (s) => {
   const name = await s.storageClass({ reclaimPolicy: 'Retain', volumeBindingMode: 'WaitForFirstConsumer' });
   const policy = { copyMethod: 'Clone', staging: { storageClassName: name } };
   await Promise.all([s.repository(), s.claim('data', { 'a.txt': 'one' }), s.policy('app', policy)]);
@@ -116,7 +116,7 @@ async function expectUntouched(s, volume, policy = 'Retain') {
   expect(await volume.files()).toEqual({ 'a.txt': 'theirs' });
 }
 
-scenario('an Available volume is taken neither for the stage nor for the cache', async (s) => {
+extendedScenario('an Available volume is taken neither for the stage nor for the cache', async (s) => {
   const storageClassName = await s.storageClass();
   await Promise.all([
     s.repository(),

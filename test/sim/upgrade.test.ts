@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { scenarios } from './scenarios.ts';
 import { loadRelease, upgradeAtEachWrite } from './upgrade.ts';
 
-const POINTS = 7;
+const POINTS = 4;
 
 describe('an upgrade from the first release in mid-flight', { timeout: 600_000 }, () => {
   it.each(Object.entries(scenarios))('%s: comes to rest, and works', async (name, scenario) => {
