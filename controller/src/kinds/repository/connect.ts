@@ -101,7 +101,8 @@ export async function connectWhenDue(draft: RepositoryDraft): Promise<Outcome | 
   const isEntering = status.phase === 'Initializing' && repository.status?.phase !== 'Initializing';
   if (isEntering && hasNeverConnected(repository) && expectsQuestions(round)) return undefined;
   const progress = await start(draft, discoveryJob(draft), () => beginDiscovery(draft, attempt, clearance));
-  if (progress.stage === 'held') return progress.hold;
+  // A probe that waits for its turn says nothing against the failure.
+  if (progress.stage === 'held') return status.phase === 'Failed' ? undefined : progress.hold;
   return progress.stage === 'busy' && status.phase === 'Initializing'
     ? waiting('Initializing', progress.why)
     : undefined;

@@ -168,6 +168,17 @@ describe('a first bootstrap', () => {
     expect(world.all('Repository').map((each) => each.status.phase)).toEqual(['Ready', 'Ready']);
   });
 
+  it('goes on showing its failure while the next try waits for its turn', async () => {
+    const world = fresh();
+    await answer(world, refused('RepositoryUnavailable'));
+    world.add(newRepository({}, { name: 'same' }));
+    await world.pass();
+    world.advance(60);
+    await world.pass();
+    expect(connects(world).map(({ metadata }) => metadata.name)).toEqual(['same-discovery']);
+    expect([status(world).phase, condition(world, 'Stalled')]).toEqual(['Failed', 'True/RepositoryUnavailable']);
+  });
+
   it('waits out a long seed only if that fills the very same storage', async () => {
     const world = fresh();
     await world.pass();
