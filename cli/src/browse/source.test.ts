@@ -53,6 +53,13 @@ it.each([
   expect(await chosen(cluster)).toBe(number);
 });
 
+it('takes a pruned backup for the latest if no newer one holds a file, but does not count it in an offset', async () => {
+  const cluster = clusterWith(policy(), snapshot('third', 3, { deletionPolicy: 'Delete' }));
+  cluster.world.edit('Snapshot', 'third', { metadata: { annotations: { [`${GROUP}/pruned-by`]: 'retention' } } });
+  cluster.world.remove('Snapshot', 'third');
+  expect([await chosen(cluster), await chosen(cluster, { offset: 1 })]).toEqual([3, 2]);
+});
+
 it('takes a name for a Snapshot, unless a flag is for a policy', async () => {
   const cluster = clusterWith(policy(), snapshot('app', 1));
   expect((await sourceOf(cluster, 'app')).locator.id).toBe(idOf(1));

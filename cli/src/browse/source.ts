@@ -34,8 +34,14 @@ export interface PolicySource extends Origin {
   policy: SnapshotPolicy;
   /** Without a path. */
   identity: ResolvedIdentity;
-  /** The ids of backups that are about to be erased. */
-  leaving: string[];
+  leaving: Leaving[];
+}
+
+/** A backup that is about to be erased. */
+interface Leaving {
+  id: string;
+  /** By retention, which takes that back if its successors are lost. So it may still be the latest. */
+  isPruned: boolean;
 }
 
 export type Source = (Origin & { locator: SnapshotLocator }) | PolicySource;
@@ -89,7 +95,7 @@ export async function policySource(cluster: Cluster, policy: SnapshotPolicy, cho
     projected: policy.spec.credentialProjection?.enabled ?? false,
     policy,
     identity: { username, hostname },
-    leaving: await leavingIds(cluster, policy, keyOfRepository(repository)),
+    leaving: await leavingBackups(cluster, policy, keyOfRepository(repository)),
   };
 }
 
@@ -104,9 +110,9 @@ function chooseRepository(policy: SnapshotPolicy, { repository, repositoryKind }
 }
 
 /** A pass asks this of every namespace. A user may read only their own, which is where a policy's Snapshots are. */
-async function leavingIds(cluster: Cluster, policy: SnapshotPolicy, repository: string): Promise<string[]> {
+async function leavingBackups(cluster: Cluster, policy: SnapshotPolicy, repository: string): Promise<Leaving[]> {
   const { name, namespace } = policy.metadata;
-  const ids: string[] = [];
+  const leaving: Leaving[] = [];
   for (const snapshot of (await listKind(cluster, 'Snapshot', namespace)).objects) {
     const { metadata, status } = snapshot;
     if (!metadata.deletionTimestamp || !status?.snapshot) continue;
@@ -122,10 +128,12 @@ async function leavingIds(cluster: Cluster, policy: SnapshotPolicy, repository: 
       onNamespaceDelete: undefined,
       scheduleGone: schedule?.metadata.uid !== owner?.uid,
     };
-    if (decideDeletion(snapshot, around).outcome === 'erase') ids.push(status.snapshot.kopiaSnapshotID);
+    const decision = decideDeletion(snapshot, around);
+    if (decision.outcome === 'erase')
+      leaving.push({ id: status.snapshot.kopiaSnapshotID, isPruned: !decision.external });
   }
   // Names end in their time, and the newest matter most.
-  return ids.slice(-MAX_LEAVING);
+  return leaving.slice(-MAX_LEAVING);
 }
 
 /** By path, the backups of each of the policy's volumes that a Restore would count. */
@@ -139,7 +147,7 @@ export async function historiesOf(
   const requests = paths?.map((each) => ({ ...identity, sourcePath: each })) ?? [identity];
   const backups: Backups[] = [];
   for (const history of requests) backups.push(await readJson(read, { history }, Backups));
-  const staying = backups.flat().filter(({ snapshot }) => !leaving.includes(snapshot.id));
+  const staying = backups.flat().filter(({ snapshot }) => !leaving.some(({ id }) => id === snapshot.id));
   if (staying.length === 0)
     throw new Error(`The repository holds no backup of ${requests.map(formatIdentity).join(' or ')}.`);
   return groupBy(staying, ({ snapshot }) => snapshot.identity.sourcePath);
@@ -156,8 +164,9 @@ export type Chosen = Extract<Answer, { outcome: 'found' }>;
 
 /** The mover answers with the code that answers a Restore. */
 export async function chooseBackup(read: Read, source: PolicySource, choice: Choice = {}): Promise<Chosen> {
-  const { policy, leaving } = source;
+  const { policy } = source;
   const { offset, asOf } = choice;
+  const leaving = source.leaving.filter(({ isPruned }) => !isPruned || asOf || offset).map(({ id }) => id);
   const identity = { ...source.identity, sourcePath: choice.sourcePath ?? (await onlyPath(read, source)) };
   const question = { key: '', identity, offset, asOf, leaving, passOverEmpty: policy.spec.collapseGuard !== false };
   const answer = await readJson(read, { question }, Answer);

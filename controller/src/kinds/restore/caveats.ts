@@ -1,8 +1,8 @@
 // Where the chosen backup is not simply the newest one, or may not be.
 
-import type { ResolvedIdentity } from '@kopiur/shared/api';
 import type { Reason } from '@kopiur/shared/api/reason';
 import { liesAhead } from '@kopiur/shared/future';
+import type { Question } from '@kopiur/shared/mover/resolve';
 import { erasuresOf, ownersOf } from '../../flows/erase/pending.ts';
 import { couldOpen } from '../../jobs/gate/tenancy.ts';
 import type { AnyRepository } from '../../kube/objects.ts';
@@ -16,15 +16,19 @@ export const AS_EXPECTED = 'SnapshotAsExpected';
 /** As many ids as leave room in a question. */
 const MAX_LEAVING = 300;
 
-/** The backups of an identity whose data is about to be erased. A deletion that keeps the data does not count. */
+/**
+ * The backups of an identity whose data is about to be erased. A deletion that keeps the data does not count. Nor does a
+ * prune, if the latest is wanted: that backup is the latest only if its successors are lost, and then it stays.
+ */
 export async function leavingIds(
   round: Round,
   repository: AnyRepository,
-  identity: ResolvedIdentity,
+  { identity, asOf, offset }: Pick<Question, 'identity' | 'asOf' | 'offset'>,
 ): Promise<string[] | undefined> {
   // First, so that a deletion that no hint has told of yet is among the erasures.
   const everywhere = round.view.records('everywhere');
   const erased = (await erasuresOf(round, repository))
+    .filter(({ witnesses }) => !witnesses || asOf || offset)
     .map(({ snapshot }) => snapshot)
     .filter(({ status }) => status?.snapshot && covers(identity, status.snapshot.identity));
   const ids: string[] = [];

@@ -1,3 +1,4 @@
+import { annotations } from '@kopiur/shared/names';
 import { GROUP } from '@kopiur/shared/resources';
 import { describe, expect, it } from 'vitest';
 import { backup, IDENTITY } from '../../testing/history.ts';
@@ -173,6 +174,20 @@ describe('the latest', () => {
       backup('c'),
     ];
     expect(question(await RestoreWorld.start({}, objects)).leaving).toEqual(['id-a']);
+  });
+
+  it.each([
+    [{}, undefined],
+    [{ offset: 1 }, ['id-old']],
+  ])('with %j leaves out of the pruned ones, whose successors may be lost: %j', async (selector, leaving) => {
+    const metadata = { deletionTimestamp: last, annotations: { [annotations.prunedBy]: 'retention' } };
+    const objects = [
+      policy({ retention: { keepLatest: 1 } }),
+      backup('old', '2026-02-01T00:00:00Z', { metadata }),
+      backup('new'),
+    ];
+    const source = { fromPolicy: { name: 'app', ...selector } };
+    expect(question(await RestoreWorld.start({ source }, objects)).leaving).toEqual(leaving);
   });
 
   it.each([

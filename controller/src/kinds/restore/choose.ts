@@ -97,7 +97,7 @@ async function askLeaving(
   repository: AnyRepository,
   question: Wanted,
 ): Promise<{ leaving: string[] | undefined; reply: Reply | Standing }> {
-  const leaving = question.id ? undefined : await leavingIds(fill.draft.round, repository, question.identity);
+  const leaving = question.id ? undefined : await leavingIds(fill.draft.round, repository, question);
   return { leaving, reply: await ask(fill, repository, { ...question, leaving }) };
 }
 
