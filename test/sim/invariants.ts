@@ -26,7 +26,7 @@ export function checkAfterStep(sim) {
   }
   assert.deepEqual(repeated(sim.slots), [], 'a slot fired twice');
   assert.deepEqual(
-    repeated(ledger.hooks.flatMap(({ run, call }) => (call === 'freeze' ? run : []))),
+    repeated(ledger.hooks.flatMap(({ run, call, leftNoTrace }) => (call === 'freeze' && !leftNoTrace ? run : []))),
     [],
     'a before-hook ran twice',
   );

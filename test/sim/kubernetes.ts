@@ -120,11 +120,21 @@ async function stepJob(sim, job) {
       ? sim.finishJob(name, undefined, { namespace })
       : sim.api.edit(job, { status: { failed } });
   }
-  if (sim.mishap('a Job vanishes')) return sim.api.remove(job);
+  if (sim.mishap('a Job vanishes')) return vanish(sim, job);
   await sim.finishJob(name, result, { namespace });
   if (sim.mishap('a pod vanishes'))
     sim.api.remove(sim.all('Pod').find(({ metadata }) => metadata.ownerReferences?.[0].uid === job.metadata.uid));
 }
+
+/** A hook whose launch is not on record yet leaves no trace once its Job is gone, and so may run again. */
+function vanish(sim, job) {
+  const owner = [...sim.all('Snapshot'), ...sim.all('Restore')].find(({ metadata }) => metadata.uid === runOf(job));
+  const isOnRecord = Object.values(owner?.status?.pass ?? {}).some((note) => note?.launched);
+  for (const hook of sim.ledger.hooks) if (hook.job === job.metadata.uid) hook.leftNoTrace = !isOnRecord;
+  sim.api.remove(job);
+}
+
+const runOf = ({ metadata }) => metadata.labels[labels.snapshotUid] ?? metadata.labels[labels.restoreUid];
 
 export async function doWork(sim, job) {
   const { name, namespace } = job.metadata;
@@ -140,8 +150,7 @@ export async function doWork(sim, job) {
 }
 
 function callHook({ ledger }, { url }, job) {
-  const run = job.metadata.labels[labels.snapshotUid] ?? job.metadata.labels[labels.restoreUid];
-  ledger.hooks.push({ run, call: url.split('/').at(-1) });
+  ledger.hooks.push({ run: runOf(job), job: job.metadata.uid, call: url.split('/').at(-1) });
   return { ok: true };
 }
 

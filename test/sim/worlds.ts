@@ -98,12 +98,17 @@ async function cloneOnPlainProvisioner(sim) {
   sim.edit('StorageClass', 'disks', { provisioner: 'folders.test' });
   sim.edit('PersistentVolume', sim.get('PersistentVolumeClaim', 'data').spec.volumeName, { spec: { csi: null } });
   commit(sim, { copyMethod: 'Clone' });
+  // Under faults, the first backup may have come before the app's first write.
+  const earlier = sim.storage.backups.length;
   await hours(sim, 1);
-  assert(!sim.bucket.contents.includes(undefined), 'a clone that holds nothing was backed up');
+  const isEmpty = ({ content }) => content === undefined;
+  assert(!sim.storage.backups.slice(earlier).some(isEmpty), 'a clone that holds nothing was backed up');
   commit(sim, { copyMethod: 'Direct' });
 }
 
 async function neighbourTakesIdentity(sim) {
+  // Under faults the app may have no history yet, and a clock that jumps back makes the neighbour the elder.
+  if (sim.storage.backups.length === 0) return;
   const moved = (each) => ({ ...each, metadata: { ...each.metadata, namespace: 'other' } });
   sim.add(
     object('Namespace', 'other'),
@@ -115,7 +120,7 @@ async function neighbourTakesIdentity(sim) {
   const added = [policy({ identity: { hostname: 'shop' } }), snapshot('theirs')].map((each) => sim.add(moved(each)));
   await hours(sim, 1);
   assert(!sim.bucket.contents.includes('theirs'), "a neighbour's volume was filed in the app's history");
-  for (const each of added) sim.api.remove(each);
+  for (const each of added) if (sim.get(each.kind, each.metadata.name, 'other')) sim.api.remove(each);
 }
 
 async function restoreIsAppliedAgain(sim) {
